@@ -1,0 +1,27 @@
+# 100 excerpts of English fiction, with nested spans.
+version: 1
+title: LitBank, nested
+credit: Bamman, Popat and Shen (2019), An Annotated Dataset of Literary Entities
+licence: CC BY 4.0
+note: The authors' gender and the gender of the persons named are model-labelled, and no part of LitBank.
+download:
+  repository: dbamman/litbank
+  commit: 3e50db0ffc033d7ccbb94f4d88f6b99210328ed8
+  folder: litbank
+  checksums: configs/checksums/litbank.sha256
+source: assets/litbank/entities/brat
+task: spancat
+lang: en
+metadata:
+  filename: '^(?P<gutenberg_id>\d+)_'
+  table: assets/litbank-books.csv
+  key: gutenberg_id
+derive:
+  gender: {from: gender_model_labelled}
+  period: {from: year, bins: [1850, 1900]}
+unit: author
+groups: [gender, period]
+intersections: [[gender, period]]
+reference: {gender: male}
+mention_groups:
+  person named: {words: assets/wordlists/gendered-words.csv, labels: [PER]}

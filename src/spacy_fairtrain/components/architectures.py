@@ -1,0 +1,176 @@
+"""Thinc models: a scorer for every span, a reader of frozen states, and a regression head."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.tokens import Doc
+from thinc.api import (
+    Dropout,
+    LayerNorm,
+    Linear,
+    Model,
+    Relu,
+    chain,
+    glorot_uniform_init,
+    list2array,
+    list2ragged,
+    reduce_mean,
+    residual,
+    with_array,
+)
+from thinc.types import Floats2d
+
+Tok2Vec = Model[list[Doc], list[Floats2d]]
+Layer = Model[Any, Any]
+Forward = tuple[Any, Callable[[Any], Any]]
+
+_WORD_FLAGS = ["IS_TITLE", "IS_UPPER", "IS_LOWER", "IS_DIGIT", "IS_PUNCT", "IS_SPACE"]
+
+
+def span_scorer(tok2vec: Tok2Vec, hidden_width: int = 48, boost: float = 1.0) -> Layer:
+    """Logits of shape (classes, span widths, first tokens), over the Docs laid end to end.
+
+    A span is the sum of a vector each for its first token, last token and width, which is far
+    cheaper than pooling its tokens. `boost` multiplies this head's learning rate, for use on a
+    pretrained encoder that must move slowly.
+    """
+    head: Layer = Model(
+        "span_logits",
+        _span_forward,
+        init=_span_init,
+        dims={"nI": None, "nO": None, "nW": None, "nH": hidden_width},
+        params={"ends": None, "widths": None, "output": None, "bias": None},
+        attrs={"boost": boost},
+    )
+    model: Layer = chain(tok2vec, list2array(), head)
+    model.set_ref("head", head)
+    model.set_ref("tok2vec", tok2vec)
+    return model
+
+
+def _span_init(model: Layer, X: Any = None, Y: Any = None) -> None:
+    if X is not None:
+        model.set_dim("nI", X.shape[1])
+    inputs, hidden, classes, widths = (model.get_dim(name) for name in ("nI", "nH", "nO", "nW"))
+    bias = model.ops.alloc2f(classes, 1)
+    bias[0] = 5  # nearly every span is none, so start from there
+    params = {
+        "ends": glorot_uniform_init(model.ops, (2 * hidden, inputs)),
+        "widths": model.ops.alloc3f(widths, 1, hidden),
+        "output": glorot_uniform_init(model.ops, (classes, hidden)) / 4,
+        "bias": bias,
+    }
+    for name, value in params.items():
+        model.set_param(name, model.ops.asarray(value / model.attrs["boost"], dtype="float32"))
+
+
+def _span_forward(model: Layer, tokens: Any, is_train: bool) -> Forward:
+    xp, boost = model.ops.xp, model.attrs["boost"]
+    ends, widths, output, bias = (
+        model.get_param(name) * boost for name in ("ends", "widths", "output", "bias")
+    )
+    count, size = len(tokens), output.shape[1]
+    projected = tokens @ ends.T
+    first = xp.ascontiguousarray(projected[:, :size])
+    last = xp.pad(projected[:, size:], ((0, len(widths)), (0, 0)))
+    hidden = xp.empty((len(widths), count, size), dtype="float32")
+    for width, rows in enumerate(hidden):
+        xp.add(first, last[width : width + count], out=rows)
+        rows += widths[width]
+        xp.maximum(rows, 0, out=rows)
+    logits = output @ hidden.reshape(-1, size).T + bias
+
+    def backprop(d_logits: Any) -> Any:
+        # Most spans are plainly none and have no gradient to speak of.
+        d_logits = d_logits.reshape(len(output), -1)
+        live = xp.flatnonzero(xp.abs(d_logits).max(axis=0) > 1e-5)
+        d_live, active = d_logits[:, live], hidden.reshape(-1, size)[live]
+        d_hidden = (d_live.T @ output) * (active > 0)
+        width, start = xp.divmod(live, count)
+        d_first, d_last, d_widths = (
+            model.ops.alloc2f(n, size) for n in (count, len(last), len(widths))
+        )
+        for total, index in ((d_first, start), (d_last, start + width), (d_widths, width)):
+            model.ops.scatter_add(total, index.astype("int32"), d_hidden)
+        d_projected = xp.hstack([d_first, d_last[:count]])
+        model.inc_grad("bias", d_live.sum(axis=1, keepdims=True) * boost)
+        model.inc_grad("output", d_live @ active * boost)
+        model.inc_grad("widths", d_widths[:, None] * boost)
+        model.inc_grad("ends", d_projected.T @ tokens * boost)
+        return d_projected @ ends
+
+    return logits.reshape(len(output), len(widths), count), backprop
+
+
+def frozen_tok2vec(input_width: int, width: int = 192, depth: int = 3) -> Tok2Vec:
+    """A projection of the states in `doc.tensor`, then residual convolutions of growing reach."""
+    projection: Layer = Model(
+        "project_states",
+        _project_forward,
+        init=_project_init,
+        dims={"nI": input_width, "nO": width},
+        params={"W": None, "flags": None},
+    )
+    reaches = [2 ** (level % 3) for level in range(depth)]
+    blocks = [
+        residual(chain(LayerNorm(width), _neighbours(reach), Relu(width, 3 * width), Dropout()))
+        for reach in reaches
+    ]
+    encode: Layer = chain(Dropout(), *blocks, LayerNorm(width))
+    model: Tok2Vec = chain(projection, with_array(encode, pad=sum(reaches)))
+    model.set_dim("nO", width, force=True)
+    return model
+
+
+def _project_init(model: Layer, X: Any = None, Y: Any = None) -> None:
+    width = model.get_dim("nO")
+    model.set_param("W", glorot_uniform_init(model.ops, (width, model.get_dim("nI"))) / 2)
+    model.set_param("flags", glorot_uniform_init(model.ops, (width, len(_WORD_FLAGS))))
+
+
+def _project_forward(model: Layer, docs: list[Doc], is_train: bool) -> Forward:
+    ops, width = model.ops, model.get_dim("nI")
+    if is_train and any(len(doc) and not doc.tensor.size for doc in docs):
+        raise ValueError("Put the encoder in [training] annotating_components.")
+    # Thinc infers shapes from Docs that no pipe has seen.
+    tensors = [
+        ops.asarray(doc.tensor) if doc.tensor.size else ops.alloc2f(len(doc), width) for doc in docs
+    ]
+    states = ops.xp.concatenate(tensors, dtype="float32")
+    # Uncased encoders cannot see capitals. The factor lets six flags count beside the states.
+    flags = 4 * ops.xp.concatenate([ops.asarray(doc.to_array(_WORD_FLAGS)) for doc in docs]).astype(
+        "float32"
+    )
+    projected = states @ model.get_param("W").T + flags @ model.get_param("flags").T
+
+    def backprop(d_outputs: list[Any]) -> list[Doc]:
+        d_projected = ops.xp.concatenate(d_outputs)
+        model.inc_grad("W", d_projected.T @ states)
+        model.inc_grad("flags", d_projected.T @ flags)
+        return []
+
+    return ops.unflatten(projected, ops.asarray1i([len(doc) for doc in docs])), backprop
+
+
+def _neighbours(reach: int) -> Layer:
+    """Each row, between the rows `reach` before and after it."""
+
+    def forward(model: Layer, rows: Any, is_train: bool) -> Forward:
+        xp, (count, width) = model.ops.xp, rows.shape
+        padded = xp.pad(rows, ((reach, reach), (0, 0)))
+
+        def backprop(d_joined: Any) -> Any:
+            d_rows = d_joined[:, width : 2 * width].copy()
+            d_rows[:-reach] += d_joined[reach:, :width]
+            d_rows[reach:] += d_joined[:-reach, 2 * width :]
+            return d_rows
+
+        return xp.hstack([padded[:count], rows, padded[2 * reach :]]), backprop
+
+    return Model("neighbours", forward)
+
+
+def regressor(tok2vec: Tok2Vec) -> Layer:
+    model: Layer = chain(tok2vec, list2ragged(), reduce_mean(), Linear(nO=1))
+    model.set_ref("tok2vec", tok2vec)
+    return model

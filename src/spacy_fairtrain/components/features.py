@@ -1,0 +1,112 @@
+"""Texts as rows of numbers: counts or TF-IDF of words and their parts, or an average vector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+
+_WORDS: dict[str, Any] = {"token_pattern": r"\w+", "dtype": np.float32}
+_PARTS: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (2, 4), "dtype": np.float32}
+
+
+@dataclass
+class Features:
+    """`kind` is counts, tfidf, vectors (the vocabulary's) or tensor (an encoder's)."""
+
+    kind: str
+    words: list[str] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+    arrays: dict[str, Any] = field(default_factory=dict)
+
+    def fit(self, docs: Sequence[Doc], most: int) -> Any:
+        """Learn the columns, at most `most` of each sort, and return the Docs' rows."""
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        if self.kind in ("vectors", "tensor"):
+            rows = self._dense(docs)
+            self.arrays = {
+                "mean": rows.mean(axis=0),
+                "scale": np.sqrt(rows.var(axis=0).sum()) + 1e-9,
+            }
+            return (rows - self.arrays["mean"]) / self.arrays["scale"]
+        texts = [doc.text for doc in docs]
+        vectorizer = CountVectorizer(ngram_range=(1, 2), **_WORDS)
+        counts = [(vectorizer.fit_transform(texts), vectorizer.get_feature_names_out())]
+        if self.kind == "tfidf":
+            counts.append(_part_counts(texts, None))
+        blocks, names = [], []
+        for number, (matrix, columns) in enumerate(counts):
+            spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
+            common = np.argsort(-spread, kind="stable")[:most]
+            kept = np.sort(common[spread[common] >= (2 if len(docs) >= 100 else 1)])
+            self.arrays[f"idf{number}"] = (np.log((1 + len(docs)) / (1 + spread[kept])) + 1).astype(
+                "float32"
+            )
+            blocks.append(matrix[:, kept])
+            names.append(columns[kept].tolist())
+        self.words, self.parts = names[0], names[1] if self.kind == "tfidf" else []
+        return self._weighted(blocks)
+
+    def transform(self, docs: Sequence[Doc]) -> Any:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        if self.kind in ("vectors", "tensor"):
+            return (self._dense(docs) - self.arrays["mean"]) / self.arrays["scale"]
+        texts = [doc.text for doc in docs]
+        if "_vectorizers" not in vars(self):
+            self._vectorizers = (
+                CountVectorizer(ngram_range=(1, 2), vocabulary=self.words, **_WORDS),
+                CountVectorizer(vocabulary=self.parts, **_PARTS),
+            )
+        blocks = [self._vectorizers[0].transform(texts)]
+        if self.parts:
+            blocks.append(_part_counts(texts, self._vectorizers[1])[0])
+        return self._weighted(blocks)
+
+    def names(self) -> list[str]:
+        """A part of a word is in square brackets, with _ for the word's edge."""
+        return self.words + [f"[{part.replace(' ', '_')}]" for part in self.parts]
+
+    def _weighted(self, blocks: list[Any]) -> Any:
+        from scipy import sparse
+        from sklearn.preprocessing import normalize
+
+        if self.kind == "tfidf":
+            for number, block in enumerate(blocks):
+                block.data = (1 + np.log(block.data)) * self.arrays[f"idf{number}"][block.indices]
+        return sparse.hstack([normalize(block) for block in blocks], format="csr")
+
+    def _dense(self, docs: Sequence[Doc]) -> Any:
+        if self.kind == "tensor":
+            return np.vstack([doc.tensor for doc in docs])
+        return np.vstack([_mean_vector(doc) for doc in docs])
+
+
+def _part_counts(texts: list[str], vectorizer: Any) -> tuple[Any, Any]:
+    """Character n-grams, found once for each distinct word and not for each occurrence."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    words = CountVectorizer(token_pattern=r"\S+", dtype=np.float32)
+    occurrences = words.fit_transform([*texts, "."])[
+        :-1
+    ]  # the dot keeps the vocabulary from being empty
+    if vectorizer is not None:
+        return occurrences @ vectorizer.transform(words.get_feature_names_out()), None
+    parts = CountVectorizer(**_PARTS)
+    return occurrences @ parts.fit_transform(
+        words.get_feature_names_out()
+    ), parts.get_feature_names_out()
+
+
+def _mean_vector(doc: Doc) -> Any:
+    vectors = doc.vocab.vectors
+    if vectors.mode != "default":
+        return doc.vector
+    exact, lower = (
+        np.asarray(vectors.find(keys=doc.to_array(name).tolist()), dtype=int)
+        for name in ("ORTH", "LOWER")
+    )
+    rows = np.where(exact >= 0, exact, lower)
+    return vectors.data[rows[rows >= 0]].sum(axis=0) / max(1, (rows >= 0).sum())

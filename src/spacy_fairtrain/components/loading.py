@@ -1,0 +1,52 @@
+"""Loading a trained pipeline, and running it over texts that carry their metadata."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..errors import InputError
+from .backend import use_fast_matrices
+from .cache import ArrayCache
+from .encoder import FrozenEncoder
+
+
+def select_device(gpu_id: int) -> None:
+    if gpu_id >= 0:
+        try:
+            spacy.require_gpu(gpu_id)
+        except (ValueError, RuntimeError) as error:
+            remedy = "Install cupy for your CUDA version, or set gpu_id to -1."
+            raise InputError(f"GPU {gpu_id} cannot be used: {error}.", remedy) from None
+
+
+def load_model(name: str | Path, *, gpu_id: int = -1, cache: Path | None = None) -> Language:
+    select_device(gpu_id)
+    try:
+        nlp = spacy.load(name)
+    except OSError:
+        remedy = "Give the folder of a trained pipeline, or the name of an installed one."
+        raise InputError(f"There is no spaCy pipeline {str(name)!r}.", remedy) from None
+    for _, pipe in nlp.pipeline:
+        if cache and isinstance(pipe, FrozenEncoder):
+            pipe.cache = ArrayCache(cache)
+    return use_fast_matrices(nlp)
+
+
+def predict(
+    nlp: Language, texts: Iterable[tuple[str, dict[str, object]]], batch_size: int | None = None
+) -> Iterator[Doc]:
+    """Each text comes with its user data, which group thresholds need."""
+
+    def blank(text: str, data: dict[str, object]) -> Doc:
+        doc = nlp.tokenizer(text)
+        doc.user_data.update(data)
+        return doc
+
+    for doc in nlp.pipe((blank(*item) for item in texts), batch_size=batch_size):
+        # An encoder's states are many times the size of the Doc.
+        doc.tensor = doc.tensor[:0].copy()
+        doc.user_data.pop(("._.", "trf_data", None, None), None)
+        yield doc

@@ -1,0 +1,69 @@
+"""A component that applies a decision threshold for each group."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, SpanGroup
+
+from ..bins import MISSING
+from ..files import read_json, write_json
+from ..tasks import SPAN_TASKS, SPANS_KEY, meta_of, span_scores
+from ..values import find_name
+
+
+@Language.factory("fairtrain_thresholds", default_config={"label": None, "default": 0.5})
+def make_thresholds(
+    nlp: Language, name: str, task: str, attribute: str, label: str | None, default: float
+) -> "GroupThresholds":
+    return GroupThresholds(task=task, attribute=attribute, label=label, default=default)
+
+
+class GroupThresholds:
+    """The group is read from `doc.user_data["meta"]`. Without a known group, `default` applies."""
+
+    def __init__(self, *, task: str, attribute: str, label: str | None, default: float) -> None:
+        self.task, self.attribute, self.label, self.default = task, attribute, label, default
+        self.thresholds: dict[str, float] = {}
+
+    def __call__(self, doc: Doc) -> Doc:
+        group = find_name(meta_of(doc).get(self.attribute) or MISSING, self.thresholds)
+        threshold = self.thresholds.get(group or "", self.default)
+        if self.task in SPAN_TASKS:
+            self._filter_spans(doc, threshold)
+        else:
+            self._shift_odds(doc, str(self.label), threshold)
+        return doc
+
+    def _filter_spans(self, doc: Doc, threshold: float) -> None:
+        scored = zip(doc.spans[SPANS_KEY], span_scores(doc).values(), strict=True)
+        kept = [(span, score) for span, score in scored if score >= threshold]
+        spans = [span for span, _ in kept]
+        doc.spans[SPANS_KEY] = SpanGroup(
+            doc, name=SPANS_KEY, attrs={"scores": [score for _, score in kept]}, spans=spans
+        )
+        if self.task == "ner":
+            doc.set_ents(spans)
+
+    def _shift_odds(self, doc: Doc, label: str, threshold: float) -> None:
+        """Move the threshold to 0.5, so that whatever reads `doc.cats` makes the same decision."""
+        raised = doc.cats[label] * (1 - threshold) / threshold
+        total = raised + 1 - doc.cats[label]
+        if self.task == "textcat":
+            doc.cats = {name: score / total for name, score in doc.cats.items()}
+        doc.cats[label] = raised / total
+
+    def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
+        write_json(path / "cfg", {"format_version": 1, "thresholds": self.thresholds})
+
+    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "GroupThresholds":
+        stored: dict[str, Any] = read_json(path / "cfg")
+        self.thresholds = stored["thresholds"]
+        return self
+
+
+def contest(cats: dict[str, float], label: str, task: str) -> float:
+    """What a threshold is compared with: the label's probability against its strongest rival."""
+    rivals = [score for name, score in cats.items() if name != label]
+    return cats[label] / (cats[label] + max(rivals)) if task == "textcat" else cats[label]

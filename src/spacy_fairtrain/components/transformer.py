@@ -1,0 +1,61 @@
+"""spacy-transformers' model, set up for a CPU and so that no text is truncated."""
+
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc, Span
+from thinc.api import Model
+
+from .pretrained import has_bfloat16, longest_input, require_transformers
+
+_SLACK = 8  # special tokens, and words that are divided otherwise at a window's edge
+
+
+def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[Any, Any]:
+    """`window` counts wordpieces, where spacy-transformers' own windows count words."""
+    require_transformers()
+    from spacy_transformers.layers import TransformerModel
+
+    def get_spans(docs: list[Doc]) -> list[list[Span]]:
+        # This runs before every forward pass, which makes it the first moment with weights.
+        if not hasattr(model.transformer, "tuned_for_cpu"):
+            _tune(model.transformer, precision)
+        size = min(window, longest_input(model.tokenizer, model.transformer.config)) - _SLACK
+        return [_windows(doc, model.tokenizer, size) for doc in docs]
+
+    model: Any = TransformerModel(name, get_spans, {"use_fast": True}, {})
+    return model  # type: ignore[no-any-return]
+
+
+def _tune(encoder: Any, precision: str) -> None:
+    import torch
+
+    encoder.tuned_for_cpu = True
+    # The word embeddings are most of the weights, and a small corpus touches few of them.
+    encoder.get_input_embeddings().requires_grad_(False)
+    if precision == "auto" and encoder.device.type == "cpu" and has_bfloat16():
+        forward = torch.autocast("cpu", torch.bfloat16)(encoder.forward)
+
+        def in_float32(*args: Any, **kwargs: Any) -> Any:
+            output = forward(*args, **kwargs)
+            return type(output)(
+                **{key: value.float() for key, value in output.items() if torch.is_tensor(value)}
+            )
+
+        encoder.forward = in_float32
+
+
+def _windows(doc: Doc, tokenizer: Any, size: int) -> list[Span]:
+    offsets = tokenizer(
+        doc.text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+    )["offset_mapping"]
+    before = np.append(
+        np.searchsorted([end for _, end in offsets], [token.idx for token in doc], "right"),
+        len(offsets),
+    )
+    spans, start = [], 0
+    while start < len(doc):
+        end = max(start + 1, int(np.searchsorted(before, before[start] + size, "right")) - 1)
+        spans.append(doc[start:end])
+        start = end if end == len(doc) else end - (end - start) // 8
+    return spans

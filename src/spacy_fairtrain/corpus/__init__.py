@@ -1,0 +1,1 @@
+"""From the files that researchers have to DocBins."""

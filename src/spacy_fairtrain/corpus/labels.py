@@ -1,0 +1,137 @@
+"""Making annotations fit for a task, with every change on record."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from ..errors import InputError, listing
+from ..tasks import DOCUMENT_TASKS
+from ..values import common_spellings, find_name, parse_numbers, spelling_key, split_labels, tidy
+from .ledger import Ledger
+from .metadata import fields_of, values_of
+from .readers.options import LABEL_NAMES
+from .records import Annotation, Record
+from .settings import Reading
+
+
+def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> None:
+    """A column, a plain JSON value or a folder's name becomes the class."""
+    waiting = [record for record in records if not record.labelled and not record.unusable]
+    fields = fields_of(waiting)
+    usual = (find_name(name, fields) for name in (*LABEL_NAMES, "folder"))
+    field = settings.label or next(filter(None, usual), None)
+    if not waiting or (len(waiting) < len(records) and not (field and find_name(field, fields))):
+        return
+    if field is None:
+        raise InputError(
+            f"Nothing is called 'label'; the columns and fields are {listing(fields)}.",
+            "Say which one holds the label, with `label` in the corpus file or with --label.",
+            file=waiting[0].file,
+        )
+    for record, value in zip(waiting, values_of(waiting, field, waiting[0].file), strict=True):
+        labels = (
+            split_labels(value) if settings.task == "textcat_multilabel" else filter(None, [value])
+        )
+        record.annotations = [Annotation(label) for label in labels]
+        record.labelled = bool(record.annotations)
+        record.meta.pop(find_name(field, record.meta) or "", None)
+
+
+def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
+    """Apply the label map, and read spellings that differ only in case or spacing as one."""
+    counts = Counter(annotation.label for record in records for annotation in record.annotations)
+    counts.update(label for record in records for label in record.rejected_labels or [])
+    loose = {spelling_key(old): new for old, new in settings.labels.items()}
+    mapped = {
+        label: settings.labels.get(label, loose[spelling_key(label)]) or ""
+        for label in counts
+        if spelling_key(label) in loose
+    }
+    # In a tag set, case can carry meaning.
+    exact = settings.task in ("tagger", "regression")
+    spellings = {label: tidy(label) for label in counts} if exact else common_spellings(counts)
+    targets = {} if exact else {spelling_key(new): new for new in mapped.values()}
+    renamed = {
+        label: targets.get(spelling_key(label), new) for label, new in spellings.items()
+    } | mapped
+
+    def rename(annotation: Annotation) -> str:
+        old, new = annotation.label, renamed[annotation.label]
+        if new and new != old:
+            annotation.repairs.append(
+                f"the label {old!r} was {'mapped to' if old in mapped else 'read as'} {new!r}"
+            )
+            annotation.label = new
+        return (
+            ""
+            if new
+            else f"the label map leaves out {old!r}"
+            if old in mapped
+            else "it has no label"
+        )
+
+    for record in records:
+        _sift(record, ledger, rename)
+        if record.rejected_labels is not None:
+            record.rejected_labels = [
+                renamed[label] for label in record.rejected_labels if renamed[label]
+            ]
+
+
+def read_numbers(records: Sequence[Record], settings: Reading) -> None:
+    numbers = parse_numbers(
+        {a.label for record in records for a in record.annotations}, settings.decimal
+    )
+    for record in records:
+        for annotation in record.annotations:
+            if annotation.label not in numbers:
+                remedy = "Correct it, or leave it out by mapping it to null under `labels`."
+                raise record.error(f"{annotation.label!r} is no number.", remedy)
+            annotation.label = repr(numbers[annotation.label])
+
+
+def tidy_annotations(record: Record, task: str, ledger: Ledger) -> None:
+    """Trim the spans, and leave out empty and repeated annotations."""
+    seen = set()
+
+    def check(annotation: Annotation) -> str:
+        if task not in DOCUMENT_TASKS:
+            words = record.text[annotation.start : annotation.end]
+            if not (trimmed := words.strip()):
+                return "the span holds no text"
+            if trimmed != words:
+                annotation.start += len(words) - len(words.lstrip())
+                annotation.end = annotation.start + len(trimmed)
+                annotation.repairs.append("whitespace was trimmed from the span's edge")
+        key = (annotation.start, annotation.end, annotation.label)
+        if key in seen:
+            return "it repeats another annotation"
+        seen.add(key)
+        return ""
+
+    _sift(record, ledger, check)
+    record.annotations.sort(key=lambda a: (a.start, -a.end))
+
+
+def flatten(record: Record, ledger: Ledger) -> None:
+    """Of spans that overlap the longest stays, and of equally long ones the first."""
+    taken = bytearray(len(record.text))
+
+    def check(span: Annotation) -> str:
+        if taken.find(1, span.start, span.end) >= 0:
+            return "it overlaps a span at least as long; the task spancat keeps both"
+        taken[span.start : span.end] = b"\1" * (span.end - span.start)
+        return ""
+
+    record.annotations.sort(key=lambda span: (span.start - span.end, span.start))
+    _sift(record, ledger, check)
+    record.annotations.sort(key=lambda span: span.start)
+
+
+def _sift(record: Record, ledger: Ledger, fault: Callable[[Annotation], str]) -> None:
+    kept = []
+    for annotation in record.annotations:
+        if reason := fault(annotation):
+            ledger.leave_out(record, annotation, reason)
+        else:
+            kept.append(annotation)
+    record.annotations = kept

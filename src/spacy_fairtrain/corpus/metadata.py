@@ -1,0 +1,178 @@
+"""Metadata from file names and a joined table, and the attributes derived from it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from ..bins import Bins, automatic_bins, bin_values
+from ..errors import InputError, listing
+from ..values import common_spellings, find_name, require_name, spelling_key, tidy
+from .ledger import NOTED, REPAIRED, Ledger
+from .records import Record
+from .settings import Derived, Metadata, Reading
+from .sources import single_file
+from .tables import read_table
+
+_KEY_NAMES = ("id", "file", "filename", "file name", "document", "name")
+_TEXT_SUFFIX = re.compile(r"\.(txt|ann|xml|tei|tsv|conllu?|xmi)$")
+
+
+class Describer:
+    """Adds to each record what its file's name and the metadata table say about it."""
+
+    def __init__(self, settings: Metadata, ledger: Ledger, encoding: str | None = None) -> None:
+        self.settings, self.ledger = settings, ledger
+        self.rows: dict[str, list[tuple[int, dict[str, str]]]] = {}
+        self.used: set[str] = set()
+        if settings.table:
+            expected = [settings.key] if settings.key else _KEY_NAMES
+            table = read_table(single_file(settings.table, encoding), expected, settings.sheet)
+            usual = next(
+                filter(None, (find_name(name, table.columns) for name in _KEY_NAMES)), None
+            )
+            self.key = table.column(settings.key) if settings.key else usual or table.columns[0]
+            for line, row in table.rows:
+                values = {name: tidy(cell) for name, cell in row.items()}
+                self.rows.setdefault(_join_key(row[self.key]), []).append((line, values))
+
+    def describe(self, record: Record, path: PurePosixPath) -> None:
+        if self.settings.filename:
+            if match := re.search(self.settings.filename, path.name):
+                record.meta |= {name: value or "" for name, value in match.groupdict().items()}
+            else:
+                self.ledger.note(
+                    record, "metadata", NOTED, path.name, "the file's name does not fit the pattern"
+                )
+        if self.settings.table:
+            self._join(record, path)
+
+    def _join(self, record: Record, path: PurePosixPath) -> None:
+        field = find_name(self.settings.match or self.key, record.meta)
+        candidates = [record.meta[field]] if field else []
+        if not self.settings.match:
+            candidates += [f"{path.parent.name}/{path.name}", record.id, path.name]
+        key = next((key for key in map(_join_key, candidates) if key in self.rows), None)
+        if key is None:
+            self.ledger.note(
+                record,
+                "metadata",
+                NOTED,
+                record.id,
+                "the metadata table has no row for the document",
+            )
+            return
+        (first_line, values), *others = self.rows[key]
+        for line, other in others:
+            if other != values:
+                problem = f"{values[self.key]!r} is also on line {first_line}, with other values."
+                raise InputError(
+                    problem, "Keep one row for each.", file=self.settings.table, line=line
+                )
+        self.used.add(key)
+        record.meta |= {
+            name: value for name, value in values.items() if value or name not in record.meta
+        }
+
+    def report_unused(self) -> None:
+        if self.rows and not self.used:
+            examples = listing((rows[0][1][self.key] for rows in self.rows.values()), 3)
+            raise InputError(
+                f"No document matches the column {self.key!r}, which holds {examples}.",
+                "Name the column of file names or ids as `metadata.key`.",
+                file=self.settings.table,
+            )
+        for key in self.rows:
+            for line, values in self.rows[key] if key not in self.used else []:
+                reason = "no document matches this row of the metadata table"
+                self.ledger.note_file(
+                    str(self.settings.table), "row", values[self.key], reason, line
+                )
+
+
+def _join_key(value: str) -> str:
+    return _TEXT_SUFFIX.sub("", spelling_key(value).replace("\\", "/"))
+
+
+def fields_of(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record.meta))
+
+
+def values_of(records: Sequence[Record], name: str, file: object = None) -> list[str]:
+    """One field of every record, however its name is capitalised in each."""
+    fields = fields_of(records)
+    require_name("metadata field", name, fields, file=file)
+    same = [field for field in fields if find_name(name, [field])]
+    same.sort(key=name.__ne__)
+    return [
+        next((tidy(record.meta[field]) for field in same if field in record.meta), "")
+        for record in records
+    ]
+
+
+def derived_values(
+    name: str, values: Sequence[str], rule: Derived, decimal: str | None
+) -> list[str]:
+    renamed = {spelling_key(old): new or "" for old, new in rule.map.items()}
+    mapped = {value: renamed.get(spelling_key(value), value) for value in set(values)}
+    if rule.bins is not None:
+        binned = bin_values(name, sorted(set(mapped.values())), rule.bins, decimal)
+        mapped = {value: binned[new] for value, new in mapped.items()}
+    return [mapped[value] for value in values]
+
+
+def derive_attributes(records: Sequence[Record], settings: Reading, file: object = None) -> None:
+    for name, rule in settings.derive.items():
+        values = derived_values(name, values_of(records, rule.source, file), rule, settings.decimal)
+        for record, value in zip(records, values, strict=True):
+            record.meta[name] = value
+
+
+def settle_groups(
+    records: Sequence[Record], settings: Reading, ledger: Ledger, file: object = None
+) -> dict[str, Bins]:
+    """Give the unit and each group one spelling, and bin many numbers. Returns the bins chosen."""
+    chosen: dict[str, Bins] = {}
+    for name in dict.fromkeys(filter(None, [settings.unit, *settings.groups])):
+        values = values_of(records, name, file)
+        spellings = common_spellings(Counter(values))
+        for record, value in zip(records, values, strict=True):
+            record.meta[name] = spellings[value]
+            if spellings[value] != value:
+                ledger.note(
+                    record,
+                    "metadata",
+                    REPAIRED,
+                    value,
+                    f"{name} {value!r} was read as {spellings[value]!r}",
+                )
+        counts = Counter(record.meta[name] for record in records)
+        if (
+            name in settings.groups
+            and name not in settings.derive
+            and (bins := automatic_bins(counts, settings.decimal))
+        ):
+            chosen[name] = bins
+            binned = bin_values(name, list(counts), bins, settings.decimal)
+            for record in records:
+                record.meta[f"{name} (exact)"] = record.meta[name]
+                record.meta[name] = binned[record.meta[name]]
+    if settings.unit in chosen:
+        raise InputError(
+            f"{settings.unit!r} is both the unit and a group with many values.",
+            "Bin it under another name with `derive`.",
+            file=file,
+        )
+    return chosen
+
+
+def suggest_groups(records: Sequence[Record], skip: Iterable[str | None] = ()) -> list[str]:
+    """The fields that divide the corpus into a few groups, or could when binned."""
+    suggestions = []
+    for name in fields_of(records):
+        counts = Counter(record.meta.get(name, "") for record in records)
+        few = 2 <= len(counts) <= min(12, len(records) // 2)
+        dated = re.search("year|date|quality", name, re.IGNORECASE) and len(counts) > 1
+        if (few or dated) and not any(other and find_name(other, [name]) for other in skip):
+            suggestions.append(name)
+    return suggestions

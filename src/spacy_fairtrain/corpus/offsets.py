@@ -1,0 +1,132 @@
+"""Offsets as annotation tools count them, turned into positions in a Python string."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+
+from .records import Annotation, Record
+
+READINGS = {
+    "characters": None,
+    "utf16": "offsets counted UTF-16 units",
+    "crlf": "offsets counted CRLF as one character",
+    "utf16-crlf": "offsets counted UTF-16 units, and CRLF as one character",
+}
+_ASTRAL = "[\U00010000-\U0010ffff]"
+
+Positions = list[tuple[int, int]]
+
+
+def to_characters(text: str, reading: str) -> Callable[[int], int]:
+    """A function from an offset in that reading to an index into `text`."""
+    patterns = [
+        pattern for part, pattern in (("utf16", _ASTRAL), ("crlf", "\r\n")) if part in reading
+    ]
+    marks, shifts = [], [0]
+    for match in re.finditer("|".join(patterns), text) if patterns else ():
+        marks.append(match.start() - shifts[-1])
+        shifts.append(shifts[-1] + (1 if match[0] == "\r\n" else -1))
+    return lambda offset: offset + shifts[bisect_left(marks, offset)]
+
+
+def resolve_offsets(
+    records: Sequence[Record], *, forced: str | None = None, guess: bool = False
+) -> None:
+    """Move the spans to the one reading that matches their quoted text, or refuse.
+
+    With `guess`, spans that quote nothing must fall between words instead. A reading that
+    suits all the records beats one that suits a single record by luck.
+    """
+    readings = [forced] if forced else list(READINGS)
+    options = [{reading: _positions(record, reading) for reading in readings} for record in records]
+    fitting = [
+        _fitting(record, option, guess) for record, option in zip(records, options, strict=True)
+    ]
+    shared = set(readings).intersection(*fitting)
+    for record, option, fits in zip(records, options, fitting, strict=True):
+        candidates = [reading for reading in fits if reading in shared] or fits
+        if not candidates:
+            raise _misfit(record, option[readings[0]])
+        chosen = candidates[0]
+        if chosen != "characters" and any(option[other] != option[chosen] for other in candidates):
+            raise _unclear(record)
+        for span, position in zip(_spans(record), option[chosen], strict=True):
+            if position != (span.start, span.end):
+                span.start, span.end = position
+                span.repairs.append(str(READINGS[chosen]))
+
+
+def _spans(record: Record) -> list[Annotation]:
+    return [span for span in record.annotations if (span.start, span.end) != (-1, -1)]
+
+
+def _positions(record: Record, reading: str) -> Positions:
+    convert = to_characters(record.text, reading)
+    return [(convert(span.start), convert(span.end)) for span in _spans(record)]
+
+
+def _fitting(record: Record, options: dict[str, Positions], guess: bool) -> list[str]:
+    spans = _spans(record)
+    fits = [
+        reading
+        for reading, positions in options.items()
+        if all(_holds(record.text, span, *at) for span, at in zip(spans, positions, strict=True))
+    ]
+    if all(span.quote is not None for span in spans):
+        return fits
+    if not guess:
+        return [reading for reading in fits if options[reading] == next(iter(options.values()))]
+    if len({tuple(positions) for positions in options.values()}) == 1:
+        return fits
+    # Only offsets on which the readings disagree are evidence: any other may lie inside a word.
+    flat = {
+        reading: [at for span in positions for at in span] for reading, positions in options.items()
+    }
+    disputed = [
+        n for n, values in enumerate(zip(*flat.values(), strict=True)) if len(set(values)) > 1
+    ]
+    clean = [r for r in fits if not any(_cuts_word(record.text, flat[r][n]) for n in disputed)]
+    if fits and not clean:
+        raise _unclear(record)
+    return clean
+
+
+def _holds(text: str, span: Annotation, start: int, end: int) -> bool:
+    if not 0 <= start <= end <= len(text):
+        return False
+    return span.quote is None or _squeezed(span.quote) == _squeezed(text[start:end])
+
+
+def _squeezed(text: str) -> str:
+    # Label Studio writes a line break inside a quoted span as a backslash and an n.
+    return "".join(unicodedata.normalize("NFC", text).replace("\\n", "").split())
+
+
+def _cuts_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and all(
+        unicodedata.category(c)[0] in "LMN" for c in text[at - 1 : at + 1]
+    )
+
+
+def _unclear(record: Record) -> ValueError:
+    return record.error(
+        "The text has CRLF line ends or characters such as emoji, which tools count in "
+        "different ways, and the spans do not show which way was used.",
+        f"Set `offsets` in the corpus file to one of: {', '.join(READINGS)}.",
+    )
+
+
+def _misfit(record: Record, positions: Positions) -> ValueError:
+    pairs = zip(_spans(record), positions, strict=True)
+    span, (start, end) = next(pair for pair in pairs if not _holds(record.text, pair[0], *pair[1]))
+    name = f"The span {span.name or span.label} at {span.start}-{span.end}"
+    remedy = "Was the text edited after it was annotated? Restore it, or correct the offsets."
+    if not 0 <= start <= end <= len(record.text):
+        return record.error(
+            f"{name} does not lie within the text's {len(record.text)} characters.", remedy
+        )
+    found = record.text[start:end][:80]
+    return record.error(
+        f"{name} should read {str(span.quote)[:80]!r}, but the text has {found!r}.", remedy
+    )

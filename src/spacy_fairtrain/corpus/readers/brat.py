@@ -1,0 +1,84 @@
+"""brat standoff: a .txt file with an .ann file beside it."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ..offsets import resolve_offsets
+from ..records import Annotation, Record
+from ..sources import SourceFile
+from .options import ReadOptions
+
+_SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
+
+
+def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    if file.suffix == ".ann":
+        if file.path.with_suffix(".txt") not in file.siblings:
+            raise file.error(
+                f"Its text, {file.path.stem}.txt, is missing.", "Put it beside this file."
+            )
+        return
+    standoff = file.siblings.get(file.path.with_suffix(".ann"))
+    folder = file.path.parent
+    record = Record(file.path.stem, file.text(), (standoff or file).name, annotator=str(folder))
+    if folder.name:
+        record.meta["folder"] = folder.name
+    if standoff is None:
+        record.unusable = "the text has no .ann file"
+    elif options.wants_spans:
+        _read_spans(standoff, record, options)
+    yield record
+
+
+def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:
+    fragments: dict[str, list[Annotation]] = {}
+    attributes = []
+    for number, line in enumerate(file.lines(), 1):
+        if not line.strip():
+            continue
+        if match := _SPAN.fullmatch(line.strip()):
+            name, label, offsets, quote = match.groups()
+            if name in fragments:
+                raise file.error(f"{name} is defined twice.", "Give each span its own id.", number)
+            fragments[name] = _fragments(name, label, offsets, quote)
+        elif re.match(r"[AM]\S*\s+\S+ \S+", line):
+            attributes.append(line.split()[1:])
+        elif not re.match(r"([REN]\d\S*|[#*]\S*)\s", line):
+            remedy = "A span looks like: T1<tab>Person 0 5<tab>Alice"
+            raise file.error(f"{line.strip()[:60]!r} is no brat annotation.", remedy, number)
+    record.annotations = [part for parts in fragments.values() for part in parts]
+    resolve_offsets([record], forced=options.offsets)
+    record.annotations = []
+    for name, target, *value in attributes:
+        if target in fragments:
+            fragments[target][0].attributes[name] = " ".join(value) or "true"
+    for parts in fragments.values():
+        span = parts[0]
+        if any(record.text[a.end : b.start].strip() for a, b in pairwise(parts)):
+            item = f"{span.name} {span.label}"
+            options.ledger.leave_out_unread(
+                record, item, "the span is in pieces with words between them"
+            )
+        else:
+            span.end = parts[-1].end
+            record.annotations.append(span)
+
+
+def _fragments(name: str, label: str, offsets: str, quote: str | None) -> list[Annotation]:
+    """A span's fragments in text order. brat quotes them joined by single spaces."""
+    pairs = [tuple(map(int, pair.split())) for pair in offsets.split(";")]
+    if len(pairs) == 1:
+        return [Annotation(label, pairs[0][0], pairs[0][1], quote, name)]
+    lengths = [end - start for start, end in pairs]
+    # The lengths divide the quotation only if they are in characters.
+    divisible = quote is not None and len(quote) == sum(lengths) + len(pairs) - 1
+    parts, at = [], 0
+    for (start, end), length in zip(pairs, lengths, strict=True):
+        piece = quote[at : at + length] if quote and divisible else None
+        if quote and not divisible:
+            units = quote.encode("utf-16-le")[2 * at : 2 * (at + length)]
+            piece = units.decode("utf-16-le", "replace")
+        parts.append(Annotation(label, start, end, piece, name))
+        at += length + 1
+    return sorted(parts, key=lambda part: part.start)

@@ -1,0 +1,92 @@
+"""CoNLL: a word per line, with its entity tags in the last columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from ..records import Annotation, Record
+from ..sources import SourceFile
+from .options import ReadOptions
+from .tagged import ENTITY_TAG, start_text
+
+_DOCSTART = re.compile(r"-*DOC[-_]?START-*(\s|$)", re.IGNORECASE)
+_CHUNK_TAG = re.compile(r"O|[BI]-(NP|VP|PP|NC|VC|PC|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
+
+
+def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    separator, width, word_column, tag_columns = _layout(file, options)
+    count = 1
+    text = start_text(file, count, 1)
+    wants_spans, wants_tags = options.wants_spans, options.wants_tags
+    for number, line in enumerate(file.lines(), 1):
+        cells = line.strip().split(separator) if not line.isspace() else []
+        if not cells:
+            text.end_sentence()
+        elif line[0] in "-Dd" and _DOCSTART.match(line):
+            count += bool(text.parts)
+            yield from text.finish()
+            text = start_text(file, count, number)
+        elif line[0] == "#" and _is_comment(cells, width):
+            key, equals, value = line[1:].partition("=")
+            if equals and not text.parts:
+                text.record.meta[key.strip()] = value.strip()
+        elif len(cells) != width:
+            raise file.error(
+                f"The line has {len(cells)} columns, where the others have {width}.",
+                "Give every word its tag, and separate columns by tabs if a word holds a space.",
+                number,
+            )
+        else:
+            at = text.add_word(cells[word_column].strip())
+            for column in tag_columns:
+                tag = cells[column]
+                if wants_spans and (tag != "O" or text.open_spans):
+                    text.add_tag(tag.strip(), column, at, number)
+                elif wants_tags:
+                    text.record.annotations.append(Annotation(tag.strip(), *at))
+    yield from text.finish()
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    """A word can be # too, but then the line has the usual columns and ends in a tag."""
+    return len(cells) != width or cells[0].startswith("# ") or "=" in cells[1:]
+
+
+def _layout(file: SourceFile, options: ReadOptions) -> tuple[str | None, int, int, list[int]]:
+    """The separator, the number of columns, the column of words and those of tags."""
+    lines = (line.strip() for line in islice(file.lines(), 20_000))
+    sample = [line for line in lines if line and line[0] != "#" and not _DOCSTART.match(line)]
+    separator = "\t" if any("\t" in line for line in sample) else None
+    rows = [line.split(separator) for line in sample]
+    if not rows:
+        return separator, 2, 0, []
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    columns = [
+        [cell.strip() for cell in cells]
+        for cells in zip(*(row for row in rows if len(row) == width), strict=True)
+    ]
+    word_column = int(width > 2 and all(cell.isdigit() for cell in columns[0]))
+    if not options.wants_spans and not options.wants_tags:
+        return separator, width, word_column, []
+    if width == 1:
+        raise file.error("The words have no tags beside them.")
+    if options.layer:
+        if options.layer not in map(str, range(word_column + 2, width + 1)):
+            raise file.error(f"`layer` must be the number of a column of tags, at most {width}.")
+        return separator, width, word_column, [int(options.layer) - 1]
+    if options.wants_tags:
+        return separator, width, word_column, [word_column + 1]
+    tagged = [
+        index
+        for index in range(word_column + 1, width)
+        if sum(bool(ENTITY_TAG.fullmatch(cell)) for cell in columns[index])
+        > len(columns[index]) / 2
+    ]
+    # CoNLL-2003 has syntactic chunks before the entities, in the same notation.
+    chunks = [
+        i
+        for i in tagged[:-1]
+        if set(columns[i]) != {"O"} and all(map(_CHUNK_TAG.fullmatch, columns[i]))
+    ]
+    return separator, width, word_column, [i for i in tagged if i not in chunks] or [width - 1]

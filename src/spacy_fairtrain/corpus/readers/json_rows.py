@@ -1,0 +1,150 @@
+"""What the JSON formats share: their rows, and typed access to the values in them."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from ...errors import listing
+from ...values import find_name
+from ..records import Annotation, Record
+from ..sources import SourceFile
+from .options import TEXT_NAMES, ReadOptions
+
+Row = dict[str, Any]
+
+
+def json_rows(file: SourceFile) -> Iterator[tuple[int | None, Row]]:
+    """The objects of a JSON Lines file with their line numbers, or those of one JSON document."""
+    lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
+    first = next(lines, None)
+    if first is None:
+        return
+    opening = first[1].strip()
+    rows: Iterable[tuple[int | None, Any]]
+    if (
+        opening.startswith("[")
+        or opening == "{"
+        or (file.suffix == ".json" and not opening.endswith("}"))
+    ):
+        data = _parse(file, file.text(), 1)
+        rows = ((None, row) for row in (data if isinstance(data, list) else [data]))
+    else:
+        rows = ((number, _parse(file, line, number)) for number, line in chain([first], lines))
+    for number, row in rows:
+        if isinstance(row, list) and len(row) == 2 and isinstance(row[1], dict):
+            row = {"text": row[0], **row[1]}  # spaCy 2's (text, annotations) pairs
+        if not isinstance(row, dict):
+            raise file.error("A record is not a JSON object.", 'Expected {"text": ...}.', number)
+        yield number, row
+
+
+def _parse(file: SourceFile, text: str, line: int) -> Any:
+    try:
+        return json.loads(text.rstrip())
+    except json.JSONDecodeError as error:
+        problem = f"The JSON is broken at column {error.colno}: {error.msg}."
+        raise file.error(problem, "Mend it, or export it again.", line + error.lineno - 1) from None
+    except (RecursionError, ValueError):
+        raise file.error(
+            "The JSON's nesting or a number in it is over the limit.", line=line
+        ) from None
+
+
+def start_record(
+    file: SourceFile,
+    line: int | None,
+    number: int,
+    row: Row,
+    options: ReadOptions,
+    reserved: Iterable[str] = (),
+) -> Record:
+    """A record with the row's text and id. Its `meta` and other plain values are metadata."""
+    names = [options.text] if options.text else TEXT_NAMES
+    key = next(filter(None, (find_name(name, row) for name in names)), None)
+    if key is None:
+        problem = f"The record has no {names[0]!r}; its keys are {listing(row)}."
+        raise file.error(problem, "Name the key with `text` in the corpus file.", line)
+    if not isinstance(row[key], str | None):
+        raise file.error(f"{key!r} does not hold a text.", line=line)
+    skipped = {key, "meta", "metadata", *reserved}
+    meta = as_meta({name: value for name, value in row.items() if name not in skipped})
+    for name in ("meta", "metadata"):
+        meta |= as_meta(row[name]) if isinstance(row.get(name), dict) else {}
+    identifier = meta.get(find_name(options.id or "id", meta) or "")
+    return Record(
+        identifier or f"{file.path.stem}:{number}", row[key] or "", file.name, line, meta=meta
+    )
+
+
+def as_meta(values: Mapping[Any, Any]) -> dict[str, str]:
+    meta = {}
+    for name, value in values.items():
+        if isinstance(value, dict):
+            meta |= {
+                f"{name}.{key}": as_text(inner) for key, inner in value.items() if _is_plain(inner)
+            }
+        elif _is_plain(value):
+            meta[str(name)] = as_text(value)
+        elif isinstance(value, list) and all(map(_is_plain, value)):
+            meta[str(name)] = "; ".join(map(as_text, value))
+    return meta
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int | float | None)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, float) and len(repr(value).partition(".")[2]) == 3 and abs(value) >= 1:
+        return f"{value}0"  # a JSON number must not look as if it had a thousands mark
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def list_at(record: Record, row: Row, key: str) -> list[Any]:
+    value = row.get(key)
+    if value is None:
+        return []
+    if not isinstance(value, list):
+        raise record.error(f"{key!r} should hold a list, not {str(value)[:60]!r}.")
+    return value
+
+
+def objects_at(record: Record, row: Row, key: str) -> list[Row]:
+    items = list_at(record, row, key)
+    if not all(isinstance(item, dict) for item in items):
+        raise record.error(f"{key!r} should hold a list of objects.")
+    return items
+
+
+def span_from(record: Record, item: object) -> Annotation:
+    """A span from [start, end, label] or from an object with those keys."""
+    start = end = label = quote = None
+    attributes: dict[str, str] = {}
+    if isinstance(item, list) and len(item) >= 3:
+        start, end, label = item[:3]
+    elif isinstance(item, dict):
+        start, end = (item.get(key, item.get(f"{key}_offset")) for key in ("start", "end"))
+        label, quote = item.get("label", item.get("type")), item.get("text")
+        known = ("start", "end", "token_", "label", "text", "id", "answer")
+        attributes = as_meta(
+            {key: value for key, value in item.items() if not key.startswith(known)}
+        )
+    start, end = _offset(start), _offset(end)
+    if start is None or end is None or label is None:
+        raise record.error(
+            f"{str(item)[:80]} is no span.", "A span needs a start, an end and a label."
+        )
+    if not isinstance(label, str):
+        raise record.error(
+            f"The label {label!r} is a database id, and the file does not hold its name.",
+            "Export again with label names: in doccano, as JSONL (Text-Labels).",
+        )
+    return Annotation(
+        label, start, end, quote if isinstance(quote, str) else None, attributes=attributes
+    )
+
+
+def _offset(value: object) -> int | None:
+    text = str(value).removesuffix(".0")
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 13 else None

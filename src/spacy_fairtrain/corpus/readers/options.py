@@ -1,0 +1,43 @@
+"""What a reader is told."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...tasks import DOCUMENT_TASKS
+from ..ledger import Ledger
+
+TEXT_NAMES = ("text", "content", "body", "sentence", "passage", "data")
+LABEL_NAMES = ("label", "labels", "class", "category", "target", "value")
+ID_NAMES = ("id", "doc_id", "document_id")
+ANNOTATOR_NAMES = ("annotator", "coder")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    task: str
+    annotated: bool = True
+    """False reads the texts and their metadata alone."""
+    text: str | None = None
+    label: str | None = None
+    label_elsewhere: bool = False
+    """The label may come from a joined table, so a reader must not insist on it."""
+    id: str | None = None
+    sheet: str | None = None
+    layer: str | None = None
+    offsets: str | None = None
+    elements: Sequence[str] = ()
+    reading: str = "editor"
+    header: Mapping[str, str] = field(default_factory=dict)
+    ledger: Ledger = field(default_factory=Ledger)
+
+    @property
+    def wants_spans(self) -> bool:
+        return self.annotated and self.task in ("ner", "spancat")
+
+    @property
+    def wants_tags(self) -> bool:
+        return self.annotated and self.task == "tagger"
+
+    @property
+    def wants_classes(self) -> bool:
+        return self.annotated and self.task in DOCUMENT_TASKS

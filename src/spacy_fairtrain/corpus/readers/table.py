@@ -1,0 +1,50 @@
+"""A table with a row per text."""
+
+from collections.abc import Iterator, Sequence
+
+from ...errors import listing
+from ...values import find_name, tidy
+from ..records import Record
+from ..sources import SourceFile
+from ..tables import Table, read_table
+from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, TEXT_NAMES, ReadOptions
+
+
+def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    if options.wants_spans or options.wants_tags:
+        raise file.error(
+            f"A table holds classes or numbers, not what the task {options.task!r} needs.",
+            "Choose textcat, textcat_multilabel or regression, or export in another format.",
+        )
+    expected = [options.text] if options.text else list(TEXT_NAMES)
+    expected += [options.label] if options.label else LABEL_NAMES
+    table = read_table(file, expected, options.sheet)
+    text = _column(table, options.text, TEXT_NAMES) or _missing(table, "text")
+    identifier = _column(table, options.id, ID_NAMES)
+    annotator = _column(table, None, ANNOTATOR_NAMES)
+    if options.wants_classes and not options.label_elsewhere:
+        _column(table, options.label, LABEL_NAMES) or _missing(table, "label")
+    for number, (line, row) in enumerate(table.rows, 1):
+        content = row.pop(text)
+        record = Record(f"{file.path.stem}:{number}", content, file.name, line)
+        record.meta = {name: tidy(cell) for name, cell in row.items()}
+        if options.annotated:
+            record.text = content.strip().replace("\r\n", "\n")
+        if annotator:
+            record.annotator = record.meta.pop(annotator)
+        if identifier:
+            record.id = record.meta[identifier] or record.id
+        yield record
+
+
+def _column(table: Table, chosen: str | None, usual: Sequence[str]) -> str | None:
+    if chosen:
+        return table.column(chosen)
+    return next(filter(None, (find_name(name, table.columns) for name in usual)), None)
+
+
+def _missing(table: Table, role: str) -> str:
+    raise table.file.error(
+        f"No column is called {role!r}; the columns are {listing(table.columns)}.",
+        f"Say which one holds the {role}, with `{role}` in the corpus file or with --{role}.",
+    )

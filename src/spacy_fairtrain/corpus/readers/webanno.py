@@ -1,0 +1,108 @@
+"""WebAnno TSV 3, from WebAnno and INCEpTION."""
+
+import re
+from collections.abc import Iterator
+
+from ..offsets import to_characters
+from ..records import Annotation, Record
+from ..sources import MAX_TEXT_CHARACTERS, SourceFile
+from .inception import choose_layer, start_copy
+from .options import ReadOptions
+
+_TOKEN = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t")
+_STACKED = re.compile(r"((?:\\.|[^\\|\[])*)(?:\[(\d+)\])?(?:\||$)")
+
+Row = tuple[int, int, int, list[str]]
+
+
+def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    layers: dict[str, list[str]] = {}
+    sentence: list[str] = []
+    parts: list[str] = []
+    rows: list[Row] = []
+    starts, length = [], 0
+    for number, line in enumerate(file.lines(), 1):
+        line = line.rstrip("\n")
+        if line.startswith("#T_SP="):
+            name, *features = line[6:].strip().split("|")
+            layers[name.rpartition(".")[2]] = features or [""]
+        elif line.startswith("#Text="):
+            sentence.append(_unescape(line[6:]))
+        elif match := _TOKEN.match(line):
+            start = int(match[2])
+            if sentence:
+                if not length <= start <= MAX_TEXT_CHARACTERS:
+                    raise file.error(
+                        "The sentence's offset does not follow the last one's.", line=number
+                    )
+                text = "\n".join(sentence)
+                parts += [" " * (start - length), text]
+                starts.append(start)
+                length, sentence = start + len(text.encode("utf-16-le")) // 2, []
+            rows.append((number, start, int(match[3]), line.split("\t")[2:]))
+        elif line.strip() and not line.startswith("#"):
+            raise file.error("This is no line of WebAnno TSV 3.", "Export the file again.", number)
+    record = start_copy(file, "".join(parts))
+    index = to_characters(record.text, "utf16")
+    record.sentence_starts = [index(start) for start in starts]
+    if options.wants_spans or options.wants_tags:
+        rows = [(line, index(start), index(end), cells) for line, start, end, cells in rows]
+        _read_layer(file, record, layers, rows, options)
+    yield record
+
+
+def _read_layer(
+    file: SourceFile,
+    record: Record,
+    layers: dict[str, list[str]],
+    rows: list[Row],
+    options: ReadOptions,
+) -> None:
+    chosen = choose_layer(file, layers, options)
+    if chosen is None:
+        return
+    layer, feature = chosen
+    columns = [(name, other) for name, features in layers.items() for other in features]
+    joined: dict[str, Annotation] = {}
+    for line, start, end, (word, *cells) in rows:
+        if len(cells) < len(columns):
+            raise file.error("The line has fewer columns than the header names.", line=line)
+        if start > end or record.text[start:end].split() not in (
+            word.split(),
+            _unescape(word).split(),
+        ):
+            problem = f"{word[:40]!r} is not what the #Text line has at these offsets."
+            raise file.error(problem, "Was the file edited? Export it again.", line)
+        values = {
+            other: _stacked(cell)
+            for (name, other), cell in zip(columns, cells, strict=False)
+            if name == layer
+        }
+        for position, (label, key) in enumerate(values.pop(feature)):
+            if key in joined:
+                joined[key].end = max(end, joined[key].end)
+                continue
+            # A layer without features marks its spans with * alone.
+            span = Annotation(label if feature else layer, start, end)
+            span.attributes = {
+                name: s[position][0] for name, s in values.items() if position < len(s)
+            }
+            record.annotations.append(span)
+            if key:
+                joined[key] = span
+
+
+def _stacked(cell: str) -> list[tuple[str, str]]:
+    """The values in a cell, each with the number that joins it to other words."""
+    if cell in ("_", ""):
+        return []
+    return [
+        ("" if value == "*" else _unescape(value), key)
+        for value, key in _STACKED.findall(cell)
+        if value
+    ]
+
+
+def _unescape(text: str) -> str:
+    controls = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
+    return re.sub(r"\\([\\\[\]|_;*tnrfb]|->)", lambda match: controls.get(match[1], match[1]), text)

@@ -1,0 +1,81 @@
+"""UIMA CAS XMI, INCEpTION's recommended export."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from ..records import Annotation, Record
+from ..sources import SourceFile
+from .inception import choose_layer, start_copy
+from .options import ReadOptions
+from .xml import parse_xml
+
+
+def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    cas = _load(file)
+    record = start_copy(file, cas.sofa_string or "")
+    layers: dict[str, list[Any]] = {}
+    for item in cas.select("uima.tcas.Annotation"):
+        layers.setdefault(item.type.short_name, []).append(item)
+    record.sentence_starts = sorted(sentence.begin for sentence in layers.get("Sentence", []))
+    features = {
+        name: [f.name for f in items[0].type.all_features if f.rangeType.name == "uima.cas.String"]
+        for name, items in layers.items()
+        if not any(
+            feature.name == "Governor" for feature in items[0].type.all_features
+        )  # a relation
+    }
+    if options.wants_tags:  # each coarse tag has a type of its own
+        layers["POS"] = [
+            item
+            for name, items in layers.items()
+            if "PosValue" in features.get(name, ())
+            for item in items
+        ]
+        features["POS"] = ["PosValue", "coarseValue"]
+    else:
+        features = {name: names for name, names in features.items() if "PosValue" not in names}
+    if (options.wants_spans or options.wants_tags) and (
+        chosen := choose_layer(file, features, options)
+    ):
+        layer, feature = chosen
+        for item in layers[layer]:
+            if not 0 <= item.begin <= item.end <= len(record.text):
+                raise file.error(
+                    f"The span at {item.begin}-{item.end} does not lie within the text."
+                )
+            others = {
+                name: item[name] for name in features[layer] if name != feature and item[name]
+            }
+            label = (item[feature] or "") if feature else layer
+            record.annotations.append(Annotation(label, item.begin, item.end, attributes=others))
+    yield record
+
+
+def _load(file: SourceFile) -> Any:
+    try:
+        import cassis
+    except ImportError:
+        remedy = 'Run `pip install ".[inception]"` in the folder of spacy-fairtrain\'s source.'
+        raise file.error("Reading XMI needs the extra `inception`.", remedy) from None
+    places = (
+        folder / name
+        for folder in file.path.parents
+        for name in ("TypeSystem.xml", "typesystem.xml")
+    )
+    types = next((file.siblings[place] for place in places if place in file.siblings), None)
+    if types is None:
+        raise file.error(
+            "TypeSystem.xml is missing.", "Name the folder or zip that holds both files."
+        )
+    for part in (types, file):
+        if parse_xml(part).getroottree().docinfo.doctype:
+            raise part.error("XMI with a DOCTYPE is not read.", "Export the file again.")
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Not mapping")  # an offset that fits no character
+            typesystem = cassis.load_typesystem(io.BytesIO(types.bytes()))
+            return cassis.load_cas_from_xmi(io.BytesIO(file.bytes()), typesystem=typesystem)
+    except Exception as error:  # cassis has no error class of its own
+        raise file.error(f"The XMI cannot be read: {error!r}.", "Export it again.") from None

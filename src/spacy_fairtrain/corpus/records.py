@@ -1,0 +1,55 @@
+"""What readers produce: plain records that know nothing of spaCy."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+
+
+@dataclass(slots=True)
+class Annotation:
+    """A span, a word's tag or, without offsets, a class or number for the whole text."""
+
+    label: str
+    start: int = -1
+    end: int = -1
+    quote: str | None = None
+    """The text that the file says lies between the offsets."""
+    name: str = ""
+    attributes: dict[str, str] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Record:
+    """One annotator's copy of one document."""
+
+    id: str
+    text: str
+    file: str
+    line: int | None = None
+    annotations: list[Annotation] = field(default_factory=list)
+    meta: dict[str, str] = field(default_factory=dict)
+    annotator: str = ""
+    curated: bool = False
+    blank_is_untouched: bool = False
+    """A copy with no annotation only shows that this annotator never came to the text."""
+    labelled: bool = False
+    """The reader found the classes, even if there are none. Otherwise they are in the metadata."""
+    rejected_labels: list[str] | None = None
+    """Set where classes were decided one by one: a class that is in neither list is unknown."""
+    sentence_starts: list[int] = field(default_factory=list)
+    tokens: list[tuple[int, int]] | None = None
+    unusable: str = ""
+    """Why this is no gold data, such as a task that the annotator skipped."""
+    split: str = ""
+    user_data: dict[Any, Any] = field(default_factory=dict)
+
+    def error(self, problem: str, remedy: str = "") -> InputError:
+        return InputError(problem, remedy, file=self.file, line=self.line)
+
+    def describe(self, annotation: Annotation) -> str:
+        if annotation.start < 0:
+            return annotation.label
+        words = self.text[annotation.start : annotation.end][:80]
+        return f"{annotation.label} {annotation.start}-{annotation.end} {words!r}"

@@ -1,0 +1,268 @@
+"""The corpus file: all that a user says about one corpus."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from ..errors import InputError, unknown
+from ..tasks import check_task
+from .sources import single_file
+
+FORMAT_VERSION = 1
+Names = Annotated[
+    list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data:
+            if key not in keys:
+                raise unknown("key", key, keys)
+        return {key: value for key, value in data.items() if value is not None}
+
+
+S = TypeVar("S", bound=Section)
+
+
+class Download(Section):
+    repository: str
+    commit: str = Field(pattern="^[0-9a-f]{40}$")
+    folder: str = Field(pattern=r"^\w[\w.-]*$")
+    checksums: str
+    archive: bool = False
+
+
+class Metadata(Section):
+    table: str | None = None
+    sheet: str | None = None
+    key: str | None = None
+    match: str | None = None
+    filename: str | None = None
+    header: dict[str, str] = {}
+
+    @field_validator("filename")
+    @classmethod
+    def _has_named_groups(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern is not None and not re.compile(pattern).groupindex:
+                raise ValueError(r"It needs a named part, as in (?P<year>\d{4}).")
+        except re.error as error:
+            raise ValueError(f"It is no regular expression: {error}.") from None
+        return pattern
+
+
+class Derived(Section):
+    source: str = Field(alias="from")
+    map: dict[str, str | None] = {}
+    bins: float | list[float] | None = None
+
+
+class MentionGroups(Section):
+    words: str | None = None
+    attribute: str | None = None
+    labels: Names = []
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.words is None) == (self.attribute is None):
+            raise ValueError("Give either `words` or `attribute`.")
+        return self
+
+
+class Split(Section):
+    train: Share = 0.7
+    dev: Share = 0.1
+    test: Share = 0.2
+    column: str | None = None
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        if abs(self.train + self.dev + self.test - 1) > 1e-6:
+            raise ValueError("The shares of train, dev and test must add up to 1.")
+        return self
+
+
+class Changes(Section):
+    """The changes to a text that `probe` tries and that training can add."""
+
+    names: str | None = None
+    pairs: str | None = None
+    ocr: float = Field(0, ge=0, le=1)
+    old_spelling: float = Field(0, ge=0, le=1)
+
+
+class Training(Section):
+    model: Literal["cnn", "linear", "frozen", "transformer"] | None = None
+    config: str | None = None
+    encoder: str | None = None
+    representation: Literal["tfidf", "counts", "vectors"] = "tfidf"
+    vectors: str | None = None
+    learner: Literal["logistic", "svm", "forest", "mlp"] = "logistic"
+    select: Literal["score", "dev_loss", "worst_group"] = "score"
+    epochs: float | None = Field(None, gt=0)
+    oversample: Names = []
+    augment: Changes = Changes()
+    overrides: dict[str, Any] = {}
+
+    @field_validator("overrides")
+    @classmethod
+    def _typed_like_spacy(cls, overrides: dict[str, Any]) -> dict[str, Any]:
+        return {key: _json_or_text(value) for key, value in overrides.items()}
+
+
+class Mitigate(Section):
+    attribute: str | None = None
+    criterion: Literal[
+        "equal_opportunity", "predictive_equality", "statistical_parity", "predictive_parity"
+    ] = "equal_opportunity"
+    augment: Changes = Changes(ocr=0.15)
+
+
+class Reading(Section):
+    """The keys that decide what the converted corpus holds."""
+
+    source: Names | dict[Literal["train", "dev", "test"], Names]
+    task: str
+    lang: str = "xx"
+    tokens: Literal["language", "fine"] = "language"
+    format: str | None = None
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+    sheet: str | None = None
+    layer: str | None = None
+    offsets: Literal["characters", "utf16", "crlf", "utf16-crlf"] | None = None
+    elements: Names = []
+    reading: Literal["editor", "source"] = "editor"
+    labels: dict[str, str | None] = {}
+    metadata: Metadata = Metadata()
+    derive: dict[str, Derived] = {}
+    only: dict[str, Names] = {}
+    unit: str | None = None
+    groups: Names = []
+    passage_characters: int = Field(800, ge=20, le=500_000)
+
+    _known_task = field_validator("task")(check_task)
+
+    def sources(self) -> list[tuple[str, str]]:
+        """Each path, with the split that it is given for, if any."""
+        by_split = self.source.items() if isinstance(self.source, dict) else [("", self.source)]
+        return [(path, split) for split, paths in by_split for path in paths]
+
+
+class CorpusFile(Reading):
+    version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    title: str = ""
+    credit: str = ""
+    licence: str = ""
+    note: str = ""
+    download: Download | None = None
+    split: Split = Split()
+    intersections: list[list[str]] = []
+    reference: dict[str, str] = {}
+    mention_groups: dict[str, MentionGroups] = {}
+    positive: str | None = None
+    person_labels: Names = []
+    matching: Literal["exact", "overlap"] = "exact"
+    epsilon: Share = 0.8
+    training: Training = Training()
+    models: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], Training] = {}
+    probe: Changes = Changes(ocr=0.05)
+    mitigate: Mitigate = Mitigate()
+
+    @model_validator(mode="after")
+    def _refers_to_groups(self) -> Self:
+        crossed = [" × ".join(names) for names in self.intersections]
+        for name in self.reference:
+            if name not in (*self.groups, *self.mention_groups, *crossed):
+                raise unknown(
+                    "group attribute", name, (*self.groups, *self.mention_groups, *crossed)
+                )
+        for name in (
+            *(name for names in self.intersections for name in names),
+            self.mitigate.attribute,
+        ):
+            if name is not None and name not in self.groups:
+                raise unknown("group attribute", name, self.groups)
+        return self
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps every value as typed: to YAML, the language `no` is false and the label 007 is 7."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [resolver for resolver in resolvers if resolver[0].endswith(":null")]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [str(key.value) for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if keys[position] in keys[:position]:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is set twice", problem_mark=key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def load_corpus_file(path: Path) -> CorpusFile:
+    text = single_file(path).text()
+    try:
+        data = yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = f"The YAML cannot be read: {getattr(error, 'problem', error)}."
+        remedy = "Indent with spaces, and put single quotes around a value with : # * or \\ in it."
+        raise InputError(problem, remedy, file=path, line=mark.line + 1 if mark else None) from None
+    return validated(CorpusFile, data or {}, path, text)
+
+
+def validated(section: type[S], data: object, file: Path | None = None, text: str = "") -> S:
+    try:
+        return section.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        keys = [str(key) for key in first["loc"] if re.fullmatch(r"[\w .-]+", str(key))]
+        problem = (
+            first["msg"].removeprefix("Value error, ").replace("Field required", "It is missing")
+        )
+        named = [*re.findall(r"^There is no key '(.+?)'", problem), *reversed(keys)]
+        found = re.search(rf"(?m)^[^#\n]*\b{re.escape(named[0])}\s*:", text) if named else None
+        line = text.count("\n", 0, found.start()) + 1 if found else None
+        place = f"`{'.'.join(keys)}`: " if keys else ""
+        raise InputError(f"{place}{problem.rstrip('.')}.", file=file, line=line) from None
+
+
+def _json_or_text(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _json_or_text(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_json_or_text(inner) for inner in value]
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value

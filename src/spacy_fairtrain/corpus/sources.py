@@ -1,0 +1,180 @@
+"""Finding a corpus's files in a file, folder, glob or zip, and turning their bytes into text.
+
+Archives are read in place and never unpacked, so no name in one can reach the disk.
+"""
+
+import glob
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import charset_normalizer
+
+from ..errors import InputError
+
+MAX_FILE_BYTES = 2 * 2**30
+MAX_WHOLE_BYTES = 512 * 2**20
+"""For what cannot be read line by line: XML, JSON, workbooks, DocBins and archives."""
+MAX_FILES = 1_000_000
+MAX_ARCHIVE_DEPTH = 2
+MAX_COMPRESSION = 200
+MAX_TEXT_CHARACTERS = 20_000_000
+STREAM_FROM_BYTES = 16 * 2**20
+ENCODING_REMEDY = "Save it as UTF-8, or name its `encoding` in the corpus file."
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    name: str
+    """As the user would find it."""
+    path: PurePosixPath
+    """Below the folder or archive that was named."""
+    size: int
+    opener: Callable[[], IO[bytes]]
+    encoding: str | None = None
+    siblings: dict[PurePosixPath, "SourceFile"] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def error(self, problem: str, remedy: str = "", line: int | None = None) -> InputError:
+        return InputError(problem, remedy, file=self.name, line=line)
+
+    @contextmanager
+    def open(self, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
+        if self.size > limit:
+            raise self.error(f"The file is over the limit of {limit >> 20} MB.", "Divide it.")
+        try:
+            with self.opener() as stream:
+                yield stream
+        except UnicodeError as error:
+            raise self.error(f"The text cannot be decoded: {error}.", ENCODING_REMEDY) from None
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            raise self.error(f"The file cannot be read: {error}.") from None
+
+    def bytes(self) -> bytes:
+        with self.open(MAX_WHOLE_BYTES) as stream:
+            return stream.read()
+
+    def head(self) -> str:
+        """The first lines, good enough to tell the format by: only their ASCII matters."""
+        with self.open() as stream:
+            return stream.read(32_768).decode("ascii", "ignore").replace("\0", "")
+
+    def text(self) -> str:
+        """The whole text, with its line ends as they are."""
+        with self.open(MAX_WHOLE_BYTES) as stream:
+            return self._decoded(stream, newline="").read().removeprefix("\ufeff")
+
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        """The lines, which end at CR, LF or CRLF and nowhere else."""
+        with self.open() as stream:
+            read_line = partial(self._decoded(stream, newline).readline, 4 * MAX_TEXT_CHARACTERS)
+            for number, line in enumerate(iter(read_line, ""), 1):
+                if len(line) == 4 * MAX_TEXT_CHARACTERS:
+                    raise self.error(
+                        "The line is over the limit of 80 million characters.", line=number
+                    )
+                yield line.removeprefix("\ufeff") if number == 1 else line
+
+    def _decoded(self, stream: IO[bytes], newline: str | None) -> IO[str]:
+        if self.encoding or self.size > STREAM_FROM_BYTES:
+            return io.TextIOWrapper(stream, self.encoding or "utf-8", newline=newline)
+        match = charset_normalizer.from_bytes(
+            stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise self.error("The text is not in UTF-8, UTF-16 or Windows-1252.", ENCODING_REMEDY)
+        return io.StringIO(str(match), newline=newline)
+
+
+def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFile]:
+    """Every file of a source, in sorted order. Hidden files and editors' leftovers are no data."""
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}.", "Try utf-8 or cp1250.") from None
+    root, paths = _paths(Path(source).expanduser())
+    files: dict[PurePosixPath, SourceFile] = {}
+    for path in paths:
+        relative = PurePosixPath(path.relative_to(root).as_posix())
+        if len(paths) == 1 or not _hidden(relative):
+            opener = partial(path.open, "rb")
+            _add(SourceFile(str(path), relative, path.stat().st_size, opener, encoding, files), 0)
+    if not files:
+        raise InputError("There is no file here.", "Check the path.", file=source)
+    return sorted(files.values(), key=lambda file: file.path)
+
+
+def single_file(path: str | Path, encoding: str | None = None) -> SourceFile:
+    if not Path(path).expanduser().is_file():
+        raise InputError("There is no such file.", "Check the path.", file=path)
+    return find_files(path, encoding)[0]
+
+
+def open_archive(file: SourceFile) -> zipfile.ZipFile:
+    """Open a zip or a workbook, refusing one that unpacks to far more than any corpus would."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(file.bytes()))
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+        raise file.error("The archive is damaged.", "Export or download it again.") from None
+    unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > min(MAX_FILE_BYTES, max(MAX_COMPRESSION * file.size, STREAM_FROM_BYTES)):
+        raise file.error(
+            f"The archive unpacks to {unpacked >> 20} MB, over the limit of "
+            f"{MAX_FILE_BYTES >> 20} MB or {MAX_COMPRESSION} times its size.",
+            "If that is right, unpack it and name the folder.",
+        )
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise file.error("The archive has a password.", "Unpack it and name the folder.")
+    return archive
+
+
+def _paths(source: Path) -> tuple[Path, list[Path]]:
+    if source.is_dir():
+        return source, [path for path in source.rglob("*") if path.is_file()]
+    if source.is_file():
+        # A brat document is two files, whichever of them was named.
+        pair = [source.with_suffix(suffix) for suffix in (".ann", ".txt")]
+        return source.parent, pair if source in pair and all(map(Path.is_file, pair)) else [source]
+    matches = [Path(match) for match in glob.glob(str(source), recursive=True)]  # noqa: PTH207
+    root = next(
+        parent for parent in (*source.parents, Path()) if not re.search(r"[*?[]", str(parent))
+    )
+    return root, sorted({path for match in matches if match.exists() for path in _paths(match)[1]})
+
+
+def _hidden(path: PurePosixPath) -> bool:
+    leftovers = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(part.startswith(leftovers) and part != ".." for part in path.parts)
+
+
+def _add(file: SourceFile, depth: int) -> None:
+    if len(file.siblings) >= MAX_FILES:
+        raise file.error(f"The source has more than the limit of {MAX_FILES:,} files.")
+    if file.suffix != ".zip":
+        if file.siblings.setdefault(file.path, file) is not file:
+            raise file.error("The source holds two files of this name.", "Remove one.")
+        return
+    if depth == MAX_ARCHIVE_DEPTH:
+        raise file.error(f"Archives are nested beyond the limit of {depth}.", "Unpack them.")
+    archive = open_archive(file)
+    for member in archive.infolist():
+        inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        if inner.name and not member.is_dir() and not _hidden(inner):
+            name, path = f"{file.name}/{inner}", file.path.with_suffix("") / inner
+            opener = partial(archive.open, member)
+            _add(
+                SourceFile(name, path, member.file_size, opener, file.encoding, file.siblings),
+                depth + 1,
+            )

@@ -1,0 +1,70 @@
+"""Dealing whole units into parts, so that each part gets its share of every label and group."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CANDIDATES = 256
+_PATIENCE = 40
+_MOST_ROUNDS = 3000
+
+
+def stratify(
+    amounts: NDArray[np.float64],
+    importance: NDArray[np.float64],
+    shares: Sequence[float],
+    seed: int,
+    pinned: Sequence[int] = (),
+) -> NDArray[np.intp]:
+    """The part of each unit, given how much of each stratum (column) each unit (row) holds.
+
+    Lessens the squared distance between each part's share of a stratum and its due: first by
+    dealing greedily in random order, then by moves and swaps. `pinned` units go to part 0.
+    No part stays empty.
+    """
+    rng = np.random.default_rng(seed)
+    portions = amounts / np.maximum(amounts.sum(axis=0), 1e-12) * np.sqrt(importance)
+    due = np.asarray(shares)
+    parts = np.full(len(amounts), -1)
+    parts[list(pinned)] = 0
+    held = np.zeros((len(due), amounts.shape[1]))
+    held[0] = portions[parts == 0].sum(axis=0)
+    empty = list(range(1 if len(pinned) else 0, len(due)))
+    for unit in rng.permutation(np.flatnonzero(parts < 0)):
+        portion = portions[unit]
+        part = empty.pop() if empty else np.argmin((2 * held @ portion + portion @ portion) / due)
+        parts[unit] = part
+        held[part] += portion
+    movable = np.setdiff1d(np.arange(len(parts)), pinned)
+    sizes = np.bincount(parts, minlength=len(due))
+    idle = 0
+    for _ in range(_MOST_ROUNDS):
+        first, second = rng.choice(movable, (2, _CANDIDATES))
+        source, target = parts[first], parts[second]
+        swap = (rng.random(_CANDIDATES) < 0.7) | (sizes[source] == 1)
+        moved = portions[first] - portions[second] * swap[:, None]
+        level = held / due[:, None]
+        change = (
+            moved
+            * (
+                2 * (level[target] - level[source])
+                + moved * (1 / due[source] + 1 / due[target])[:, None]
+            )
+        ).sum(axis=1)
+        best = np.argmin(np.where(source == target, np.inf, change))
+        if source[best] == target[best] or change[best] > -1e-7:
+            idle += 1
+            if idle == _PATIENCE:
+                break
+            continue
+        idle = 0
+        held[source[best]] -= moved[best]
+        held[target[best]] += moved[best]
+        parts[first[best]] = target[best]
+        if swap[best]:
+            parts[second[best]] = source[best]
+        else:
+            sizes[source[best]] -= 1
+            sizes[target[best]] += 1
+    return parts

@@ -1,0 +1,143 @@
+"""Writing outputs whole or not at all, and telling whether files have changed."""
+
+import csv
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Leading apostrophes count too, so that the guard can be taken off again.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged(folder: Path, name: str = "outputs") -> Iterator[Path]:
+    """Yield a scratch folder whose entries move into `folder` only if the block succeeds."""
+    restore_interrupted(folder)
+    scratch = folder / f".{name}.partial"
+    remove(scratch)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        for entry in sorted(scratch.iterdir()):
+            target, previous = folder / entry.name, folder / f".{entry.name}.previous"
+            if target.is_dir():
+                target.rename(previous)
+            entry.replace(target)
+            remove(previous)
+    finally:
+        remove(scratch)
+
+
+def restore_interrupted(folder: Path) -> None:
+    """A folder cannot be swapped in one step: put back one that a kill left set aside."""
+    for previous in folder.glob(".*.previous"):
+        target = folder / previous.name[1:].removesuffix(".previous")
+        if target.exists():
+            remove(previous)
+        else:
+            previous.rename(target)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, data: object) -> None:
+    write_text(path, json.dumps(strict(data), ensure_ascii=False, indent=1, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def strict(data: Any) -> Any:
+    """JSON has neither NaN nor infinity: they become null and "Infinity"."""
+    if isinstance(data, dict):
+        return {key: strict(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [strict(value) for value in data]
+    if hasattr(data, "tolist"):
+        return strict(data.tolist())
+    if isinstance(data, float) and not math.isfinite(data):
+        return None if math.isnan(data) else json.dumps(data)
+    return data
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a table that opens in Excel with its accents, and with no cell as a formula."""
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(map(_cell, columns))
+        writer.writerows(map(_cell, row) for row in rows)
+
+
+def write_frame(path: Path, frame: "pd.DataFrame") -> None:
+    write_csv(path, list(frame.columns), frame.itertuples(index=False))
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    """Read back what `write_csv` wrote."""
+    csv.field_size_limit(2**31 - 1)
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return [
+            {name: cell.removeprefix("'") if _FORMULA.match(cell) else cell for name, cell in row}
+            for row in map(dict.items, csv.DictReader(stream))
+        ]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return "'" + value if _FORMULA.match(value) else value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.12g}"
+    return value
+
+
+def digest(*values: object) -> str:
+    """SHA-256 of plain data."""
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()
+
+
+def digest_path(path: Path) -> str:
+    """SHA-256 of a file, or of the names and files in a folder; empty if there is neither."""
+    if path.is_dir():
+        entries = sorted(entry for entry in path.iterdir() if entry.name != "__pycache__")
+        return digest([(entry.name, digest_path(entry)) for entry in entries])
+    if not path.is_file():
+        return ""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,97 @@
+"""Reading the two loss curves, and saying in words how a run went."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+REMEDIES = {
+    "not_learning": "Check that the labels fit the texts. If you changed the learning rate, restore it.",
+    "underfitting": "Train for longer: raise `training.epochs` in the corpus file.",
+    "overfitting": "More steps will not help. More annotation or a pretrained encoder (the model `frozen`) may.",
+    "converged": "More steps will not help. To do better, try another model or annotate more.",
+    "no_curve": "",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    state: str
+    step: int
+    evidence: str
+
+    def __str__(self) -> str:
+        title = self.state.replace("_", " ").capitalize()
+        return f"{title}: {self.evidence} {REMEDIES[self.state]}".strip()
+
+
+def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
+    """`log` has a row for each evaluation, as log.jsonl does."""
+    steps, last = [row["step"] for row in log], log[-1]
+    if len(log) == 1:
+        return Diagnosis(
+            "no_curve", last["step"], "the model was fitted in one step, so there is none to read."
+        )
+    if any(
+        row[key] is None or not math.isfinite(row[key])
+        for row in log
+        for key in ("train_loss", "dev_loss")
+    ):
+        return Diagnosis(
+            "not_learning", last["step"], f"by step {last['step']} the loss was no longer a number."
+        )
+    train, dev = (_smooth([row[key] for row in log]) for key in ("train_loss", "dev_loss"))
+    ending = f"at step {steps[-1]} the training loss is {last['train_loss']:.3g} and the dev loss {last['dev_loss']:.3g}"
+    earlier = min(len(log) - 2, 2 * (len(log) - 1) // 3)
+    falling = train[-1] < 0.9 * train[earlier]
+    # Any model soon learns to predict nothing or the usual class, which lowers the loss.
+    stuck = (
+        len(log) > 3
+        and train[-1] > 0.95 * train[1]
+        and last["score"] <= max(log[0]["score"], 0) + 0.02
+    )
+    if (train[-1] > 0.97 * train[0] or stuck) and not falling:
+        return Diagnosis(
+            "not_learning", steps[-1], f"the training loss has hardly fallen; {ending}."
+        )
+    lowest = dev.index(min(dev))
+    negligible = dev[-1] < 0.01 * dev[0] and last["score"] > 0.98
+    if not negligible and dev[-1] > 1.1 * dev[lowest] and train[-1] < 0.9 * train[lowest]:
+        return Diagnosis(
+            "overfitting",
+            steps[lowest],
+            f"the dev loss has risen since step {steps[lowest]} while the training loss fell; {ending}.",
+        )
+    dev_falling = dev[-1] < 0.9 * dev[earlier]
+    if not negligible and train[-1] < min(dev[-1] / 3, 0.2 * train[0]):
+        since = next(step for step, a, b in zip(steps, train, dev, strict=True) if a < b / 3)
+        return Diagnosis(
+            "overfitting",
+            since,
+            f"since step {since} the model has fitted its training set far better than the dev set; {ending}.",
+        )
+    if not negligible and falling and (dev_falling or dev[-1] < 1.5 * train[-1]):
+        return Diagnosis(
+            "underfitting", steps[-1], f"the training loss is still falling; {ending}."
+        )
+    if not negligible and dev[-1] < 0.9 * train[-1]:
+        return Diagnosis(
+            "underfitting", steps[-1], f"the dev loss is below the training loss; {ending}."
+        )
+    settled = next(
+        step
+        for step, loss in zip(steps, dev, strict=True)
+        if loss <= max(1.1 * dev[-1], 0.01 * dev[0] * negligible)
+    )
+    return Diagnosis(
+        "converged", settled, f"the dev loss has been level since step {settled}; {ending}."
+    )
+
+
+def _smooth(values: list[float]) -> list[float]:
+    """Medians of three, which ignore one stray evaluation. The end follows Tukey's rule."""
+    if len(values) < 5:
+        return values
+    inner = [median(values[n - 1 : n + 2]) for n in range(1, len(values) - 1)]
+    return [values[0], *inner, median([values[-1], inner[-1], 3 * inner[-1] - 2 * inner[-2]])]

@@ -1,0 +1,92 @@
+"""A last pipe that leaves Docs alone, and adds a training and a dev loss to the scores."""
+
+import copy
+import random
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from .losses import mean_loss
+from .sampling import sample_words
+
+FACTORY = "fairtrain_monitor"
+
+
+@Language.factory(
+    FACTORY,
+    default_config={"train_words": 5000, "dev_words": 20000, "scorer": None},
+    default_score_weights={"train_loss": 0.0, "dev_loss": 0.0},
+)
+def make_monitor(
+    nlp: Language,
+    name: str,
+    train_words: int,
+    dev_words: int,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> "Monitor":
+    return Monitor(nlp, train_words=train_words, dev_words=dev_words, scorer=scorer)
+
+
+class Monitor:
+    """Both losses come from the same pass without dropout, over fixed samples of the two sets."""
+
+    def __init__(
+        self,
+        nlp: Language,
+        *,
+        train_words: int,
+        dev_words: int,
+        scorer: Callable[..., dict[str, Any]] | None,
+    ) -> None:
+        self.nlp, self.train_words, self.dev_words, self.scorer = (
+            nlp,
+            train_words,
+            dev_words,
+            scorer,
+        )
+        self.sample: list[Example] = []
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        # Repeated and changed copies would make the sample unlike the dev set.
+        originals = [
+            example for example in get_examples() if not example.reference.user_data.get("copy")
+        ]
+        self.sample = sample_words(originals, self.train_words)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return doc
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        examples = list(examples)
+        state = random.getstate()  # spacy-transformers draws from it on every forward pass
+        train_loss, dev_loss = (
+            mean_loss(self.nlp, part)
+            for part in (self.sample, sample_words(examples, self.dev_words))
+        )
+        random.setstate(state)
+        scores = {
+            "train_loss": train_loss,
+            "dev_loss": dev_loss,
+            "negative_dev_loss": None if dev_loss is None else -dev_loss,
+        }
+        return scores | (self.scorer(examples, groups_only=True) if self.scorer else {})
+
+
+def without_monitor(nlp: Language) -> Language:
+    """A view of the pipeline for saving. Training goes on with the original."""
+    shipped = copy.copy(nlp)
+    for name in ("_components", "_pipe_meta", "_pipe_configs", "_disabled", "_config", "_meta"):
+        setattr(shipped, name, getattr(nlp, name).copy())
+    for name in nlp.component_names:
+        if nlp.get_pipe_meta(name).factory == FACTORY:
+            shipped.remove_pipe(name)
+    return shipped
+
+
+def without_monitor_callback() -> Callable[[Language], Language]:
+    return without_monitor

@@ -1,0 +1,84 @@
+"""A corpus reader that can oversample and augment, and tokenizes only once."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Corpus, Example
+from spacy.training.corpus import walk_corpus
+
+from ..tasks import check_task, labels_of, meta_of
+from ..values import require_name
+
+LABELS = "labels"
+MOST_REPEATS = 5
+
+Augmenter = Callable[[Language, Example], Iterator[Example]]
+
+
+def corpus_reader(
+    path: Path | None,
+    task: str = "ner",
+    oversample: Sequence[str] = (),
+    augmenter: Augmenter | None = None,
+    max_words: int = 0,
+    seed: int = 0,
+) -> Callable[[Language], Iterable[Example]]:
+    """`oversample` names "labels" or metadata fields. `max_words` takes a fixed random sample."""
+    check_task(task)
+
+    @cache
+    def read(nlp: Language) -> list[Example]:
+        if path is None:
+            raise ValueError("The corpus has no path. Set --paths.train and --paths.dev.")
+        docs = list(Corpus(path).read_docbin(nlp.vocab, walk_corpus(path, ".spacy")))
+        examples = []
+        for doc, times in zip(docs, repeats(docs, task, oversample, seed), strict=True):
+            for turn in range(times):
+                reference = doc.copy() if turn else doc
+                reference.user_data.update({"copy": True} if turn else {})
+                example = Example(nlp.tokenizer(doc.text), reference)
+                examples += augmenter(nlp, example) if augmenter else [example]
+        return sample_words(examples, max_words)
+
+    return lambda nlp: iter(read(nlp))
+
+
+def repeats(docs: Sequence[Doc], task: str, oversample: Sequence[str], seed: int) -> list[int]:
+    """How often to use each Doc: rare labels rise to the mean label, groups to the largest."""
+    factors = [1.0] * len(docs)
+    for name in oversample:
+        if name == LABELS:
+            held = [labels_of(doc, task) for doc in docs]
+        else:
+            field = require_name(
+                "metadata field to oversample",
+                name,
+                {key: 0 for doc in docs for key in meta_of(doc)},
+            )
+            held = [[meta_of(doc).get(field, "")] for doc in docs]
+        counts = Counter(value for values in held for value in values)
+        target = counts.total() / max(1, len(counts)) if name == LABELS else max(counts.values())
+        factors = [
+            max([factor, *(target / counts[value] for value in values)])
+            for factor, values in zip(factors, held, strict=True)
+        ]
+    rng = random.Random(seed)
+    return [int(min(factor, MOST_REPEATS) + rng.random()) for factor in factors]
+
+
+def sample_words(examples: list[Example], most: int) -> list[Example]:
+    """The same random examples every time, up to about `most` words. 0 means all."""
+    if not most:
+        return examples
+    chosen, words = [], 0
+    for index in random.Random(0).sample(range(len(examples)), len(examples)):
+        if words >= most:
+            break
+        chosen.append(index)
+        words += len(examples[index].reference)
+    return [examples[index] for index in sorted(chosen)]

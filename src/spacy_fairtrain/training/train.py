@@ -1,0 +1,127 @@
+"""Running spaCy's training so that a failure never costs the previous model."""
+
+import io
+import platform
+import sys
+import time
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from spacy.tokens import DocBin
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+
+from ..components.learner import Learner
+from ..components.loading import select_device
+from ..corpus.sources import MAX_TEXT_CHARACTERS
+from ..errors import InputError
+from ..files import digest_path, read_json, staged, write_csv, write_json
+from ..tasks import SCORE_KEYS
+from .config import Recipe, assemble_config, config_errors
+from .diagnosis import diagnose
+from .logger import read_log
+
+_PACKAGES = (
+    "spacy-fairtrain",
+    "spacy",
+    "thinc",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "spacy-transformers",
+    "transformers",
+    "torch",
+)
+
+
+class _Console(io.StringIO):
+    """Passes on the logger's lines. spaCy's own would name the scratch folder."""
+
+    def write(self, text: str) -> int:
+        return len(text) if text.endswith("\n") and text.strip() else sys.stdout.write(text)
+
+    def flush(self) -> None:
+        sys.stdout.flush()
+
+
+def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False) -> dict[str, Any]:
+    """Do what `spacy train` does, on `data`'s train.spacy and dev.spacy. Returns training.json."""
+    started, cpu_started = time.monotonic(), time.process_time()
+    lengths = [len(tokens) for tokens in DocBin().from_disk(data / "train.spacy").tokens]
+    config = assemble_config(recipe, data, words=sum(lengths), texts=len(lengths))
+    select_device(recipe.gpu_id)
+    with staged(output, "training") as scratch:
+        config.to_disk(scratch / "config.cfg", interpolate=False)
+        with config_errors(None):
+            try:
+                nlp = init_nlp(config, use_gpu=recipe.gpu_id)
+            except ValueError as error:
+                if "[E867]" not in str(error):
+                    raise
+                raise InputError(
+                    "textcat needs at least two labels.", "For one, choose textcat_multilabel."
+                ) from None
+        nlp.max_length = MAX_TEXT_CHARACTERS
+        nlp.meta["fairtrain"] = _provenance(recipe, data)
+        train(
+            nlp,
+            scratch,
+            use_gpu=recipe.gpu_id,
+            stdout=io.StringIO() if quiet else _Console(),
+            stderr=io.StringIO() if quiet else sys.stderr,
+        )
+        log = read_log(scratch)
+        best = [row for row in log if row["best"]][-1]
+        diagnosis = diagnose(log)
+        summary = {
+            "format_version": 1,
+            "model": "custom" if recipe.settings.config else recipe.settings.model,
+            "encoder": recipe.encoder
+            if {"encoder", "transformer"} & set(nlp.pipe_names) and not recipe.settings.config
+            else None,
+            "settings": recipe.settings.model_dump(),
+            "steps": log[-1]["step"],
+            "best_step": best["step"],
+            "score_name": SCORE_KEYS[recipe.corpus.task],
+            "dev_score": best["score"],
+            "diagnosis": {"state": diagnosis.state, "step": diagnosis.step, "text": str(diagnosis)},
+            "seconds": round(time.monotonic() - started, 1),
+            "cpu_seconds": round(time.process_time() - cpu_started, 1),
+            **nlp.meta["fairtrain"],
+        }
+        for _, pipe in nlp.pipeline:
+            if isinstance(pipe, Learner):
+                summary["regularisation"] = pipe.cfg["chosen"]
+                write_csv(
+                    scratch / "features.csv",
+                    ("label", "feature", "weight"),
+                    pipe.strongest_features(),
+                )
+        write_json(scratch / "training.json", summary)
+    return summary
+
+
+def package_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions
+
+
+def _provenance(recipe: Recipe, data: Path) -> dict[str, Any]:
+    split = read_json(data / "split.json") if (data / "split.json").exists() else {}
+    return {
+        "task": recipe.corpus.task,
+        "passage_characters": recipe.corpus.passage_characters,
+        "versions": package_versions(),
+        "seed": recipe.seed,
+        "data": {
+            name: digest_path(data / name)
+            for name in ("train.spacy", "dev.spacy", "splits.csv")
+            if (data / name).exists()
+        },
+        "split": {key: split[key] for key in ("seed", "given", "unit", "sizes") if key in split},
+    }

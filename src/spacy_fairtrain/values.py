@@ -1,0 +1,93 @@
+"""Names, numbers and dates, as people type them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from .errors import InputError, unknown
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+
+
+def tidy(text: str) -> str:
+    """One Unicode form, single spaces and nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def spelling_key(text: str) -> str:
+    """Equal for spellings that differ only in case, spacing, Unicode form or a final `.0`."""
+    key = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", key)
+
+
+def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Map every spelling to the most frequent of those that share its key."""
+    best: dict[str, str] = {}
+    for spelling in sorted(counts, key=lambda s: (-counts[s], len(s), s.swapcase())):
+        best.setdefault(spelling_key(spelling), tidy(spelling))
+    return {spelling: best[spelling_key(spelling)] for spelling in counts}
+
+
+def find_name(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` spells, in any case and with spaces or underscores."""
+    names = list(known)
+    if name in names:
+        return name
+    key = spelling_key(name.replace("_", " "))
+    return next((other for other in names if spelling_key(other.replace("_", " ")) == key), None)
+
+
+def require_name(kind: str, name: str, known: Iterable[str], *, file: object = None) -> str:
+    names = list(known)
+    found = find_name(name, names)
+    if found is None:
+        raise unknown(kind, name, names, file=file)
+    return found
+
+
+def split_labels(cell: str) -> list[str]:
+    return [label.strip() for label in re.split(r"[;|]", cell) if label.strip()]
+
+
+def parse_numbers(values: Iterable[str], decimal: str | None = None) -> dict[str, float]:
+    """The values that are numbers. The column as a whole tells which mark is the decimal one."""
+    bare = {value: re.sub(r"[\s'’]", "", value).replace("−", "-") for value in values}
+    readings = [
+        {
+            value: number
+            for value, text in bare.items()
+            if (number := _number(text, mark)) is not None
+        }
+        for mark in decimal or ".,"
+    ]
+    most = max(map(len, readings))
+    first, *others = (reading for reading in readings if len(reading) == most)
+    for value in first:
+        if others and others[0].get(value) != first[value]:
+            raise InputError(
+                f"It is unclear whether the mark in {value!r} sets off decimals or thousands.",
+                "Write the numbers without a thousands mark, or set `decimal` to '.' or ','.",
+            )
+    return first
+
+
+def _number(text: str, decimal: str) -> float | None:
+    thousands = "," if decimal == "." else "."
+    whole, mark, fraction = text.removesuffix("%").partition(decimal)
+    if thousands in whole and not _GROUPED[thousands].fullmatch(whole):
+        return None
+    plain = whole.replace(thousands, "") + ("." if mark else "") + fraction
+    if not _PLAIN_NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
+        return None
+    return float(plain) / (100 if text.endswith("%") else 1)
+
+
+def parse_year(text: str) -> int | None:
+    """The year of a date in any order and language, if it names exactly one."""
+    years = set(
+        re.findall(r"(?<!\d)(\d{4})(?:[01]\d[0-3]\d)?(?!\d)", re.sub(r"[T ]\d+:\d\d.*", "", text))
+    )
+    return int(years.pop()) if len(years) == 1 else None

@@ -1,7 +1,7 @@
 """The one error that users are meant to see."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -16,9 +16,9 @@ class InputError(ValueError):
         super().__init__(f"{place + ': ' if place else ''}{problem} {remedy}".strip())
 
 
-def listing(names: Iterable[object], most: int = 12) -> str:
+def listing(names: Iterable[object], most: int = 12, quote: Callable[[str], str] = repr) -> str:
     """Names for a message, cut short when there are many."""
-    shown = [repr(str(name)[:60]) for name in names]
+    shown = [quote(str(name)[:60]) for name in names]
     more = f" and {len(shown) - most} more" if len(shown) > most else ""
     return (", ".join(shown[:most]) or "none") + more
 

@@ -76,8 +76,13 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_json(path: Path, data: object) -> None:
-    write_text(path, json.dumps(strict(data), ensure_ascii=False, indent=1, allow_nan=False) + "\n")
+def write_json(path: Path, data: object, *, plain: bool = False) -> None:
+    """`plain` is quick, for bulky data that hold no NaN and that nobody reads by eye."""
+    if plain:
+        return write_text(path, json.dumps(data, allow_nan=False))
+    return write_text(
+        path, json.dumps(strict(data), ensure_ascii=False, indent=1, allow_nan=False) + "\n"
+    )
 
 
 def read_json(path: Path) -> Any:

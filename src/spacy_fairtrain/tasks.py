@@ -1,5 +1,6 @@
 """The tasks, and where each keeps its annotations on a Doc."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .errors import unknown
@@ -65,6 +66,11 @@ def labels_of(doc: "Doc", task: str) -> list[str]:
 def meta_of(doc: "Doc") -> dict[str, str]:
     meta: dict[str, str] = doc.user_data.get("meta", {})
     return meta
+
+
+def is_person(label: str, person_labels: Sequence[str] = ()) -> bool:
+    usual = ("per", "pers", "person", "persname")
+    return label in person_labels if person_labels else label.lower() in usual
 
 
 def span_key(span: "Span") -> str:

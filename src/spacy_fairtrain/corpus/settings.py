@@ -140,6 +140,17 @@ class Mitigate(Section):
     augment: Changes = Changes(ocr=0.15)
 
 
+class Annotate(Section):
+    """How to read the unannotated corpus, where that differs from the annotated one."""
+
+    format: str | None = None
+    encoding: str | None = None
+    text: str | None = None
+    id: str | None = None
+    sheet: str | None = None
+    metadata: Metadata | None = None
+
+
 class Reading(Section):
     """The keys that decide what the converted corpus holds."""
 
@@ -193,6 +204,7 @@ class CorpusFile(Reading):
     models: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], Training] = {}
     probe: Changes = Changes(ocr=0.05)
     mitigate: Mitigate = Mitigate()
+    annotate: Annotate = Annotate()
 
     @model_validator(mode="after")
     def _refers_to_groups(self) -> Self:

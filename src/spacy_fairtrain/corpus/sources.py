@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -110,7 +110,17 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
         relative = PurePosixPath(path.relative_to(root).as_posix())
         if len(paths) == 1 or not _hidden(relative):
             opener = partial(path.open, "rb")
-            _add(SourceFile(str(path), relative, path.stat().st_size, opener, encoding, files), 0)
+            _add(
+                SourceFile(
+                    str(path),
+                    relative,
+                    (path.stat().st_size if path.exists() else 0),
+                    opener,
+                    encoding,
+                    files,
+                ),
+                0,
+            )
     if not files:
         raise InputError("There is no file here.", "Check the path.", file=source)
     return sorted(files.values(), key=lambda file: file.path)
@@ -142,7 +152,7 @@ def open_archive(file: SourceFile) -> zipfile.ZipFile:
 
 def _paths(source: Path) -> tuple[Path, list[Path]]:
     if source.is_dir():
-        return source, [path for path in source.rglob("*") if path.is_file()]
+        return source, [path for path in source.rglob("*") if path.is_file() or not path.exists()]
     if source.is_file():
         # A brat document is two files, whichever of them was named.
         pair = [source.with_suffix(suffix) for suffix in (".ann", ".txt")]
@@ -159,6 +169,10 @@ def _hidden(path: PurePosixPath) -> bool:
     return any(part.startswith(leftovers) and part != ".." for part in path.parts)
 
 
+def _fail(error: InputError) -> IO[bytes]:
+    raise error
+
+
 def _add(file: SourceFile, depth: int) -> None:
     if len(file.siblings) >= MAX_FILES:
         raise file.error(f"The source has more than the limit of {MAX_FILES:,} files.")
@@ -168,7 +182,11 @@ def _add(file: SourceFile, depth: int) -> None:
         return
     if depth == MAX_ARCHIVE_DEPTH:
         raise file.error(f"Archives are nested beyond the limit of {depth}.", "Unpack them.")
-    archive = open_archive(file)
+    try:
+        archive = open_archive(file)
+    except InputError as error:  # raised when the file is read, so that `annotate` can go on
+        file.siblings[file.path] = replace(file, opener=partial(_fail, error))
+        return
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if inner.name and not member.is_dir() and not _hidden(inner):

@@ -14,6 +14,7 @@ from thinc.api import Config
 from ..components.pretrained import load_part
 from ..corpus.settings import CorpusFile, Training
 from ..errors import InputError, unknown
+from ..files import digest_path
 from ..tasks import DOCUMENT_TASKS, SCORE_KEYS
 from .monitor import FACTORY
 
@@ -40,6 +41,28 @@ class Recipe:
         return self.settings.encoder or (
             ENGLISH_ENCODER if self.corpus.lang == "en" else MULTILINGUAL_ENCODER
         )
+
+    def fingerprint(self) -> list[object]:
+        """Changes whenever the model would. The reference groups and the band play no part."""
+        settings = self.settings
+        files = [
+            *self.parts(),
+            settings.encoder,
+            settings.vectors,
+            settings.augment.names,
+            settings.augment.pairs,
+        ]
+        keys = {"task", "lang", "tokens", "passage_characters"}
+        keys |= {"groups"} if settings.select == "worst_group" else set()
+        keys |= {"person_labels"} if settings.augment.names else set()
+        digests = [digest_path(Path(file)) for file in files if file]
+        return [
+            self.corpus.model_dump(include=keys),
+            settings.model_dump(),
+            self.seed,
+            self.gpu_id,
+            digests,
+        ]
 
     def parts(self) -> list[Path]:
         """The config files to merge, in order."""

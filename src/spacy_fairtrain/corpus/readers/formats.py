@@ -117,7 +117,15 @@ def assign_readers(
     if len(files) == 1 and format:
         return [(files[0], READERS[format])]
     files = [file for file in files if len(files) == 1 or not _COMPANIONS.fullmatch(file.path.name)]
-    found = {file.path: detect_format(file) for file in files}
+    found = {}
+    for file in files:
+        try:
+            found[file.path] = detect_format(file)
+        except InputError as error:
+            if options.annotated:
+                raise
+            options.ledger.note_file(file.name, "file", file.path.name, str(error))
+    files = [file for file in files if file.path in found]
     kinds = set(filter(None, found.values()))
     wanted = _family(format, kinds) if format else _main_formats(kinds, files, options)
     chosen = []

@@ -60,7 +60,8 @@ def start_record(
     reserved: Iterable[str] = (),
 ) -> Record:
     """A record with the row's text and id. Its `meta` and other plain values are metadata."""
-    names = [options.text] if options.text else TEXT_NAMES
+    names = [options.text] if options.text else []
+    names += [] if names and options.annotated else TEXT_NAMES
     key = next(filter(None, (find_name(name, row) for name in names)), None)
     if key is None:
         problem = f"The record has no {names[0]!r}; its keys are {listing(row)}."

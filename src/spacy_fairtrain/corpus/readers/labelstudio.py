@@ -21,18 +21,25 @@ from .json_rows import (
 )
 from .options import TEXT_NAMES, ReadOptions
 
+MODEL_VERSION = "spacy-fairtrain"
+
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     controls: set[str] = set()
     for number, (line, task) in enumerate(json_rows(file), 1):
         if not isinstance(task.get("data"), dict):
             raise file.error(f"Task {number} has no 'data'.", "Export as JSON, not JSON-MIN.", line)
-        text_key = options.text or _text_key(file, task, number)
+        text_key = options.text if options.text in task["data"] else None
+        text_key = text_key or (options.annotated and options.text) or _text_key(file, task, number)
         blank = start_record(file, line, number, task["data"], replace(options, text=text_key))
         blank.file = f"{file.name}, task {as_text(task.get('id', number))}"
         if isinstance(task.get("meta"), dict):
             blank.meta |= as_meta(task["meta"])
         work = objects_at(blank, task, "annotations") or objects_at(blank, task, "completions")
+        # Our own pre-annotations, before Label Studio has seen them, have no other key.
+        unchecked = [] if "annotations" in task else objects_at(blank, task, "predictions")
+        unchecked = [item for item in unchecked if item.get("model_version") == MODEL_VERSION]
+        work = work or unchecked
         done = [annotation for annotation in work if not annotation.get("was_cancelled")]
         if not done or not options.annotated:
             blank.unusable = "the task was skipped, or has only drafts or predictions"
@@ -45,6 +52,8 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
             for result in objects_at(record, annotation, "result"):
                 _read_result(record, result, options, controls)
             resolve_offsets([record], forced=options.offsets, guess=True)
+            for made in record.annotations if work is unchecked else []:
+                made.repairs.append("it is model-labelled, and nobody has checked it")
             yield record
     if len(controls) > 1 and options.task != "textcat_multilabel":
         raise file.error(

@@ -19,11 +19,11 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     expected = [options.text] if options.text else list(TEXT_NAMES)
     expected += [options.label] if options.label else LABEL_NAMES
     table = read_table(file, expected, options.sheet)
-    text = _column(table, options.text, TEXT_NAMES) or _missing(table, "text")
-    identifier = _column(table, options.id, ID_NAMES)
-    annotator = _column(table, None, ANNOTATOR_NAMES)
+    text = _column(table, options.text, TEXT_NAMES, options) or _missing(table, "text")
+    identifier = _column(table, options.id, ID_NAMES, options)
+    annotator = _column(table, None, ANNOTATOR_NAMES, options)
     if options.wants_classes and not options.label_elsewhere:
-        _column(table, options.label, LABEL_NAMES) or _missing(table, "label")
+        _column(table, options.label, LABEL_NAMES, options) or _missing(table, "label")
     for number, (line, row) in enumerate(table.rows, 1):
         content = row.pop(text)
         record = Record(f"{file.path.stem}:{number}", content, file.name, line)
@@ -37,8 +37,11 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
         yield record
 
 
-def _column(table: Table, chosen: str | None, usual: Sequence[str]) -> str | None:
-    if chosen:
+def _column(
+    table: Table, chosen: str | None, usual: Sequence[str], options: ReadOptions
+) -> str | None:
+    # Unannotated texts inherit the annotated corpus's column names, which need not fit them.
+    if chosen and (options.annotated or find_name(chosen, table.columns)):
         return table.column(chosen)
     return next(filter(None, (find_name(name, table.columns) for name in usual)), None)
 

@@ -29,7 +29,7 @@ _NOT_TEXT = {
     "listPlace",
     "listOrg",
 }
-_BLOCKS = {
+BLOCKS = {
     "p",
     "ab",
     "l",
@@ -97,7 +97,7 @@ class RunningText:
             return
         if name in _BREAKS and element.get("break") == "no":
             self.gap, self.joined = "", True
-        elif name in _BREAKS or name in _BLOCKS:
+        elif name in _BREAKS or name in BLOCKS:
             self._separate(name)
         preserve = element.get(XML + "space", "preserve" if preserve else "") == "preserve"
         first_run = len(self.runs)
@@ -119,11 +119,11 @@ class RunningText:
             self.record.annotations.append(
                 Annotation(label, start, self.length, attributes=attributes)
             )
-        if name in _BLOCKS:
+        if name in BLOCKS:
             self._separate(name)
 
     def _separate(self, name: str) -> None:
-        if name in _BLOCKS:
+        if name in BLOCKS:
             self.gap, self.joined = "\n", False
         elif not self.joined:
             self.gap = self.gap or " "

@@ -1,0 +1,124 @@
+"""Quality and CPU time on LitBank's published split, beside spaCy's stock NER. About 35 minutes."""
+
+import shutil
+import sys
+import time
+from pathlib import Path
+from statistics import mean
+
+import spacy
+from harness import WORK, measure, public_corpus, row
+
+from spacy_fairtrain.components.backend import use_fast_matrices
+from spacy_fairtrain.corpus.docs import read_docs
+from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
+from spacy_fairtrain.corpus.splitting import split_corpus
+from spacy_fairtrain.files import read_json, write_json
+from spacy_fairtrain.tasks import SCORE_KEYS
+from spacy_fairtrain.training.config import ENGLISH_ENCODER, Recipe
+from spacy_fairtrain.training.evaluation import predict_examples
+from spacy_fairtrain.training.monitor import Monitor
+from spacy_fairtrain.training.scorer import standard_scores
+from spacy_fairtrain.training.train import train_model
+
+FOLDER = WORK / "models"
+FLAT, NESTED = "litbank", "litbank-nested"
+
+
+def train(name, model, encoder, seed, output):
+    """Runs in a process of its own, and records how long the monitor took."""
+    spent, score = [], Monitor.score
+
+    def timed(*arguments, **options):
+        started = time.process_time()
+        scores = score(*arguments, **options)
+        spent.append(time.process_time() - started)
+        return scores
+
+    Monitor.score = timed
+    corpus = load_corpus_file(Path(f"configs/corpora/{name}.yml"))
+    settings = Training(model=model, encoder=encoder)
+    train_model(
+        Recipe(corpus=corpus, settings=settings, seed=int(seed), cache=FOLDER / "cache"),
+        FOLDER / name,
+        Path(output),
+    )
+    write_json(Path(output) / "monitor.json", sum(spent))
+
+
+def f_score(model, name, config=None):
+    nlp = spacy.load(model / "model-best", config=config or {})
+    task = "ner" if name == FLAT else "spancat"
+    examples = predict_examples(nlp, read_docs(FOLDER / name / "test.spacy", nlp.vocab))
+    return 100 * standard_scores(examples, task)[SCORE_KEYS[task]]
+
+
+def ours(name, model, stock, encoder=ENGLISH_ENCODER, seeds=(0,)):
+    """Only the first seed embeds the corpus, so only its cost is reported."""
+    shutil.rmtree(FOLDER / "cache", ignore_errors=True)
+    outputs = [FOLDER / f"{name}-{model}-{Path(encoder).name}-{seed}" for seed in seeds]
+    costs = [
+        measure(__file__, name, model, encoder, *run) for run in zip(seeds, outputs, strict=True)
+    ]
+    scores = [f_score(output, name) for output in outputs]
+    monitor = read_json(outputs[0] / "monitor.json")
+    added = monitor / (read_json(outputs[0] / "training.json")["cpu_seconds"] - monitor)
+    each = " ".join(f"{score:.1f}" for score in scores)
+    row(
+        outputs[0].name,
+        mean(scores),
+        each,
+        costs[0].cpu_seconds,
+        costs[0].cpu_seconds / stock,
+        f"{added:.1%}",
+    )
+    return outputs[0]
+
+
+def inference(model):
+    """Against spaCy's stock transformer NER. Its head is untrained, which does not change its speed."""
+    config = FOLDER / "transformer.cfg"
+    measure("-m", "spacy", "init", "config", "-p", "ner", "-G", "-F", config)
+    overrides = {"components.transformer.model.name": ENGLISH_ENCODER}
+    stock = spacy.util.load_model_from_config(
+        spacy.util.load_config(config, overrides=overrides), auto_fill=True
+    )
+    docs = read_docs(FOLDER / FLAT / "test.spacy", stock.vocab)
+    stock.initialize(
+        lambda: [spacy.training.Example(stock.make_doc(doc.text), doc) for doc in docs]
+    )
+    speeds = []
+    for nlp in (stock, use_fast_matrices(spacy.load(model / "model-best"))):
+        list(nlp.pipe(doc.text for doc in docs[:8]))
+        started = time.process_time()
+        words = sum(map(len, nlp.pipe(doc.text for doc in docs)))
+        speeds.append(words / (time.process_time() - started))
+    row("words per CPU second: stock, frozen, ratio", *speeds, speeds[1] / speeds[0])
+    row(
+        "F in bfloat16 where the CPU has it, and in float32",
+        f_score(model, FLAT),
+        f_score(model, FLAT, {"components.encoder.precision": "float32"}),
+    )
+
+
+def main():
+    for name in (FLAT, NESTED):
+        corpus, docs = public_corpus(name)
+        split_corpus(
+            docs, corpus.model_copy(update={"split": Split(column="published_split")}), 0
+        ).to_disk(FOLDER / name)
+    measure("-m", "spacy", "init", "config", "-p", "ner", "-F", FOLDER / "stock.cfg")
+    paths = [f"--paths.{part}={FOLDER / FLAT / part}.spacy" for part in ("train", "dev")]
+    stock = measure(
+        "-m", "spacy", "train", FOLDER / "stock.cfg", "-o", FOLDER / "stock", *paths
+    ).cpu_seconds
+    row("model", "test F", "by seed", "CPU seconds", "of stock's", "monitor adds")
+    row("stock", f_score(FOLDER / "stock", FLAT), "", stock, 1.0, "")
+    ours(FLAT, "cnn", stock)
+    inference(ours(FLAT, "frozen", stock, seeds=(0, 1, 2)))
+    ours(NESTED, "frozen", stock, seeds=(0, 1, 2))
+    ours(NESTED, "frozen", stock, "FacebookAI/roberta-base")
+
+
+if __name__ == "__main__":
+    train(*sys.argv[1:]) if sys.argv[1:] else main()

@@ -1,0 +1,1 @@
+"""Running a model over a whole corpus, and counting what it finds."""

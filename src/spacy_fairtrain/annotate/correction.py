@@ -1,0 +1,88 @@
+"""A prediction-powered difference estimate: the model's count, plus its error measured on gold."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..audit.intervals import Array, Sample, estimate
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Held-out predictions of one label, an entry for each annotated unit."""
+
+    sizes: Array
+    """Words or documents."""
+    shortfalls: Array
+    """The gold count less the predicted."""
+    noise: float
+    """The variance of the total shortfall if errors were independent: their number."""
+
+
+class Corrected(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def corrected_count(
+    raw: float, size: float, errors: Errors, model_variance: float = 0.0
+) -> Corrected:
+    """For texts of total `size`, in which the model counted `raw`. Needs two annotated units.
+
+    `model_variance` is that of the error rate from one trained model to another, for errors
+    that were measured on other models than the one that counted.
+    """
+    count, total = len(errors.sizes), errors.sizes.sum()
+    least = np.array([(errors.noise + 1) / total**2])
+    rate = estimate(
+        Sample(
+            errors.shortfalls[None],
+            errors.sizes[None],
+            np.ones(count),
+            np.arange(count),
+            np.array([False]),
+            least,
+        )
+    )
+    # The counted texts' own errors vary too, the more so the fewer they are.
+    spread = size * np.sqrt(rate.variance[0] * (1 + total / size) + model_variance)
+    t = stdtrit(_freedom(errors, rate.value[0], rate.freedom[0]), 0.975)
+    value = raw + size * rate.value[0]
+    return Corrected(value, value - t * spread, value + t * spread)
+
+
+def _freedom(errors: Errors, rate: float, most: float) -> float:
+    """Fewer where one or two units make most of the variance, as a sea story does for ships."""
+    squares = (errors.shortfalls - rate * errors.sizes) ** 2
+    return (
+        float(np.clip(squares.sum() ** 2 / (squares**2).sum(), 1, most)) if squares.any() else most
+    )
+
+
+def between_models(folds: list[Errors]) -> float:
+    """How much more the folds' error rates vary than their sampling explains."""
+    usable = [fold for fold in folds if len(fold.sizes) > 1]
+    if len(usable) < 2:
+        return 0.0
+    rates = [
+        estimate(
+            Sample(
+                f.shortfalls[None],
+                f.sizes[None],
+                np.ones(len(f.sizes)),
+                np.arange(len(f.sizes)),
+                np.array([False]),
+            )
+        )
+        for f in usable
+    ]
+    return max(
+        0.0,
+        float(
+            np.var([rate.value[0] for rate in rates], ddof=1)
+            - np.mean([rate.variance[0] for rate in rates])
+        ),
+    )

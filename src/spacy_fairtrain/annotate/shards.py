@@ -1,0 +1,176 @@
+"""Annotating one shard. A shard's two files depend on its texts and the model alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..components.loading import load_model, predict
+from ..corpus.cutting import cut_text
+from ..corpus.docs import write_docs
+from ..corpus.records import Record
+from ..corpus.tokens import remember_more_words
+from ..corpus.units import text_key
+from ..files import digest, digest_path, read_json, write_json
+from ..tasks import DOCUMENT_TASKS, SPAN_TASKS, VALUE_KEY, classes_of, span_scores, spans_of
+
+CONTEXT = 60
+# A model's vocabulary grows with every new form that it reads, and OCR never runs out of them.
+_MOST_NEW_STRINGS = 60_000
+_loaded: dict[str, tuple[Language, int]] = {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    model: Path
+    task: str
+    passage_characters: int
+    folder: Path
+    gpu_id: int
+    key: str
+    """A digest of the model and the code."""
+
+    def part(self, number: int) -> Path:
+        return self.folder / ".parts" / f"{number:06}.json"
+
+    def docbin(self, number: int) -> Path:
+        return self.folder / "docs" / f"{number:06}.spacy"
+
+
+@dataclass(frozen=True)
+class Shard:
+    job: Job
+    number: int
+    records: list[Record]
+
+    @property
+    def key(self) -> str:
+        texts = [
+            (record.id, record.file, record.text, record.meta, record.sentence_starts)
+            for record in self.records
+        ]
+        return digest(self.job.key, self.job.task, self.job.passage_characters, texts)
+
+    @property
+    def characters(self) -> int:
+        return sum(len(record.text) for record in self.records)
+
+    def finished(self) -> bool:
+        try:
+            part = read_json(self.job.part(self.number))
+        except (FileNotFoundError, ValueError):
+            return False
+        return bool(
+            part["key"] == self.key and part["docbin"] == digest_path(self.job.docbin(self.number))
+        )
+
+    def run(self) -> int:
+        """Returns the number of characters done."""
+        job = self.job
+        documents = [_describe(record) for record in self.records]
+        pieces = [
+            (n, *piece) for n, record in enumerate(self.records) for piece in self._cut(record)
+        ]
+        texts = (
+            (
+                self.records[n].text[start:end],
+                {"id": self.records[n].id, "offset": start, "meta": self.records[n].meta},
+            )
+            for n, start, end in pieces
+        )
+
+        def annotated() -> Iterator[Doc]:
+            for (n, start, _), doc in zip(pieces, predict(_model(job), texts, 16), strict=True):
+                documents[n]["words"] += len(doc)
+                documents[n]["found"] += _found(doc, job.task, start, self.records[n].text)
+                yield doc
+
+        write_docs(job.docbin(self.number), annotated())
+        write_json(
+            job.part(self.number),
+            {
+                "key": self.key,
+                "docbin": digest_path(job.docbin(self.number)),
+                "documents": documents,
+            },
+            plain=True,
+        )
+        return self.characters
+
+    def _cut(self, record: Record) -> list[tuple[int, int]]:
+        if self.job.task in DOCUMENT_TASKS:
+            return [(0, len(record.text))]
+        return list(cut_text(record.text, self.job.passage_characters, (), record.sentence_starts))
+
+
+def _model(job: Job) -> Language:
+    if job.key not in _loaded or len(_loaded[job.key][0].vocab.strings) > _loaded[job.key][1]:
+        import gc
+
+        _loaded.clear()
+        gc.collect()
+        nlp = remember_more_words(load_model(job.model, gpu_id=job.gpu_id))
+        heavy = {"encoder", "transformer"} & set(nlp.pipe_names)  # slow to load, and large anyway
+        _loaded[job.key] = nlp, len(nlp.vocab.strings) + _MOST_NEW_STRINGS * (5 if heavy else 1)
+    return _loaded[job.key][0]
+
+
+def _describe(record: Record) -> dict[str, Any]:
+    middle = max(0, len(record.text) // 2 - 500)
+    facts = {
+        "id": record.id,
+        "file": record.file,
+        "meta": record.meta,
+        "key": text_key([record.text]),
+    }
+    return facts | {"sample": record.text[middle : middle + 1000], "words": 0, "found": []}
+
+
+def _found(doc: Doc, task: str, offset: int, text: str) -> list[list[Any]]:
+    """Each annotation's label, start, end, text, context and score."""
+    if task in DOCUMENT_TASKS:
+        labels = [VALUE_KEY] if task == "regression" else classes_of(doc, task) or [""]
+        return [
+            [
+                label,
+                None,
+                None,
+                "",
+                text[: 4 * CONTEXT],
+                round(doc.cats[label], 4) if label else None,
+            ]
+            for label in labels
+        ]
+    if task in SPAN_TASKS:
+        scores = span_scores(doc)
+        places = [
+            (
+                span.label_,
+                span.start_char,
+                span.end_char,
+                scores.get((span.start, span.end, span.label_)),
+            )
+            for span in spans_of(doc, task)
+        ]
+    else:
+        places = [(token.tag_, token.idx, token.idx + len(token), None) for token in doc]
+    rows = []
+    for label, start, end, score in places:
+        words = text[offset + start : offset + end]
+        if trimmed := words.strip():
+            start += offset + len(words) - len(words.lstrip())
+            end = start + len(trimmed)
+            rows.append(
+                [
+                    label,
+                    start,
+                    end,
+                    trimmed,
+                    text[max(0, start - CONTEXT) : end + CONTEXT],
+                    score and round(score, 4),
+                ]
+            )
+    return rows

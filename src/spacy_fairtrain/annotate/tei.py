@@ -1,0 +1,136 @@
+"""Putting names inline in TEI, without disturbing the markup that is there."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+from lxml import etree
+
+from ..corpus.readers.options import ReadOptions
+from ..corpus.readers.tei import BLOCKS, NAME_ELEMENTS, XML, RunningText, running_texts
+from ..corpus.readers.xml import local_name, parse_xml
+from ..corpus.records import Record
+from ..corpus.sources import SourceFile
+
+_SHELL = (
+    '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc><titleStmt><title/></titleStmt>'
+    "<publicationStmt><p>Unpublished. The names are model-labelled.</p></publicationStmt>"
+    "<sourceDesc><p/></sourceDesc></fileDesc></teiHeader><text><body><ab/></body></text></TEI>"
+)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_RESPONSIBLE = "#model"
+
+Remarks = list[tuple[str, str, str]]
+
+
+def tei_with_names(
+    file: SourceFile | None,
+    documents: Sequence[tuple[Record, list[list[Any]]]],
+    reading: str,
+    remarks: Remarks,
+) -> bytes:
+    """The source file with names added or, for a text that was no TEI, a new file."""
+    options = ReadOptions(task="spancat", reading=reading)
+    if file is None:
+        record = documents[0][0]
+        root = _new_document(record, remarks)
+        texts = [RunningText(options, Record(record.id, "", record.file))]
+        texts[0].walk(root[1])
+    else:
+        root = parse_xml(file)
+        texts = [text for text in running_texts(file, root, options) if text.record.text.strip()]
+    for text, (record, found) in zip(texts, documents, strict=False):
+        present = {(span.label, span.start, span.end) for span in text.record.annotations}
+        spans = sorted(
+            {tuple(row[:3]) for row in found} - present,
+            key=lambda span: (span[2] - span[1], span[1], span[0]),
+        )
+        for label, start, end in _wrap_all(text, spans):
+            remarks.append(
+                (
+                    record.id,
+                    f"{label} {start}-{end} {record.text[start:end][:80]!r}",
+                    "not written: it would cross other markup",
+                )
+            )
+    return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True))
+
+
+def _new_document(record: Record, remarks: Remarks) -> Any:
+    root = etree.fromstring(_SHELL)
+    block = root.find(".//{*}ab")
+    block.set(XML + "space", "preserve")
+    block.text, count = _NOT_XML.subn(" ", record.text)
+    root.find(".//{*}title").text = _NOT_XML.sub(" ", record.id)
+    if count:
+        remarks.append(
+            (record.id, "", f"{count} control character(s), which XML cannot hold, became spaces")
+        )
+    return root
+
+
+def _wrap_all(text: RunningText, spans: list[tuple[str, int, int]]) -> list[tuple[str, int, int]]:
+    """Wrap the spans, shortest first. Returns those that cannot be."""
+    starts = [run.start for run in text.runs]
+    marks: dict[tuple[int, bool], Any] = {}
+    # Empty elements go in at every edge first, from the back so that the positions stay true.
+    edges = {(start, True) for _, start, _ in spans} | {(end, False) for _, _, end in spans}
+    for at, opening in sorted(edges, reverse=True):
+        run = text.runs[bisect_right(starts, at - (not opening)) - 1]
+        marks[at, opening] = _insert_mark(run.node, run.in_tail, run.at + at - run.start)
+    crossing = []
+    for label, start, end in spans:
+        first = _climb(marks[start, True], text, start, end)
+        last = _climb(marks[end, False], text, start, end)
+        pair = next(((a, b) for a in first for b in last if a.getparent() is b.getparent()), None)
+        if pair is None:
+            crossing.append((label, start, end))
+        else:
+            text.extents[_wrap(*pair, label)] = (start, end)
+    for mark in marks.values():
+        mark.tag = "fairtrain-mark"
+    if marks:
+        etree.strip_tags(text.runs[0].node.getroottree(), "fairtrain-mark")
+    return crossing
+
+
+def _insert_mark(node: Any, in_tail: bool, at: int) -> Any:
+    mark = etree.Element("mark")
+    if in_tail:
+        node.tail, rest = node.tail[:at], node.tail[at:]
+        node.getparent().insert(node.getparent().index(node) + 1, mark)
+    else:
+        node.text, rest = node.text[:at], node.text[at:]
+        node.insert(0, mark)
+    mark.tail = rest
+    return mark
+
+
+def _climb(mark: Any, text: RunningText, start: int, end: int) -> list[Any]:
+    """The mark, and each inline element around it that lies wholly within the span."""
+    chain = [mark]
+    for parent in mark.iterancestors():
+        first, last = text.extents.get(parent, (-1, -1))
+        if first < start or last > end or local_name(parent) in BLOCKS:
+            break
+        chain.append(parent)
+    return chain
+
+
+def _wrap(first: Any, last: Any, label: str) -> Any:
+    parent = first.getparent()
+    named = label in NAME_ELEMENTS[:4]
+    element = etree.Element(
+        etree.QName(etree.QName(parent).namespace, label if named else "rs"),
+        {} if named else {"type": label},
+        resp=_RESPONSIBLE,
+    )
+    inside = [first]
+    while inside[-1] is not last:
+        inside.append(inside[-1].getnext())
+    tail, last.tail = last.tail, None
+    first.addprevious(element)
+    element.extend(inside)
+    element.tail = tail
+    return element

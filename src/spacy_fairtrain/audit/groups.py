@@ -1,0 +1,164 @@
+"""Attributes, from the values that users have to groups with one name each."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
+from ..errors import InputError, listing, unknown
+from ..values import common_spellings, require_name, spelling_key
+from .intervals import Array
+
+CROSS = " × "
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What every audit can be told. docs/python.md describes each."""
+
+    reference: Mapping[str, object] = field(default_factory=dict)
+    intersections: Sequence[Sequence[str]] = ()
+    bins: Mapping[str, Bins] = field(default_factory=dict)
+    positive: object = None
+    epsilon: float = 0.8
+    max_groups: int = 50
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.epsilon < 1:
+            raise InputError(
+                f"epsilon must lie between 0 and 1, and is {self.epsilon}.", "0.8 is usual."
+            )
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column as numbers that point into its distinct values."""
+
+    codes: Array
+    names: list[str]
+
+    def renamed(self, new_names: Sequence[str], order: Sequence[str] | None = None) -> "Coded":
+        names = list(order) if order is not None else sorted(set(new_names), key=group_order)
+        index = {name: number for number, name in enumerate(names)}
+        return Coded(np.array([index[name] for name in new_names], dtype=int)[self.codes], names)
+
+    def counts(self, weights: Array | None = None) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for name, count in zip(
+            self.names, np.bincount(self.codes, weights, len(self.names)).tolist(), strict=True
+        ):
+            counts[name] += int(count)
+        return +counts
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return ";".join(sorted(map(as_text, value)))
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).removesuffix(" 00:00:00")
+
+
+def coded(values: Any) -> Coded:
+    """Any column, with missing values as the empty string."""
+    column = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
+    # pandas' own route through Python strings compares each with the missing value first.
+    plain = (
+        np.asarray(column.array) if getattr(column.dtype, "storage", None) == "python" else column
+    )
+    try:
+        codes, distinct = pd.factorize(plain)
+    except TypeError:  # lists of labels
+        codes, distinct = pd.factorize(column.map(as_text))
+    names = [as_text(value) for value in distinct]
+    if len(codes) and codes.min() < 0:
+        return Coded(np.where(codes < 0, len(names), codes), [*names, ""])
+    return Coded(codes, names)
+
+
+def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
+    """Spellings of one unit are joined. An item without a unit is a unit of its own."""
+    keys = [spelling_key(value) for value in column.names]
+    if joined := len(keys) - len(set(keys)):
+        notes.append(
+            f"{joined} spelling(s) of {name} differ from another only in case or spacing, and count as that one."
+        )
+    codes = pd.factorize(np.array(keys, dtype=object))[0][column.codes]
+    lacking = np.array([not key for key in keys])[column.codes]
+    if lacking.any():
+        notes.append(f"{lacking.sum()} item(s) have no {name}; each counts as a unit of its own.")
+        codes[lacking] = len(keys) + np.arange(lacking.sum())
+    return np.asarray(codes)
+
+
+def make_groups(
+    columns: Mapping[str, Coded], weights: Array | None, options: Options, notes: list[str]
+) -> dict[str, Coded]:
+    for name in options.bins:
+        require_name("group attribute", name, columns)
+    attributes = {
+        name: _settled(name, column, weights, options, notes) for name, column in columns.items()
+    }
+    for names in options.intersections:
+        parts = [attributes[require_name("group attribute", name, columns)] for name in names]
+        combinations, codes = np.unique(
+            np.array([part.codes for part in parts]), axis=1, return_inverse=True
+        )
+        titles = [
+            CROSS.join(part.names[code] for part, code in zip(parts, row, strict=True))
+            for row in combinations.T
+        ]
+        attributes[CROSS.join(names)] = Coded(codes.ravel(), titles)
+    for name, attribute in attributes.items():
+        if len(attribute.names) > options.max_groups:
+            raise InputError(
+                f"{name!r} has {len(attribute.names):,} values, such as {listing(attribute.names, 3)}, "
+                f"and at most {options.max_groups} groups are compared.",
+                "If it names authors or sources, give it as the unit. Otherwise merge its values, or raise max_groups.",
+            )
+    return attributes
+
+
+def _settled(
+    name: str, column: Coded, weights: Array | None, options: Options, notes: list[str]
+) -> Coded:
+    counts = column.counts(weights)
+    spellings = common_spellings(counts)
+    if changed := [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new and new]:
+        notes.append(
+            f"In {name}, spellings were read as one: {', '.join(changed[:5])}{' and more' * (len(changed) > 5)}."
+        )
+    if (bins := options.bins.get(name)) is None and (
+        bins := automatic_bins(counts, options.decimal)
+    ) is not None:
+        notes.append(f"{name} has {len(counts)} values, which were put in bins.")
+    if bins is not None:
+        spellings = bin_values(name, list(counts), bins, options.decimal)
+    return column.renamed([spellings[value] or MISSING for value in column.names])
+
+
+def reference_of(name: str, attribute: Coded, sizes: Array, options: Options) -> int:
+    """The user's choice, or else the largest group that has a value."""
+    if name in options.reference:
+        wanted = as_text(options.reference[name])
+        keys = [spelling_key(group).replace("–", "-") for group in attribute.names]
+        if (key := spelling_key(wanted).replace("–", "-")) not in keys:
+            raise unknown(f"reference group in {name} called", wanted, attribute.names)
+        return keys.index(key)
+    return int(
+        np.argmax(
+            [
+                -1 if MISSING in group else size
+                for group, size in zip(attribute.names, sizes, strict=True)
+            ]
+        )
+    )

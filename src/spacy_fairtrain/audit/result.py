@@ -1,0 +1,119 @@
+"""The result of an audit."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..files import read_json, staged, write_frame, write_json
+from .display import audit_html, audit_text
+from .findings import Finding
+from .metrics import FIVE
+
+FORMAT_VERSION = 1
+TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
+_TEXT = {
+    "attribute",
+    "group",
+    "reference",
+    "label",
+    "metric",
+    "criterion",
+    "concept",
+    "level",
+    "note",
+    "verdict",
+    "reason",
+    "gold",
+    "predicted",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Audit:
+    """docs/outputs.md describes each table."""
+
+    task: str
+    unit: str
+    epsilon: float
+    groups: pd.DataFrame
+    overall: pd.DataFrame
+    rates: pd.DataFrame
+    ratios: pd.DataFrame
+    details: pd.DataFrame
+    calibration: pd.DataFrame
+    confusion: pd.DataFrame
+    findings: list[Finding]
+    notes: list[str]
+
+    @property
+    def epsilon_star(self) -> pd.DataFrame:
+        """For each group and label, the ratio furthest from 1, and the criteria that had none."""
+        worst: dict[tuple[str, ...], tuple[float, str, list[str]]] = {}
+        for row in self.ratios[self.ratios["criterion"].isin(FIVE)].itertuples():
+            key = (row.attribute, row.group, row.label)
+            least, criterion, left_out = worst.get(key, (np.nan, "", list(FIVE)))
+            if row.verdict != "not_estimable":
+                left_out.remove(row.criterion)
+                near = row.ratio if row.ratio <= 1 else 1 / row.ratio
+                least, criterion = (least, criterion) if least <= near else (near, row.criterion)
+            worst[key] = least, criterion, left_out
+        rows = [
+            (*key, least, criterion, ", ".join(left_out))
+            for key, (least, criterion, left_out) in worst.items()
+        ]
+        return pd.DataFrame(
+            rows, columns=["attribute", "group", "label", "epsilon_star", "criterion", "left_out"]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        tables = {name: getattr(self, name) for name in (*TABLES, "epsilon_star")}
+        return {
+            "task": self.task,
+            "unit": self.unit,
+            "epsilon": self.epsilon,
+            "findings": [asdict(finding) for finding in self.findings],
+            "notes": self.notes,
+            "columns": {name: list(table.columns) for name, table in tables.items()},
+            **{name: table.to_dict("records") for name, table in tables.items()},
+        }
+
+    def to_disk(self, folder: str | Path, scores: dict[str, Any] | None = None) -> None:
+        """Write metrics.json and a CSV for each table. `scores` go to the JSON's top level."""
+        with staged(Path(folder), "audit") as scratch:
+            write_json(
+                scratch / "metrics.json",
+                {"format_version": FORMAT_VERSION, **(scores or {}), "fairness": self.to_dict()},
+            )
+            for name in TABLES:
+                write_frame(scratch / f"{name}.csv", getattr(self, name))
+
+    @classmethod
+    def from_disk(cls, folder: str | Path) -> Self:
+        path = Path(folder) / "metrics.json"
+        stored = read_json(path)
+        if stored.get("format_version") != FORMAT_VERSION:
+            raise InputError(
+                "This version cannot read the file's format.", "Upgrade spacy-fairtrain.", file=path
+            )
+        data = stored["fairness"]
+        tables = {name: pd.DataFrame(data[name], columns=data["columns"][name]) for name in TABLES}
+        for table in tables.values():
+            for column in table:  # JSON spelt NaN as null, and infinity as a word
+                if column not in _TEXT and table[column].dtype.kind not in "biuf":
+                    table[column] = np.array(table[column].tolist(), dtype=float)
+        findings = [Finding(**finding) for finding in data["findings"]]
+        return cls(
+            **{key: data[key] for key in ("task", "unit", "epsilon", "notes")},
+            findings=findings,
+            **tables,
+        )
+
+    def __repr__(self) -> str:
+        return audit_text(self)
+
+    def _repr_html_(self) -> str:
+        return audit_html(self)

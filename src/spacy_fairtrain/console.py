@@ -1,0 +1,53 @@
+"""Text and tables for a terminal of 80 columns."""
+
+import io
+import re
+import textwrap
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+WIDTH = 80
+
+
+def printable(text: object) -> str:
+    """A name from a user's file must not move the cursor or change colours."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
+
+
+def paragraph(text: str, bullet: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+    )
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """The first column holds names, and wraps if the table would be too wide."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for number, title in enumerate(header):
+        longest = max((len(str(row[number])) for row in rows), default=0)
+        grid.add_column(
+            Text(printable(title)),
+            justify="right" if number else "left",
+            overflow="fold",
+            min_width=min(longest, 20) if number else None,
+        )
+    for row in rows:
+        grid.add_row(
+            *(
+                Text(printable(cell).replace(" ", "\u00a0") if n else printable(cell))
+                for n, cell in enumerate(row)
+            )
+        )
+    buffer = io.StringIO()
+    Console(file=buffer, width=WIDTH, force_jupyter=False, color_system=None).print(grid)
+    return "\n".join(
+        line.rstrip() for line in buffer.getvalue().replace("\u00a0", " ").splitlines()
+    )

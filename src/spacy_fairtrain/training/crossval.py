@@ -1,0 +1,39 @@
+"""Cross-validation: every unit is predicted once, by a model that never saw it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from spacy.tokens import Doc
+
+from ..corpus.splitting import make_folds
+from ..corpus.units import assign_units
+from ..errors import InputError
+from ..files import read_json
+from .config import Recipe
+from .evaluation import Evaluation, evaluate
+from .trials import Trial, run_trials
+
+
+def cross_validate(
+    docs: Sequence[Doc],
+    recipe: Recipe,
+    folder: Path,
+    *,
+    folds: int = 5,
+    workers: int = 1,
+    scheduler: str = "",
+    code: str = "",
+) -> Evaluation:
+    if folds < 2:
+        raise InputError(f"`folds` must be 2 or more, and is {folds}.")
+    unit, notes = assign_units(docs, recipe.corpus.unit, recipe.corpus.task)
+    splits = make_folds(docs, recipe.corpus, folds, recipe.seed)
+    trials = [
+        Trial.prepare(recipe, parts, folder / f"fold-{n}", code)
+        for n, parts in enumerate(splits, 1)
+    ]
+    run_trials(trials, workers=workers, scheduler=scheduler)
+    evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)
+    evaluation.audit.notes.extend(notes)
+    evaluation.scores["folds"] = [read_json(trial.folder / "training.json") for trial in trials]
+    return evaluation

@@ -1,0 +1,122 @@
+"""Does the model cause a gap? Change one thing in the test texts and watch the predictions."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..audit.contrast import Scores
+from ..audit.counters import tag_pairs
+from ..audit.counts import Block
+from ..audit.matching import match_spans
+from ..audit.metrics import ALL
+from ..corpus.settings import CorpusFile
+from ..errors import InputError
+from ..tasks import SPAN_TASKS, VALUE_KEY, classes_of
+from .changes import Change, apply_changes, ocr_damage, read_pairs, respell, swap_names, swap_pairs
+from .evaluation import predict_examples
+
+COLUMNS = [
+    "change",
+    "against",
+    "texts",
+    "metric",
+    "before",
+    "after",
+    "difference",
+    "low",
+    "high",
+    "flipped",
+    "flipped_low",
+    "flipped_high",
+]
+ORIGINAL = "original"
+
+
+def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0) -> pd.DataFrame:
+    """A row for each change, over the texts that it touched."""
+    changes = _changes(corpus)
+    original = predict_examples(nlp, gold)
+    versions = {ORIGINAL: original}
+    touched = {}
+    for name, change in changes.items():
+        rng = random.Random(seed)
+        docs = [apply_changes(doc, [change], rng) for doc in gold]
+        touched[name] = [n for n, doc in enumerate(docs) if doc.text != gold[n].text]
+        changed = dict(
+            zip(touched[name], predict_examples(nlp, [docs[n] for n in touched[name]]), strict=True)
+        )
+        versions[name] = [changed.get(n, example) for n, example in enumerate(original)]
+    # Any new name is less familiar than the original, so lists are also compared with each other.
+    lists = [name for name in changes if name.startswith("names: ")]
+    pairs = [(name, ORIGINAL) for name in changes] + [(name, lists[-1]) for name in lists[:-1]]
+    rows = []
+    for name, against in pairs:
+        before, after = ([versions[side][n] for n in touched[name]] for side in (against, name))
+        rows.append(
+            {"change": name, "against": against, "texts": len(after)}
+            | (_effect(before, after, corpus.task) if after else {})
+        )
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _changes(corpus: CorpusFile) -> dict[str, Change]:
+    settings, changes = corpus.probe, {}
+    if settings.names:
+        names = read_pairs(settings.names, "word", "group")
+        changes |= {
+            f"names: {group}": swap_names(names, group, corpus.person_labels)
+            for group in dict.fromkeys(g for _, g in names)
+        }
+    if settings.pairs:
+        changes["word pairs swapped"] = swap_pairs(read_pairs(settings.pairs, "first", "second"))
+    if settings.ocr:
+        changes[f"OCR damage {settings.ocr:.0%}"] = ocr_damage(settings.ocr)
+    if settings.old_spelling:
+        changes[f"old spelling {settings.old_spelling:.0%}"] = respell(settings.old_spelling)
+    if not changes:
+        raise InputError(
+            "`probe` in the corpus file names no change.", "Set names, pairs, ocr or old_spelling."
+        )
+    return changes
+
+
+def _effect(before: list[Example], after: list[Example], task: str) -> dict[str, Any]:
+    old, new = Scores.of(before, task), Scores.of(after, task)
+    spread = float(np.std([example.reference.cats.get(VALUE_KEY, 0) for example in before]))
+    flipped, total = np.array(
+        [_flips(*pair, task, spread) for pair in zip(before, after, strict=True)]
+    ).T
+    flips = Scores.of(
+        before, task, block=Block(ALL, "", {"tp": flipped, "fn": total - flipped}, ["recall"])
+    )
+    return dict(
+        zip(
+            COLUMNS[3:],
+            (old.metric, old.score().value, new.score().value, *new.minus(old), *flips.score()),
+            strict=True,
+        )
+    )
+
+
+def _flips(before: Example, after: Example, task: str, spread: float) -> tuple[int, int]:
+    """How many predictions differ, of how many. A number flips if it moves a tenth of a deviation."""
+    if task in SPAN_TASKS:
+        old, new = (
+            {mention for mention, _ in match_spans(example, task).predicted}
+            for example in (before, after)
+        )
+        return len(old ^ new), len(old | new)
+    if task == "tagger":
+        tags = list(zip(tag_pairs(before), tag_pairs(after), strict=True))
+        return sum(a != b for a, b in tags), len(tags)
+    if task == "regression":
+        return int(
+            abs(before.predicted.cats[VALUE_KEY] - after.predicted.cats[VALUE_KEY]) > spread / 10
+        ), 1
+    return int(classes_of(before.predicted, task) != classes_of(after.predicted, task)), 1

@@ -25,3 +25,8 @@ intersections: [[gender, period]]
 reference: {gender: male}
 mention_groups:
   person named: {words: assets/wordlists/gendered-words.csv, labels: [PER]}
+probe:
+  names: assets/wordlists/names.csv
+  pairs: assets/wordlists/word-pairs.csv
+  ocr: 0.05
+  old_spelling: 0.2

@@ -70,7 +70,7 @@ class Scores:
         return Estimate.of(rate.value, np.maximum(low, 0), high)
 
     def minus(self, other: Self, key: tuple[str, str] = (ALL, ALL)) -> Estimate:
-        pair = compare(self.samples[key], other.samples[key])
+        pair = compare(self.samples[key], other.samples[key], same_items=True)
         return Estimate.of(pair.group.value - pair.reference.value, *pair.difference_interval())
 
     def ratio(self, key: tuple[str, str], reference: tuple[str, str]) -> Estimate:

@@ -28,6 +28,16 @@ def main_label(audit: "Audit") -> str:
     return ALL if ALL in labels else str(labels[0])
 
 
+def ratio_label(audit: "Audit") -> str:
+    """A label that has all five ratios: the only one, all spans, or else the commonest class."""
+    base = audit.overall[audit.overall["metric"] == "base_rate"]
+    return (
+        ALL
+        if ALL in set(base["label"]) or not len(base)
+        else str(base["label"][base["value"].idxmax()])
+    )
+
+
 def overall_line(audit: "Audit") -> str:
     wanted = (headline_metric(audit.task), "precision", "recall", "macro_f1", "signed_error")
     rows = {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
@@ -41,7 +51,10 @@ def overall_line(audit: "Audit") -> str:
 
 def group_table(audit: "Audit", attribute: str) -> Table:
     """Each group's headline score and its ratio to the reference group's."""
-    rates = headline_rows(audit.rates[audit.rates["attribute"] == attribute], audit.task)
+    rates = headline_rows(
+        audit.overall if attribute == ALL else audit.rates[audit.rates["attribute"] == attribute],
+        audit.task,
+    )
     ratios = {
         row.group: row
         for row in headline_rows(
@@ -72,10 +85,8 @@ def group_table(audit: "Audit", attribute: str) -> Table:
 
 
 def _five_ratios(audit: "Audit") -> Table:
-    """For a label that has all five: the only one, all spans, or else the commonest class."""
     ratios = audit.ratios[audit.ratios["criterion"].isin(FIVE)]
-    base = audit.overall[audit.overall["metric"] == "base_rate"]
-    label = base["label"][base["value"].idxmax()] if len(base) else ALL
+    label = ratio_label(audit)
     cells: dict[str, dict[str, str]] = {}
     for row in ratios[ratios["label"] == label].itertuples():
         mark = {"outside": "!", "inconclusive": "?"}.get(row.verdict, " ")

@@ -161,7 +161,14 @@ def estimate(sample: Sample) -> Rates:
 
 
 @quietly
-def compare(group: Sample, reference: Sample, rates: tuple[Rates, Rates] | None = None) -> Ratios:
+def compare(
+    group: Sample,
+    reference: Sample,
+    rates: tuple[Rates, Rates] | None = None,
+    *,
+    same_items: bool = False,
+) -> Ratios:
+    """`same_items` is for two sets of predictions on one set of texts, whose chance errors are shared too."""
     first, second = rates or (estimate(group), estimate(reference))
     relative = [rate.variance / rate.value**2 for rate in (first, second)]
     welch = sum(relative) ** 2 / (
@@ -182,9 +189,10 @@ def compare(group: Sample, reference: Sample, rates: tuple[Rates, Rates] | None 
         shared = ((a.denominators > 0) & (b.denominators > 0)).any(axis=1)
         out_a, out_b = _left_out(a), _left_out(b)
         covariance = _jackknife(out_a, present, out_b)
+        floors = (0, 0) if same_items else (first.variance, second.variance)
         scale = np.sqrt(
-            np.fmax(first.variance, _jackknife(out_a, present))
-            * np.fmax(second.variance, _jackknife(out_b, present))
+            np.fmax(floors[0], _jackknife(out_a, present))
+            * np.fmax(floors[1], _jackknife(out_b, present))
         )
         correlation = np.where(shared, np.nan_to_num(covariance / scale, posinf=0, neginf=0), 0)
         log_variance = np.where(shared, _jackknife(np.log(out_a / out_b), present), log_variance)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
@@ -43,10 +44,13 @@ class Conversion:
     ledger: Ledger
     summary: dict[str, Any]
 
+    def write_ledger(self, folder: Path) -> None:
+        write_csv(folder / "ledger.csv", Entry._fields, self.ledger.entries)
+
     def to_disk(self, folder: Path) -> None:
         with staged(folder) as scratch:
             write_docs(scratch / "all.spacy", self.docs)
-            write_csv(scratch / "ledger.csv", Entry._fields, self.ledger.entries)
+            self.write_ledger(scratch)
             write_json(scratch / "conversion.json", self.summary)
 
 
@@ -136,11 +140,16 @@ def read_corpus(
 
 
 def convert(
-    settings: Reading, *, annotated: bool = True, cut: bool = True, origin: object = None
+    settings: Reading,
+    *,
+    annotated: bool = True,
+    cut: bool = True,
+    origin: object = None,
+    nlp: Language | None = None,
 ) -> Conversion:
-    """`origin` is the corpus file, for messages about a setting."""
+    """`origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer."""
     ledger = Ledger()
-    nlp = blank_language(settings.lang, settings.tokens)
+    nlp = nlp or blank_language(settings.lang, settings.tokens)
     source = Source(settings, ledger, annotated=annotated)
     records = [
         record

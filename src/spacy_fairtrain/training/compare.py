@@ -1,6 +1,7 @@
 """Several models on one test set, beside the trivial baseline."""
 
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,15 @@ from spacy.vocab import Vocab
 from ..audit.contrast import Scores
 from ..corpus.settings import CorpusFile
 from ..files import read_json
+from ..tasks import DOCUMENT_TASKS
 from .evaluation import PREDICTIONS, HeldOut, baselines
+
+
+def usual_models(corpus: CorpusFile) -> list[str]:
+    """The quick models that suit the task and can run here, and the corpus file's own."""
+    names = ["linear" if corpus.task in DOCUMENT_TASKS else "cnn"]
+    names += ["frozen"] if find_spec("spacy_transformers") else ["cnn"]
+    return list(dict.fromkeys([*names, *corpus.models]))
 
 
 def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) -> pd.DataFrame:

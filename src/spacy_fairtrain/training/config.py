@@ -20,6 +20,7 @@ from .monitor import FACTORY
 
 MODELS = ("cnn", "linear", "frozen", "transformer")
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_WORD_ENCODER = "FacebookAI/xlm-roberta-base"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SELECTION_KEYS = {"dev_loss": "negative_dev_loss", "worst_group": "worst_group_score"}
 _TEXTS_PER_BATCH = 16
@@ -38,8 +39,11 @@ class Recipe:
 
     @property
     def encoder(self) -> str:
+        """The larger multilingual encoder is better on words, but too slow to fine-tune on a CPU."""
+        on_words = self.settings.model == "frozen" and self.corpus.task not in DOCUMENT_TASKS
+        multilingual = MULTILINGUAL_WORD_ENCODER if on_words else MULTILINGUAL_ENCODER
         return self.settings.encoder or (
-            ENGLISH_ENCODER if self.corpus.lang == "en" else MULTILINGUAL_ENCODER
+            ENGLISH_ENCODER if self.corpus.lang == "en" else multilingual
         )
 
     def fingerprint(self) -> list[object]:
@@ -84,6 +88,8 @@ def model_settings(corpus: CorpusFile, name: str) -> tuple[str, Training]:
         name = "custom" if corpus.training.config else usual
     elif name not in (*MODELS, *corpus.models, *(["custom"] if corpus.training.config else [])):
         raise unknown("model", name, (*MODELS, *corpus.models))
+    if name == "compare":
+        raise InputError("`compare` cannot name a model: that folder holds the comparison.")
     own = corpus.models.get(name, Training())
     changes = {key: getattr(own, key) for key in own.model_fields_set}
     inherited = {"model": name if name in MODELS else usual} | (

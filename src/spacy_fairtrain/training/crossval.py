@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from ..corpus.splitting import make_folds
 from ..corpus.units import assign_units
 from ..errors import InputError
-from ..files import read_json
+from ..files import read_json, remove
 from .config import Recipe
 from .evaluation import Evaluation, evaluate
 from .trials import Trial, run_trials
@@ -28,6 +28,7 @@ def cross_validate(
         raise InputError(f"`folds` must be 2 or more, and is {folds}.")
     unit, notes = assign_units(docs, recipe.corpus.unit, recipe.corpus.task)
     splits = make_folds(docs, recipe.corpus, folds, recipe.seed)
+    remove(folder / "metrics.json")  # it would vouch for folds that are about to change
     trials = [
         Trial.prepare(recipe, parts, folder / f"fold-{n}", code)
         for n, parts in enumerate(splits, 1)

@@ -43,7 +43,7 @@ def _parse(file: SourceFile, text: str, line: int) -> Any:
     try:
         return json.loads(text.rstrip())
     except json.JSONDecodeError as error:
-        problem = f"The JSON is broken at column {error.colno}: {error.msg}."
+        problem = f"The JSON is broken at column {error.colno}: {error.msg.removesuffix(' at')}."
         raise file.error(problem, "Mend it, or export it again.", line + error.lineno - 1) from None
     except (RecursionError, ValueError):
         raise file.error(

@@ -1,0 +1,111 @@
+title: "spacy-fairtrain"
+description: >-
+  Train an entity recogniser or classifier on a small corpus, learn how well it works and for whom
+  it works worse, and run it on the rest of the corpus. The default corpus is an invented sample.
+
+# Change these here, or for one run: weasel run all . --vars.corpus litbank --vars.model frozen
+vars:
+  # A file in configs/corpora/, without .yml.
+  corpus: "sample"
+  # cnn, linear, frozen, transformer, or a name under `models` in the corpus file.
+  # default is linear for whole texts, and cnn for spans and tags.
+  model: "default"
+  # Decides the split and the training.
+  seed: 0
+  # -1 is the CPU.
+  gpu_id: -1
+  # true reruns convert, split, train, evaluate or report though nothing has changed.
+  force: false
+  # annotate: the texts, as a file, folder, glob or zip. Use / in paths, on Windows too.
+  input: ""
+  # annotate: also write any of labelstudio, brat and tei, separated by commas.
+  export: ""
+  # compare: model names separated by commas. Empty means the quick ones.
+  models: ""
+  # crossval: the number of folds.
+  folds: 5
+  # Local processes for annotate, crossval, curve and mitigate. 0 is one for each core, up to four.
+  workers: 0
+  # annotate and crossval: the address of a Dask scheduler to use instead.
+  scheduler: ""
+
+directories: ["assets", "configs", "corpus", "scripts", "training"]
+
+assets:
+  - dest: "assets/sample.jsonl"
+    description: "The invented sample. Public corpora come from the step fetch."
+
+workflows:
+  all: [fetch, convert, split, train, evaluate, report]
+
+# No command lists deps or outputs: each script tells for itself whether anything has changed.
+commands:
+  - name: fetch
+    help: "Download a public corpus and check its files"
+    script:
+      - 'python scripts/fetch.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed}'
+
+  - name: convert
+    help: "Convert the corpus, accounting for every annotation"
+    script:
+      - 'python scripts/convert.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --force=${vars.force}'
+
+  - name: split
+    help: "Split into train, dev and test by unit"
+    script:
+      - 'python scripts/split.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --force=${vars.force}'
+
+  - name: train
+    help: "Train the model"
+    script:
+      - 'python scripts/train.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --force=${vars.force}'
+
+  - name: evaluate
+    help: "Score the test set, overall and by group"
+    script:
+      - 'python scripts/evaluate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --force=${vars.force}'
+
+  - name: report
+    help: "Write report.html"
+    script:
+      - 'python scripts/report.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --force=${vars.force}'
+
+  - name: crossval
+    help: "Cross-validate and audit the pooled predictions"
+    script:
+      - 'python scripts/crossval.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --folds=${vars.folds} --workers=${vars.workers} "--scheduler=${vars.scheduler}"'
+
+  - name: compare
+    help: "Compare several models and a trivial baseline"
+    script:
+      - 'python scripts/compare.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--models=${vars.models}"'
+
+  - name: curve
+    help: "See whether more annotation would help"
+    script:
+      - 'python scripts/curve.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers}'
+
+  - name: probe
+    help: "Swap names or damage the test texts, and see what changes"
+    script:
+      - 'python scripts/probe.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id}'
+
+  - name: mitigate
+    help: "Try remedies for a gap"
+    script:
+      - 'python scripts/mitigate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers}'
+
+  - name: annotate
+    help: "Run the model over unannotated texts, and count"
+    script:
+      - 'python scripts/annotate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--input=${vars.input}" "--export=${vars.export}" --workers=${vars.workers} "--scheduler=${vars.scheduler}"'
+
+  - name: package
+    help: "Build a wheel of the model, with its model card"
+    script:
+      - 'python scripts/package.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id}'
+
+  - name: clean
+    help: "Delete the corpus's generated data, models and annotations"
+    script:
+      - 'python scripts/clean.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed}'

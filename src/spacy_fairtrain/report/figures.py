@@ -1,0 +1,314 @@
+"""The figures, in sizes that suit a paper's column or page."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..audit.display import ratio_label
+from ..audit.findings import headline_rows
+from ..audit.metrics import ALL, CRITERIA, METRICS
+from ..audit.result import Audit
+from .drawing import BAND, COLOURS, MARKERS, VERDICTS, short, style
+
+AXIS = (0.25, 4.0)
+_MOST_ROWS = 60
+_MOST_LINES = len(COLOURS)
+
+
+def _dot(axes: Any, at: float, value: float, low: float, high: float, **look: Any) -> None:
+    axes.plot([low, high], [at, at], color=look["color"], linewidth=1.4)
+    axes.plot(value, at, linestyle="", markersize=5, **look)
+
+
+def _name_rows(axes: Any, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def _row_names(rows: Sequence[Any]) -> list[str]:
+    return [short(f"{row.attribute}: {row.group}", 44) for row in rows]
+
+
+def _height(names: Sequence[str]) -> float:
+    return 1.0 + len(names) * (0.34 if any("\n" in name for name in names) else 0.22)
+
+
+@style()
+def groups_figure(audit: Audit) -> Figure:
+    """Each group's headline score beside the overall one. Groups of mentions have another rate."""
+    overall = next(headline_rows(audit.overall, audit.task).itertuples())
+    rows = [
+        row
+        for row in headline_rows(audit.rates, audit.task).itertuples()
+        if row.metric == overall.metric
+    ][:_MOST_ROWS]
+    names = ["all texts", *_row_names(rows)]
+    figure = Figure((6.2, _height(names)))
+    axes = figure.subplots()
+    axes.axvline(overall.value, color="#999999", linestyle=":", linewidth=1)
+    for at, row in enumerate([overall, *rows]):
+        _dot(
+            axes,
+            at,
+            row.value,
+            row.low,
+            row.high,
+            color=COLOURS[0] if at else "black",
+            marker="o" if at else "s",
+        )
+        axes.annotate(
+            f"{row.units:,}",
+            (1, at),
+            (30, 0),
+            xycoords=("axes fraction", "data"),
+            textcoords="offset points",
+            ha="right",
+            va="center",
+        )
+    axes.annotate(
+        "units", (1, 1), (30, 2), xycoords="axes fraction", textcoords="offset points", ha="right"
+    )
+    _name_rows(axes, names)
+    axes.set_xlabel(f"{METRICS[overall.metric].words}, with 95% interval by {short(audit.unit)}")
+    return figure
+
+
+@style()
+def ratios_figure(audit: Audit) -> Figure:
+    ratios = audit.ratios[
+        (audit.ratios["label"] == ratio_label(audit))
+        & (audit.ratios["criterion"] != "signed_error")
+    ]
+    order = (
+        "statistical_parity",
+        "equal_opportunity",
+        "predictive_equality",
+        "predictive_parity",
+        "error_ratio",
+    )
+    criteria = [name for name in order if (ratios["criterion"] == name).any()]
+    groups = list(ratios.drop_duplicates(["attribute", "group"]).itertuples())[:_MOST_ROWS]
+    names = _row_names(groups)
+    figure = Figure((2.8 + 1.6 * max(2, len(criteria)), _height(names) + 0.8))
+    panels = figure.subplots(1, max(1, len(criteria)), sharey=True, squeeze=False)[0]
+    for axes, criterion in zip(panels, criteria, strict=False):
+        rows = {
+            (row.attribute, row.group): row
+            for row in ratios[ratios["criterion"] == criterion].itertuples()
+        }
+        _ratio_axis(axes, audit.epsilon)
+        first = next(iter(rows.values()))
+        axes.set_title(
+            f"{first.concept}\n{CRITERIA[criterion].words}{' (per token)' * (first.level == 'token')}",
+            fontsize=8,
+        )
+        for at, group in enumerate(groups):
+            if row := rows.get((group.attribute, group.group)):
+                _ratio(axes, at, row)
+    _name_rows(panels[0], names)
+    handles = [
+        Line2D([], [], label=verdict, markersize=5, **look) for verdict, look in VERDICTS.items()
+    ]
+    title = f"Ratio to the reference group for {'all labels' if ratio_label(audit) == ALL else short(ratio_label(audit))}, with 95% interval"
+    figure.legend(handles=handles, loc="outside lower center", ncols=3, title=title)
+    return figure
+
+
+def _ratio_axis(axes: Any, epsilon: float) -> None:
+    axes.set_xscale("log")
+    axes.set_xlim(AXIS[0] / 1.25, AXIS[1] * 1.25)
+    axes.set_xticks([0.25, 0.5, 1, 2, 4], ["¼", "½", "1", "2", "4"])
+    axes.minorticks_off()
+    axes.axvspan(epsilon, 1 / epsilon, color=BAND, linewidth=0)
+    axes.axvline(1, color="#999999", linewidth=0.8)
+
+
+def _ratio(axes: Any, at: int, row: Any) -> None:
+    if row.verdict == "not_estimable":
+        axes.text(1, at, "not estimable", ha="center", va="center", fontsize=7, style="italic")
+        return
+    look = VERDICTS[row.verdict]
+    value, low, high = np.clip([row.ratio, row.low, row.high], *AXIS)
+    on_axis = value == row.ratio
+    _dot(axes, at, value if on_axis else np.nan, low, high, **look)
+    for edge, beyond, arrow in (
+        (AXIS[0], row.low < AXIS[0], "<"),
+        (AXIS[1], row.high > AXIS[1], ">"),
+    ):
+        if beyond:
+            axes.plot(edge, at, marker=arrow, markersize=4, color=look["color"])
+    if not on_axis:
+        word = "∞" if np.isinf(row.ratio) else f"{row.ratio:.2g}"
+        axes.text(
+            value,
+            at,
+            word,
+            ha="center",
+            va="center",
+            fontsize=7,
+            color=look["color"],
+            bbox={"color": "white", "pad": 0.8},
+        )
+
+
+@style()
+def loss_figure(log: Sequence[Mapping[str, Any]], best_step: int) -> Figure:
+    figure = Figure((5.6, 2.9))
+    axes = figure.subplots()
+    steps = [row["step"] for row in log]
+    losses = np.array([[row["train_loss"], row["dev_loss"]] for row in log], dtype=float)
+    axes.plot(
+        steps, losses[:, 0], color=COLOURS[0], marker="o", markersize=4, label="training loss"
+    )
+    axes.plot(
+        steps,
+        losses[:, 1],
+        color=COLOURS[1],
+        marker="s",
+        markersize=4,
+        linestyle="--",
+        label="dev loss",
+    )
+    axes.axvline(best_step, color="black", linestyle=":", label=f"model-best (step {best_step})")
+    # The untrained model's loss would flatten the rest.
+    top = np.max(losses[1:], where=np.isfinite(losses[1:]), initial=0)
+    axes.set(xlabel="step", ylabel="loss", ylim=(0, 1.35 * top or None))
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+@style()
+def calibration_figure(table: pd.DataFrame) -> Figure:
+    """For one attribute and label."""
+    figure = Figure((5.6, 3.3))
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="#999999", linestyle=":")
+    largest = table.groupby("group")["count"].sum().nlargest(_MOST_LINES).index
+    groups = [group for group in dict.fromkeys(table["group"]) if group in largest]
+    lines = []
+    for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
+        rows = table[table["group"] == group]
+        lines += axes.plot(
+            rows["predicted"],
+            rows["observed"],
+            color=colour,
+            marker=marker,
+            markersize=4,
+            linewidth=1,
+        )
+        axes.vlines(
+            rows["predicted"], rows["low"], rows["high"], color=colour, linewidth=0.7, alpha=0.6
+        )
+    axes.set(
+        xlabel="probability that the model gave",
+        ylabel="share that was right",
+        xlim=(0, 1.02),
+        ylim=(0, 1.02),
+    )
+    figure.legend(
+        lines,
+        ["all texts" if group == ALL else " " + short(group, 22) for group in groups],
+        loc="outside right upper",
+    )
+    return figure
+
+
+@style()
+def curve_figure(table: pd.DataFrame) -> Figure:
+    attributes = list(dict.fromkeys(table["attribute"]))
+    figure = Figure((6.2, 2.2 * len(attributes)))
+    for axes, attribute in zip(
+        figure.subplots(len(attributes), squeeze=False)[:, 0], attributes, strict=True
+    ):
+        part = table[table["attribute"] == attribute]
+        lines = []
+        groups = list(dict.fromkeys(part["group"]))[:_MOST_LINES]
+        for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
+            rows = part[part["group"] == group]
+            lines += axes.plot(
+                rows["units"], rows["value"], color=colour, marker=marker, markersize=4
+            )
+            axes.fill_between(
+                rows["units"], rows["low"], rows["high"], color=colour, alpha=0.12, linewidth=0
+            )
+        axes.set(xlabel="training units", ylabel=f"dev {METRICS[table['metric'].iloc[0]].words}")
+        axes.legend(
+            lines,
+            ["all texts" if g == ALL else " " + short(g, 22) for g in groups],
+            title=None if attribute == ALL else short(attribute),
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
+    return figure
+
+
+@style()
+def counts_figure(table: pd.DataFrame) -> Figure:
+    """A panel for each of the commonest labels."""
+    labels = table[table["attribute"] == ALL].nlargest(6, "raw")["label"].tolist()
+    groups = list(table.drop_duplicates(["attribute", "group"]).itertuples())[:_MOST_ROWS]
+    names = ["all texts", *_row_names(groups[1:])]
+    columns = min(3, len(labels))
+    lines = -(-len(labels) // columns)
+    figure = Figure((2.6 + 2.1 * max(2, columns), lines * _height(names) + 0.4))
+    panels = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
+    for axes, label in zip(panels, labels, strict=False):
+        for at, row in enumerate(list(table[table["label"] == label].itertuples())[:_MOST_ROWS]):
+            _dot(
+                axes,
+                at,
+                row.corrected_rate,
+                row.rate_low,
+                row.rate_high,
+                color=COLOURS[0],
+                marker="o",
+            )
+            axes.plot(row.raw_rate, at, color=COLOURS[1], marker="x", markersize=6)
+        axes.set(title=short(label), xlabel=f"per {table['rate_per'].iloc[0]}")
+    for axes in panels[len(labels) :]:
+        axes.set_visible(False)
+    _name_rows(panels[0], names)
+    handles = [
+        Line2D([], [], color=COLOURS[1], marker="x", linestyle="", label="as the model counts"),
+        Line2D([], [], color=COLOURS[0], marker="o", label="corrected, with 95% interval"),
+    ]
+    figure.legend(handles=handles, loc="outside lower center", ncols=2)
+    return figure
+
+
+@style()
+def remedies_figure(table: pd.DataFrame, epsilon: float) -> Figure:
+    figure = Figure((6.2, 3.6))
+    axes = figure.subplots()
+    first = next(table.itertuples())
+    axes.axvspan(epsilon, 1 / epsilon, color=BAND, linewidth=0)
+    axes.axvline(1, color="#999999", linewidth=0.8)
+    for row, colour, marker in zip(table.itertuples(), ["black", *COLOURS], MARKERS, strict=False):
+        axes.plot(
+            [row.ratio_low, row.ratio_high],
+            [row.overall] * 2,
+            [row.ratio] * 2,
+            [row.overall_low, row.overall_high],
+            color=colour,
+            linewidth=0.9,
+        )
+        axes.plot(
+            row.ratio,
+            row.overall,
+            color=colour,
+            marker=marker,
+            linestyle="",
+            label=row.remedy + " (chosen)" * row.chosen,
+        )
+    words = METRICS[first.metric].words
+    axes.set(
+        xlabel=f"{words} of {short(first.worse_group)} over that of {short(first.better_group)} (1 is no gap)",
+        ylabel=f"overall {words}",
+    )
+    figure.legend(loc="outside right upper", title="remedy")
+    return figure

@@ -1,0 +1,132 @@
+"""Writing report.html, with its figures and tables beside it."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..audit.display import main_label
+from ..audit.findings import number, with_interval
+from ..audit.metrics import ALL, CRITERIA
+from ..files import staged, write_text
+from . import figures, prose, sections
+from .drawing import save_figure
+from .facts import Facts
+from .tables import latex_table, markdown_table, markdown_text
+from .terminal import balance_rows
+
+_MOST_CALIBRATED = 6
+_LONGEST_NAME = 70
+
+
+def _name(value: object) -> str:
+    text = "all labels" if value == ALL else str(value)
+    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 16]}…{text[-15:]}"
+
+
+def _environment(*, html: bool) -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=html,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": number,
+        "name": _name,
+        "whole": "{:,.0f}".format,
+        "position": sections.position,
+        "markdown": markdown_text,
+    }
+    environment.globals |= {
+        "with_interval": with_interval,
+        "ALL": ALL,
+        "CRITERIA": CRITERIA,
+        "AXIS": figures.AXIS,
+    }
+    return environment
+
+
+def write_report(facts: Facts, folder: Path) -> Path:
+    audit = facts.audit
+    fairness, hidden_ratios = sections.fairness(audit)
+    by_group, hidden_rates = sections.scores_by_group(audit)
+    details = audit.details[audit.details["label"] == main_label(audit)]
+    with staged(folder, "report") as scratch:
+        page = (
+            _environment(html=True)
+            .get_template("report.html")
+            .render(
+                facts=facts,
+                audit=audit,
+                summary=prose.summary(facts),
+                methods=prose.methods(facts),
+                comparison=None
+                if facts.comparison is None
+                else prose.comparison_rows(facts.comparison),
+                figures=_figures(facts, scratch / "figures"),
+                cautions=[
+                    *audit.notes,
+                    *(
+                        note
+                        for note in (facts.split or {}).get("notes", [])
+                        if note.startswith(("Leak", "With only", "No unit"))
+                    ),
+                ],
+                balance=balance_rows(facts.split) if facts.split else None,
+                concepts=sections.CONCEPTS,
+                kinds=sections.KINDS,
+                fairness=fairness,
+                hidden_ratios=hidden_ratios,
+                overall=sections.rate_tables(audit.overall, "label"),
+                by_group=by_group,
+                hidden_rates=hidden_rates,
+                details={
+                    name: sections.rate_tables(part, "group")
+                    for name, part in details.groupby("attribute", sort=False)
+                },
+                confusion=sections.confusion(audit),
+                mistakes=None if facts.mistakes is None else sections.mistakes(facts.mistakes),
+            )
+        )
+        write_text(scratch / "report.html", page)
+        write_text(scratch / "table.tex", latex_table(audit))
+        write_text(scratch / "table.md", markdown_table(audit))
+    return folder / "report.html"
+
+
+def _figures(facts: Facts, folder: Path) -> dict[str, Any]:
+    audit = facts.audit
+    drawn: dict[str, Any] = {
+        "groups": save_figure(figures.groups_figure(audit), folder / "groups"),
+        "losses": None,
+        "calibration": [],
+    }
+    if len(audit.ratios):
+        save_figure(figures.ratios_figure(audit), folder / "ratios")
+    if facts.training and len(facts.log) > 1:
+        drawn["losses"] = save_figure(
+            figures.loss_figure(facts.log, facts.training["best_step"]), folder / "losses"
+        )
+    table = audit.calibration[
+        audit.calibration["label"] == next(iter(audit.calibration["label"]), None)
+    ]
+    attributes = [name for name in dict.fromkeys(table["attribute"]) if name != ALL] or [
+        ALL
+    ] * bool(len(table))
+    for index, name in enumerate(attributes[:_MOST_CALIBRATED], 1):
+        figure = figures.calibration_figure(table[table["attribute"] == name])
+        drawn["calibration"].append((name, save_figure(figure, folder / f"calibration-{index}")))
+    return drawn
+
+
+def model_card(facts: Facts, package: str) -> str:
+    template = _environment(html=False).get_template("card.md")
+    return template.render(
+        facts=facts,
+        package=package,
+        summary=prose.summary(facts),
+        methods=prose.methods(facts),
+        table=markdown_table(facts.audit),
+    )

@@ -1,0 +1,127 @@
+"""`fairtrain init`: a new project, on the sample or on the user's own corpus."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from .corpus.convert import convert
+from .corpus.settings import CorpusFile, validated
+from .errors import InputError, listing
+from .files import write_bytes
+from .report.terminal import conversion_text
+from .template import template_files
+
+_README = """# A spacy-fairtrain project
+
+    weasel run all
+
+runs the corpus `{name}`{sample}, described in `configs/corpora/{name}.yml`, and writes `report.html` under
+`training/{name}/`. `weasel run` lists the other commands, and `project.yml` their variables.
+"""
+_IGNORED = "/corpus/\n/training/\n/packages/\n/project.lock\n__pycache__/\n"
+_KEYS = {
+    "source": ("A file, folder, glob or zip. Its format is detected.", None),
+    "task": ("ner, spancat, textcat, textcat_multilabel, tagger or regression.", None),
+    "lang": (
+        "The language's code, such as en or de. xx suits any language written with spaces.",
+        "xx",
+    ),
+    "text": ("The column or key with the text.", "text"),
+    "label": ("The column or field with the class or number.", "label"),
+    "labels": ("Rename or merge labels; null leaves one out.", "{Person: PER, Unsure: null}"),
+    "metadata": (
+        "A table with a row for each document, joined by its id or file name.",
+        "{table: assets/metadata.csv, key: file}",
+    ),
+    "derive": ("New attributes from old ones.", "{decade: {from: date, bins: 10}}"),
+    "unit": (
+        "What must stay whole, such as an author or a book. Without it, each document.",
+        "author",
+    ),
+    "groups": ("The attributes whose groups are compared.", "[gender, decade]"),
+    "reference": (
+        "The group that the others are compared with. Without it, the largest.",
+        "{gender: male}",
+    ),
+    "split": ("The shares of the three sets.", "{train: 0.7, dev: 0.1, test: 0.2}"),
+    "title": ("For the report.", "My corpus"),
+    "credit": ("Who made and annotated the corpus.", "Name (year), Title"),
+    "licence": ("Its licence.", "CC BY 4.0"),
+}
+
+
+def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
+    """`own` holds keys of the corpus file, with paths as the user typed them."""
+    files = {name: path.read_bytes() for name, path in template_files().items()}
+    name = _corpus_name(own["source"], files) if own else "sample"
+    corpus_file = f"configs/corpora/{name}.yml"
+    files |= {
+        "README.md": _README.format(name=name, sample="" if own else " (invented data)").encode(),
+        ".gitignore": _IGNORED.encode(),
+    }
+    if taken := [path for path in [*files, corpus_file] if (folder / path).exists()]:
+        raise InputError(
+            f"It already holds {listing(dict.fromkeys(taken), 3)}, and nothing is overwritten.",
+            "Choose a new folder.",
+            file=folder,
+        )
+    if own:
+        summary = convert(
+            validated(CorpusFile, own)
+        ).summary  # bad input must show before anything is written
+        print(conversion_text(summary))
+        files[corpus_file] = _corpus_text(own, folder, summary["suggested_groups"]).encode()
+        files["project.yml"] = files["project.yml"].replace(
+            b'corpus: "sample"', f'corpus: "{name}"'.encode(), 1
+        )
+    for path, content in files.items():
+        write_bytes(folder / path, content)
+    print(
+        f'Created a project for {"your corpus" if own else "the invented sample"}; see {corpus_file}. Next:\n  cd "{folder}"\n  weasel run all'
+    )
+
+
+def _corpus_name(source: str, files: dict[str, bytes]) -> str:
+    stem = (
+        re.sub(r"[^a-z0-9]+", "-", Path(source).expanduser().resolve().stem.lower()).strip("-")
+        or "corpus"
+    )
+    # weasel would read a name such as 1850 or true as a number or a truth value.
+    unsafe = (
+        f"configs/corpora/{stem}.yml" in files
+        or not stem[0].isalpha()
+        or stem in ("true", "false", "null")
+    )
+    return f"my-{stem}" if unsafe else stem
+
+
+def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str:
+    def from_project(path: str) -> str:
+        full, root = Path(path).expanduser().resolve(), folder.resolve()
+        return (full.relative_to(root) if full.is_relative_to(root) else full).as_posix()
+
+    values = own | {"source": from_project(own["source"])}
+    if "metadata" in own:
+        values["metadata"] = {"table": from_project(own["metadata"]["table"])}
+    lines = [
+        "# Your corpus and its task. Relative paths start at the project's root.",
+        "version: 1",
+    ]
+    for key, (comment, example) in _KEYS.items():
+        example = (
+            json.dumps(suggested, ensure_ascii=False) if key == "groups" and suggested else example
+        )
+        lines += [
+            "",
+            f"# {comment}",
+            f"{key}: {json.dumps(values[key], ensure_ascii=False)}"
+            if key in values
+            else f"# {key}: {example}",
+        ]
+    others = [
+        f"{key}: {json.dumps(value, ensure_ascii=False)}"
+        for key, value in values.items()
+        if key not in _KEYS
+    ]
+    return "\n".join([*lines, *others, ""])

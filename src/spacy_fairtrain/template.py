@@ -1,0 +1,26 @@
+"""The files of the project template, whether installed from a wheel or run from a checkout."""
+
+from pathlib import Path
+
+# pyproject.toml lists the same for the wheel.
+_ENTRIES = (
+    "project.yml",
+    "configs",
+    "scripts",
+    "assets/sample.jsonl",
+    "assets/litbank-books.csv",
+    "assets/wordlists",
+)
+
+
+def template_files() -> dict[str, Path]:
+    installed = Path(__file__).parent / "template_files"
+    root = installed if installed.is_dir() else Path(__file__).parents[2]
+    paths = [
+        path for entry in _ENTRIES for path in (root / entry, *sorted((root / entry).rglob("*")))
+    ]
+    return {
+        path.relative_to(root).as_posix(): path
+        for path in paths
+        if path.is_file() and "__pycache__" not in path.parts
+    }

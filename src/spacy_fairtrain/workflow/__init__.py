@@ -1,0 +1,1 @@
+"""What the scripts of project.yml share: their variables, and skipping finished steps."""

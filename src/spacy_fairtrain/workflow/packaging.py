@@ -1,0 +1,94 @@
+"""Building a model's wheel, and one of this library where the model needs it."""
+
+import contextlib
+import io
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+from .. import __version__
+from ..files import read_json, staged, write_json, write_text
+from ..template import template_files
+
+_LIBRARY = Path(__file__).parents[1]
+
+
+def package_name(corpus: str, model: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", f"{corpus}_{model}".lower()).strip("_")
+
+
+def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) -> list[Path]:
+    """No network is used. The library is on no index, so its wheel has to travel with the model's."""
+    from spacy.cli.package import package
+    from spacy.util import load_config
+
+    components = str(load_config(model / "config.cfg")["components"])
+    extra = (
+        "[transformers]" if re.search("fairtrain_encoder|fairtrain.Transformer", components) else ""
+    )
+    requirements = [f"spacy-fairtrain{extra}>={__version__}"] if "fairtrain" in components else []
+    with tempfile.TemporaryDirectory() as temporary, staged(folder) as scratch:
+        source, built = Path(temporary, "model"), Path(temporary, "built")
+        shutil.copytree(model, source)
+        built.mkdir()
+        for file in ("README.md", "MODEL_CARD.md"):  # the first becomes the wheel's description
+            write_text(source / file, card)
+        write_json(
+            source / "meta.json",
+            read_json(model / "meta.json") | {"requirements": requirements, "license": licence},
+        )
+        with contextlib.redirect_stdout(io.StringIO()):
+            package(
+                source,
+                built,
+                name=name,
+                version="1.0.0",
+                create_sdist=False,
+                create_wheel=False,
+                force=True,
+                silent=True,
+            )
+        command = [
+            sys.executable,
+            "-m",
+            "build",
+            "--wheel",
+            "--no-isolation",
+            "--outdir",
+            str(scratch.resolve()),
+        ]
+        result = subprocess.run(
+            command, cwd=next(built.iterdir()), capture_output=True, text=True, check=False
+        )
+        if result.returncode:
+            raise OSError(
+                f"The wheel could not be built:\n{result.stdout[-1500:]}{result.stderr[-1500:]}"
+            )
+        if requirements:
+            _library_wheel(scratch)
+        wheels = sorted(folder / wheel.name for wheel in scratch.iterdir())
+    return wheels
+
+
+def _library_wheel(folder: Path) -> None:
+    """Packed from the installed files, since a project made by `fairtrain init` has no source."""
+    from wheel.wheelfile import WheelFile
+
+    stem = f"spacy_fairtrain-{__version__}"
+    files = {
+        path.relative_to(_LIBRARY).as_posix(): path
+        for path in sorted(_LIBRARY.rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    files |= {f"template_files/{name}": path for name, path in template_files().items()}
+    with WheelFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
+        for name, path in files.items():
+            wheel.write(path, f"spacy_fairtrain/{name}")
+        for name in ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE"):
+            wheel.writestr(
+                f"{stem}.dist-info/{name}", distribution("spacy-fairtrain").read_text(name) or ""
+            )

@@ -1,0 +1,73 @@
+"""`fairtrain audit`: an audit and its report, with no project around them."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..audit.result import Audit
+from ..audit.table import audit_table
+from ..corpus.sources import single_file
+from ..corpus.tables import read_table
+from ..errors import InputError
+from ..files import staged
+from ..report.facts import Facts
+from ..report.page import write_report
+
+
+def audit_predictions(
+    path: Path,
+    output: Path,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **options: Any,
+) -> Audit:
+    """`options` are those of `audit_table`."""
+    table = read_table(single_file(path, encoding), [options["gold"], options["predicted"]], sheet)
+    lines, rows = [], []
+    for line, row in table.rows:
+        lines.append(line)
+        rows.append(tuple(row.values()))
+    try:
+        audit = audit_table(
+            pd.DataFrame(rows, pd.Index(lines, name="line"), table.columns, dtype=object), **options
+        )
+    except InputError as error:
+        raise InputError(str(error), file=path) from None
+    with staged(output) as scratch:
+        audit.to_disk(scratch)
+        write_report(Facts(title=f"Audit of {path.name}", audit=audit, scores={}), scratch)
+    return audit
+
+
+def audit_pipeline(model: str, output: Path, settings: dict[str, Any]) -> Audit:
+    """`settings` are keys of the corpus file."""
+    from ..components.loading import load_model
+    from ..corpus.convert import convert
+    from ..corpus.settings import CorpusFile, validated
+    from ..corpus.units import assign_units
+    from ..report.terminal import conversion_text
+    from ..training.evaluation import evaluate_model
+
+    nlp = load_model(model)
+    trained = nlp.meta.get("fairtrain", {})
+    corpus = validated(
+        CorpusFile, {"passage_characters": trained.get("passage_characters")} | settings
+    )
+    conversion = convert(corpus, nlp=nlp)
+    print(conversion_text(conversion.summary), end="\n\n")
+    unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task)
+    evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit)
+    evaluation.audit.notes.extend(
+        [*notes, "If the model was trained on any of these texts, its scores are too high."]
+    )
+    with staged(output) as scratch:
+        evaluation.to_disk(scratch)
+        conversion.write_ledger(scratch)
+        facts = Facts.from_disk(
+            scratch, f"Audit of {Path(model).name} on {Path(settings['source']).name}", corpus
+        )
+        facts.conversion = conversion.summary
+        write_report(facts, scratch)
+    return evaluation.audit

@@ -76,7 +76,10 @@ def ours(name, model, stock, encoder=ENGLISH_ENCODER, seeds=(0,)):
 
 
 def inference(model):
-    """Against spaCy's stock transformer NER. Its head is untrained, which does not change its speed."""
+    """Against spaCy's stock transformer NER.
+
+    Its head is untrained, which does not change its speed.
+    """
     config = FOLDER / "transformer.cfg"
     measure("-m", "spacy", "init", "config", "-p", "ner", "-G", "-F", config)
     overrides = {"components.transformer.model.name": ENGLISH_ENCODER}

@@ -23,7 +23,10 @@ def crossval(run: Run) -> None:
     evaluation.to_disk(folder)
     print(f"\n{title}\n{baseline_text(evaluation.scores)}\n{evaluation.audit}\n")
     print(
-        f"The report is {write_report(Facts.from_disk(folder, title, run.corpus, run.data), folder)}"
+
+            "The report is "
+            f"{write_report(Facts.from_disk(folder, title, run.corpus, run.data), folder)}"
+
     )
 
 

@@ -15,7 +15,10 @@ WRITERS = 140
 SENTENCES = 16
 DAMAGE = 0.35
 
-FIRST = "Alice Anne Clara Edith Ellen Hannah Jane Lydia Arthur Daniel Edmund George Henry Isaac John Peter".split()
+FIRST = (
+    "Alice Anne Clara Edith Ellen Hannah Jane Lydia Arthur Daniel Edmund George Henry Isaac John "
+    "Peter"
+).split()
 # Persons and places are built alike, so that the model must know the name: damage hurts that.
 NAMES = [
     stem + ending

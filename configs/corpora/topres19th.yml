@@ -29,3 +29,7 @@ derive:
       The Poole and South-Western Herald, etc.: Poole Herald
 groups: [ocr_quality, decade, newspaper]
 reference: {ocr_quality: 0.88 and over}
+models:
+  roberta: {model: frozen, encoder: FacebookAI/roberta-base}
+mitigate:
+  augment: {ocr: 0.05}

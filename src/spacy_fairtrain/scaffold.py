@@ -16,8 +16,9 @@ _README = """# A spacy-fairtrain project
 
     weasel run all
 
-runs the corpus `{name}`{sample}, described in `configs/corpora/{name}.yml`, and writes `report.html` under
-`training/{name}/`. `weasel run` lists the other commands, and `project.yml` their variables.
+runs the corpus `{name}`{sample}, described in `configs/corpora/{name}.yml`, and writes
+`report.html` under `training/{name}/`. `weasel run` lists the other commands, and `project.yml`
+their variables.
 """
 _IGNORED = "/corpus/\n/training/\n/packages/\n/project.lock\n__pycache__/\n"
 _KEYS = {
@@ -78,7 +79,10 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
     for path, content in files.items():
         write_bytes(folder / path, content)
     print(
-        f'Created a project for {"your corpus" if own else "the invented sample"}; see {corpus_file}. Next:\n  cd "{folder}"\n  weasel run all'
+
+            f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
+            f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run all'
+
     )
 
 

@@ -45,7 +45,10 @@ class _Tally:
 
 
 class Counting:
-    """`gold` is the whole annotated corpus. `folds` are held-out predictions, a list for each model."""
+    """`gold` is the whole annotated corpus.
+
+    `folds` are held-out predictions, a list for each model.
+    """
 
     def __init__(
         self,
@@ -111,7 +114,9 @@ class Counting:
         )
 
     def _item_errors(self) -> dict[str, tuple[Any, Any, Any]]:
-        """For each label and held-out passage: the shortfall, its noise, and whether the gold is known."""
+        """For each label and held-out passage: the shortfall, its noise, and whether the gold is
+        known.
+        """
         blocks = count(self.examples, self.task).blocks
         if self.task == "regression":
             return {
@@ -252,15 +257,25 @@ class Counting:
             )
             if list(shares) == [(name, MISSING)]:
                 warnings.append(
-                    f"The texts have no {name}. To count by it, give their metadata under `annotate` in the corpus file."
+
+                        f"The texts have no {name}. To count by it, give their metadata under "
+                        "`annotate` in the corpus file."
+
                 )
             elif apart > 0.2:
                 warnings.append(
-                    f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of it would have to change group to match. Trust the groups' counts more than the total."
+
+                        f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of "
+                        "it would have to change group to match. Trust the groups' counts more "
+                        "than the total."
+
                 )
             if lacking := [key[1] for key in shares if not annotated[key] and key[1] != MISSING]:
                 warnings.append(
-                    f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no corrected count for it."
+
+                        f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no "
+                        "corrected count for it."
+
                 )
         strange = {
             key: tally.unfamiliar / tally.sampled
@@ -275,8 +290,10 @@ class Counting:
                 else listing((" = ".join(key) for key in strange), 5, quote=str)
             )
             warnings.append(
-                f"The vocabulary of {where} is far from the annotated sample's: up to {max(strange.values()):.0%} of its words are new, "
-                f"where {self.usual_unfamiliar:.0%} is usual. The model may err there in ways that were not measured."
+                f"The vocabulary of {where} is far from the annotated sample's: up to "
+                f"{max(strange.values()):.0%} of its words are new, "
+                f"where {self.usual_unfamiliar:.0%} is usual. The model may err there in ways "
+                "that were not measured."
             )
         return warnings
 

@@ -129,7 +129,9 @@ class Cells:
 
 @quietly
 def macro_sample(per_label: Sequence[Sample], row: int) -> Sample:
-    """The mean of several rates as one ratio, which has the same value and, to first order, variance."""
+    """The mean of several rates as one ratio, which has the same value and, to first order,
+    variance.
+    """
     first = per_label[0]
     x, n = (
         np.array([getattr(sample, side)[row] for sample in per_label])

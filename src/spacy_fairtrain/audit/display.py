@@ -42,7 +42,10 @@ def overall_line(audit: "Audit") -> str:
     wanted = (headline_metric(audit.task), "precision", "recall", "macro_f1", "signed_error")
     rows = {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
     scores = (
-        f"{METRICS[name].words} {with_interval(rows[name].value, rows[name].low, rows[name].high, 3)}"
+        (
+            f"{METRICS[name].words} "
+            f"{with_interval(rows[name].value, rows[name].low, rows[name].high, 3)}"
+        )
         for name in wanted
         if name in rows
     )
@@ -121,7 +124,8 @@ def _tables(audit: "Audit") -> list[Table]:
 def _legend(audit: "Audit") -> str:
     tokens = " * is counted per token." if audit.task in SPAN_TASKS else ""
     return (
-        f"Intervals are by {audit.unit}. The band is {audit.epsilon:.2g} to {1 / audit.epsilon:.3g}: "
+        f"Intervals are by {audit.unit}. The band is {audit.epsilon:.2g} to "
+        f"{1 / audit.epsilon:.3g}: "
         f"! marks a ratio outside it, and ? an inconclusive one.{tokens}"
     )
 
@@ -145,9 +149,14 @@ def audit_html(audit: "Audit") -> str:
         return "".join(f"<{tag}>{escape(str(value))}</{tag}>" for value in values)
 
     tables = "".join(
-        f"<table><tr>{cells('th', header)}</tr>{''.join('<tr>' + cells('td', row) + '</tr>' for row in rows)}</table>"
+        (
+            f"<table><tr>{cells('th', header)}</tr>{''.join('<tr>' + cells('td', row) + '</tr>' for row in rows)}</table>"
+        )
         for header, rows in _tables(audit)
     )
     remarks = cells("li", [*audit.findings, *audit.notes])
     # The classes keep a notebook from reading $ in a name as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{cells("p", [overall_line(audit)])}<ul>{remarks}</ul>{tables}{cells("p", [_legend(audit)])}</div>'
+    return (
+        '<div class="tex2jax_ignore '
+        f'mathjax_ignore">{cells("p", [overall_line(audit)])}<ul>{remarks}</ul>{tables}{cells("p", [_legend(audit)])}</div>'
+    )

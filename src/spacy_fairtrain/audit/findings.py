@@ -87,7 +87,7 @@ def find(
     tested &= (ratios["level"].to_numpy() != "token") | (task not in SPAN_TASKS)
     overall = ratios["label"].to_numpy() == ALL
     families = [(tested & overall).sum(), (tested & ~overall).sum()]
-    level = 1 - FALSE_ALARM / max(1, np.count_nonzero(families)) / np.maximum(
+    level = 1 - FALSE_ALARM / max(1, int(np.count_nonzero(families))) / np.maximum(
         1, np.where(overall, *families)
     )
     low, high = estimates.interval(level)
@@ -101,7 +101,10 @@ def find(
                 "open",
                 "",
                 "",
-                f"{len(gaps) - MOST_GAPS} more difference(s) are as clear but smaller; see the ratios.",
+                (
+                    f"{len(gaps) - MOST_GAPS} more difference(s) are as clear but smaller; see "
+                    "the ratios."
+                ),
             )
         ]
     rest: dict[str, list[Any]] = {}
@@ -159,10 +162,17 @@ def _gap(row: Any) -> Finding:
     values = f"{metric.words}{label} is {number(row.value)} against {number(row.reference_value)}"
     if row.criterion == "signed_error":
         spread = with_interval(row.difference, row.difference_low, row.difference_high)
-        text = f"The model's numbers run {'higher' if row.difference > 0 else 'lower'}, compared with the truth, for {row.attribute} = {row.group} than for {row.reference}: {values}; a difference of {spread}."
+        text = (
+            f"The model's numbers run {'higher' if row.difference > 0 else 'lower'}, compared "
+            f"with the truth, for {row.attribute} = {row.group} than for {row.reference}: "
+            f"{values}; a difference of {spread}."
+        )
     else:
         how = "better" if (row.difference > 0) == metric.higher_is_better else "worse"
-        text = f"The model does {how} for {row.attribute} = {row.group} than for {row.reference}: {values}; {_ratio_words(row)}."
+        text = (
+            f"The model does {how} for {row.attribute} = {row.group} than for {row.reference}: "
+            f"{values}; {_ratio_words(row)}."
+        )
     return Finding("gap", row.attribute, row.group, text)
 
 
@@ -174,9 +184,12 @@ def _share(row: Any, rates: pd.DataFrame) -> Finding:
     ]
     truth = dict(zip(base["group"], base["value"], strict=True))
     text = (
-        f"The model gives {row.label} {'more' if row.difference > 0 else 'less'} often for {row.attribute} = {row.group}: "
-        f"{row.value:.1%} against {row.reference_value:.1%} for {row.reference}; {_ratio_words(row)}. In the annotations the shares are "
-        f"{truth[row.group]:.1%} and {truth[row.reference]:.1%}, so read this beside them: it need not be an error."
+        f"The model gives {row.label} {'more' if row.difference > 0 else 'less'} often for "
+        f"{row.attribute} = {row.group}: "
+        f"{row.value:.1%} against {row.reference_value:.1%} for {row.reference}; "
+        f"{_ratio_words(row)}. In the annotations the shares are "
+        f"{truth[row.group]:.1%} and {truth[row.reference]:.1%}, so read this beside them: it "
+        "need not be an error."
     )
     return Finding("share", row.attribute, row.group, text)
 
@@ -201,7 +214,10 @@ def _no_gap(rows: list[dict[str, Any]], unit: str, epsilon: float) -> list[Findi
             else ""
         )
         if verdict == "within":
-            text = f"For {groups}, {words} is between {epsilon:.2g} and {1 / epsilon:.3g} times that for {reference}{ratio}. A smaller gap is not ruled out."
+            text = (
+                f"For {groups}, {words} is between {epsilon:.2g} and {1 / epsilon:.3g} times that "
+                f"for {reference}{ratio}. A smaller gap is not ruled out."
+            )
         elif verdict == "not_estimable":
             text = f"Nothing can be concluded for {groups}: {same[0]['reason']}."
         else:
@@ -210,10 +226,16 @@ def _no_gap(rows: list[dict[str, Any]], unit: str, epsilon: float) -> list[Findi
                 default=math.inf,
             )
             hope = (
-                f" About {more:,.0f} more units ({unit}) could settle {'it' if len(same) == 1 else 'the nearest'}."
+                (
+                    f" About {more:,.0f} more units ({unit}) could settle "
+                    f"{'it' if len(same) == 1 else 'the nearest'}."
+                )
                 if math.isfinite(more)
                 else ""
             )
-            text = f"The data are too few to say whether {words} for {groups} is close to that for {reference}{ratio}.{hope}"
+            text = (
+                f"The data are too few to say whether {words} for {groups} is close to that for "
+                f"{reference}{ratio}.{hope}"
+            )
         findings.append(Finding("similar" if verdict == "within" else "open", attribute, "", text))
     return findings

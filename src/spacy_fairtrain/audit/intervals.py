@@ -168,7 +168,9 @@ def compare(
     *,
     same_items: bool = False,
 ) -> Ratios:
-    """`same_items` is for two sets of predictions on one set of texts, whose chance errors are shared too."""
+    """`same_items` is for two sets of predictions on one set of texts, whose chance errors are
+    shared too.
+    """
     first, second = rates or (estimate(group), estimate(reference))
     relative = [rate.variance / rate.value**2 for rate in (first, second)]
     welch = sum(relative) ** 2 / (

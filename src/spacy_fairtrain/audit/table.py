@@ -123,7 +123,9 @@ def _numbers(frame: pd.DataFrame, name: str, options: Options) -> Array:
 
 
 def _alike(columns: Sequence[Array]) -> tuple[Array, Array, Array]:
-    """Rows that agree in every column become one item: each row's item, a row of each, and their sizes."""
+    """Rows that agree in every column become one item: each row's item, a row of each, and their
+    sizes.
+    """
     key, span = np.zeros(len(columns[0]), dtype="int64"), 1
     for column in columns:
         size = int(column.max()) + 1
@@ -206,7 +208,10 @@ def check_labels_meet(gold: set[str], predicted: set[str], notes: list[str]) -> 
     if not gold:
         raise InputError("There are no gold labels to score against.", "Check the task.")
     if predicted and not gold & predicted:
-        problem = f"The gold labels ({listing(sorted(gold))}) and the predicted ones ({listing(sorted(predicted))}) never match."
+        problem = (
+            f"The gold labels ({listing(sorted(gold))}) and the predicted ones "
+            f"({listing(sorted(predicted))}) never match."
+        )
         raise InputError(problem, "Rename one side's labels to the other's.")
     if extra := sorted(predicted - gold):
         never = (

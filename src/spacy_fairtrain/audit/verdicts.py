@@ -53,7 +53,10 @@ def judge(ratios: Ratios, criteria: Array, epsilon: float) -> dict[str, Any]:
 
 
 def _more_units(ratios: Ratios, undecided: Array, epsilon: float) -> Array:
-    """Added to both groups in proportion, if the rates stay as they are. Infinite past a hundredfold."""
+    """Added to both groups in proportion, if the rates stay as they are.
+
+    Infinite past a hundredfold.
+    """
     needed = np.where(undecided, np.inf, np.nan)
     rows = np.flatnonzero(undecided)
     for growth in _GROWTHS:

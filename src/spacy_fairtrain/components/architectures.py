@@ -21,10 +21,17 @@ from thinc.api import (
 from thinc.types import Floats2d
 
 Tok2Vec = Model[list[Doc], list[Floats2d]]
-Layer = Model[Any, Any]
+Layer = Any  # Thinc's array types cannot follow code that is written for numpy and cupy alike
 Forward = tuple[Any, Callable[[Any], Any]]
 
-_WORD_FLAGS = ["IS_TITLE", "IS_UPPER", "IS_LOWER", "IS_DIGIT", "IS_PUNCT", "IS_SPACE"]
+_WORD_FLAGS: list[int | str] = [
+    "IS_TITLE",
+    "IS_UPPER",
+    "IS_LOWER",
+    "IS_DIGIT",
+    "IS_PUNCT",
+    "IS_SPACE",
+]
 
 
 def span_scorer(tok2vec: Tok2Vec, hidden_width: int = 48, boost: float = 1.0) -> Layer:

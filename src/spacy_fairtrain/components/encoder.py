@@ -31,7 +31,10 @@ def make_encoder(
 
 
 class FrozenEncoder:
-    """A row for each word or, if `pooled`, one for the text. The weights are saved with the model."""
+    """A row for each word or, if `pooled`, one for the text.
+
+    The weights are saved with the model.
+    """
 
     pretrained: Pretrained
 

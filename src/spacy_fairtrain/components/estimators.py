@@ -8,7 +8,7 @@ import numpy as np
 
 Arrays = dict[str, Any]
 
-SETTINGS = {
+SETTINGS: dict[str, tuple[str, list[float]]] = {
     "logistic": ("C", [1, 10, 100, 1000]),
     "svm": ("C", [0.1, 1, 10]),
     "forest": ("min_samples_leaf", [1, 3, 10]),

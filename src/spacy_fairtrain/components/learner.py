@@ -81,13 +81,9 @@ class Learner:
         )
         name, values = SETTINGS[self.learner]
         tried = []
-        for self.heads in tqdm(
-            self._fits(rows, self._truth(train), seed),
-            "Fitting",
-            len(values),
-            disable=None,
-            leave=False,
-        ):
+        fits = self._fits(rows, self._truth(train), seed)
+        for heads in tqdm(fits, "Fitting", len(values), disable=None, leave=False):
+            self.heads = heads
             raw = self._raw(dev_rows)
             if self.task != "regression":
                 self._calibrate(raw, dev_truth)
@@ -134,12 +130,16 @@ class Learner:
         )
 
     def _calibrate(self, raw: Any, truth: Any) -> None:
-        """Temperature scaling. Platt's soft targets keep a flawless dev set from meaning certainty."""
+        """Temperature scaling.
+
+        Platt's soft targets keep a flawless dev set from meaning certainty.
+        """
         doubt = 1 / (len(truth) + 2)
         soft = truth * (1 - doubt) + doubt / (len(self.labels) if self.task == "textcat" else 2)
         losses = {}
-        for self.cfg["scale"] in np.geomspace(0.1, 30, 60).tolist():
-            losses[self.cfg["scale"]] = self._loss(self._scaled(raw), soft)
+        for scale in np.geomspace(0.1, 30, 60).tolist():
+            self.cfg["scale"] = scale
+            losses[scale] = self._loss(self._scaled(raw), soft)
         self.cfg["scale"] = min(losses, key=losses.__getitem__)
 
     def _raw(self, rows: Any) -> Any:

@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
+from thinc.api import require_gpu
 
 from ..errors import InputError
 from .backend import use_fast_matrices
 from .cache import ArrayCache
 from .encoder import FrozenEncoder
 
+_TRANSFORMER_OUTPUT: Any = ("._.", "trf_data", None, None)
+
 
 def select_device(gpu_id: int) -> None:
     if gpu_id >= 0:
         try:
-            spacy.require_gpu(gpu_id)
+            require_gpu(gpu_id)
         except (ValueError, RuntimeError) as error:
             remedy = "Install cupy for your CUDA version, or set gpu_id to -1."
             raise InputError(f"GPU {gpu_id} cannot be used: {error}.", remedy) from None
@@ -48,5 +52,5 @@ def predict(
     for doc in nlp.pipe((blank(*item) for item in texts), batch_size=batch_size):
         # An encoder's states are many times the size of the Doc.
         doc.tensor = doc.tensor[:0].copy()
-        doc.user_data.pop(("._.", "trf_data", None, None), None)
+        doc.user_data.pop(_TRANSFORMER_OUTPUT, None)
         yield doc

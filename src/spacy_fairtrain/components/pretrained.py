@@ -49,7 +49,7 @@ def has_bfloat16() -> bool:
     """Without the CPU's own instructions, bfloat16 is slower than float32."""
     import torch
 
-    found = getattr(torch.cpu, "get_capabilities", dict)()
+    found: Any = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(found.get("avx512_bf16") or found.get("amx_bf16"))
 
 

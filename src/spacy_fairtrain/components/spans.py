@@ -148,7 +148,7 @@ class SpanRecognizer(TrainablePipe):  # type: ignore[misc]
                         self.labels.index(span.label_) + 1
                     )
             offset += len(example.predicted)
-        target = np.zeros(probabilities.shape, dtype="float32")
+        target: Any = np.zeros(probabilities.shape, dtype="float32")
         target[0] = 1
         for (width, start), classes in gold.items():
             target[0, width, start] = 0

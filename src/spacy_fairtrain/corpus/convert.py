@@ -249,10 +249,16 @@ def _check_result(
     if not records or (task and not any(record.annotations for record in records)):
         wanted = "entities" if task in SPAN_TASKS else "labels" if task else "texts"
         causes = "".join(f"{r['count']} left out: {r['reason']}. " for r in ledger.reasons()[:2])
-        remedy = "Check the task, and that the export holds the annotations; `layer` chooses among several."
+        remedy = (
+            "Check the task, and that the export holds the annotations; `layer` chooses among "
+            "several."
+        )
         raise InputError(f"No {wanted} were found. {causes}".strip(), remedy, file=name)
     if len(counts) > MAX_LABELS and task != "tagger":
-        problem = f"There are {len(counts):,} labels, such as {listing(counts, 3)}; the limit is {MAX_LABELS}."
+        problem = (
+            f"There are {len(counts):,} labels, such as {listing(counts, 3)}; the limit is "
+            f"{MAX_LABELS}."
+        )
         raise InputError(
             problem,
             "Is `label` the right column? For numbers, choose the task regression.",

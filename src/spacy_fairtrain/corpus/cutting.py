@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 _CLOSE = r"[\"'”’»«)\]]*"
 # From the surest sentence end to the least sure. A full stop after a short or capitalised word
 # is often an abbreviation's, as in "Mr. Darcy", where a cut would part a name.
+_SURE_MARK = r"(?:[!?…؟।]|(?<=[^\W\dA-ZÀ-Þ]{4})\.|(?<= )\.)"
 _SENTENCE_ENDS = [
-    re.compile(
-        rf"(?:\n[ \t\r]*\n|(?:[!?…؟।]|(?<=[^\W\dA-ZÀ-Þ]{{4}})\.|(?<= )\.) ?{_CLOSE}\s|[。！？]{_CLOSE})\s*"
-    ),
+    re.compile(rf"(?:\n[ \t\r]*\n|{_SURE_MARK} ?{_CLOSE}\s|[。！？]{_CLOSE})\s*"),
     re.compile(rf"\.{_CLOSE}\s+"),
 ]
 _WORD_ENDS = [re.compile(r"\n\s*"), re.compile(r"[;:,]\s+"), re.compile(r"\s+")]

@@ -78,7 +78,7 @@ def _from_cuts(vocab: Vocab, text: str, cuts: set[int]) -> Doc:
 
 def _cats(record: Record, task: str, labels: Sequence[str]) -> dict[str, float]:
     if task == "regression":
-        return {VALUE_KEY: float(annotation.label) for annotation in record.annotations}
+        return {VALUE_KEY: float(record.annotations[0].label)} if record.annotations else {}
     partly_known = task == "textcat_multilabel" and record.rejected_labels is not None
     absent = record.rejected_labels or [] if partly_known else labels
     return dict.fromkeys(absent, 0.0) | {annotation.label: 1.0 for annotation in record.annotations}

@@ -52,7 +52,8 @@ def fetch(download: Download, assets: Path) -> int:
 
 def _checksums(path: str) -> dict[str, str]:
     """A list in the form that sha256sum writes."""
-    file, checksums = single_file(path), {}
+    file = single_file(path)
+    checksums: dict[str, str] = {}
     for number, line in enumerate(file.lines(), 1):
         sha, _, name = (part.strip() for part in line.partition(" "))
         if sha and (

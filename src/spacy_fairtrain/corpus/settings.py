@@ -109,8 +109,8 @@ class Changes(Section):
 
     names: str | None = None
     pairs: str | None = None
-    ocr: float = Field(0, ge=0, le=1)
-    old_spelling: float = Field(0, ge=0, le=1)
+    ocr: float = Field(default=0, ge=0, le=1)
+    old_spelling: float = Field(default=0, ge=0, le=1)
 
 
 class Training(Section):
@@ -121,7 +121,7 @@ class Training(Section):
     vectors: str | None = None
     learner: Literal["logistic", "svm", "forest", "mlp"] = "logistic"
     select: Literal["score", "dev_loss", "worst_group"] = "score"
-    epochs: float | None = Field(None, gt=0)
+    epochs: float | None = Field(default=None, gt=0)
     oversample: Names = []
     augment: Changes = Changes()
     overrides: dict[str, Any] = {}
@@ -175,7 +175,7 @@ class Reading(Section):
     only: dict[str, Names] = {}
     unit: str | None = None
     groups: Names = []
-    passage_characters: int = Field(800, ge=20, le=500_000)
+    passage_characters: int = Field(default=800, ge=20, le=500_000)
 
     _known_task = field_validator("task")(check_task)
 
@@ -186,7 +186,7 @@ class Reading(Section):
 
 
 class CorpusFile(Reading):
-    version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     title: str = ""
     credit: str = ""
     licence: str = ""
@@ -214,11 +214,9 @@ class CorpusFile(Reading):
                 raise unknown(
                     "group attribute", name, (*self.groups, *self.mention_groups, *crossed)
                 )
-        for name in (
-            *(name for names in self.intersections for name in names),
-            self.mitigate.attribute,
-        ):
-            if name is not None and name not in self.groups:
+        named = [name for names in self.intersections for name in names]
+        for name in filter(None, [*named, self.mitigate.attribute]):
+            if name not in self.groups:
                 raise unknown("group attribute", name, self.groups)
         return self
 

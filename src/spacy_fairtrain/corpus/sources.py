@@ -62,7 +62,7 @@ class SourceFile:
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
             raise self.error(f"The file cannot be read: {error}.") from None
 
-    def bytes(self) -> bytes:
+    def content(self) -> bytes:
         with self.open(MAX_WHOLE_BYTES) as stream:
             return stream.read()
 
@@ -109,7 +109,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
     for path in paths:
         relative = PurePosixPath(path.relative_to(root).as_posix())
         if len(paths) == 1 or not _hidden(relative):
-            opener = partial(path.open, "rb")
+            opener = partial(_open_binary, path)
             _add(
                 SourceFile(
                     str(path),
@@ -135,7 +135,7 @@ def single_file(path: str | Path, encoding: str | None = None) -> SourceFile:
 def open_archive(file: SourceFile) -> zipfile.ZipFile:
     """Open a zip or a workbook, refusing one that unpacks to far more than any corpus would."""
     try:
-        archive = zipfile.ZipFile(io.BytesIO(file.bytes()))
+        archive = zipfile.ZipFile(io.BytesIO(file.content()))
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
         raise file.error("The archive is damaged.", "Export or download it again.") from None
     unpacked = sum(member.file_size for member in archive.infolist())
@@ -167,6 +167,10 @@ def _paths(source: Path) -> tuple[Path, list[Path]]:
 def _hidden(path: PurePosixPath) -> bool:
     leftovers = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
     return any(part.startswith(leftovers) and part != ".." for part in path.parts)
+
+
+def _open_binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _fail(error: InputError) -> IO[bytes]:

@@ -119,7 +119,10 @@ def make_folds(
 
 
 def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]:
-    """How much of each label and group each Doc holds. A number's label is its fifth of the range."""
+    """How much of each label and group each Doc holds.
+
+    A number's label is its fifth of the range.
+    """
     labels = [labels_of(doc, corpus.task) for doc in docs]
     if corpus.task == "regression":
         values = [doc.cats[VALUE_KEY] for doc in docs]
@@ -130,7 +133,10 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
     for attribute in corpus.groups:
         if len(groups := {meta_of(doc).get(attribute) for doc in docs}) > MAX_GROUPS:
             raise InputError(
-                f"{attribute!r} has {len(groups):,} values, and at most {MAX_GROUPS} groups can be compared.",
+                (
+                    f"{attribute!r} has {len(groups):,} values, and at most {MAX_GROUPS} groups "
+                    "can be compared."
+                ),
                 "Name it as the `unit` instead, or merge its values with `derive`.",
             )
     strata = []
@@ -271,7 +277,10 @@ def _leaks(docs: Sequence[Doc], names: Sequence[str], unit: str) -> list[str]:
     notes = []
     if shared := sorted(name for name, count in places.items() if count > 1):
         notes.append(
-            f"Leak: the given split puts the same {unit} in several sets, which flatters the scores: {listing(shared, 5)}."
+
+                f"Leak: the given split puts the same {unit} in several sets, which flatters the "
+                f"scores: {listing(shared, 5)}."
+
         )
     twins = identical_texts(docs)
     if parted := [

@@ -143,7 +143,7 @@ def _sheet(file: SourceFile, expected: Sequence[str], name: str | None) -> Itera
     if file.suffix != ".xls":
         open_archive(file)
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.bytes()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content()))
         names = (
             [require_name("sheet", name, workbook.sheet_names, file=file.name)]
             if name

@@ -37,7 +37,10 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: str) -> tuple[str,
         lacking |= set() if value else {doc.user_data["id"]}
     if unit is None:
         return "document", [
-            "No unit is named, so each document is one. If several documents share an author or a source, name that as the `unit`."
+            (
+                "No unit is named, so each document is one. If several documents share an author "
+                "or a source, name that as the `unit`."
+            )
         ]
     return unit, [
         f"{len(lacking)} document(s) have no {unit}; each is a unit of its own."

@@ -104,7 +104,9 @@ def ratios_figure(audit: Audit) -> Figure:
         _ratio_axis(axes, audit.epsilon)
         first = next(iter(rows.values()))
         axes.set_title(
-            f"{first.concept}\n{CRITERIA[criterion].words}{' (per token)' * (first.level == 'token')}",
+            (
+                f"{first.concept}\n{CRITERIA[criterion].words}{' (per token)' * (first.level == 'token')}"
+            ),
             fontsize=8,
         )
         for at, group in enumerate(groups):
@@ -114,7 +116,11 @@ def ratios_figure(audit: Audit) -> Figure:
     handles = [
         Line2D([], [], label=verdict, markersize=5, **look) for verdict, look in VERDICTS.items()
     ]
-    title = f"Ratio to the reference group for {'all labels' if ratio_label(audit) == ALL else short(ratio_label(audit))}, with 95% interval"
+    title = (
+        "Ratio to the reference group for "
+        f"{'all labels' if ratio_label(audit) == ALL else short(ratio_label(audit))}, with 95% "
+        "interval"
+    )
     figure.legend(handles=handles, loc="outside lower center", ncols=3, title=title)
     return figure
 
@@ -307,7 +313,10 @@ def remedies_figure(table: pd.DataFrame, epsilon: float) -> Figure:
         )
     words = METRICS[first.metric].words
     axes.set(
-        xlabel=f"{words} of {short(first.worse_group)} over that of {short(first.better_group)} (1 is no gap)",
+        xlabel=(
+            f"{words} of {short(first.worse_group)} over that of {short(first.better_group)} (1 "
+            "is no gap)"
+        ),
         ylabel=f"overall {words}",
     )
     figure.legend(loc="outside right upper", title="remedy")

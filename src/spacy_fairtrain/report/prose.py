@@ -43,7 +43,10 @@ def summary(facts: Facts) -> list[str]:
     ]
     if "recall" in rates and rates["recall"].value > 0:
         lines.append(
-            f"It finds {rates['recall'].value:.0%} of what the annotators marked, and {rates['precision'].value:.0%} of what it marks is right."
+
+                f"It finds {rates['recall'].value:.0%} of what the annotators marked, and "
+                f"{rates['precision'].value:.0%} of what it marks is right."
+
         )
     if (baseline := facts.scores.get("baseline")) and label == ALL:
         gain, sign = baseline["gain"], 1 if METRICS[baseline["metric"]].higher_is_better else -1
@@ -56,7 +59,10 @@ def summary(facts: Facts) -> list[str]:
             else "not clearly better"
         )
         lines.append(
-            f"A trivial baseline ({baseline['description']}) reaches {number(baseline['value'])}, so the model is {verdict}."
+
+                f"A trivial baseline ({baseline['description']}) reaches "
+                f"{number(baseline['value'])}, so the model is {verdict}."
+
         )
     details = {
         row.metric: row
@@ -65,7 +71,10 @@ def summary(facts: Facts) -> list[str]:
     }
     if links := details.get("links_missed"):
         lines.append(
-            f"A social network built from its output would lack {links.value:.0%} of the links between persons named in one passage."
+
+                f"A social network built from its output would lack {links.value:.0%} of the "
+                "links between persons named in one passage."
+
         )
     if (
         facts.conversion
@@ -73,7 +82,10 @@ def summary(facts: Facts) -> list[str]:
         and agreement["value"] is not None
     ):
         lines.append(
-            f"The annotators agree with each other at {agreement['measure']} {agreement['value']:.2f}, which bounds what any score can mean."
+
+                f"The annotators agree with each other at {agreement['measure']} "
+                f"{agreement['value']:.2f}, which bounds what any score can mean."
+
         )
     return lines
 
@@ -96,12 +108,17 @@ def _data(facts: Facts) -> list[str]:
             f"{facts.conversion['documents']:,} documents and {facts.conversion['words']:,} tokens"
         )
         lines.append(
-            f"We used {facts.corpus.title or 'our corpus'}{credit}, with {sizes}. {facts.corpus.note}".strip()
+            (
+                f"We used {facts.corpus.title or 'our corpus'}{credit}, with {sizes}. "
+                f"{facts.corpus.note}"
+            ).strip()
         )
     if facts.folds:
         lines.append(
-            f"We ran {len(facts.folds)}-fold cross-validation (seed {facts.folds[0]['seed']}), stratified by label and group and with each {audit.unit} "
-            "kept within one fold. Each fold chose its model on a development set of its own, and we scored the pooled held-out predictions."
+            f"We ran {len(facts.folds)}-fold cross-validation (seed {facts.folds[0]['seed']}), "
+            f"stratified by label and group and with each {audit.unit} "
+            "kept within one fold. Each fold chose its model on a development set of its own, "
+            "and we scored the pooled held-out predictions."
         )
     elif split := facts.split:
         train, dev, test = (
@@ -110,10 +127,16 @@ def _data(facts: Facts) -> list[str]:
         how = (
             "We followed the given split"
             if split["given"]
-            else f"Keeping each {split['unit']} whole, and stratifying by label and group (seed {split['seed']}), we split it"
+            else (
+                f"Keeping each {split['unit']} whole, and stratifying by label and group (seed "
+                f"{split['seed']}), we split it"
+            )
         )
         lines.append(
-            f"{how} into {train} training, {dev} development and {test} test documents, and report scores on the test set."
+
+                f"{how} into {train} training, {dev} development and {test} test documents, and "
+                "report scores on the test set."
+
         )
         if any(note.startswith("Leak") for note in split["notes"]):
             lines.append(
@@ -144,14 +167,20 @@ def _model(facts: Facts, training: dict[str, Any]) -> str:
             "frozen": f"a light network on the frozen encoder {training['encoder']}",
             "transformer": f"the encoder {training['encoder']}, fine-tuned",
         }.get(kind, "trained from our own configuration")
-        model += f", and we kept the checkpoint with {_SELECTION[settings['select']]} on the development set"
+        model += (
+            f", and we kept the checkpoint with {_SELECTION[settings['select']]} on the "
+            "development set"
+        )
     extras = [f" The training set was oversampled by {', '.join(settings['oversample'])}."] * bool(
         settings["oversample"]
     )
     extras += [" It was trained on altered copies of the texts as well."] * any(
         settings["augment"].values()
     )
-    return f"The model (spaCy {training['versions']['spacy']}, seed {training['seed']}) was {model}.{''.join(extras)}"
+    return (
+        f"The model (spaCy {training['versions']['spacy']}, seed {training['seed']}) was "
+        f"{model}.{''.join(extras)}"
+    )
 
 
 def _statistics(facts: Facts) -> list[str]:
@@ -159,16 +188,25 @@ def _statistics(facts: Facts) -> list[str]:
     if audit.task in SPAN_TASKS:
         overlap = any("overlaps a gold span" in note for note in audit.notes)
         lines.append(
-            f"A span counts as found if its label matches and its boundaries {'overlap' if overlap else 'match exactly'}."
+
+                "A span counts as found if its label matches and its boundaries "
+                f"{'overlap' if overlap else 'match exactly'}."
+
         )
     method = (
         "jackknife t intervals"
         if audit.task == "regression"
-        else "Wilson intervals at a jackknife-based effective sample size, joined by the MOVER method for ratios"
+        else (
+            "Wilson intervals at a jackknife-based effective sample size, joined by the MOVER "
+            "method for ratios"
+        )
     )
     units = audit.groups["units"].iloc[0]
     lines.append(
-        f"The 95% intervals, computed with spacy-fairtrain {__version__}, treat each {audit.unit} (n = {units:,}) as one independent observation; they are {method}."
+
+            f"The 95% intervals, computed with spacy-fairtrain {__version__}, treat each "
+            f"{audit.unit} (n = {units:,}) as one independent observation; they are {method}."
+
     )
     if facts.training:
         lines.append("They do not include the variation between training runs.")
@@ -178,8 +216,10 @@ def _statistics(facts: Facts) -> list[str]:
             f"{row.attribute} against {row.group}" for row in references.itertuples()
         )
         lines.append(
-            f"We compared each group with a reference group ({compared}) by ratios of rates, set against the conventional band of "
-            f"{audit.epsilon:.2g} to {1 / audit.epsilon:.3g}, and report a gap only where it survives a Bonferroni correction at 5%."
+            f"We compared each group with a reference group ({compared}) by ratios of rates, set "
+            "against the conventional band of "
+            f"{audit.epsilon:.2g} to {1 / audit.epsilon:.3g}, and report a gap only where it "
+            "survives a Bonferroni correction at 5%."
         )
     return lines
 

@@ -44,15 +44,22 @@ def conversion_text(summary: Mapping[str, Any]) -> str:
     ]
     if agreement := summary["agreement"]:
         lines.append(
-            f"Annotators' agreement on {agreement['documents']} document(s): {agreement['measure']} {number(agreement['value'])}."
+
+                f"Annotators' agreement on {agreement['documents']} document(s): "
+                f"{agreement['measure']} {number(agreement['value'])}."
+
         )
     if summary["suggested_groups"]:
         lines.append(
-            f"No `groups` are named in the corpus file. These fields could serve: {listing(summary['suggested_groups'])}."
+
+                "No `groups` are named in the corpus file. These fields could serve: "
+                f"{listing(summary['suggested_groups'])}."
+
         )
     head = (
         f"{summary['documents']:,} documents, {summary['words']:,} tokens.\n"
-        f"Annotations: {totals['read']:,} read = {totals['kept']:,} kept + {totals['repaired']:,} repaired + {totals['left_out']:,} left out."
+        f"Annotations: {totals['read']:,} read = {totals['kept']:,} kept + {totals['repaired']:,} "
+        f"repaired + {totals['left_out']:,} left out."
     )
     return f"{head}\n{bullets(lines)}".rstrip()
 
@@ -74,13 +81,19 @@ def balance_rows(summary: Mapping[str, Any]) -> tuple[list[str], list[list[str]]
 
 
 def split_text(summary: Mapping[str, Any]) -> str:
-    return f"{_short_table(*balance_rows(summary))}\nGroups are counted in {summary['measure']}.\n{bullets(summary['notes'])}".rstrip()
+    return (
+        f"{_short_table(*balance_rows(summary))}\nGroups are counted in "
+        f"{summary['measure']}.\n{bullets(summary['notes'])}"
+    ).rstrip()
 
 
 def baseline_text(scores: Mapping[str, Any]) -> str:
     baseline = scores["baseline"]
     return paragraph(
-        f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} {number(baseline['value'], 3)}."
+
+            f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
+            f"{number(baseline['value'], 3)}."
+
     )
 
 

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -14,13 +15,11 @@ from ..tasks import is_person
 Change = Callable[[Doc, list[str], random.Random], list[str]]
 """From a gold Doc and its words so far to as many new words."""
 
-OCR_CONFUSIONS = {
-    "a": ["o", "u"], "b": ["h"], "c": ["e", "o"], "d": ["cl"], "e": ["c", "o"], "f": ["t"], "g": ["q"],
-    "h": ["b", "li"], "i": ["l", "1"], "l": ["1", "I"], "m": ["rn", "in"], "n": ["u", "ii"], "o": ["0", "c"],
-    "r": ["t"], "s": ["f", "5"], "t": ["l", "f"], "u": ["n"], "v": ["y"], "w": ["vv"], "y": ["v"],
-    "B": ["8", "R"], "C": ["G", "c"], "D": ["O"], "E": ["F"], "G": ["C"], "H": ["II"], "I": ["l", "1"],
-    "M": ["N"], "O": ["0", "o"], "P": ["F"], "R": ["K"], "S": ["5", "s"], "T": ["I"], "W": ["VV", "w"],
-}  # fmt: skip
+_CONFUSIONS = (
+    "a:o,u b:h c:e,o d:cl e:c,o f:t g:q h:b,li i:l,1 l:1,I m:rn,in n:u,ii o:0,c r:t s:f,5 t:l,f "
+    "u:n v:y w:vv y:v B:8,R C:G,c D:O E:F G:C H:II I:l,1 M:N O:0,o P:F R:K S:5,s T:I W:VV,w"
+)
+OCR_CONFUSIONS = {entry[0]: entry[2:].split(",") for entry in _CONFUSIONS.split()}
 OLD_SPELLINGS = [
     ("s(?=.)", "ſ"),
     ("^u", "v"),
@@ -154,7 +153,7 @@ def apply_changes(doc: Doc, changes: Sequence[Change], rng: random.Random) -> Do
         if doc.has_annotation(name)
     ]
     kept += ["HEAD", "DEP"] if doc.has_annotation("DEP") else ["SENT_START"]
-    changed.from_array([*kept, "SPACY"], doc.to_array([*kept, "SPACY"]))
+    changed.from_array([*kept, "SPACY"], cast(Any, doc.to_array([*kept, "SPACY"])))
     changed.cats = dict(doc.cats)
     for key, group in doc.spans.items():
         changed.spans[key] = [Span(changed, span.start, span.end, span.label_) for span in group]

@@ -203,13 +203,12 @@ def _plan(config: Config, recipe: Recipe, words: int, texts: int) -> None:
     else:
         epochs = min(budget["epochs"], max(1, budget["most_words"] / words))
         steps = max(epochs * per_epoch, budget["fewest_steps"])
-    overrides = recipe.settings.overrides
-    steps = (
-        overrides.get("training.max_steps")
-        if isinstance(overrides.get("training.max_steps"), int)
-        and overrides["training.max_steps"] > 0
-        else steps
-    )
+    # The schedule and the evaluations follow a length that the user sets.
+    if (
+        isinstance(chosen := recipe.settings.overrides.get("training.max_steps"), int)
+        and chosen > 0
+    ):
+        steps = chosen
     evaluations = budget["evaluations"]
     frequency = math.ceil(steps / evaluations)
     total = frequency * math.ceil(steps / frequency)

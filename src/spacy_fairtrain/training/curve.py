@@ -75,7 +75,10 @@ def _advice(half: Scores, full: Scores) -> list[str]:
         else "The dev set does not show that more annotation would help."
     )
     advice = [
-        f"Doubling the training set, from half to all, changed the dev {METRICS[full.metric].words} by {amount}. {verdict}"
+        (
+            "Doubling the training set, from half to all, changed the dev "
+            f"{METRICS[full.metric].words} by {amount}. {verdict}"
+        )
     ]
     for attribute, group in full.ranked_groups()[:1]:
         amount, clear = change((attribute, group))

@@ -7,9 +7,14 @@ from statistics import median
 from typing import Any
 
 REMEDIES = {
-    "not_learning": "Check that the labels fit the texts. If you changed the learning rate, restore it.",
+    "not_learning": (
+        "Check that the labels fit the texts. If you changed the learning rate, restore it."
+    ),
     "underfitting": "Train for longer: raise `training.epochs` in the corpus file.",
-    "overfitting": "More steps will not help. More annotation or a pretrained encoder (the model `frozen`) may.",
+    "overfitting": (
+        "More steps will not help. More annotation or a pretrained encoder (the model `frozen`) "
+        "may."
+    ),
     "converged": "More steps will not help. To do better, try another model or annotate more.",
     "no_curve": "",
 }
@@ -42,7 +47,10 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
             "not_learning", last["step"], f"by step {last['step']} the loss was no longer a number."
         )
     train, dev = (_smooth([row[key] for row in log]) for key in ("train_loss", "dev_loss"))
-    ending = f"at step {steps[-1]} the training loss is {last['train_loss']:.3g} and the dev loss {last['dev_loss']:.3g}"
+    ending = (
+        f"at step {steps[-1]} the training loss is {last['train_loss']:.3g} and the dev loss "
+        f"{last['dev_loss']:.3g}"
+    )
     earlier = min(len(log) - 2, 2 * (len(log) - 1) // 3)
     falling = train[-1] < 0.9 * train[earlier]
     # Any model soon learns to predict nothing or the usual class, which lowers the loss.
@@ -61,7 +69,10 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
         return Diagnosis(
             "overfitting",
             steps[lowest],
-            f"the dev loss has risen since step {steps[lowest]} while the training loss fell; {ending}.",
+            (
+                f"the dev loss has risen since step {steps[lowest]} while the training loss fell; "
+                f"{ending}."
+            ),
         )
     dev_falling = dev[-1] < 0.9 * dev[earlier]
     if not negligible and train[-1] < min(dev[-1] / 3, 0.2 * train[0]):
@@ -69,7 +80,10 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
         return Diagnosis(
             "overfitting",
             since,
-            f"since step {since} the model has fitted its training set far better than the dev set; {ending}.",
+            (
+                f"since step {since} the model has fitted its training set far better than the "
+                f"dev set; {ending}."
+            ),
         )
     if not negligible and falling and (dev_falling or dev[-1] < 1.5 * train[-1]):
         return Diagnosis(

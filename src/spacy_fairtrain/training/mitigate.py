@@ -30,7 +30,10 @@ Key = tuple[str, str]
 def mitigate(
     model: Path, data: Path, recipe: Recipe, folder: Path, *, workers: int = 1, code: str = ""
 ) -> tuple[pd.DataFrame, list[str]]:
-    """`model` is the one trained without a remedy. Returns the table, and what it shows in words."""
+    """`model` is the one trained without a remedy.
+
+    Returns the table, and what it shows in words.
+    """
     corpus = recipe.corpus
     if not corpus.groups or recipe.settings.config:
         raise InputError(
@@ -73,7 +76,10 @@ def mitigate(
             adjusted.to_disk(scratch / "model-best")
         results["thresholds"] = scores_of(adjusted)
         notes.append(
-            f"The thresholds aim at {corpus.mitigate.criterion}, and need each text's {attribute} when predicting; without it the usual threshold applies."
+
+                f"The thresholds aim at {corpus.mitigate.criterion}, and need each text's "
+                f"{attribute} when predicting; without it the usual threshold applies."
+
         )
     table = remedy_table(results, ranked[0], ranked[-1])
     return table, conclusions(table) + notes
@@ -148,7 +154,11 @@ def conclusions(table: pd.DataFrame) -> list[str]:
     metric = METRICS[plain.metric]
     sign = 1 if metric.higher_is_better else -1
     lines = [
-        f"On dev, {plain.attribute} = {plain.worse_group} did worst and {plain.better_group} best. On test, their gap in {metric.words} is {number(plain.gap, 3)} without a remedy."
+        (
+            f"On dev, {plain.attribute} = {plain.worse_group} did worst and {plain.better_group} "
+            f"best. On test, their gap in {metric.words} is {number(plain.gap, 3)} without a "
+            "remedy."
+        )
     ]
     if plain.gap <= 0:
         lines.append("The test set does not bear out the gap on dev, so there may be none to mend.")
@@ -162,7 +172,10 @@ def conclusions(table: pd.DataFrame) -> list[str]:
         if row.chosen:
             outcome = "a clear gain" if row.remedy in helped else "no clear gain"
             lines.append(
-                f"{row.remedy} was chosen on dev. On test it changes the worse group's score by {change}, {outcome}, and the gap to {number(row.gap, 3)}."
+
+                    f"{row.remedy} was chosen on dev. On test it changes the worse group's score "
+                    f"by {change}, {outcome}, and the gap to {number(row.gap, 3)}."
+
             )
         if row.gap < plain.gap and plain.gap > 0 and sign * row.worse_change <= 0:
             lines.append(f"{row.remedy} narrows the gap only because the better group got worse.")

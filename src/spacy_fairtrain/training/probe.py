@@ -66,7 +66,8 @@ def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0)
 
 
 def _changes(corpus: CorpusFile) -> dict[str, Change]:
-    settings, changes = corpus.probe, {}
+    settings = corpus.probe
+    changes: dict[str, Change] = {}
     if settings.names:
         names = read_pairs(settings.names, "word", "group")
         changes |= {
@@ -105,7 +106,10 @@ def _effect(before: list[Example], after: list[Example], task: str) -> dict[str,
 
 
 def _flips(before: Example, after: Example, task: str, spread: float) -> tuple[int, int]:
-    """How many predictions differ, of how many. A number flips if it moves a tenth of a deviation."""
+    """How many predictions differ, of how many.
+
+    A number flips if it moves a tenth of a deviation.
+    """
     if task in SPAN_TASKS:
         old, new = (
             {mention for mention, _ in match_spans(example, task).predicted}

@@ -36,7 +36,7 @@ def corpus_reader(
         if path is None:
             raise ValueError("The corpus has no path. Set --paths.train and --paths.dev.")
         docs = list(Corpus(path).read_docbin(nlp.vocab, walk_corpus(path, ".spacy")))
-        examples = []
+        examples: list[Example] = []
         for doc, times in zip(docs, repeats(docs, task, oversample, seed), strict=True):
             for turn in range(times):
                 reference = doc.copy() if turn else doc

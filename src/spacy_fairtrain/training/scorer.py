@@ -50,7 +50,7 @@ def standard_scores(examples: Sequence[Example], task: str, **kwargs: Any) -> di
     if task in SPAN_TASKS:
         return span_prf(examples, task, kwargs.get("spans_key", SPANS_KEY))
     if task in CLASS_TASKS:
-        labels = {
+        labels: dict[str, Any] = {
             "labels": list({label: 0 for example in examples for label in example.predicted.cats})
         }
         return Scorer.score_cats(

@@ -57,7 +57,10 @@ class Trial:
         examples = predict_examples(nlp, read_docs(self.folder / "test.spacy", nlp.vocab))
         write_docs(self.folder / PREDICTIONS, (example.predicted for example in examples))
         write_text(self.folder / "finished", self._mark())
-        return f"{self.folder.name}: dev {summary['score_name']} {summary['dev_score']:.3f}, {summary['seconds']:.0f} s"
+        return (
+            f"{self.folder.name}: dev {summary['score_name']} {summary['dev_score']:.3f}, "
+            f"{summary['seconds']:.0f} s"
+        )
 
     def _mark(self) -> str:
         return digest(

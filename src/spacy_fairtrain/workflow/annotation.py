@@ -36,5 +36,8 @@ def counting_for(run: Run) -> tuple[Counting, str]:
         basis = "The errors were measured by cross-validation, on models trained like this one."
     else:
         folds = [HeldOut.from_disk(run.data, run.output / PREDICTIONS, vocab).examples]
-        basis = "The errors were measured on the test set. Run `crossval` first to use every annotated unit."
+        basis = (
+            "The errors were measured on the test set. Run `crossval` first to use every "
+            "annotated unit."
+        )
     return Counting(run.corpus.task, run.corpus.groups, run.docs("all", vocab), folds), basis

@@ -22,7 +22,10 @@ def package_name(corpus: str, model: str) -> str:
 
 
 def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) -> list[Path]:
-    """No network is used. The library is on no index, so its wheel has to travel with the model's."""
+    """No network is used.
+
+    The library is on no index, so its wheel has to travel with the model's.
+    """
     from spacy.cli.package import package
     from spacy.util import load_config
 
@@ -70,8 +73,7 @@ def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) 
             )
         if requirements:
             _library_wheel(scratch)
-        wheels = sorted(folder / wheel.name for wheel in scratch.iterdir())
-    return wheels
+        return sorted(folder / wheel.name for wheel in scratch.iterdir())
 
 
 def _library_wheel(folder: Path) -> None:

@@ -64,7 +64,7 @@ def _sources(run: Run) -> object:
     for path in [*(path for path, _ in run.corpus.sources()), *([table] if table else [])]:
         for file in find_files(path):
             with file.open() as stream:
-                checksums.append((file.name, hashlib.file_digest(stream, "sha256").hexdigest()))  # type: ignore[arg-type]
+                checksums.append((file.name, hashlib.file_digest(stream, "sha256").hexdigest()))  # type: ignore[call-overload]
     return run.corpus.model_dump(include=set(Reading.model_fields)), checksums
 
 
@@ -141,7 +141,10 @@ def code_digest(subpackages: Sequence[str] = _MODEL_CODE) -> str:
 def run_step(
     work: Callable[[Run], None], *, needs: str | None = None, arguments: Sequence[str] | None = None
 ) -> None:
-    """Run a script's function, which is named after its step. `needs` is for a step not in STEPS."""
+    """Run a script's function, which is named after its step.
+
+    `needs` is for a step not in STEPS.
+    """
     with plain_errors():
         run, name = Run.from_arguments(arguments), work.__name__
         run.model_name  # noqa: B018  # an unknown corpus or model stops the very first step

@@ -16,7 +16,7 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
-    data = file.bytes()
+    data = file.content()
     try:
         _check_size(file, data)
         docs = list(DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab()))

@@ -128,7 +128,7 @@ def assign_readers(
     files = [file for file in files if file.path in found]
     kinds = set(filter(None, found.values()))
     wanted = _family(format, kinds) if format else _main_formats(kinds, files, options)
-    chosen = []
+    chosen: list[tuple[SourceFile, Reader]] = []
     for file in files:
         kind = found[file.path]
         if kind == "texts" and "brat" in wanted:

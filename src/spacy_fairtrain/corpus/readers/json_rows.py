@@ -79,7 +79,7 @@ def start_record(
 
 
 def as_meta(values: Mapping[Any, Any]) -> dict[str, str]:
-    meta = {}
+    meta: dict[str, str] = {}
     for name, value in values.items():
         if isinstance(value, dict):
             meta |= {

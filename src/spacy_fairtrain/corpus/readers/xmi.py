@@ -75,7 +75,7 @@ def _load(file: SourceFile) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", "Not mapping")  # an offset that fits no character
-            typesystem = cassis.load_typesystem(io.BytesIO(types.bytes()))
-            return cassis.load_cas_from_xmi(io.BytesIO(file.bytes()), typesystem=typesystem)
+            typesystem = cassis.load_typesystem(io.BytesIO(types.content()))
+            return cassis.load_cas_from_xmi(io.BytesIO(file.content()), typesystem=typesystem)
     except Exception as error:  # cassis has no error class of its own
         raise file.error(f"The XMI cannot be read: {error!r}.", "Export it again.") from None

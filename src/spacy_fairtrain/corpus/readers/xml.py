@@ -12,7 +12,7 @@ def parse_xml(file: SourceFile) -> Any:
         resolve_entities="internal", no_network=True, load_dtd=False, collect_ids=False
     )
     try:
-        return etree.fromstring(file.bytes(), parser)
+        return etree.fromstring(file.content(), parser)
     except etree.XMLSyntaxError as error:
         remedy = "Mend it in an XML editor. Entities from other files are never read."
         raise file.error(f"The XML cannot be read: {error.msg}.", remedy, error.lineno) from None

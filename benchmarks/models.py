@@ -1,4 +1,4 @@
-"""Quality and CPU time on LitBank's published split, beside spaCy's stock NER. About 35 minutes."""
+"""Quality and CPU time on LitBank's published split, beside spaCy's stock NER."""
 
 import shutil
 import sys

@@ -27,10 +27,8 @@ def annotate(run: Run) -> None:
     for name in formats:
         if remarks := export(name, texts, annotated):
             print(
-
-                    f"{remarks} span(s) or label(s) could not be exported as they are; see "
-                    f"export-{name}.csv."
-
+                f"{remarks} span(s) or label(s) could not be exported as they are; see "
+                f"export-{name}.csv."
             )
 
     counting, basis = counting_for(run)

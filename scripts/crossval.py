@@ -22,12 +22,8 @@ def crossval(run: Run) -> None:
     evaluation.scores["origin"] = run.origin
     evaluation.to_disk(folder)
     print(f"\n{title}\n{baseline_text(evaluation.scores)}\n{evaluation.audit}\n")
-    print(
-
-            "The report is "
-            f"{write_report(Facts.from_disk(folder, title, run.corpus, run.data), folder)}"
-
-    )
+    facts = Facts.from_disk(folder, title, run.corpus, run.data)
+    print(f"The report is {write_report(facts, folder)}")
 
 
 if __name__ == "__main__":

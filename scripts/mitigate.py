@@ -23,10 +23,8 @@ def mitigate(run: Run) -> None:
     write_text(folder / "remedies.txt", bullets(conclusions) + "\n")
     save_figure(remedies_figure(table, run.corpus.epsilon), folder / "remedies")
     print(
-
-            f"\n{remedies_text(table)}\n\n{bullets(conclusions)}\n\nThe table, figure and models "
-            f"are in {folder}"
-
+        f"\n{remedies_text(table)}\n\n{bullets(conclusions)}\n\nThe table, figure and models "
+        f"are in {folder}"
     )
 
 

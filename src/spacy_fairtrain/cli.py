@@ -139,11 +139,9 @@ def _audit(args: argparse.Namespace) -> None:
         name for name in (_TABLE_ONLY if args.model else _CORPUS_ONLY) if getattr(args, name)
     ]:
         raise InputError(
-
-                f"--{stray[0]} is for "
-                f"{'a table of predictions, not for' if args.model else 'a corpus, and needs'} "
-                "--model."
-
+            f"--{stray[0]} is for "
+            f"{'a table of predictions, not for' if args.model else 'a corpus, and needs'} "
+            "--model."
         )
     if not (args.task if args.model else args.gold and args.predicted):
         raise InputError(

@@ -79,10 +79,8 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
     for path, content in files.items():
         write_bytes(folder / path, content)
     print(
-
-            f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
-            f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run all'
-
+        f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
+        f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run all'
     )
 
 

@@ -39,7 +39,7 @@ def spans_of(doc: "Doc", task: str, spans_key: str = SPANS_KEY) -> list["Span"]:
 
 
 def span_scores(doc: "Doc", spans_key: str = SPANS_KEY) -> dict[tuple[int, int, str], float]:
-    """The model's probability for each span, by first token, end token and label, if it gave any."""
+    """The model's probabilities, if it gave any, by first token, end token and label."""
     if spans_key not in doc.spans or "scores" not in doc.spans[spans_key].attrs:
         return {}
     group = doc.spans[spans_key]

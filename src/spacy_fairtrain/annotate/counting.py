@@ -257,25 +257,19 @@ class Counting:
             )
             if list(shares) == [(name, MISSING)]:
                 warnings.append(
-
-                        f"The texts have no {name}. To count by it, give their metadata under "
-                        "`annotate` in the corpus file."
-
+                    f"The texts have no {name}. To count by it, give their metadata under "
+                    "`annotate` in the corpus file."
                 )
             elif apart > 0.2:
                 warnings.append(
-
-                        f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of "
-                        "it would have to change group to match. Trust the groups' counts more "
-                        "than the total."
-
+                    f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of "
+                    "it would have to change group to match. Trust the groups' counts more "
+                    "than the total."
                 )
             if lacking := [key[1] for key in shares if not annotated[key] and key[1] != MISSING]:
                 warnings.append(
-
-                        f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no "
-                        "corrected count for it."
-
+                    f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no "
+                    "corrected count for it."
                 )
         strange = {
             key: tally.unfamiliar / tally.sampled

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ def check_export(format: str, task: str) -> None:
 
 
 def export(format: str, texts: Texts, annotated: Annotated) -> int:
-    """Returns the number of remarks in export-<format>.csv: spans that were changed or not written."""
+    """Returns how many spans or labels export-<format>.csv lists as changed or not written."""
     documents = (
         (file, record, stored["found"])
         for (file, record), stored in zip(texts, annotated.documents(), strict=True)
@@ -122,8 +122,8 @@ def _write_tei(
     documents: Iterator[Document], folder: Path, reading: str, remarks: list[tuple[str, str, str]]
 ) -> None:
     for _, group in groupby(documents, lambda document: id(document[0])):
-        first = next(group)
-        file, rest = first[0], chain([first], group)
+        rest = list(group)
+        file = rest[0][0]
         if detect_format(file) == "tei":
             write_bytes(
                 _free_path(folder, file.path.stem, ".xml"),

@@ -169,10 +169,8 @@ def analyse(
     )
     if unit is None:
         notes.append(
-
-                "No unit was given, so each row counts as independent. If rows share an author "
-                "or a source, the intervals are too narrow."
-
+            "No unit was given, so each row counts as independent. If rows share an author "
+            "or a source, the intervals are too narrow."
         )
     detail, overall = (
         rates["metric"].isin(DETAILS).to_numpy(),

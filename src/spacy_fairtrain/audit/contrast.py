@@ -78,7 +78,7 @@ class Scores:
         return Estimate.of(pair.value, *pair.interval())
 
     def ranked_groups(self, least: int = 20) -> list[tuple[str, str]]:
-        """Worst first, of the groups with two units and `least` annotations: tiny ones are noise."""
+        """Worst first. A group needs two units and `least` annotations, or it is only noise."""
         rates = {key: estimate(sample) for key, sample in self.samples.items() if key[0] != ALL}
         # The denominator of F counts both the gold and the predicted annotations.
         large = [

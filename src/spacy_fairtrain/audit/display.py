@@ -148,15 +148,17 @@ def audit_html(audit: "Audit") -> str:
     def cells(tag: str, values: list[Any]) -> str:
         return "".join(f"<{tag}>{escape(str(value))}</{tag}>" for value in values)
 
-    tables = "".join(
-        (
-            f"<table><tr>{cells('th', header)}</tr>{''.join('<tr>' + cells('td', row) + '</tr>' for row in rows)}</table>"
-        )
-        for header, rows in _tables(audit)
-    )
-    remarks = cells("li", [*audit.findings, *audit.notes])
+    def row(tag: str, values: list[str]) -> str:
+        return f"<tr>{cells(tag, values)}</tr>"
+
+    parts = [
+        cells("p", [overall_line(audit)]),
+        f"<ul>{cells('li', [*audit.findings, *audit.notes])}</ul>",
+        *(
+            f"<table>{row('th', header)}{''.join(row('td', values) for values in rows)}</table>"
+            for header, rows in _tables(audit)
+        ),
+        cells("p", [_legend(audit)]),
+    ]
     # The classes keep a notebook from reading $ in a name as mathematics.
-    return (
-        '<div class="tex2jax_ignore '
-        f'mathjax_ignore">{cells("p", [overall_line(audit)])}<ul>{remarks}</ul>{tables}{cells("p", [_legend(audit)])}</div>'
-    )
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -90,10 +90,8 @@ def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
     keys = [spelling_key(value) for value in column.names]
     if joined := len(keys) - len(set(keys)):
         notes.append(
-
-                f"{joined} spelling(s) of {name} differ from another only in case or spacing, and "
-                "count as that one."
-
+            f"{joined} spelling(s) of {name} differ from another only in case or spacing, and "
+            "count as that one."
         )
     codes = pd.factorize(np.array(keys, dtype=object))[0][column.codes]
     lacking = np.array([not key for key in keys])[column.codes]
@@ -142,10 +140,8 @@ def _settled(
     spellings = common_spellings(counts)
     if changed := [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new and new]:
         notes.append(
-
-                f"In {name}, spellings were read as one: "
-                f"{', '.join(changed[:5])}{' and more' * (len(changed) > 5)}."
-
+            f"In {name}, spellings were read as one: "
+            f"{', '.join(changed[:5])}{' and more' * (len(changed) > 5)}."
         )
     if (bins := options.bins.get(name)) is None and (
         bins := automatic_bins(counts, options.decimal)

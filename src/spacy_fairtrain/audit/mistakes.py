@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from spacy.training import Example
 
 COLUMNS = (
-    "document", "kind", "gold_label", "predicted_label", "confidence", "gold_text", "predicted_text",
-    "gold_start", "gold_end", "predicted_start", "predicted_end", "context", "context_start",
+    "document", "kind", "gold_label", "predicted_label", "confidence", "gold_text",
+    "predicted_text", "gold_start", "gold_end", "predicted_start", "predicted_end", "context",
+    "context_start",
 )  # fmt: skip
 GROUP_PREFIX = "group: "
 _CONTEXT = 80

@@ -65,7 +65,7 @@ class Learner:
         vectors: str | None = None,
         seed: int = 0,
     ) -> None:
-        """`dev` is the DocBin on which the regularisation and the probabilities' scale are chosen."""
+        """The regularisation and the probabilities' scale are chosen on the DocBin `dev`."""
         if self.features.kind == "vectors":
             _load_vectors(nlp, vectors)
         train, held_out = list(get_examples()), list(Corpus(dev)(nlp))

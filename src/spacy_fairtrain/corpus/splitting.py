@@ -277,10 +277,8 @@ def _leaks(docs: Sequence[Doc], names: Sequence[str], unit: str) -> list[str]:
     notes = []
     if shared := sorted(name for name, count in places.items() if count > 1):
         notes.append(
-
-                f"Leak: the given split puts the same {unit} in several sets, which flatters the "
-                f"scores: {listing(shared, 5)}."
-
+            f"Leak: the given split puts the same {unit} in several sets, which flatters the "
+            f"scores: {listing(shared, 5)}."
         )
     twins = identical_texts(docs)
     if parted := [

@@ -76,10 +76,8 @@ def save_figure(figure: Figure, stem: Path) -> str:
             write_bytes(stem.with_name(f"{stem.name}.{kind}"), rendered[kind])
     if any("missing from font" in str(warning.message) for warning in caught):
         print(
-
-                f"No installed font has all the characters of {stem.name}.pdf. Use the SVG, or "
-                "install Noto fonts."
-
+            f"No installed font has all the characters of {stem.name}.pdf. Use the SVG, or "
+            "install Noto fonts."
         )
     svg = rendered["svg"].decode()
     return svg[svg.index("<svg") :]

@@ -43,10 +43,8 @@ def summary(facts: Facts) -> list[str]:
     ]
     if "recall" in rates and rates["recall"].value > 0:
         lines.append(
-
-                f"It finds {rates['recall'].value:.0%} of what the annotators marked, and "
-                f"{rates['precision'].value:.0%} of what it marks is right."
-
+            f"It finds {rates['recall'].value:.0%} of what the annotators marked, and "
+            f"{rates['precision'].value:.0%} of what it marks is right."
         )
     if (baseline := facts.scores.get("baseline")) and label == ALL:
         gain, sign = baseline["gain"], 1 if METRICS[baseline["metric"]].higher_is_better else -1
@@ -59,10 +57,8 @@ def summary(facts: Facts) -> list[str]:
             else "not clearly better"
         )
         lines.append(
-
-                f"A trivial baseline ({baseline['description']}) reaches "
-                f"{number(baseline['value'])}, so the model is {verdict}."
-
+            f"A trivial baseline ({baseline['description']}) reaches "
+            f"{number(baseline['value'])}, so the model is {verdict}."
         )
     details = {
         row.metric: row
@@ -71,10 +67,8 @@ def summary(facts: Facts) -> list[str]:
     }
     if links := details.get("links_missed"):
         lines.append(
-
-                f"A social network built from its output would lack {links.value:.0%} of the "
-                "links between persons named in one passage."
-
+            f"A social network built from its output would lack {links.value:.0%} of the "
+            "links between persons named in one passage."
         )
     if (
         facts.conversion
@@ -82,10 +76,8 @@ def summary(facts: Facts) -> list[str]:
         and agreement["value"] is not None
     ):
         lines.append(
-
-                f"The annotators agree with each other at {agreement['measure']} "
-                f"{agreement['value']:.2f}, which bounds what any score can mean."
-
+            f"The annotators agree with each other at {agreement['measure']} "
+            f"{agreement['value']:.2f}, which bounds what any score can mean."
         )
     return lines
 
@@ -133,10 +125,8 @@ def _data(facts: Facts) -> list[str]:
             )
         )
         lines.append(
-
-                f"{how} into {train} training, {dev} development and {test} test documents, and "
-                "report scores on the test set."
-
+            f"{how} into {train} training, {dev} development and {test} test documents, and "
+            "report scores on the test set."
         )
         if any(note.startswith("Leak") for note in split["notes"]):
             lines.append(
@@ -188,10 +178,8 @@ def _statistics(facts: Facts) -> list[str]:
     if audit.task in SPAN_TASKS:
         overlap = any("overlaps a gold span" in note for note in audit.notes)
         lines.append(
-
-                "A span counts as found if its label matches and its boundaries "
-                f"{'overlap' if overlap else 'match exactly'}."
-
+            "A span counts as found if its label matches and its boundaries "
+            f"{'overlap' if overlap else 'match exactly'}."
         )
     method = (
         "jackknife t intervals"
@@ -203,10 +191,8 @@ def _statistics(facts: Facts) -> list[str]:
     )
     units = audit.groups["units"].iloc[0]
     lines.append(
-
-            f"The 95% intervals, computed with spacy-fairtrain {__version__}, treat each "
-            f"{audit.unit} (n = {units:,}) as one independent observation; they are {method}."
-
+        f"The 95% intervals, computed with spacy-fairtrain {__version__}, treat each "
+        f"{audit.unit} (n = {units:,}) as one independent observation; they are {method}."
     )
     if facts.training:
         lines.append("They do not include the variation between training runs.")

@@ -44,17 +44,13 @@ def conversion_text(summary: Mapping[str, Any]) -> str:
     ]
     if agreement := summary["agreement"]:
         lines.append(
-
-                f"Annotators' agreement on {agreement['documents']} document(s): "
-                f"{agreement['measure']} {number(agreement['value'])}."
-
+            f"Annotators' agreement on {agreement['documents']} document(s): "
+            f"{agreement['measure']} {number(agreement['value'])}."
         )
     if summary["suggested_groups"]:
         lines.append(
-
-                "No `groups` are named in the corpus file. These fields could serve: "
-                f"{listing(summary['suggested_groups'])}."
-
+            "No `groups` are named in the corpus file. These fields could serve: "
+            f"{listing(summary['suggested_groups'])}."
         )
     head = (
         f"{summary['documents']:,} documents, {summary['words']:,} tokens.\n"
@@ -90,10 +86,8 @@ def split_text(summary: Mapping[str, Any]) -> str:
 def baseline_text(scores: Mapping[str, Any]) -> str:
     baseline = scores["baseline"]
     return paragraph(
-
-            f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
-            f"{number(baseline['value'], 3)}."
-
+        f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
+        f"{number(baseline['value'], 3)}."
     )
 
 

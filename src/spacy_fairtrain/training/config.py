@@ -39,7 +39,7 @@ class Recipe:
 
     @property
     def encoder(self) -> str:
-        """The larger multilingual encoder is better on words, but too slow to fine-tune on a CPU."""
+        """The larger multilingual one is better on words, but too slow to fine-tune on a CPU."""
         on_words = self.settings.model == "frozen" and self.corpus.task not in DOCUMENT_TASKS
         multilingual = MULTILINGUAL_WORD_ENCODER if on_words else MULTILINGUAL_ENCODER
         return self.settings.encoder or (

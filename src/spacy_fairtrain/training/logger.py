@@ -43,10 +43,8 @@ class _Log:
         self.folder: Path | None = None
         self.outer_error = sys.exception()
         self.write(
-
-                f"{'step':>7} {'epoch':>6} {'train loss':>11} {'dev loss':>11} {'dev score':>10} "
-                f"{'time':>7}"
-
+            f"{'step':>7} {'epoch':>6} {'train loss':>11} {'dev loss':>11} {'dev score':>10} "
+            f"{'time':>7}"
         )
         total = self.config["training"]["max_steps"] or None
         self.bar = tqdm(
@@ -88,10 +86,8 @@ class _Log:
         )
         clock = tqdm.format_interval(row["seconds"])
         self.write(
-
-                f"{row['step']:>7} {row['epoch']:>6} {losses} {row['score']:>10.3f} "
-                f"{clock:>7}{'  best so far' if best else ''}"
-
+            f"{row['step']:>7} {row['epoch']:>6} {losses} {row['score']:>10.3f} "
+            f"{clock:>7}{'  best so far' if best else ''}"
         )
         self.folder = Path(info["output_path"]).parent if "output_path" in info else self.folder
         if self.folder:

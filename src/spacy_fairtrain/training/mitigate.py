@@ -76,10 +76,8 @@ def mitigate(
             adjusted.to_disk(scratch / "model-best")
         results["thresholds"] = scores_of(adjusted)
         notes.append(
-
-                f"The thresholds aim at {corpus.mitigate.criterion}, and need each text's "
-                f"{attribute} when predicting; without it the usual threshold applies."
-
+            f"The thresholds aim at {corpus.mitigate.criterion}, and need each text's "
+            f"{attribute} when predicting; without it the usual threshold applies."
         )
     table = remedy_table(results, ranked[0], ranked[-1])
     return table, conclusions(table) + notes
@@ -172,10 +170,8 @@ def conclusions(table: pd.DataFrame) -> list[str]:
         if row.chosen:
             outcome = "a clear gain" if row.remedy in helped else "no clear gain"
             lines.append(
-
-                    f"{row.remedy} was chosen on dev. On test it changes the worse group's score "
-                    f"by {change}, {outcome}, and the gap to {number(row.gap, 3)}."
-
+                f"{row.remedy} was chosen on dev. On test it changes the worse group's score "
+                f"by {change}, {outcome}, and the gap to {number(row.gap, 3)}."
             )
         if row.gap < plain.gap and plain.gap > 0 and sign * row.worse_change <= 0:
             lines.append(f"{row.remedy} narrows the gap only because the better group got worse.")

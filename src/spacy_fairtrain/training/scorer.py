@@ -50,12 +50,9 @@ def standard_scores(examples: Sequence[Example], task: str, **kwargs: Any) -> di
     if task in SPAN_TASKS:
         return span_prf(examples, task, kwargs.get("spans_key", SPANS_KEY))
     if task in CLASS_TASKS:
-        labels: dict[str, Any] = {
-            "labels": list({label: 0 for example in examples for label in example.predicted.cats})
-        }
-        return Scorer.score_cats(
-            examples, "cats", **(labels | kwargs | {"multi_label": task != "textcat"})
-        )
+        labels = list({label: 0 for example in examples for label in example.predicted.cats})
+        settings: dict[str, Any] = {"labels": labels, **kwargs, "multi_label": task != "textcat"}
+        return Scorer.score_cats(examples, "cats", **settings)
     return (
         Scorer.score_token_attr(examples, "tag")
         if task == "tagger"

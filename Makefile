@@ -1,0 +1,29 @@
+# make run [CORPUS=litbank] [MODEL=frozen EXTRAS=transformers]    make test    make lint
+CORPUS ?=
+MODEL ?=
+EXTRAS ?=
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+VARS := $(if $(CORPUS),--vars.corpus "$(CORPUS)") $(if $(MODEL),--vars.model "$(MODEL)")
+
+.PHONY: run test lint
+
+run: $(VENV)/.has-$(or $(EXTRAS),base)
+	$(BIN)/python -m weasel run all . $(VARS)
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST)
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -e ".$(if $(filter-out base,$*),[$*])"
+	touch $@

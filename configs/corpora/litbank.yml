@@ -30,3 +30,5 @@ probe:
   pairs: assets/wordlists/word-pairs.csv
   ocr: 0.05
   old_spelling: 0.2
+models:
+  oversampled: {model: frozen, oversample: labels}

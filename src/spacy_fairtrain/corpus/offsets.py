@@ -89,7 +89,11 @@ def _fitting(record: Record, options: dict[str, Positions], guess: bool) -> list
     clean = [r for r in fits if not any(_cuts_word(record.text, flat[r][n]) for n in disputed)]
     if fits and not clean:
         raise _unclear(record)
-    return clean
+    # Beside a very short word, a wrong reading cuts nothing but takes in a space.
+    snug = [
+        r for r in clean if not any(_on_space(record.text, flat[r][n], n % 2) for n in disputed)
+    ]
+    return snug or clean
 
 
 def _holds(text: str, span: Annotation, start: int, end: int) -> bool:
@@ -107,6 +111,10 @@ def _cuts_word(text: str, at: int) -> bool:
     return 0 < at < len(text) and all(
         unicodedata.category(c)[0] in "LMN" for c in text[at - 1 : at + 1]
     )
+
+
+def _on_space(text: str, at: int, is_end: int) -> bool:
+    return text[at - is_end : at - is_end + 1].isspace()
 
 
 def _unclear(record: Record) -> ValueError:

@@ -1,0 +1,57 @@
+import os
+import string
+
+import pytest
+from helpers import Project, sample_rows
+from hypothesis import HealthCheck, Phase, settings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    phases=[Phase.generate],  # shrinking a failure can take minutes
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--mangle", type=int, default=5, help="mangled copies to read of each case")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "my project")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """An untrained BERT of 64 positions, whose wordpieces are the sample's words and letters."""
+    pytest.importorskip("spacy_transformers")
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder = tmp_path_factory.mktemp("encoder")
+    clean = " ".join(row["text"] for row in sample_rows() if row["meta"]["ocr"] == "good")
+    letters = string.ascii_lowercase + string.digits + ".,"
+    words = sorted({word.strip(".,") for word in clean.lower().split()} | set(letters))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *(f"##{c}" for c in letters)]
+    (folder / "vocab.txt").write_text("\n".join(pieces))
+    BertTokenizerFast.from_pretrained(folder, model_max_length=64).save_pretrained(folder)
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 66}
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=2, num_attention_heads=2, **shape)
+    BertModel(config).save_pretrained(folder)
+    return str(folder)

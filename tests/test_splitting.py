@@ -1,0 +1,126 @@
+import random
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+from helpers import VOCAB, write_jsonl
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Doc
+
+from spacy_fairtrain import InputError
+from spacy_fairtrain.corpus.convert import convert
+from spacy_fairtrain.corpus.cutting import cut_text
+from spacy_fairtrain.corpus.settings import CorpusFile
+from spacy_fairtrain.corpus.splitting import make_folds, split_corpus
+
+CORPUS = CorpusFile(source="", task="textcat", unit="author", groups=["gender"])
+
+
+def docs_of(rows):
+    """A row is (author, label, text)."""
+    docs = []
+    for number, (author, label, text) in enumerate(rows):
+        doc = Doc(VOCAB, words=text.split())
+        doc.cats = {label: 1.0}
+        meta = {"author": str(author), "gender": "fm"[author % 2]}
+        doc.user_data = {"id": str(number), "meta": meta}
+        docs.append(doc)
+    return docs
+
+
+corpora = st.lists(st.tuples(st.integers(0, 30), st.sampled_from("abc")), max_size=60).map(
+    lambda rows: docs_of(
+        (author, label, f"text {n}")
+        for n, (author, label) in enumerate([*rows, *((40 + n, "a") for n in range(8))])
+    )
+)
+
+
+def where(parts, key):
+    places = {}
+    for name, docs in parts.items():
+        for doc in docs:
+            places.setdefault(key(doc), set()).add(name)
+    return places
+
+
+@given(corpora, st.integers(0, 99))
+def test_a_split_keeps_units_whole_and_every_label_in_train(docs, seed):
+    parts = split_corpus(docs, CORPUS, seed).parts
+    assert sorted(id(doc) for part in parts.values() for doc in part) == sorted(map(id, docs))
+    assert all(parts.values())
+    assert {len(names) for names in where(parts, lambda d: d.user_data["unit"]).values()} == {1}
+    assert all("train" in names for names in where(parts, lambda d: min(d.cats)).values())
+    assert parts == split_corpus(docs, CORPUS, seed).parts
+
+
+@given(corpora)
+def test_folds_predict_each_unit_once_and_unseen(docs):
+    folds = make_folds(docs, CORPUS, 3, 0)
+    assert sorted(id(doc) for fold in folds for doc in fold["test"]) == sorted(map(id, docs))
+    for fold in folds:
+        assert sum(map(len, fold.values())) == len(docs)
+        assert {len(names) for names in where(fold, lambda d: d.user_data["unit"]).values()} == {1}
+
+
+def test_labels_and_groups_get_their_shares():
+    rng = random.Random(0)
+    rows = [(n, rng.choices("abc", [9, 3, 1])[0], f"text {n}") for n in range(400)]
+    for row in split_corpus(docs_of(rows), CORPUS, 0).summary["balance"]:
+        total = row["train"] + row["dev"] + row["test"]
+        assert row["test"] == pytest.approx(0.2 * total, abs=1.5)
+
+
+def test_copies_of_a_text_stay_together():
+    rows = [(n, "a", ("Text {}." if n < 20 else "TEXT {}").format(n % 20)) for n in range(40)]
+    parts = split_corpus(docs_of(rows), CORPUS, 0).parts
+    assert {len(names) for names in where(parts, lambda d: d[1].text.strip(".")).values()} == {1}
+
+
+def test_a_rare_label_is_named():
+    rows = [(n, "a" if n else "rare", f"text {n}") for n in range(20)]
+    notes = split_corpus(docs_of(rows), CORPUS, 0).summary["notes"]
+    assert "Too rare to reach the test set: 'label rare'." in notes
+
+
+def test_a_given_split_is_kept_and_its_leaks_are_named():
+    docs = docs_of([(0, "a", "one"), (1, "a", "two"), (2, "a", "three"), (0, "a", "Two")])
+    for doc, part in zip(docs, ["train", "Train", "validation", "test"], strict=True):
+        doc.user_data["meta"]["set"] = part
+    splits = split_corpus(docs, CorpusFile(**CORPUS.model_dump() | {"split": {"column": "set"}}), 0)
+    assert splits.parts == {"train": docs[:2], "dev": docs[2:3], "test": docs[3:]}
+    assert sum(note.startswith("Leak") for note in splits.summary["notes"]) == 2
+
+
+def test_too_few_units_are_refused():
+    with pytest.raises(InputError, match="only 2 separate unit"):
+        split_corpus(docs_of([(0, "a", "one"), (1, "a", "two")]), CORPUS, 0)
+
+
+def test_one_long_text_is_split_by_runs_of_sentences(tmp_path):
+    text = "".join(f"Ada wrote letter {n:03} today. " for n in range(200))
+    spans = [[at, at + 3, "PER"] for at in range(0, len(text), 28)]
+    path = write_jsonl(tmp_path / "a.jsonl", [{"id": "book", "text": text, "spans": spans}])
+    corpus = CorpusFile(source=str(path), task="ner", passage_characters=100)
+    docs = convert(corpus).docs
+    assert all(text.startswith(doc.text, doc.user_data["offset"]) for doc in docs)
+    assert Counter(span.text for doc in docs for span in doc.ents) == {"Ada": 200}
+    assert all(doc.text.endswith("today. ") and doc.user_data["id"] == "book" for doc in docs)
+    assert "runs of neighbouring sentences" in split_corpus(docs, corpus, 0).summary["notes"][0]
+
+
+@given(st.text("ab .!\n。", max_size=400), st.integers(20, 60), st.lists(st.integers(0, 400)))
+def test_passages_are_the_text_and_cut_no_span(text, size, marks):
+    edges = sorted({min(mark, len(text)) for mark in marks})
+    spans = list(pairwise(edges))[::2]
+    pieces = list(cut_text(text, size, spans))
+    assert "".join(text[start:end] for start, end in pieces) == text
+    assert not any(first < cut < last for cut, _ in pieces for first, last in spans)
+    longest = max((last - first for first, last in spans), default=0)
+    assert all(end - start <= 3 * size + longest for start, end in pieces)
+
+
+def test_a_title_is_no_sentence_end():
+    text = "She wrote nothing. Then came Mr. Darcy and all of his many friends."
+    assert next(cut_text(text, 40)) == (0, 19)

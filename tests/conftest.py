@@ -1,8 +1,9 @@
 import os
 import string
+from unittest import mock
 
 import pytest
-from helpers import Project, sample_rows
+from helpers import ROOT, Project, sample_rows
 from hypothesis import HealthCheck, Phase, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -29,6 +30,12 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(autouse=True, scope="session")
+def subprocesses_without_torch():
+    with mock.patch.dict(os.environ, PYTHONPATH=str(ROOT / "tests" / "without_torch")):
+        yield
 
 
 @pytest.fixture

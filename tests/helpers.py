@@ -117,7 +117,7 @@ class Project:
         rows = rows_for(task) if rows is None else rows
         source = "assets/mine.conllu" if task == "tagger" else "assets/mine.jsonl"
         (write_conllu if task == "tagger" else write_jsonl)(self.root / source, rows)
-        self.keys = {"source": source, "task": task, "lang": "en", "unit": "writer"}
+        self.keys = {"source": source, "task": task, "unit": "writer"}
         return self.edit(**{"groups": ["ocr", "gender"]} | keys)
 
     def edit(self, **keys):

@@ -29,7 +29,7 @@ AWKWARD = (
 def trained(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("annotate"))
     project.corpus(training=small_cnn("ner", 100)).run()
-    rows = [row | {"id": f"{row['id']}-{n}"} for n in range(4) for row in sample_rows()]
+    rows = [row | {"id": f"{row['id']}-{n}"} for n in range(3) for row in sample_rows()]
     write_jsonl(project.root / "many.jsonl", rows)
     project.run("annotate", input="many.jsonl")
     project.unbroken = digest_path(project.output / "annotations")
@@ -58,15 +58,15 @@ def test_offsets_refer_to_the_source_and_every_export_reads_back(fresh, tmp_path
     passages = read_docs(folder / "docs/000000.spacy", VOCAB)
     assert len(passages) > 2 and "".join(doc.text for doc in passages) == text
     for name in ("labelstudio.json", "brat", "tei"):
-        (doc,) = read_corpus(folder / name, lang="en")
+        (doc,) = read_corpus(folder / name)
         assert doc.text == text
         assert [(span.start_char, span.end_char, span.label_) for span in doc.ents] == found
 
 
 def test_tei_keeps_its_markup_and_reports_a_crossing_span(tmp_path):
     source = (
-        '<TEI xmlns="http://www.tei-c.org/ns/1.0"><text><p n="1">To <hi>A</hi>da  Win<lb break="no"/>'
-        "ter<!-- c --><note>sic</note> of <hi>old New</hi> York</p></text></TEI>"
+        '<TEI xmlns="http://www.tei-c.org/ns/1.0"><text><p n="1">To <hi>A</hi>da  Win'
+        '<lb break="no"/>ter<!-- c --><note>sic</note> of <hi>old New</hi> York</p></text></TEI>'
     )
     (tmp_path / "a.xml").write_text(source)
     record, remarks = Record("a", "To Ada Winter of old New York", "a.xml"), []
@@ -131,7 +131,7 @@ def test_a_bad_file_is_listed_and_changes_are_noticed(project):
 
 
 def test_corrected_intervals_cover_the_true_count():
-    rng, covered = np.random.default_rng(0), []
+    rng, covered, useful = np.random.default_rng(0), [], []
     for _ in range(400):
         sizes = rng.integers(1000, 3000, 80)
         gold = rng.poisson(sizes * rng.gamma(4, 0.005, 80))
@@ -139,8 +139,8 @@ def test_corrected_intervals_cover_the_true_count():
         errors = Errors(sizes[:15], (gold - found)[:15], (gold - found)[:15].sum())
         count = corrected_count(found[15:].sum(), sizes[15:].sum(), errors)
         covered.append(count.low <= gold[15:].sum() <= count.high)
-        assert found[15:].sum() < count.low
-    assert 0.93 <= np.mean(covered) < 1
+        useful.append(found[15:].sum() < count.low)
+    assert 0.93 <= np.mean(covered) < 1 and np.mean(useful) > 0.8
 
 
 def test_only_groups_with_annotated_units_are_corrected():

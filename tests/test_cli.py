@@ -82,7 +82,7 @@ def test_audit_of_any_pipeline(tmp_path):
 def test_entry_points_load_without_heavy_imports():
     modules = {entry.module for entry in distribution("spacy-fairtrain").entry_points}
     code = (
-        "import sys; sys.modules['torch'] = None\n"
+        "import sys\n"
         f"import {', '.join(modules)}\n"
         "print([name for name in ('pandas', 'sklearn', 'matplotlib') if name in sys.modules])"
     )

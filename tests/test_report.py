@@ -67,7 +67,7 @@ def test_filters_work_by_keyboard_with_no_error_or_request(browser, report):
         if row["group: place"] == "北京" and "PER" in (row["gold_label"], row["predicted_label"])
     ]
     assert shown.count() == len(rows)
-    page.focus("#filter-label")
+    page.focus("#filter-group")
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowDown")
     missed = sum(row["kind"] == "untagged" for row in rows)
@@ -108,7 +108,7 @@ def test_thirty_labels_and_twenty_groups_stay_under_five_megabytes(tmp_path):
 
 
 def test_the_report_is_true_to_the_run(project):
-    settings = small_cnn("textcat", 12, select="dev_loss", oversample="ocr")
+    settings = small_cnn("textcat", 3, select="dev_loss", oversample="ocr")
     project.corpus("textcat", rows_for("textcat", 60), training=settings, credit="A & B").run(
         seed=3
     )

@@ -1,6 +1,7 @@
 """An audit in short, for a terminal of 80 columns or a notebook."""
 
 from html import escape
+from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from ..console import paragraph, table
@@ -44,7 +45,7 @@ def overall_line(audit: "Audit") -> str:
     scores = (
         (
             f"{METRICS[name].words} "
-            f"{with_interval(rows[name].value, rows[name].low, rows[name].high, 3)}"
+            f"{with_interval(rows[name].value, rows[name].low, rows[name].high, 2 + METRICS[name].proportion)}"
         )
         for name in wanted
         if name in rows
@@ -92,7 +93,7 @@ def _five_ratios(audit: "Audit") -> Table:
     label = ratio_label(audit)
     cells: dict[str, dict[str, str]] = {}
     for row in ratios[ratios["label"] == label].itertuples():
-        mark = {"outside": "!", "inconclusive": "?"}.get(row.verdict, " ")
+        mark = {"outside": "!", "within": " "}.get(row.verdict, " " if isnan(row.ratio) else "?")
         cells.setdefault(f"{row.attribute} = {row.group}", {})[row.criterion] = (
             number(row.ratio) + mark
         )
@@ -126,7 +127,7 @@ def _legend(audit: "Audit") -> str:
     return (
         f"Intervals are by {audit.unit}. The band is {audit.epsilon:.2g} to "
         f"{1 / audit.epsilon:.3g}: "
-        f"! marks a ratio outside it, and ? an inconclusive one.{tokens}"
+        f"! marks a ratio outside it, and ? one that is not settled.{tokens}"
     )
 
 

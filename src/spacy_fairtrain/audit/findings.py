@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..bins import MISSING
 from ..errors import listing
 from ..tasks import SPAN_TASKS
 from .intervals import Ratios
@@ -149,6 +150,11 @@ def _gaps(clear: pd.DataFrame, rates: pd.DataFrame) -> list[Finding]:
     return findings
 
 
+def _for_group(row: Any) -> str:
+    unknown = row.group == MISSING
+    return f"where {row.attribute} is unknown" if unknown else f"for {row.attribute} = {row.group}"
+
+
 def _ratio_words(row: Any) -> str:
     band = {"outside": "beyond the band", "within": "small enough to lie within the band"}.get(
         row.verdict, "which may or may not be beyond the band"
@@ -164,13 +170,13 @@ def _gap(row: Any) -> Finding:
         spread = with_interval(row.difference, row.difference_low, row.difference_high)
         text = (
             f"The model's numbers run {'higher' if row.difference > 0 else 'lower'}, compared "
-            f"with the truth, for {row.attribute} = {row.group} than for {row.reference}: "
+            f"with the truth, {_for_group(row)} than for {row.reference}: "
             f"{values}; a difference of {spread}."
         )
     else:
         how = "better" if (row.difference > 0) == metric.higher_is_better else "worse"
         text = (
-            f"The model does {how} for {row.attribute} = {row.group} than for {row.reference}: "
+            f"The model does {how} {_for_group(row)} than for {row.reference}: "
             f"{values}; {_ratio_words(row)}."
         )
     return Finding("gap", row.attribute, row.group, text)
@@ -207,7 +213,8 @@ def _no_gap(rows: list[dict[str, Any]], unit: str, epsilon: float) -> list[Findi
         ).append(row)
     findings = []
     for verdict, same in by_verdict.items():
-        groups = f"{attribute} = {listing((row['group'] for row in same), 4, quote=str)}"
+        quote: Any = str if len(same) == 1 else "“{}”".format
+        groups = f"{attribute} = {listing((row['group'] for row in same), 4, quote)}"
         ratio = (
             f" (ratio {with_interval(same[0]['ratio'], same[0]['low'], same[0]['high'])})"
             if len(same) == 1

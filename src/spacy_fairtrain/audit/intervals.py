@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 Array = NDArray[Any]
+_ASSUMED_CORRELATION = 0.15
+_ENOUGH_EVENTS = 10
 
 # Zero denominators are ordinary here, and their NaN means "cannot be estimated".
 quietly = np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -140,13 +142,14 @@ def estimate(sample: Sample) -> Rates:
     present = (sample.denominators > 0) * sample.copies
     jackknife = _jackknife(_left_out(sample), present)
     binomial = value * (1 - value)
+    independent = denominator / _assumed_clustering(sample, numerator, denominator)
     least = np.where(
         sample.proportion,
-        binomial / denominator,
+        binomial / independent,
         0 if sample.least_variance is None else sample.least_variance,
     )
     variance = np.fmax(jackknife, least)
-    size = np.where(binomial > 0, binomial / variance, denominator)
+    size = np.where(binomial > 0, binomial / variance, independent)
     freedom = _kish(sample.denominators, sample.copies)
     return Rates(
         numerator,
@@ -203,6 +206,14 @@ def compare(
             shared, np.minimum(freedom, _kish(a.denominators + b.denominators, a.copies)), freedom
         )
     return Ratios(first, second, correlation, freedom, log_variance)
+
+
+def _assumed_clustering(sample: Sample, numerator: Array, denominator: Array) -> Array:
+    """A few events cannot show how they cluster in units, so a design effect is assumed."""
+    events = np.minimum(numerator, denominator - numerator)
+    unit_size = sample.denominators**2 @ sample.copies / denominator
+    correlation = _ASSUMED_CORRELATION * np.clip(1 - events / _ENOUGH_EVENTS, 0, 1)
+    return np.asarray(1 + np.maximum(unit_size - 1, 0) * correlation)
 
 
 def _quantile(freedom: Array, level: float | Array) -> Array:

@@ -19,8 +19,8 @@ COLUMNS = (
     "context_start",
 )  # fmt: skip
 GROUP_PREFIX = "group: "
-_CONTEXT = 80
-_OPENING = 400
+_CONTEXT_TOKENS = 16
+_OPENING = 4000
 
 Row = dict[str, Any]
 
@@ -44,15 +44,15 @@ def list_mistakes(
 
 
 def _of_example(example: "Example", task: str, matching: str) -> Iterator[Row]:
-    doc, text = example.reference, example.reference.text
+    doc = example.reference
     if task in SPAN_TASKS:
         match = match_spans(example, task, matching=matching)
         misses = match.misses()
         for gold, kind, near in misses:
-            yield _placed(doc, text, kind, gold, *(near or (None, None)))
+            yield _placed(doc, kind, gold, *(near or (None, None)))
         explained = [near for _, _, near in misses]
         yield from (
-            _placed(doc, text, "false_hit", None, *false)
+            _placed(doc, "false_hit", None, *false)
             for false in match.false
             if false not in explained
         )
@@ -61,7 +61,6 @@ def _of_example(example: "Example", task: str, matching: str) -> Iterator[Row]:
             if gold_tag != tag:
                 yield _placed(
                     doc,
-                    text,
                     "wrong_label",
                     Mention(at, at + 1, gold_tag),
                     Mention(at, at + 1, tag),
@@ -69,7 +68,7 @@ def _of_example(example: "Example", task: str, matching: str) -> Iterator[Row]:
                 )
     else:
         yield from (
-            row | {"context": text[:_OPENING], "context_start": 0}
+            row | {"context": doc.text[:_OPENING], "context_start": 0}
             for row in _of_text(doc, example.predicted, task)
         )
 
@@ -112,7 +111,6 @@ def _of_text(gold: "Doc", predicted: "Doc", task: str) -> Iterator[Row]:
 
 def _placed(
     doc: "Doc",
-    text: str,
     kind: str,
     gold: Mention | None,
     predicted: Mention | None,
@@ -124,12 +122,12 @@ def _placed(
     for side, mention in (("gold", gold), ("predicted", predicted)):
         if mention:
             span = doc[mention.start : mention.end]
-            edges += [span.start_char, span.end_char]
+            edges += [span.start, span.end]
             row |= {
                 f"{side}_label": mention.label,
                 f"{side}_text": span.text,
                 f"{side}_start": offset + span.start_char,
                 f"{side}_end": offset + span.end_char,
             }
-    start = max(0, min(edges) - _CONTEXT)
-    return row | {"context": text[start : max(edges) + _CONTEXT], "context_start": offset + start}
+    around = doc[max(0, min(edges) - _CONTEXT_TOKENS) : max(edges) + _CONTEXT_TOKENS]
+    return row | {"context": around.text, "context_start": offset + around.start_char}

@@ -64,8 +64,7 @@ def _more_units(ratios: Ratios, undecided: Array, epsilon: float) -> Array:
             break
         part = ratios.take(rows)
         settled = verdict_of(*part.interval(growth=growth), epsilon) != "inconclusive"
-        needed[rows[settled]] = np.ceil((growth - 1) * (part.group.units + part.reference.units))[
-            settled
-        ]
+        added = sum(np.ceil((growth - 1) * side.units) for side in (part.group, part.reference))
+        needed[rows[settled]] = np.asarray(added)[settled]
         rows = rows[~settled]
     return needed

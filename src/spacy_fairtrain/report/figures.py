@@ -16,6 +16,7 @@ from .drawing import BAND, COLOURS, MARKERS, VERDICTS, short, style
 
 AXIS = (0.25, 4.0)
 _MOST_ROWS = 60
+_RIGHT_OF_ROW = ("axes fraction", "data")
 _MOST_LINES = len(COLOURS)
 
 
@@ -34,6 +35,16 @@ def _row_names(rows: Sequence[Any]) -> list[str]:
     return [short(f"{row.attribute}: {row.group}", 44) for row in rows]
 
 
+def _under_headings(rows: Sequence[Any]) -> tuple[list[str], list[int]]:
+    """The names of all texts, then of each attribute and its groups; and each row's place."""
+    names, places, attribute = ["all texts"], [], None
+    for row in rows:
+        names += [short(row.attribute)] * (row.attribute != attribute) + [short(row.group)]
+        places.append(len(names) - 1)
+        attribute = row.attribute
+    return names, places
+
+
 def _height(names: Sequence[str]) -> float:
     return 1.0 + len(names) * (0.34 if any("\n" in name for name in names) else 0.22)
 
@@ -47,33 +58,29 @@ def groups_figure(audit: Audit) -> Figure:
         for row in headline_rows(audit.rates, audit.task).itertuples()
         if row.metric == overall.metric
     ][:_MOST_ROWS]
-    names = ["all texts", *_row_names(rows)]
-    figure = Figure((6.2, _height(names)))
+    names, places = _under_headings(rows)
+    figure = Figure((5.2, _height(names)))
     axes = figure.subplots()
     axes.axvline(overall.value, color="#999999", linestyle=":", linewidth=1)
-    for at, row in enumerate([overall, *rows]):
-        _dot(
-            axes,
-            at,
-            row.value,
-            row.low,
-            row.high,
-            color=COLOURS[0] if at else "black",
-            marker="o" if at else "s",
-        )
-        axes.annotate(
-            f"{row.units:,}",
-            (1, at),
-            (30, 0),
-            xycoords=("axes fraction", "data"),
-            textcoords="offset points",
-            ha="right",
-            va="center",
-        )
-    axes.annotate(
-        "units", (1, 1), (30, 2), xycoords="axes fraction", textcoords="offset points", ha="right"
-    )
+    margin: dict[str, Any] = {"xytext": (30, 0), "textcoords": "offset points", "ha": "right"}
+    for at, row in zip([0, *places], [overall, *rows], strict=True):
+        look = {"color": COLOURS[0], "marker": "o"} if at else {"color": "black", "marker": "s"}
+        if np.isnan(row.low):  # a bare dot would look like the surest of all
+            look["markerfacecolor"] = "white"
+            axes.annotate(
+                "no interval",
+                (row.value, at),
+                (-6, -2),
+                ha="right",
+                fontsize=7,
+                textcoords="offset points",
+            )
+        _dot(axes, at, row.value, row.low, row.high, **look)
+        axes.annotate(f"{row.units:,}", (1, at), xycoords=_RIGHT_OF_ROW, va="center", **margin)
+    axes.annotate("units", (1, 1), xycoords="axes fraction", **margin)
     _name_rows(axes, names)
+    for at, label in enumerate(axes.get_yticklabels()):
+        label.set_fontweight("normal" if at in places else "bold")
     axes.set_xlabel(f"{METRICS[overall.metric].words}, with 95% interval by {short(audit.unit)}")
     return figure
 
@@ -194,7 +201,7 @@ def calibration_figure(table: pd.DataFrame) -> Figure:
     groups = [group for group in dict.fromkeys(table["group"]) if group in largest]
     lines = []
     for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
-        rows = table[table["group"] == group]
+        rows = table[(table["group"] == group) & (table["count"] >= 5)]
         lines += axes.plot(
             rows["predicted"],
             rows["observed"],

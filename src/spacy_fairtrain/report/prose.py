@@ -95,7 +95,7 @@ def methods(facts: Facts) -> str:
 def _data(facts: Facts) -> list[str]:
     audit, lines = facts.audit, []
     if facts.corpus and facts.conversion:
-        credit = f" ({facts.corpus.credit})" if facts.corpus.credit else ""
+        credit = f" [{facts.corpus.credit}]" if facts.corpus.credit else ""
         sizes = (
             f"{facts.conversion['documents']:,} documents and {facts.conversion['words']:,} tokens"
         )

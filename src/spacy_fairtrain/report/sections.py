@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..audit.display import ratio_label
 from ..audit.metrics import ALL, CRITERIA, METRICS
 from ..audit.mistakes import GROUP_PREFIX
 from ..audit.result import Audit
@@ -17,6 +18,7 @@ MOST_RATES = 6000
 MOST_MISTAKES = 400
 MOST_CONFUSED = 32
 _LONGEST_CONTEXT = 500
+_FOLDED_CHARACTERS = 200_000
 CONCEPTS = {
     "separation": "Does the model make its errors equally often?",
     "sufficiency": "Does its answer mean the same for everyone?",
@@ -68,7 +70,7 @@ def fairness(audit: Audit) -> tuple[list[dict[str, Any]], int]:
         .sort_values("epsilon_star", ascending=False)
         .itertuples()
     }
-    attributes = []
+    attributes, main = [], ratio_label(audit)
     for attribute, labels in tree.items():
         blocks = []
         for label, criteria in labels.items():
@@ -91,6 +93,7 @@ def fairness(audit: Audit) -> tuple[list[dict[str, Any]], int]:
                     "label": label,
                     "concepts": {c: found for c, found in concepts.items() if found},
                     "verdicts": verdicts,
+                    "main": label in (next(iter(labels)), main),
                     "star": stars.get((attribute, label)),
                 }
             )
@@ -186,6 +189,7 @@ def mistakes(rows: list[dict[str, str]]) -> dict[str, Any]:
         | {
             "tags": " ".join(str(index[tag]) for tag in tags(rows[n])),
             "parts": _marked(rows[n]),
+            "folded": rows[n]["context"][_LONGEST_CONTEXT:][: _FOLDED_CHARACTERS // len(chosen)],
             "groups": [rows[n][c] for c in columns[:4]],
         }
         for n in chosen

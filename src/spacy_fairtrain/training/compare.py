@@ -48,7 +48,7 @@ def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) 
     }
     rows = []
     for name, score in scores.items():
-        row = {"model": name, "metric": score.metric, **score.score()._asdict()}
+        row = {"model": name, "metric": score.metric, "worst_group": "", **score.score()._asdict()}
         if name != order[0]:
             row |= dict(
                 zip(
@@ -73,4 +73,4 @@ def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) 
         "worst_value",
         *facts[order[0]],
     ]
-    return pd.DataFrame(rows, columns=columns).fillna({"worst_group": ""})
+    return pd.DataFrame(rows, columns=columns)

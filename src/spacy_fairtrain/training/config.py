@@ -203,15 +203,15 @@ def _plan(config: Config, recipe: Recipe, words: int, texts: int) -> None:
     else:
         epochs = min(budget["epochs"], max(1, budget["most_words"] / words))
         steps = max(epochs * per_epoch, budget["fewest_steps"])
-    # The schedule and the evaluations follow a length that the user sets.
-    if (
-        isinstance(chosen := recipe.settings.overrides.get("training.max_steps"), int)
-        and chosen > 0
-    ):
-        steps = chosen
-    evaluations = budget["evaluations"]
-    frequency = math.ceil(steps / evaluations)
-    total = frequency * math.ceil(steps / frequency)
+
+    def overridden(name: str) -> int:
+        """The schedule and the patience follow a length or frequency that the user sets."""
+        value = recipe.settings.overrides.get(f"training.{name}")
+        return max(0, value) if isinstance(value, int) else 0
+
+    steps, evaluations = overridden("max_steps") or steps, budget["evaluations"]
+    frequency = overridden("eval_frequency") or math.ceil(steps / evaluations)
+    total = overridden("max_steps") or frequency * math.ceil(steps / frequency)
     training = config["training"]
     training |= {
         "max_steps": total,
@@ -226,11 +226,13 @@ def _plan(config: Config, recipe: Recipe, words: int, texts: int) -> None:
     }
     training["optimizer"]["learn_rate"] = {"@schedules": "warmup_linear.v1", **schedule}
     # A forward pass costs a third to a half of a training pass, so this adds under a tenth.
-    sample = max(1000, round(0.08 * frequency * batch))
+    # A small corpus pays more, since the loss of a handful of texts would mislead.
+    sample = round(0.08 * frequency * batch)
+    least = max(2000, 25 * words // texts) if recipe.corpus.task in DOCUMENT_TASKS else 2000
     config["components"]["monitor"] = {
         "factory": FACTORY,
-        "train_words": sample,
-        "dev_words": sample,
+        "train_words": max(sample, least),
+        "dev_words": max(sample, 2 * least),
     }
 
 

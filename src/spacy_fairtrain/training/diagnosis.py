@@ -11,10 +11,7 @@ REMEDIES = {
         "Check that the labels fit the texts. If you changed the learning rate, restore it."
     ),
     "underfitting": "Train for longer: raise `training.epochs` in the corpus file.",
-    "overfitting": (
-        "More steps will not help. More annotation or a pretrained encoder (the model `frozen`) "
-        "may."
-    ),
+    "overfitting": "More steps will not help. More annotation or a stronger encoder may.",
     "converged": "More steps will not help. To do better, try another model or annotate more.",
     "no_curve": "",
 }

@@ -1,0 +1,43 @@
+import contextlib
+import re
+import tomllib
+
+import pytest
+import yaml
+from helpers import ROOT, documented
+
+from spacy_fairtrain.corpus.settings import CorpusFile, Training, validated
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_python_examples_run(project):
+    for code in documented("python.md", "python"):
+        with contextlib.chdir(project.root):
+            exec(code, names := {})
+        assert len(names["audit"].ratios)
+
+
+def test_the_corpus_file_examples_are_valid():
+    examples = [code for page in PAGES[1:] for code in documented(page.name, "yaml")]
+    assert len(examples) > 3
+    for code in examples:
+        validated(
+            CorpusFile, {"source": "", "task": "ner", "groups": ["ocr"]} | yaml.safe_load(code)
+        )
+
+
+def test_every_key_and_registered_name_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    entries = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
+    names = [*CorpusFile.model_fields, *Training.model_fields]
+    names += [name for group in entries.values() for name in group]
+    assert [name for name in names if f"`{name}" not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / (path or page.name)).read_text("utf-8")
+        headings = [re.sub(r"[^\w -]", "", line) for line in re.findall(r"(?m)^#+ (.*)", text)]
+        assert not anchor or anchor in [line.lower().replace(" ", "-") for line in headings]

@@ -6,10 +6,14 @@ import random
 import shutil
 
 import pytest
+import spacy
 from helpers import CASES, spans_in
 
 from spacy_fairtrain import InputError, read_corpus
+from spacy_fairtrain.corpus.convert import convert
+from spacy_fairtrain.corpus.settings import Reading
 
+NLP = spacy.blank("xx")
 every_case = pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
 
 
@@ -67,5 +71,5 @@ def test_a_mangled_file_gives_no_other_error(case, tmp_path, request):
         whole = file.read_bytes()
         file.write_bytes(mangled(whole, rng))
         with contextlib.suppress(InputError):
-            assert read_corpus(input_of(copy), task=task)
+            assert convert(Reading(source=str(input_of(copy)), task=task), nlp=NLP).docs
         file.write_bytes(whole)

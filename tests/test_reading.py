@@ -49,7 +49,7 @@ def converted(source, task="ner", **keys):
         ("sep=;\n" + CLEAN.replace(",", ";").replace("; ", ", ")).encode(),
         ("My letters,,\n,,\n" + CLEAN.replace("\nZ", "\n,,\n\nZ")).encode(),
         CLEAN.replace("text,label,gender", " Text , LABEL,Gender ").encode(),
-        CLEAN.replace("Äpfel,NA,female", "Äpfel, NA ,Female ").encode(),
+        CLEAN.replace("Äpfel,NA,female", "Äpfel, NA. ,Female ").encode(),
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(tmp_path, data):
@@ -90,6 +90,13 @@ def test_rows_without_text_or_label_are_counted(tmp_path):
     assert conversion.summary["annotations"] == {"read": 3, "kept": 2, "repaired": 0, "left_out": 1}
     left_out = [(e.line, e.reason) for e in conversion.ledger.entries if e.kind == "document"]
     assert left_out == [(3, "it has no text"), (4, "it has no label")]
+
+
+def test_numbers_are_read_as_typed_and_a_row_of_totals_is_no_text(tmp_path):
+    (tmp_path / "a.csv").write_text("text;label\na;1.850,5\nb;－７，５\nTotal;1843\n", "utf-8")
+    conversion = converted(tmp_path / "a.csv", "regression")
+    assert [doc.cats["value"] for doc in conversion.docs] == [1850.5, -7.5]
+    assert conversion.ledger.entries[0].reason == "it is a row of totals"
 
 
 def test_texts_take_metadata_from_folder_name_and_table(tmp_path):

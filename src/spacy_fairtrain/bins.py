@@ -10,7 +10,7 @@ from .values import parse_numbers, parse_year, spelling_key
 
 MISSING = "(missing)"
 MOST_UNBINNED = 12
-_NO_VALUE = {"", "na", "n/a", "nan", "none", "null", "unknown", "n.d.", "s.d.", "?", "-", "–"}
+_NO_VALUE = {"", "na", "n/a", "nan", "none", "null", "unknown", "n.d", "s.d", "?", "-", "–"}
 
 Bins = float | Sequence[float]
 """A width, such as 10 for decades, or the values at which a new group starts."""

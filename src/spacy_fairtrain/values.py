@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from .errors import InputError, unknown
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_FULL_WIDTH = str.maketrans("．，－＋", ".,-+")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
@@ -18,9 +19,9 @@ def tidy(text: str) -> str:
 
 
 def spelling_key(text: str) -> str:
-    """Equal for spellings that differ only in case, spacing, Unicode form or a final `.0`."""
+    """Equal for spellings that differ only in case, spacing, Unicode form, or a final . or .0."""
     key = unicodedata.normalize("NFKC", tidy(text)).casefold()
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", key)
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$|(?<=[^\W\d])\.$", r"\1", key)
 
 
 def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
@@ -54,7 +55,10 @@ def split_labels(cell: str) -> list[str]:
 
 def parse_numbers(values: Iterable[str], decimal: str | None = None) -> dict[str, float]:
     """The values that are numbers. The column as a whole tells which mark is the decimal one."""
-    bare = {value: re.sub(r"[\s'’]", "", value).replace("−", "-") for value in values}
+    bare = {
+        value: re.sub(r"[\s'’]", "", value.translate(_FULL_WIDTH)).replace("−", "-")
+        for value in values
+    }
     readings = [
         {
             value: number

@@ -6,7 +6,7 @@ They then run as in a plain install, and start in half the time.
 import sys
 from importlib import metadata
 
-sys.modules["torch"] = sys.modules["spacy_transformers"] = None
+sys.modules["spacy_transformers"] = None
 installed = metadata.distributions
 metadata.distributions = lambda **options: (
     found

@@ -42,14 +42,11 @@ def ratio_label(audit: "Audit") -> str:
 def overall_line(audit: "Audit") -> str:
     wanted = (headline_metric(audit.task), "precision", "recall", "macro_f1", "signed_error")
     rows = {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
-    scores = (
-        (
-            f"{METRICS[name].words} "
-            f"{with_interval(rows[name].value, rows[name].low, rows[name].high, 2 + METRICS[name].proportion)}"
-        )
-        for name in wanted
-        if name in rows
-    )
+    scores = []
+    for row in (rows[name] for name in wanted if name in rows):
+        metric = METRICS[row.metric]
+        digits = 3 if metric.proportion else 2
+        scores.append(f"{metric.words} {with_interval(row.value, row.low, row.high, digits)}")
     return f"Overall: {', '.join(scores)}."
 
 

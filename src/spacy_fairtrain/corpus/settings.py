@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationError,
     field_validator,
     model_validator,
@@ -155,7 +156,7 @@ class Reading(Section):
     """The keys that decide what the converted corpus holds."""
 
     source: Names | dict[Literal["train", "dev", "test"], Names]
-    task: str
+    task: Annotated[str, StringConstraints(to_lower=True)]
     lang: str = "xx"
     tokens: Literal["language", "fine"] = "language"
     format: str | None = None

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
@@ -11,6 +12,7 @@ from spacy.training import Example
 
 from ..errors import listing
 from ..tasks import is_person
+from ..values import common_spellings
 
 Change = Callable[[Doc, list[str], random.Random], list[str]]
 """From a gold Doc and its words so far to as many new words."""
@@ -133,7 +135,10 @@ def read_pairs(path: str, first: str, second: str) -> list[tuple[str, str]]:
         pairs.append(pair)
     if not pairs:
         raise table.file.error("The list has no words.")
-    return pairs
+    if second != "group":
+        return pairs
+    spellings = common_spellings(Counter(group for _, group in pairs))
+    return [(word, spellings[group]) for word, group in pairs]
 
 
 def apply_changes(doc: Doc, changes: Sequence[Change], rng: random.Random) -> Doc:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ...errors import listing
-from ...values import find_name, tidy
+from ...values import find_name, spelling_key, tidy
 from ..records import Record
 from ..sources import SourceFile
 from ..tables import Table, read_table
 from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, TEXT_NAMES, ReadOptions
+
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -30,6 +32,8 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
         record.meta = {name: tidy(cell) for name, cell in row.items()}
         if options.annotated:
             record.text = content.strip().replace("\r\n", "\n")
+        if options.task == "regression" and spelling_key(content).rstrip(":") in _TOTALS:
+            record.unusable = "it is a row of totals"
         if annotator:
             record.annotator = record.meta.pop(annotator)
         if identifier:

@@ -1,0 +1,1 @@
+raise ImportError("torch is hidden; see sitecustomize.py")

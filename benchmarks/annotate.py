@@ -1,6 +1,7 @@
 """`annotate` beside `spacy apply`, and its peak memory as the corpus grows.
 
-Needs: weasel run all . --vars.corpus litbank. With the argument speed or memory, only that part.
+Needs `weasel run all` on litbank and on sample-genre, whose quicker model reads the 20 million
+words. With the argument speed or memory, only that part is run.
 """
 
 import json
@@ -32,13 +33,13 @@ def write_texts(words, damage):
     return path, len(forms)
 
 
-def annotate(path, workers=1):
-    shutil.rmtree(MODEL / "annotations", ignore_errors=True)
-    options = ["--corpus=litbank", "--model=cnn", f"--input={path}", f"--workers={workers}"]
+def annotate(path, workers=1, corpus="litbank", model="cnn"):
+    shutil.rmtree(Path("training", corpus, model, "annotations"), ignore_errors=True)
+    options = [f"--corpus={corpus}", f"--model={model}", f"--input={path}", f"--workers={workers}"]
     return measure("scripts/annotate.py", *options)
 
 
-def speed(words=2_000_000):
+def speed(words=1_000_000):
     path, _ = write_texts(words, 0)
     peer = measure("-m", "spacy", "apply", MODEL / "model-best", path, WORK / "applied.spacy", "-F")
     one, two = (annotate(path, workers).seconds for workers in (1, 2))
@@ -55,7 +56,7 @@ def memory():
     row("words", "distinct forms", "peak MB")
     for words in (2_000_000, 20_000_000):
         path, forms = write_texts(words, 0.05)
-        row(f"{words:,}", f"{forms:,}", annotate(path).peak_megabytes)
+        row(f"{words:,}", f"{forms:,}", annotate(path, 1, "sample-genre", "linear").peak_megabytes)
     with path.open() as stream:
         text = " ".join(json.loads(next(stream))["text"] for _ in range(6000))[:5_000_000]
     (WORK / "long.txt").write_text(text, "utf-8")

@@ -10,7 +10,7 @@ import spacy
 from harness import WORK, measure, public_corpus, row
 
 from spacy_fairtrain.components.backend import use_fast_matrices
-from spacy_fairtrain.corpus.docs import read_docs
+from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
 from spacy_fairtrain.corpus.splitting import split_corpus
 from spacy_fairtrain.files import read_json, write_json

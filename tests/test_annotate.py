@@ -15,7 +15,7 @@ from spacy_fairtrain import read_corpus
 from spacy_fairtrain.annotate.correction import Errors, corrected_count
 from spacy_fairtrain.annotate.counting import Counting
 from spacy_fairtrain.annotate.tei import tei_with_names
-from spacy_fairtrain.corpus.docs import read_docs
+from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.records import Record
 from spacy_fairtrain.corpus.sources import single_file
 from spacy_fairtrain.files import digest_path, read_json

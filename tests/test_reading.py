@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import spacy
-from helpers import spans_in, write_jsonl
+from helpers import CASES, spans_in, write_jsonl
 from spacy.tokens import DocBin
 from spacy.training import offsets_to_biluo_tags
 
@@ -16,6 +16,7 @@ from spacy_fairtrain import InputError, read_corpus
 from spacy_fairtrain.corpus import sources
 from spacy_fairtrain.corpus.annotators import krippendorff_alpha
 from spacy_fairtrain.corpus.convert import convert
+from spacy_fairtrain.corpus.docbins import STORED, write_docs
 from spacy_fairtrain.corpus.settings import Reading, load_corpus_file
 
 CLEAN = (
@@ -142,6 +143,20 @@ def test_a_docbin_keeps_its_tokens_and_user_data(tmp_path):
     (read,) = read_corpus(tmp_path / "a.spacy")
     assert [token.text for token in read] == ["New York", "is", "far", "."]
     assert (spans_in([read]), read.user_data["meta"]) == ([["New York", "LOC"]], {"year": "1850"})
+
+
+@pytest.mark.parametrize("task", ["ner", "spancat", "tagger"])
+def test_our_docbins_hold_what_spacys_do(tmp_path, task):
+    case = "conllu-multiword-empty-node" if task == "tagger" else "tei-nested-names"
+    (source,) = (path for path in (CASES / case).iterdir() if path.name != "expected.json")
+    docs = read_corpus(source, task=task)
+    write_docs(tmp_path / "a.spacy", docs)
+    peer = DocBin(STORED, store_user_data=True, docs=docs).to_bytes()
+    ours, theirs = (
+        [(d.to_json(), d.user_data) for d in DocBin().from_bytes(data).get_docs(spacy.Vocab())]
+        for data in ((tmp_path / "a.spacy").read_bytes(), peer)
+    )
+    assert ours == theirs and ours[0][1]["id"]
 
 
 @pytest.mark.parametrize("scheme", [{}, {"L": "E", "U": "S"}, {"L": "I", "U": "B"}])

@@ -10,7 +10,7 @@ from spacy.cli.train import train
 from spacy.tokens import Doc
 from spacy.util import load_config
 
-from spacy_fairtrain.corpus.docs import read_docs
+from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.settings import CorpusFile, Training
 from spacy_fairtrain.files import digest_path
 from spacy_fairtrain.training.config import Recipe, assemble_config

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from ..components.loading import load_model, predict
 from ..corpus.cutting import cut_text
-from ..corpus.docs import write_docs
+from ..corpus.docbins import write_docs
 from ..corpus.records import Record
 from ..corpus.tokens import remember_more_words
 from ..corpus.units import text_key
@@ -83,7 +83,7 @@ class Shard:
         )
 
         def annotated() -> Iterator[Doc]:
-            for (n, start, _), doc in zip(pieces, predict(_model(job), texts, 16), strict=True):
+            for (n, start, _), doc in zip(pieces, predict(_model(job), texts, 48), strict=True):
                 documents[n]["words"] += len(doc)
                 documents[n]["found"] += _found(doc, job.task, start, self.records[n].text)
                 yield doc

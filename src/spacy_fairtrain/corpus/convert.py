@@ -17,7 +17,8 @@ from ..files import staged, write_csv, write_json
 from ..tasks import DOCUMENT_TASKS, SPAN_TASKS
 from ..values import spelling_key
 from .annotators import merge_copies
-from .docs import make_docs, write_docs
+from .docbins import write_docs
+from .docs import make_docs
 from .labels import (
     flatten,
     read_numbers,

@@ -1,22 +1,19 @@
-"""The one place where records become Docs, and where Docs are stored."""
+"""The one place where records become Docs."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
 
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin, Span
+from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
-from ..files import write_bytes
 from ..tasks import DOCUMENT_TASKS, SPANS_KEY, VALUE_KEY, span_key
 from .cutting import cut_text
 from .ledger import Ledger
 from .records import Annotation, Record
 
 UNREACHABLE = "the span begins or ends inside a token, where the model's tokenizer cannot reach"
-_STORED = ("ORTH", "TAG", "ENT_IOB", "ENT_TYPE")
 
 
 def make_docs(
@@ -115,11 +112,3 @@ def _with_spans(
         for span in spans:
             span[0].tag_ = span.label_
     return doc, spans
-
-
-def write_docs(path: Path, docs: Iterable[Doc]) -> None:
-    write_bytes(path, DocBin(_STORED, store_user_data=True, docs=docs).to_bytes())
-
-
-def read_docs(path: Path, vocab: Vocab) -> list[Doc]:
-    return list(DocBin(store_user_data=True).from_disk(path).get_docs(vocab))

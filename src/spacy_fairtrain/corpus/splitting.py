@@ -14,7 +14,7 @@ from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
 from ..tasks import DOCUMENT_TASKS, VALUE_KEY, labels_of, meta_of
 from ..values import require_name, spelling_key
-from .docs import write_docs
+from .docbins import write_docs
 from .settings import CorpusFile
 from .stratify import stratify
 from .units import assign_units, blocks_of, identical_texts

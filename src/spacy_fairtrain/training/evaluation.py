@@ -18,7 +18,7 @@ from ..audit.examples import MentionGroup, audit_examples, names_in, word_list_g
 from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
 from ..components.loading import predict
-from ..corpus.docs import read_docs, write_docs
+from ..corpus.docbins import read_docs, write_docs
 from ..corpus.settings import CorpusFile
 from ..files import staged, write_csv
 from ..tasks import SPAN_TASKS

@@ -13,7 +13,7 @@ from ..audit.contrast import Scores
 from ..audit.findings import number, with_interval
 from ..audit.metrics import METRICS
 from ..components.loading import load_model
-from ..corpus.docs import read_docs
+from ..corpus.docbins import read_docs
 from ..errors import InputError
 from ..files import staged
 from ..tasks import DOCUMENT_TASKS

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Corpus, Example
+from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 
+from ..corpus.docbins import read_docs
 from ..tasks import check_task, labels_of, meta_of
 from ..values import require_name
 
@@ -35,7 +36,8 @@ def corpus_reader(
     def read(nlp: Language) -> list[Example]:
         if path is None:
             raise ValueError("The corpus has no path. Set --paths.train and --paths.dev.")
-        docs = list(Corpus(path).read_docbin(nlp.vocab, walk_corpus(path, ".spacy")))
+        docs = [doc for file in walk_corpus(path, ".spacy") for doc in read_docs(file, nlp.vocab)]
+        docs = [doc for doc in docs if len(doc)]
         examples: list[Example] = []
         for doc, times in zip(docs, repeats(docs, task, oversample, seed), strict=True):
             for turn in range(times):

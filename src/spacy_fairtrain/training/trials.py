@@ -11,7 +11,7 @@ from spacy.util import load_model_from_config
 from tqdm import tqdm
 
 from ..components.loading import load_model, select_device
-from ..corpus.docs import read_docs, write_docs
+from ..corpus.docbins import read_docs, write_docs
 from ..corpus.tokens import use_fine_tokens
 from ..files import digest, digest_path, remove, write_text
 from ..parallel import run_tasks

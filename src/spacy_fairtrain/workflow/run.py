@@ -10,7 +10,7 @@ from pathlib import Path
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..corpus.docs import read_docs
+from ..corpus.docbins import read_docs
 from ..corpus.settings import CorpusFile, load_corpus_file
 from ..errors import InputError, unknown
 from ..files import digest, digest_path

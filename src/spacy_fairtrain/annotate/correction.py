@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import exprel, stdtrit
 
 from ..audit.intervals import Array, Sample, estimate
 
@@ -28,7 +28,7 @@ class Corrected(NamedTuple):
 
 
 def corrected_count(
-    raw: float, size: float, errors: Errors, model_variance: float = 0.0
+    raw: float, size: float, errors: Errors, model_variance: float = 0.0, *, skewed: bool = True
 ) -> Corrected:
     """For texts of total `size`, in which the model counted `raw`. Needs two annotated units.
 
@@ -51,7 +51,17 @@ def corrected_count(
     spread = size * np.sqrt(rate.variance[0] * (1 + total / size) + model_variance)
     t = stdtrit(_freedom(errors, rate.value[0], rate.freedom[0]), 0.975)
     value = raw + size * rate.value[0]
-    return Corrected(value, value - t * spread, value + t * spread)
+    reach = t * spread
+    stretch = _skew(reach / (size * (errors.noise + 1) / total)) if skewed else 1
+    return Corrected(value, value - reach, value + reach * stretch)
+
+
+def _skew(relative_reach: float) -> float:
+    """A rare label's misses gather in a few units, which a sample often lacks.
+
+    So the upper limit is set on the log scale of the number of errors, and at most doubled.
+    """
+    return float(min(2, exprel(relative_reach)))
 
 
 def _freedom(errors: Errors, rate: float, most: float) -> float:

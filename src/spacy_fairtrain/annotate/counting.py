@@ -199,8 +199,11 @@ class Counting:
             return [tally.mixed[label]] * 3, "every text is annotated, so this is the gold count"
         if len(errors.sizes) < 2:
             return [np.nan] * 3, "not corrected: fewer than two held-out annotated units"
-        values = corrected_count(tally.mixed[label], tally.new_size, errors, variance)
-        if self.task == "regression":
+        counted = self.task != "regression"
+        values = corrected_count(
+            tally.mixed[label], tally.new_size, errors, variance, skewed=counted
+        )
+        if not counted:
             return values, ""
         return np.clip(
             values, 0, tally.documents if self.task in DOCUMENT_TASKS else None

@@ -24,7 +24,7 @@ groups: [gender, period]
 intersections: [[gender, period]]
 reference: {gender: male}
 mention_groups:
-  person named: {words: assets/wordlists/gendered-words.csv, labels: [PER]}
+  a person's gender: {words: assets/wordlists/gendered-words.csv, labels: [PER]}
 probe:
   names: assets/wordlists/names.csv
   pairs: assets/wordlists/word-pairs.csv

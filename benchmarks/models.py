@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 from statistics import mean
+from unittest import mock
 
 import spacy
 from harness import WORK, measure, public_corpus, row
@@ -97,11 +98,10 @@ def inference(model):
         words = sum(map(len, nlp.pipe(doc.text for doc in docs)))
         speeds.append(words / (time.process_time() - started))
     row("words per CPU second: stock, frozen, ratio", *speeds, speeds[1] / speeds[0])
-    row(
-        "F in bfloat16 where the CPU has it, and in float32",
-        f_score(model, FLAT),
-        f_score(model, FLAT, {"components.encoder.precision": "float32"}),
-    )
+    full = f_score(model, FLAT, {"components.encoder.precision": "float32"})
+    # Where the CPU lacks bfloat16 torch emulates it, slowly.
+    with mock.patch("spacy_fairtrain.components.pretrained.has_bfloat16", lambda: True):
+        row("F in float32 and in bfloat16", full, f_score(model, FLAT))
 
 
 def main():

@@ -110,7 +110,7 @@ def ratios_figure(audit: Audit) -> Figure:
         }
         _ratio_axis(axes, audit.epsilon)
         first = next(iter(rows.values()))
-        level = " (per token)" * (first.level == "token")
+        level = "\n(per token)" * (first.level == "token")
         axes.set_title(f"{first.concept}\n{CRITERIA[criterion].words}{level}", fontsize=8)
         for at, group in enumerate(groups):
             if row := rows.get((group.attribute, group.group)):

@@ -1,5 +1,6 @@
 """The balance of a split, beside a random one by unit and scikit-learn's StratifiedGroupKFold."""
 
+import warnings
 from statistics import median
 
 import numpy as np
@@ -17,7 +18,7 @@ PART_OF_TENTH = np.array([0] * 7 + [1] + [2] * 2)
 def worst_deviation(amounts, parts):
     """The most, in points, that a part's share of a label or group departs from its due."""
     held = amounts.groupby(np.asarray(parts)).sum() / amounts.sum()
-    return 100 * float(held.sub(SHARES, axis=0).abs().max().max())
+    return 100 * float(held.sub(list(SHARES), axis=0).abs().max().max())
 
 
 def at_random(units, seed):
@@ -36,6 +37,7 @@ def scikit_learn(amounts, units, seed):
 
 
 def main():
+    warnings.filterwarnings("ignore", "The least populated class")
     row("median of 20 seeds", "ours", "random by unit", "StratifiedGroupKFold")
     for name in ("litbank", "coroners"):
         corpus, docs = public_corpus(name)

@@ -90,6 +90,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(fresh):
     assert digest_path(fresh.output / "annotations") == fresh.unbroken
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_survives_a_killed_worker_and_runs_folds(fresh, project):
     distributed = pytest.importorskip("distributed")
     with (

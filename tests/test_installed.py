@@ -10,7 +10,7 @@ from helpers import ROOT, one
 
 from spacy_fairtrain import Audit
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.slow
 
 
 def test_a_new_project_finds_the_planted_gap_and_packages_its_model(tmp_path):

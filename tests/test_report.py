@@ -101,6 +101,7 @@ def test_the_guard_against_formulas_comes_off_again(tmp_path):
     assert read_csv(tmp_path / "a.csv") == [{"text": cell, "number": "-1.5"} for cell in cells]
 
 
+@pytest.mark.slow
 def test_thirty_labels_and_twenty_groups_stay_under_five_megabytes(tmp_path):
     labels = [f"a rather long label {n}" for n in range(30)]
     report = span_report(tmp_path, labels, GROUPS + [f"group {n}" for n in range(13)], 600)

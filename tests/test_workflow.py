@@ -157,6 +157,7 @@ def test_the_learning_curve_grows_to_the_whole_training_set(quick):
     assert units[-1] == read_json(quick.data / "split.json")["sizes"]["train"]["units"]
 
 
+@pytest.mark.slow
 def test_compare_pairs_the_models_and_the_baseline(quick):
     quick.edit(models={"svm": {"learner": "svm"}})
     quick.run("compare", models="svm")

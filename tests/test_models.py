@@ -201,5 +201,5 @@ def test_a_damaged_cache_entry_counts_as_absent(tmp_path):
 
 def test_without_the_extra_the_message_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy_transformers", None)
-    with pytest.raises(InputError, match=r"(?s)whl/cpu.*\.\[transformers\]"):
+    with pytest.raises(InputError, match=r"(?s)--torch-backend cpu.*\.\[transformers\]"):
         require_transformers()

@@ -12,4 +12,3 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run
-        env:

@@ -27,6 +27,16 @@ from .changes import read_pairs
 from .scorer import standard_scores
 
 PREDICTIONS = "predictions.spacy"
+AUDIT_KEYS = {
+    "groups",
+    "intersections",
+    "reference",
+    "positive",
+    "epsilon",
+    "person_labels",
+    "matching",
+}
+"""The keys of the corpus file that are passed to the audit as they are."""
 
 
 @dataclass
@@ -110,17 +120,7 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         unit_name=unit,
         mention_groups=_mention_groups(corpus),
         training_names=(lambda doc: seen[id(doc)]) if trained else None,
-        **corpus.model_dump(
-            include={
-                "groups",
-                "intersections",
-                "reference",
-                "positive",
-                "epsilon",
-                "person_labels",
-                "matching",
-            }
-        ),
+        **corpus.model_dump(include=AUDIT_KEYS),
     )
     scores = standard_scores(examples, task)
     if trained:

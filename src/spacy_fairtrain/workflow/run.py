@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -36,7 +35,7 @@ class Run:
     force: bool = False
 
     @classmethod
-    def from_arguments(cls, arguments: Sequence[str] | None = None) -> "Run":
+    def from_arguments(cls) -> "Run":
         parser = argparse.ArgumentParser()
         parser.add_argument("--corpus", dest="corpus_name", required=True)
         for name in ("model", "input", "export", "models", "scheduler"):
@@ -46,7 +45,7 @@ class Run:
         parser.add_argument(
             "--force", type=lambda word: word.lower() in ("true", "yes", "1"), default=False
         )
-        run = cls(**vars(parser.parse_args(arguments)))
+        run = cls(**vars(parser.parse_args()))
         if not 0 <= run.seed < 2**31:
             raise InputError(f"`seed` must lie between 0 and {2**31 - 1}, and is {run.seed}.")
         return run

@@ -12,35 +12,17 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ..audit.result import TABLES
 from ..corpus.settings import Reading
 from ..corpus.sources import find_files
 from ..errors import InputError, plain_errors
 from ..files import digest, digest_path, read_json, remove, restore_interrupted, write_json
+from ..training.evaluation import AUDIT_KEYS, PREDICTIONS
 from ..training.train import package_versions
 from .run import Run
 
 PACKAGE = Path(__file__).parents[1]
-_AUDITED = {
-    "groups",
-    "intersections",
-    "reference",
-    "mention_groups",
-    "positive",
-    "person_labels",
-    "matching",
-    "epsilon",
-}
-_EVALUATION = (
-    "metrics.json",
-    "rates.csv",
-    "ratios.csv",
-    "overall.csv",
-    "groups.csv",
-    "details.csv",
-    "calibration.csv",
-    "confusion.csv",
-    "errors.csv",
-)
+_EVALUATION = ("metrics.json", *(f"{name}.csv" for name in TABLES), "errors.csv", PREDICTIONS)
 _REPORT = ("report.html", "figures", "table.tex", "table.md")
 
 
@@ -72,7 +54,7 @@ def _audited(run: Run) -> object:
     lists = [
         digest_path(Path(rule.words)) for rule in run.corpus.mention_groups.values() if rule.words
     ]
-    return run.corpus.model_dump(include=_AUDITED), lists
+    return run.corpus.model_dump(include={*AUDIT_KEYS, "mention_groups"}), lists
 
 
 def _described(run: Run) -> object:
@@ -116,7 +98,7 @@ STEPS = {
             _files(run.output, "model-best"),
             _files(run.data, "test.spacy", "split.json"),
         ),
-        outputs=(*_EVALUATION, "predictions.spacy"),
+        outputs=_EVALUATION,
         code=_MODEL_CODE,
     ),
     "report": Step(
@@ -138,15 +120,13 @@ def code_digest(subpackages: Sequence[str] = _MODEL_CODE) -> str:
     return digest([digest_path(path) for path in paths], package_versions())
 
 
-def run_step(
-    work: Callable[[Run], None], *, needs: str | None = None, arguments: Sequence[str] | None = None
-) -> None:
+def run_step(work: Callable[[Run], None], *, needs: str | None = None) -> None:
     """Run a script's function, which is named after its step.
 
     `needs` is for a step not in STEPS.
     """
     with plain_errors():
-        run, name = Run.from_arguments(arguments), work.__name__
+        run, name = Run.from_arguments(), work.__name__
         run.model_name  # noqa: B018  # an unknown corpus or model stops the very first step
         step = STEPS.get(name)
         require(step.needs if step else needs, run)
@@ -221,7 +201,7 @@ def run_script(name: str, run: Run) -> None:
 
 def discard_results(run: Run) -> None:
     """After training, the scores and report beside the model would describe its predecessor."""
-    for name in (*_EVALUATION, *_REPORT, "predictions.spacy"):
+    for name in (*_EVALUATION, *_REPORT):
         remove(run.output / name)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..components.loading import load_model, predict
+from ..components.loading import blank_docs, load_model, predict
 from ..corpus.cutting import cut_text
 from ..corpus.docbins import write_docs
 from ..corpus.records import Record
@@ -16,6 +16,7 @@ from ..corpus.tokens import remember_more_words
 from ..corpus.units import text_key
 from ..files import digest, digest_path, read_json, write_json
 from ..tasks import DOCUMENT_TASKS, SPAN_TASKS, VALUE_KEY, classes_of, span_scores, spans_of
+from .entities import is_plain_recogniser, recognise
 
 CONTEXT = 60
 # A model's vocabulary grows with every new form that it reads, and OCR never runs out of them.
@@ -82,8 +83,12 @@ class Shard:
             for n, start, end in pieces
         )
 
+        nlp = _model(job)
+        quick = is_plain_recogniser(nlp)
+        docs = recognise(nlp, blank_docs(nlp, texts)) if quick else predict(nlp, texts, 48)
+
         def annotated() -> Iterator[Doc]:
-            for (n, start, _), doc in zip(pieces, predict(_model(job), texts, 48), strict=True):
+            for (n, start, _), doc in zip(pieces, docs, strict=True):
                 documents[n]["words"] += len(doc)
                 documents[n]["found"] += _found(doc, job.task, start, self.records[n].text)
                 yield doc

@@ -15,6 +15,8 @@ from .cache import ArrayCache
 from .encoder import FrozenEncoder
 
 _TRANSFORMER_OUTPUT: Any = ("._.", "trf_data", None, None)
+TextWithData = tuple[str, dict[str, object]]
+"""A text and its user data, which group thresholds need."""
 
 
 def select_device(gpu_id: int) -> None:
@@ -39,17 +41,17 @@ def load_model(name: str | Path, *, gpu_id: int = -1, cache: Path | None = None)
     return use_fast_matrices(nlp)
 
 
-def predict(
-    nlp: Language, texts: Iterable[tuple[str, dict[str, object]]], batch_size: int | None = None
-) -> Iterator[Doc]:
-    """Each text comes with its user data, which group thresholds need."""
-
-    def blank(text: str, data: dict[str, object]) -> Doc:
+def blank_docs(nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
+    for text, data in texts:
         doc = nlp.tokenizer(text)
         doc.user_data.update(data)
-        return doc
+        yield doc
 
-    for doc in nlp.pipe((blank(*item) for item in texts), batch_size=batch_size):
+
+def predict(
+    nlp: Language, texts: Iterable[TextWithData], batch_size: int | None = None
+) -> Iterator[Doc]:
+    for doc in nlp.pipe(blank_docs(nlp, texts), batch_size=batch_size):
         # An encoder's states are many times the size of the Doc.
         doc.tensor = doc.tensor[:0].copy()
         doc.user_data.pop(_TRANSFORMER_OUTPUT, None)

@@ -35,18 +35,8 @@ def corrected_count(
     `model_variance` is that of the error rate from one trained model to another, for errors
     that were measured on other models than the one that counted.
     """
-    count, total = len(errors.sizes), errors.sizes.sum()
-    least = np.array([(errors.noise + 1) / total**2])
-    rate = estimate(
-        Sample(
-            errors.shortfalls[None],
-            errors.sizes[None],
-            np.ones(count),
-            np.arange(count),
-            np.array([False]),
-            least,
-        )
-    )
+    total = errors.sizes.sum()
+    rate = estimate(_sample(errors, np.array([(errors.noise + 1) / total**2])))
     # The counted texts' own errors vary too, the more so the fewer they are.
     spread = size * np.sqrt(rate.variance[0] * (1 + total / size) + model_variance)
     t = stdtrit(_freedom(errors, rate.value[0], rate.freedom[0]), 0.975)
@@ -54,6 +44,14 @@ def corrected_count(
     reach = t * spread
     stretch = _skew(reach / (size * (errors.noise + 1) / total)) if skewed else 1
     return Corrected(value, value - reach, value + reach * stretch)
+
+
+def _sample(errors: Errors, least_variance: Array | None = None) -> Sample:
+    count = len(errors.sizes)
+    units = np.ones(count), np.arange(count)
+    return Sample(
+        errors.shortfalls[None], errors.sizes[None], *units, np.array([False]), least_variance
+    )
 
 
 def _skew(relative_reach: float) -> float:
@@ -77,18 +75,7 @@ def between_models(folds: list[Errors]) -> float:
     usable = [fold for fold in folds if len(fold.sizes) > 1]
     if len(usable) < 2:
         return 0.0
-    rates = [
-        estimate(
-            Sample(
-                f.shortfalls[None],
-                f.sizes[None],
-                np.ones(len(f.sizes)),
-                np.arange(len(f.sizes)),
-                np.array([False]),
-            )
-        )
-        for f in usable
-    ]
+    rates = [estimate(_sample(fold)) for fold in usable]
     return max(
         0.0,
         float(

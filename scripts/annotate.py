@@ -38,8 +38,8 @@ def annotate(run: Run) -> None:
     write_text(job.folder / "counts.txt", notes + "\n")
     save_figure(counts_figure(table), job.folder / "counts")
     print(f"\n{counts_text(table)}\n\n{notes}\n\nThe results are in {run.output / 'annotations'}")
-    if texts.ledger.entries:
-        print(f"ledger.csv there has {len(texts.ledger.entries)} remark(s) on the input.")
+    if texts.remarks:
+        print(f"ledger.csv there has {texts.remarks} remark(s) on the input.")
     if failures := texts.failures:
         raise InputError(
             f"{len(failures)} file(s) could not be read; the others are done.\n"

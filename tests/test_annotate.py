@@ -63,6 +63,31 @@ def test_offsets_refer_to_the_source_and_every_export_reads_back(fresh, tmp_path
         assert [(span.start_char, span.end_char, span.label_) for span in doc.ents] == found
 
 
+def test_corrections_made_in_an_export_are_never_replaced(fresh, tmp_path):
+    (tmp_path / "a.txt").write_text(AWKWARD, "utf-8")
+    for _ in range(2):  # an untouched export may be replaced
+        fresh.run("annotate", input=tmp_path / "a.txt", export="brat,tei")
+    corrected = fresh.output / "annotations/brat/a.ann"
+    corrected.write_text("T1\tLOC 29 35\tMelton\n")
+    (tmp_path / "a.txt").write_text("Another text")
+    for step in ("annotate", "clean"):
+        assert "'a.ann' changed" in fresh.error(step, input=tmp_path / "a.txt")
+    corrected.parent.rename(tmp_path / "kept")
+    fresh.run("annotate", input=tmp_path / "a.txt")
+    assert (tmp_path / "kept/a.ann").read_text() == "T1\tLOC 29 35\tMelton\n"
+
+
+def test_no_export_outlives_a_text_that_was_taken_away(fresh, tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_fairtrain.annotate.run.SHARD_CHARACTERS", 10)
+    for name, text in {"a": AWKWARD, "b": AWKWARD, "blank": " "}.items():
+        write_jsonl(tmp_path / f"{name}.jsonl", [{"text": text}])
+    assert "has 1 remark" in fresh.run("annotate", input=tmp_path, export="brat")
+    assert [row["reason"] for row in fresh.read("annotations/ledger.csv")] == ["it has no text"]
+    (tmp_path / "b.jsonl").unlink()
+    assert "1 shard(s), of which 1" in fresh.run("annotate", input=tmp_path)
+    assert not list((fresh.output / "annotations").glob("*brat*"))
+
+
 def test_tei_keeps_its_markup_and_reports_a_crossing_span(tmp_path):
     source = (
         '<TEI xmlns="http://www.tei-c.org/ns/1.0"><text><p n="1">To <hi>A</hi>da  Win'

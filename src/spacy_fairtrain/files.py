@@ -7,7 +7,7 @@ import math
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,12 +102,23 @@ def strict(data: Any) -> Any:
     return data
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+@contextmanager
+def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[object]], None]]:
     """Write a table that opens in Excel with its accents, and with no cell as a formula."""
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
-        writer.writerow(map(_cell, columns))
-        writer.writerows(map(_cell, row) for row in rows)
+
+        def write_row(row: Iterable[object]) -> None:
+            writer.writerow(map(_cell, row))
+
+        write_row(columns)
+        yield write_row
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with csv_writer(path, columns) as write_row:
+        for row in rows:
+            write_row(row)
 
 
 def write_frame(path: Path, frame: "pd.DataFrame") -> None:

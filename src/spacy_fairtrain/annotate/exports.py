@@ -14,6 +14,7 @@ from ..corpus.sources import SourceFile
 from ..errors import InputError, unknown
 from ..files import staged, write_bytes, write_csv, write_text
 from ..tasks import SPAN_TASKS
+from .edits import remember_as_written
 from .run import Annotated
 from .tei import tei_with_names
 from .texts import Texts
@@ -37,7 +38,9 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
     """Returns how many spans or labels export-<format>.csv lists as changed or not written."""
     documents = (
         (file, record, stored["found"])
-        for (file, record), stored in zip(texts, annotated.documents(), strict=True)
+        for (file, record), stored in zip(
+            texts.read(), annotated.documents(f"Exporting {format}"), strict=True
+        )
     )
     remarks: list[tuple[str, str, str]] = []
     with staged(annotated.job.folder, "export") as scratch:
@@ -47,6 +50,8 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
             _write_brat(documents, scratch / "brat", remarks)
         else:
             _write_tei(documents, scratch / "tei", texts.settings.reading, remarks)
+        if format != "labelstudio":
+            remember_as_written(scratch / format)
         write_csv(scratch / f"export-{format}.csv", ("document", "span", "remark"), remarks)
     return len(remarks)
 

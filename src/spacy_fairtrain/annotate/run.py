@@ -1,6 +1,6 @@
 """Streaming a corpus through a model in shards, so that a killed run resumes where it stopped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from tqdm import tqdm
 from ..corpus.ledger import Entry
 from ..corpus.records import Record
 from ..errors import InputError
-from ..files import read_json, remove, write_csv
+from ..files import csv_writer, read_json, remove, write_csv
 from ..parallel import run_tasks
+from .edits import require_unedited
 from .shards import Job, Shard
 from .texts import Texts
 
@@ -26,6 +27,9 @@ _RESULTS = (
     "labelstudio.json",
     "brat",
     "tei",
+    "export-labelstudio.csv",
+    "export-brat.csv",
+    "export-tei.csv",
 )
 
 
@@ -35,37 +39,41 @@ class Annotated:
     shards: int
     reused: int
 
-    def documents(self) -> Iterator[dict[str, Any]]:
-        for number in range(self.shards):
+    def documents(self, purpose: str = "Counting") -> Iterator[dict[str, Any]]:
+        numbers = range(self.shards)
+        for number in tqdm(numbers, purpose, unit=" shards", disable=None, delay=1, leave=False):
             yield from read_json(self.job.part(number))["documents"]
 
 
 def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -> Annotated:
     """Write the DocBin shards, annotations.csv and ledger.csv."""
+    require_unedited(job.folder)
     fields: dict[str, None] = {}
     count = reused = 0
     bar = tqdm(desc="Annotating", unit=" characters", unit_scale=True, disable=None, leave=False)
 
-    def waiting() -> Iterator[Shard]:
+    def waiting(records: Iterable[Record]) -> Iterator[Shard]:
         nonlocal count, reused
-        for records in _batches(texts):
-            shard = Shard(job, count, records)
+        for batch in _batches(records):
+            shard = Shard(job, count, batch)
             count += 1
-            fields.update({name: None for record in records for name in record.meta})
+            fields.update({name: None for record in batch for name in record.meta})
             bar.total = texts.bytes  # markup makes this too high, so the bar may end early
             if shard.finished():
                 reused += 1
                 bar.update(shard.characters)
                 continue
-            for name in _RESULTS:  # they no longer fit the shards
-                remove(job.folder / name)
+            _remove_results(job)
             yield shard
 
-    with bar:
-        for characters in run_tasks(Shard.run, waiting(), workers=workers, scheduler=scheduler):
+    with bar, csv_writer(job.folder / "ledger.csv", Entry._fields) as write_remark:
+        shards = waiting(record for _, record in texts.read(write_remark))
+        for characters in run_tasks(Shard.run, shards, workers=workers, scheduler=scheduler):
             bar.update(characters)
-    if not count:
-        raise InputError("No text could be read.", " ".join(texts.failures[:3]))
+        if not count:
+            raise InputError("No text could be read.", " ".join(texts.failures[:3]))
+    if job.part(count).exists():  # the input has lost its last texts
+        _remove_results(job)
     _remove_leftovers(job, count)
     result = Annotated(job, count, reused)
     titles = [f"meta.{name}" if name in _COLUMNS else name for name in fields]
@@ -76,18 +84,17 @@ def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -
             *(document["meta"].get(name, "") for name in fields),
             *found,
         ]
-        for document in result.documents()
+        for document in result.documents("Writing annotations.csv")
         for found in document["found"]
     )
     write_csv(job.folder / "annotations.csv", [*_COLUMNS[:2], *titles, *_COLUMNS[2:]], rows)
-    write_csv(job.folder / "ledger.csv", Entry._fields, texts.ledger.entries)
     return result
 
 
-def _batches(texts: Texts) -> Iterator[list[Record]]:
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch: list[Record] = []
     size = 0
-    for _, record in texts:
+    for record in records:
         batch.append(record)
         size += len(record.text)
         if size >= SHARD_CHARACTERS:
@@ -95,6 +102,12 @@ def _batches(texts: Texts) -> Iterator[list[Record]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _remove_results(job: Job) -> None:
+    """They no longer fit the shards."""
+    for name in _RESULTS:
+        remove(job.folder / name)
 
 
 def _remove_leftovers(job: Job, count: int) -> None:

@@ -1,10 +1,10 @@
 """The unannotated corpus as a stream of texts, in which one bad file stops nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ..bins import Bins, bin_values
 from ..corpus.convert import Source
-from ..corpus.ledger import NOTED, Ledger
+from ..corpus.ledger import NOTED, Entry, Ledger
 from ..corpus.metadata import derived_values
 from ..corpus.records import Record
 from ..corpus.settings import CorpusFile, Reading
@@ -23,17 +23,14 @@ class Texts:
         )
         self.corpus, self.bins = corpus, bins
         self.ledger = Ledger()
+        self.remarks = 0
+        self.failures: list[str] = []
 
-    @property
-    def failures(self) -> list[str]:
-        return [
-            f"{entry.file}: {entry.reason}" if entry.file not in entry.reason else entry.reason
-            for entry in self.ledger.entries
-            if entry.kind == "file"
-        ]
-
-    def __iter__(self) -> Iterator[tuple[SourceFile, Record]]:
-        self.ledger = Ledger()
+    def read(
+        self, on_remark: Callable[[Entry], None] = lambda entry: None
+    ) -> Iterator[tuple[SourceFile, Record]]:
+        """Remarks are handed on and not kept, since every text may have some."""
+        self.ledger, self.remarks, self.failures = Ledger(), 0, []
         source = Source(self.settings, self.ledger, annotated=False)
         self.bytes = sum(file.size for file, _, _ in source.files)
         for file, reader, split in source.files:
@@ -46,9 +43,20 @@ class Texts:
                         yield file, record
                     else:
                         self.ledger.leave_out_record(record, "it has no text")
+                    self._hand_on(on_remark)
             except InputError as error:
                 done = f" The {count} text(s) before this were annotated." if count else ""
                 self.ledger.note_file(file.name, "file", file.path.name, f"{error}{done}")
+        self._hand_on(on_remark)
+
+    def _hand_on(self, on_remark: Callable[[Entry], None]) -> None:
+        for entry in self.ledger.entries:
+            on_remark(entry)
+            if entry.kind == "file":
+                named = entry.file in entry.reason
+                self.failures.append(entry.reason if named else f"{entry.file}: {entry.reason}")
+        self.remarks += len(self.ledger.entries)
+        self.ledger.entries.clear()
 
     def _derive(self, record: Record) -> None:
         meta, decimal = record.meta, self.corpus.decimal

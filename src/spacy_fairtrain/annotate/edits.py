@@ -1,0 +1,28 @@
+"""People correct brat and TEI files where they lie, and a later run must not replace their work."""
+
+from pathlib import Path
+
+from ..errors import InputError, listing
+from ..files import digest_path, read_json, write_json
+
+_AS_WRITTEN = ".as-written.json"
+
+
+def remember_as_written(export: Path) -> None:
+    write_json(export / _AS_WRITTEN, _digests(export))
+
+
+def require_unedited(annotations: Path) -> None:
+    for record in sorted(annotations.glob(f"[!.]*/{_AS_WRITTEN}")):
+        written, found = read_json(record), _digests(record.parent)
+        if edited := [name for name in found if found[name] != written.get(name)]:
+            raise InputError(
+                f"{listing(edited, 3)} changed after the export, and the changes would be lost.",
+                "Move this folder out of the project's training folder, or delete it.",
+                file=record.parent,
+            )
+
+
+def _digests(export: Path) -> dict[str, str]:
+    paths = sorted(export.iterdir())
+    return {path.name: digest_path(path) for path in paths if not path.name.startswith(".")}

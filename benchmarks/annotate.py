@@ -1,68 +1,103 @@
 """`annotate` beside `spacy apply`, and its peak memory as the corpus grows.
 
-Needs `weasel run all` on litbank and on sample-genre, whose quicker model reads the 20 million
-words. With the argument speed or memory, only that part is run.
+Needs `weasel run all` on litbank. An argument runs one part: speed, agreement or memory.
 """
 
 import json
+import os
 import random
-import shutil
+import re
 import sys
 from pathlib import Path
 
+import spacy
 from harness import WORK, measure, row
 
+from spacy_fairtrain.corpus.docbins import read_docs
+from spacy_fairtrain.files import remove, write_text
 from spacy_fairtrain.training.changes import ocr_damage
 
 MODEL = Path("training/litbank/cnn")
+TEXTS = WORK / "texts"
+WORDS_IN_TEXT, WORDS_IN_FILE = 200, 100_000
+_SET_OFF = re.compile(r" (?=[,.;:!?)”]|['’]s |n['’]t )|(?<=[(“]) ")  # LitBank's files are tokenised
 
 
 def write_texts(words, damage):
-    """LitBank's paragraphs over and over. Fresh OCR damage keeps the vocabulary growing."""
+    """LitBank over and over, where fresh OCR damage keeps the vocabulary growing.
+
+    The files are of one size, since a small file is read whole and a large one is not.
+    Returns the number of distinct forms.
+    """
     books = sorted(Path("assets/litbank/entities/brat").glob("*.txt"))
     every = [word for book in books for word in book.read_text("utf-8").split()]
     rng, change, forms = random.Random(0), ocr_damage(damage), set()
-    path = WORK / f"texts-{words}.jsonl"
-    WORK.mkdir(exist_ok=True)
-    with path.open("w") as stream:
-        for start in range(0, words, 200):
-            at = start % (len(every) - 200)
-            text = change(None, every[at : at + 200], rng)
+    remove(TEXTS)
+    for first in range(0, words, WORDS_IN_FILE):
+        lines = []
+        for start in range(first, first + WORDS_IN_FILE, WORDS_IN_TEXT):
+            at = start % (len(every) - WORDS_IN_TEXT)
+            text = change(None, every[at : at + WORDS_IN_TEXT], rng)
             forms.update(text)
-            print(json.dumps({"text": " ".join(text)}), file=stream)
-    return path, len(forms)
+            lines.append(json.dumps({"text": _SET_OFF.sub("", " ".join(text))}) + "\n")
+        write_text(TEXTS / f"{first:09}.jsonl", "".join(lines))
+    return len(forms)
 
 
-def annotate(path, workers=1, corpus="litbank", model="cnn"):
-    shutil.rmtree(Path("training", corpus, model, "annotations"), ignore_errors=True)
-    options = [f"--corpus={corpus}", f"--model={model}", f"--input={path}", f"--workers={workers}"]
+def annotate(path=TEXTS, workers=1):
+    remove(MODEL / "annotations")
+    options = ["--corpus=litbank", "--model=cnn", f"--input={path}", f"--workers={workers}"]
     return measure("scripts/annotate.py", *options)
 
 
-def speed(words=1_000_000):
-    path, _ = write_texts(words, 0)
-    peer = measure("-m", "spacy", "apply", MODEL / "model-best", path, WORK / "applied.spacy", "-F")
-    one, two = (annotate(path, workers).seconds for workers in (1, 2))
-    row(
-        "words a second: spacy apply, one worker, two",
-        words / peer.seconds,
-        words / one,
-        words / two,
-    )
-    row("one worker over spacy apply, and two over one", peer.seconds / one, one / two)
+def apply(*options):
+    paths = MODEL / "model-best", TEXTS, WORK / "applied.spacy"
+    return measure("-m", "spacy", "apply", *paths, "--force", *options)
+
+
+def speed():
+    row("words", "distinct forms", "command", "words a second", "against", "ratio")
+    for words in (1_000_000, 5_000_000):
+        size = f"{words:,}", f"{write_texts(words, 0.01):,}"
+        peers = {"spacy apply": apply().seconds}
+        if words == 1_000_000:
+            peers["spacy apply --batch-size 64"] = apply("--batch-size=64").seconds
+        one, two = (annotate(workers=workers).seconds for workers in (1, 2))
+        for name, seconds in peers.items():
+            row(*size, name, words / seconds, "", "")
+            row(*size, "one worker", words / one, name, seconds / one)
+        row(*size, "two workers", words / two, "one worker", one / two)
+
+
+def agreement():
+    write_texts(1_000_000, 0.01)
+    annotate()
+    nlp, ours, theirs = spacy.load(MODEL / "model-best"), set(), set()
+    for shard in sorted((MODEL / "annotations/docs").iterdir()):
+        docs = read_docs(shard, nlp.vocab)
+        for found, passages in (ours, docs), (theirs, nlp.pipe(doc.text for doc in docs)):
+            for number, doc in enumerate(passages):
+                found.update((shard, number, e.start_char, e.end_char, e.label) for e in doc.ents)
+    row("entities of spaCy's own", "of ours", "in both")
+    row(len(theirs), len(ours), len(ours & theirs))
 
 
 def memory():
     row("words", "distinct forms", "peak MB")
     for words in (2_000_000, 20_000_000):
-        path, forms = write_texts(words, 0.05)
-        row(f"{words:,}", f"{forms:,}", annotate(path, 1, "sample-genre", "linear").peak_megabytes)
-    with path.open() as stream:
-        text = " ".join(json.loads(next(stream))["text"] for _ in range(6000))[:5_000_000]
-    (WORK / "long.txt").write_text(text, "utf-8")
+        forms = write_texts(words, 0.05)
+        row(f"{words:,}", f"{forms:,}", annotate().peak_megabytes)
+    lines = (
+        line for path in sorted(TEXTS.iterdir())[:20] for line in path.read_text().splitlines()
+    )
+    text = " ".join(json.loads(line)["text"] for line in lines)[:5_000_000]
+    write_text(WORK / "long.txt", text)
     row(f"one file of {len(text):,} characters", "", annotate(WORK / "long.txt").peak_megabytes)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["speed", "memory"]:
-        {"speed": speed, "memory": memory}[part]()
+    # Every command runs as in a plain install: `cnn` needs no torch, whose size would hide growth.
+    os.environ["PYTHONPATH"] = str(Path("tests/without_torch").resolve())
+    parts = {"speed": speed, "agreement": agreement, "memory": memory}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -9,9 +9,10 @@ import random
 import re
 import sys
 from pathlib import Path
+from statistics import median
 
 import spacy
-from harness import WORK, measure, row
+from harness import WORK, measure, peak_megabytes, row
 
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.files import remove, write_text
@@ -44,10 +45,10 @@ def write_texts(words, damage):
     return len(forms)
 
 
-def annotate(path=TEXTS, workers=1):
+def annotate(path=TEXTS, workers=1, meter=measure):
     remove(MODEL / "annotations")
     options = ["--corpus=litbank", "--model=cnn", f"--input={path}", f"--workers={workers}"]
-    return measure("scripts/annotate.py", *options)
+    return meter("scripts/annotate.py", *options)
 
 
 def apply(*options):
@@ -62,11 +63,14 @@ def speed():
         peers = {"spacy apply": apply().seconds}
         if words == 1_000_000:
             peers["spacy apply --batch-size 64"] = apply("--batch-size=64").seconds
-        one, two = (annotate(workers=workers).seconds for workers in (1, 2))
+        # In turns, since a shared machine's speed drifts.
+        pairs = [[annotate(workers=n).seconds for n in (1, 2)] for _ in range(3)]
+        one, two = map(median, zip(*pairs, strict=True))
         for name, seconds in peers.items():
             row(*size, name, words / seconds, "", "")
             row(*size, "one worker", words / one, name, seconds / one)
         row(*size, "two workers", words / two, "one worker", one / two)
+        row(*size, "each pair", "", "", " ".join(f"{a / b:.2f}" for a, b in pairs))
 
 
 def agreement():
@@ -83,16 +87,17 @@ def agreement():
 
 
 def memory():
-    row("words", "distinct forms", "peak MB")
+    row("words", "distinct forms", "peak MB", "without libraries")
     for words in (2_000_000, 20_000_000):
         forms = write_texts(words, 0.05)
-        row(f"{words:,}", f"{forms:,}", annotate().peak_megabytes)
+        row(f"{words:,}", f"{forms:,}", *annotate(meter=peak_megabytes))
     lines = (
         line for path in sorted(TEXTS.iterdir())[:20] for line in path.read_text().splitlines()
     )
     text = " ".join(json.loads(line)["text"] for line in lines)[:5_000_000]
     write_text(WORK / "long.txt", text)
-    row(f"one file of {len(text):,} characters", "", annotate(WORK / "long.txt").peak_megabytes)
+    peaks = annotate(WORK / "long.txt", meter=peak_megabytes)
+    row(f"one file of {len(text):,} characters", "", *peaks)
 
 
 if __name__ == "__main__":

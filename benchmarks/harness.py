@@ -18,22 +18,39 @@ WORK = Path("benchmarks/work")
 class Cost:
     seconds: float
     cpu_seconds: float
-    peak_megabytes: float
 
 
 def measure(*arguments: object) -> Cost:
     """Run Python with these arguments on one thread, start-up included."""
     started = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(
-        command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=sys.stderr
-    )
+    process = _start(arguments)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"{command} failed")
-    return Cost(
-        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
+        raise SystemExit(f"{process.args} failed")
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime)
+
+
+def peak_megabytes(*arguments: object) -> list[float]:
+    """The peak of all resident memory, and of the part that no file backs. Needs Linux.
+
+    The system may drop idle pages of libraries in a long run, which hides growth in the first.
+    `ru_maxrss` will not do, since a child's starts from its parent's.
+    """
+    process, peaks = _start(arguments), {"VmHWM": 0, "RssAnon": 0}
+    while process.poll() is None:
+        for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+            name, _, value = line.partition(":")
+            if name in peaks:
+                peaks[name] = max(peaks[name], int(value.split()[0]))
+        time.sleep(0.01)
+    if process.returncode:
+        raise SystemExit(f"{process.args} failed")
+    return [kilobytes / 1024 for kilobytes in peaks.values()]
+
+
+def _start(arguments: tuple[object, ...]) -> subprocess.Popen[bytes]:
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=sys.stderr)
 
 
 def public_corpus(name: str):

@@ -1,16 +1,19 @@
-"""Quality and CPU time on LitBank's published split, beside spaCy's stock NER."""
+"""Quality and CPU time on LitBank's published split, beside spaCy's stock NER.
+
+The argument `inference` measures only the speed of prediction.
+"""
 
 import shutil
 import sys
 import time
 from pathlib import Path
-from statistics import mean
-from unittest import mock
+from statistics import mean, median
 
 import spacy
 from harness import WORK, measure, public_corpus, row
 
 from spacy_fairtrain.components.backend import use_fast_matrices
+from spacy_fairtrain.components.pretrained import has_bfloat16
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
 from spacy_fairtrain.corpus.splitting import split_corpus
@@ -91,25 +94,41 @@ def inference(model):
     stock.initialize(
         lambda: [spacy.training.Example(stock.make_doc(doc.text), doc) for doc in docs]
     )
-    speeds = []
-    for nlp in (stock, use_fast_matrices(spacy.load(model / "model-best"))):
-        list(nlp.pipe(doc.text for doc in docs[:8]))
-        started = time.process_time()
-        words = sum(map(len, nlp.pipe(doc.text for doc in docs)))
-        speeds.append(words / (time.process_time() - started))
-    row("words per CPU second: stock, frozen, ratio", *speeds, speeds[1] / speeds[0])
-    full = f_score(model, FLAT, {"components.encoder.precision": "float32"})
-    # Where the CPU lacks bfloat16 torch emulates it, slowly.
-    with mock.patch("spacy_fairtrain.components.pretrained.has_bfloat16", lambda: True):
-        row("F in float32 and in bfloat16", full, f_score(model, FLAT))
+    pipelines = {"stock": stock}
+    settings = {"float32": {"components.encoder.precision": "float32"}, "bfloat16": {}}
+    for name in settings if has_bfloat16() else ["float32"]:
+        pipelines[name] = use_fast_matrices(spacy.load(model / "model-best", config=settings[name]))
+        row(f"F in {name}", f_score(model, FLAT, settings[name]))
+    rounds = [[words_per_cpu_second(nlp, docs) for nlp in pipelines.values()] for _ in range(3)]
+    speeds = list(map(median, zip(*rounds, strict=True)))
+    for name, speed in zip(pipelines, speeds, strict=True):
+        row(f"{name}: words per CPU second, and against stock", speed, speed / speeds[0])
 
 
-def main():
+def words_per_cpu_second(nlp, docs):
+    list(nlp.pipe(doc.text for doc in docs[:8]))
+    started = time.process_time()
+    words = sum(map(len, nlp.pipe(doc.text for doc in docs)))
+    return words / (time.process_time() - started)
+
+
+def split_as_published():
     for name in (FLAT, NESTED):
         corpus, docs = public_corpus(name)
         split_corpus(
             docs, corpus.model_copy(update={"split": Split(column="published_split")}), 0
         ).to_disk(FOLDER / name)
+
+
+def inference_alone():
+    split_as_published()
+    model = FOLDER / "inference"
+    measure(__file__, FLAT, "frozen", ENGLISH_ENCODER, 0, model)
+    inference(model)
+
+
+def main():
+    split_as_published()
     measure("-m", "spacy", "init", "config", "-p", "ner", "-F", FOLDER / "stock.cfg")
     paths = [f"--paths.{part}={FOLDER / FLAT / part}.spacy" for part in ("train", "dev")]
     stock = measure(
@@ -124,4 +143,9 @@ def main():
 
 
 if __name__ == "__main__":
-    train(*sys.argv[1:]) if sys.argv[1:] else main()
+    if sys.argv[1:] == ["inference"]:
+        inference_alone()
+    elif sys.argv[1:]:
+        train(*sys.argv[1:])
+    else:
+        main()

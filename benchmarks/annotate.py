@@ -60,9 +60,10 @@ def speed():
     row("words", "distinct forms", "command", "words a second", "against", "ratio")
     for words in (1_000_000, 5_000_000):
         size = f"{words:,}", f"{write_texts(words, 0.01):,}"
-        peers = {"spacy apply": apply().seconds}
-        if words == 1_000_000:
-            peers["spacy apply --batch-size 64"] = apply("--batch-size=64").seconds
+        peers = {
+            "spacy apply": apply().seconds,
+            "spacy apply --batch-size 64": apply("--batch-size=64").seconds,
+        }
         # In turns, since a shared machine's speed drifts.
         pairs = [[annotate(workers=n).seconds for n in (1, 2)] for _ in range(3)]
         one, two = map(median, zip(*pairs, strict=True))

@@ -1,6 +1,6 @@
 """Quality and CPU time on LitBank's published split, beside spaCy's stock NER.
 
-The argument `inference` measures only the speed of prediction.
+The argument `inference` measures prediction alone: its speed, and F in each precision.
 """
 
 import shutil

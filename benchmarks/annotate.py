@@ -65,7 +65,7 @@ def speed():
             "spacy apply --batch-size 64": apply("--batch-size=64").seconds,
         }
         # In turns, since a shared machine's speed drifts.
-        pairs = [[annotate(workers=n).seconds for n in (1, 2)] for _ in range(3)]
+        pairs = [[annotate(workers=n).seconds for n in (1, 2)] for _ in range(5)]
         one, two = map(median, zip(*pairs, strict=True))
         for name, seconds in peers.items():
             row(*size, name, words / seconds, "", "")

@@ -1,20 +1,24 @@
 """Run the model over unannotated texts, and count with its errors taken into account."""
 
-from spacy_fairtrain.annotate.counting import ASSUMPTION
-from spacy_fairtrain.annotate.exports import check_export, export
-from spacy_fairtrain.annotate.run import annotate as annotate_texts
-from spacy_fairtrain.annotate.texts import Texts
-from spacy_fairtrain.errors import InputError
-from spacy_fairtrain.files import read_json, write_frame, write_text
-from spacy_fairtrain.report.drawing import save_figure
-from spacy_fairtrain.report.figures import counts_figure
-from spacy_fairtrain.report.terminal import bullets, counts_text
-from spacy_fairtrain.workflow.annotation import annotation_job, counting_for
-from spacy_fairtrain.workflow.run import Run
-from spacy_fairtrain.workflow.steps import run_step
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spacy_fairtrain.workflow.run import Run
 
 
-def annotate(run: Run) -> None:
+def annotate(run: "Run") -> None:
+    # Each worker process imports this file, and would spend seconds on libraries it never uses.
+    from spacy_fairtrain.annotate.counting import ASSUMPTION
+    from spacy_fairtrain.annotate.exports import check_export, export
+    from spacy_fairtrain.annotate.run import annotate as annotate_texts
+    from spacy_fairtrain.annotate.texts import Texts
+    from spacy_fairtrain.errors import InputError
+    from spacy_fairtrain.files import read_json, write_frame, write_text
+    from spacy_fairtrain.report.drawing import save_figure
+    from spacy_fairtrain.report.figures import counts_figure
+    from spacy_fairtrain.report.terminal import bullets, counts_text
+    from spacy_fairtrain.workflow.annotation import annotation_job, counting_for
+
     if not run.input:
         raise InputError("No texts are named.", "Add: --vars.input PATH")
     formats = run.export.replace(",", " ").split()
@@ -48,4 +52,6 @@ def annotate(run: Run) -> None:
 
 
 if __name__ == "__main__":
+    from spacy_fairtrain.workflow.steps import run_step
+
     run_step(annotate, needs="evaluate")

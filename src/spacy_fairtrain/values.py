@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from .errors import InputError, unknown
 
@@ -18,6 +19,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
+@lru_cache(maxsize=256)  # the same few names and values come with every record
 def spelling_key(text: str) -> str:
     """Equal for spellings that differ only in case, spacing, Unicode form, or a final . or .0."""
     key = unicodedata.normalize("NFKC", tidy(text)).casefold()

@@ -220,7 +220,7 @@ class Counting:
             )
             gold = self.known.get(document["key"])
             words = _words(document["sample"])[1:-1] if gold is None else []
-            unfamiliar = sum(word not in self.spread for word in words)
+            unfamiliar = len(words) - sum(map(self.spread.__contains__, words))
             for key in self._keys(document["meta"]):
                 tally = tallies[key]
                 tally.documents += 1

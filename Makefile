@@ -7,7 +7,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 VARS := $(if $(CORPUS),--vars.corpus "$(CORPUS)") $(if $(MODEL),--vars.model "$(MODEL)")
 
-.PHONY: run test lint
+.PHONY: run test lint lowest
 
 run: $(VENV)/.has-$(or $(EXTRAS),base)
 	$(BIN)/python -m weasel run all . $(VARS)
@@ -20,6 +20,15 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests, on the lowest version of each dependency that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/pip install uv
+	.venv-lowest/bin/uv pip install -p .venv-lowest --resolution lowest-direct --torch-backend cpu \
+		-e ".[transformers,inception,dask]"
+	.venv-lowest/bin/uv pip install -p .venv-lowest -e ".[test]"
+	.venv-lowest/bin/python -m pytest -n 2 --dist loadfile
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

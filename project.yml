@@ -14,7 +14,7 @@ vars:
   seed: 0
   # -1 is the CPU.
   gpu_id: -1
-  # true reruns convert, split, train, evaluate or report though nothing has changed.
+  # true redoes a step's work though nothing has changed. weasel's own --force has no effect.
   force: false
   # annotate: the texts, as a file, folder, glob or zip. Use / in paths, on Windows too.
   input: ""
@@ -73,17 +73,17 @@ commands:
   - name: crossval
     help: "Cross-validate and audit the pooled predictions"
     script:
-      - 'python scripts/crossval.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --folds=${vars.folds} --workers=${vars.workers} "--scheduler=${vars.scheduler}"'
+      - 'python scripts/crossval.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --folds=${vars.folds} --workers=${vars.workers} "--scheduler=${vars.scheduler}" --force=${vars.force}'
 
   - name: compare
     help: "Compare several models and a trivial baseline"
     script:
-      - 'python scripts/compare.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--models=${vars.models}"'
+      - 'python scripts/compare.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--models=${vars.models}" --force=${vars.force}'
 
   - name: curve
     help: "See whether more annotation would help"
     script:
-      - 'python scripts/curve.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers}'
+      - 'python scripts/curve.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers} --force=${vars.force}'
 
   - name: probe
     help: "Swap names or damage the test texts, and see what changes"
@@ -93,12 +93,12 @@ commands:
   - name: mitigate
     help: "Try remedies for a gap"
     script:
-      - 'python scripts/mitigate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers}'
+      - 'python scripts/mitigate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers} --force=${vars.force}'
 
   - name: annotate
     help: "Run the model over unannotated texts, and count"
     script:
-      - 'python scripts/annotate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--input=${vars.input}" "--export=${vars.export}" --workers=${vars.workers} "--scheduler=${vars.scheduler}"'
+      - 'python scripts/annotate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--input=${vars.input}" "--export=${vars.export}" --workers=${vars.workers} "--scheduler=${vars.scheduler}" --force=${vars.force}'
 
   - name: package
     help: "Build a wheel of the model, with its model card"

@@ -8,7 +8,8 @@ import pandas as pd
 from harness import public_corpus, row
 from sklearn.model_selection import StratifiedGroupKFold
 
-from spacy_fairtrain.corpus.splitting import SIZE, deal, strata_of
+from spacy_fairtrain.corpus.blocks import find_blocks
+from spacy_fairtrain.corpus.dealing import SIZE, deal, strata_of
 from spacy_fairtrain.corpus.units import assign_units
 
 SHARES = (0.7, 0.1, 0.2)
@@ -47,8 +48,9 @@ def main():
         amounts = pd.DataFrame(strata).fillna(0).drop(columns=[SIZE])
         # What lies in fewer than three units cannot reach all three parts.
         amounts = amounts.loc[:, (amounts.groupby(units).sum() > 0).sum() >= 3]
+        blocks = find_blocks(docs, corpus).numbers
         splits = [
-            [deal(docs, strata, SHARES, seed), at_random(units, seed)]
+            [deal(blocks, strata, SHARES, seed), at_random(units, seed)]
             + ([scikit_learn(amounts, units, seed)] if corpus.task == "textcat" else [])
             for seed in range(20)
         ]

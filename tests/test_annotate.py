@@ -14,9 +14,12 @@ from lxml import etree
 from spacy_fairtrain import read_corpus
 from spacy_fairtrain.annotate.correction import Errors, corrected_count
 from spacy_fairtrain.annotate.counting import Counting
+from spacy_fairtrain.annotate.exports import _write_brat
 from spacy_fairtrain.annotate.tei import tei_with_names
+from spacy_fairtrain.annotate.texts import Texts
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.records import Record
+from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.corpus.sources import single_file
 from spacy_fairtrain.files import digest_path, read_json
 
@@ -188,3 +191,38 @@ def test_only_groups_with_annotated_units_are_corrected():
     assert rows.loc["1900", "raw"] == 50 and np.isnan(rows.loc["1900", "corrected"])
     said = " ".join(warnings)
     assert "By decade, the corpus is far" in said and "vocabulary of the corpus is far" in said
+
+
+def test_tei_points_to_a_declared_model_and_puts_no_name_inside_a_word(tmp_path):
+    (tmp_path / "a.xml").write_text(
+        '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc><titleStmt><title/>'
+        "</titleStmt></fileDesc></teiHeader><text><p><w>Ada</w> <w>wrote</w></p></text></TEI>"
+    )
+    documents = [(Record("a", "Ada wrote", "a.xml"), [["first name", 0, 3]])]
+    root = etree.fromstring(
+        tei_with_names(single_file(tmp_path / "a.xml"), documents, "editor", [])
+    )
+    (name,) = root.iter("{*}rs")
+    assert (name.get("type"), name.findtext("{*}w")) == ("first_name", "Ada")
+    (declared,) = root.xpath("//*[@xml:id = $id]", id=name.get("resp")[1:])
+    assert etree.QName(declared).localname == "respStmt"
+
+
+def test_brat_gets_labels_and_lines_that_it_can_read(tmp_path):
+    text = "Ada\u2028Byron\tKing"
+    found = [[label, 0, len(text), text] for label in ("Persönlich keit", "лицо", "место")]
+    _write_brat([(None, Record("con", text, "a"), found)], tmp_path, remarks := [])
+    lines = [line.split("\t") for line in (tmp_path / "_con.ann").read_text("utf-8").splitlines()]
+    labels = ["Personlich_keit", "label", "label_2"]
+    assert [line[1:] for line in lines] == [
+        [f"{label} 0 3;4 9;10 14", "Ada Byron King"] for label in labels
+    ]
+    assert len(remarks) == 3 and set(labels) < set(
+        (tmp_path / "annotation.conf").read_text().split()
+    )
+
+
+def test_the_corpus_encoding_holds_for_the_texts_to_annotate(tmp_path):
+    (tmp_path / "a.txt").write_bytes("Dvořák psal".encode("cp1250"))
+    corpus = CorpusFile(source="", task="ner", encoding="cp1250")
+    assert [record.text for _, record in Texts(str(tmp_path), corpus, {}).read()] == ["Dvořák psal"]

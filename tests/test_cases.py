@@ -28,9 +28,10 @@ def check(case, path):
     docs = read_corpus(path, task=expected["task"])
     if "spans" in expected:
         assert spans_in(docs) == expected["spans"]
-    elif "tags" in expected:
-        assert [[token.text, token.tag_] for doc in docs for token in doc] == expected["tags"]
-    else:
+    if "tags" in expected:
+        words = [token for doc in docs for token in doc if not token.is_space]
+        assert [[token.text, token.tag_] for token in words] == expected["tags"]
+    if "labels" in expected:
         found = [sorted(label for label, has in doc.cats.items() if has) for doc in docs]
         assert found == expected["labels"]
     for name, values in expected.get("groups", {}).items():

@@ -1,14 +1,21 @@
+import json
+import os
+import re
+import shlex
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import distribution
 
 import pytest
 import spacy
-from helpers import Project, rows_for, write_jsonl
+from helpers import ROOT, Project, rows_for, write_jsonl
 
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.corpus.settings import load_corpus_file
 from spacy_fairtrain.files import digest_path, read_csv
+
+COLUMNS = ("--gold", "gold", "--predicted", "pred")
 
 
 def fairtrain(*arguments):
@@ -94,3 +101,110 @@ def test_entry_points_load_without_heavy_imports():
 def test_public_corpora_are_pinned_and_credited(project, name):
     corpus = load_corpus_file(project.root / f"configs/corpora/{name}.yml")
     assert corpus.credit and corpus.licence and (project.root / corpus.download.checksums).exists()
+
+
+def audit_case(name, output, *more):
+    case = ROOT / "tests/audit-cases" / name
+    expected = json.loads((case / "expected.json").read_bytes())
+    return expected, fairtrain(
+        "audit", case / expected["input"], "--group", "group", "--output", output, *more
+    )
+
+
+def test_true_and_false_are_the_classes_1_and_0(tmp_path):
+    expected, status = audit_case("audit-bool-against-01", tmp_path, *COLUMNS, "--positive", "1")
+    rates = read_csv(tmp_path / "rates.csv")
+    recall = {row["group"]: float(row["value"]) for row in rates if row["metric"] == "recall"}
+    assert (status, recall) == (0, expected["recall"])
+
+
+def test_scores_in_place_of_labels_are_refused(tmp_path, capsys):
+    assert audit_case("audit-scores-as-labels", tmp_path, *COLUMNS, "--positive", "1")[1] == 1
+    assert "`probability`" in capsys.readouterr().err
+
+
+def test_spans_under_another_key_are_named_and_can_be_used(tmp_path, capsys):
+    ruler = json.loads(
+        (ROOT / "tests/audit-cases/audit-other-spans-key/expected.json").read_bytes()
+    )["span_ruler"]
+    nlp = spacy.blank("en")
+    nlp.add_pipe("span_ruler", config={"spans_key": ruler["spans_key"]}).add_patterns(
+        ruler["patterns"]
+    )
+    nlp.to_disk(tmp_path / "model")
+    command = (
+        "audit-other-spans-key",
+        tmp_path / "out",
+        "--model",
+        tmp_path / "model",
+        "--task",
+        "spancat",
+    )
+    assert audit_case(*command)[1] == 1 and "doc.spans['names']" in capsys.readouterr().err
+    assert audit_case(*command, "--spans-key", "name")[1] == 1
+    assert audit_case(*command, "--spans-key", "names")[1] == 0
+    overall = read_csv(tmp_path / "out/overall.csv")
+    assert {row["value"] for row in overall if row["metric"] == "f1"} == {"1"}
+
+
+def test_bins_and_max_groups_are_applied(tmp_path, capsys):
+    rows = [f"{'yn'[n % 2]},y,{1790 + n // 10},place {n % 60}" for n in range(120)]
+    (tmp_path / "t.csv").write_text("\n".join(["gold,pred,Year,place", *rows]))
+    command = ["audit", tmp_path / "t.csv", *COLUMNS, "--output", tmp_path / "out", "--group"]
+    assert fairtrain(*command, "Year", "--bins", "year=100") == 0
+    assert [row["group"] for row in read_csv(tmp_path / "out/groups.csv")][1:] == [
+        "1700–1799",
+        "1800–1899",
+    ]
+    assert fairtrain(*command, "place") == 1 and "--max-groups" in capsys.readouterr().err
+    assert fairtrain(*command, "place", "--max-groups", "60") == 0
+    assert len(read_csv(tmp_path / "out/groups.csv")) == 61
+
+
+def test_a_step_runs_as_weasel_calls_it_on_windows(project):
+    """There weasel leaves the quotation marks in, and a pipe has a code page."""
+    project.corpus(
+        "textcat", [row | {"label": row["label"] + "Ω"} for row in rows_for("textcat", 30)]
+    )
+    (line,) = re.findall(
+        r"'(python scripts/split.py .*)'", (project.root / "project.yml").read_text()
+    )
+    for name, value in {
+        "corpus": "mine",
+        "model": "default",
+        "seed": "0",
+        "force": "False",
+    }.items():
+        line = line.replace(f"${{vars.{name}}}", value)
+    command = [sys.executable, *shlex.split(line, posix=False)[1:]]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert (
+        "label letterΩ"
+        in subprocess.check_output(command, cwd=project.root, env=environment).decode()
+    )
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [
+        project["optional-dependencies"][name] for name in ("transformers", "inception", "dask")
+    ]
+    lines = [*project["dependencies"], *(line for extra in extras for line in extra)]
+    assert all(">=" in line for line in lines)
+    declared = {re.split("[<>=]", line)[0] for line in lines}
+    sources = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    modules = set(
+        re.findall(r"(?m)^ *(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)[\w.]* import)", sources)
+    )
+    packages = {
+        "bs4": "beautifulsoup4",
+        "cassis": "dkpro-cassis",
+        "sklearn": "scikit-learn",
+        "yaml": "pyyaml",
+    }
+    foreign = {"".join(module) for module in modules} - {
+        *sys.stdlib_module_names,
+        "spacy_fairtrain",
+    }
+    assert len(foreign) > 20
+    assert {packages.get(name, name.replace("_", "-")) for name in foreign} - declared == set()

@@ -1,4 +1,6 @@
+import importlib.metadata
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -16,6 +18,7 @@ from spacy_fairtrain.components.cache import ArrayCache
 from spacy_fairtrain.components.features import Features
 from spacy_fairtrain.components.pretrained import Pretrained, require_transformers
 from spacy_fairtrain.training.evaluation import HeldOut
+from spacy_fairtrain.workflow.packaging import build_wheels, package_name
 
 TASKS = ["ner", "spancat", "textcat", "textcat_multilabel", "tagger", "regression"]
 
@@ -203,3 +206,58 @@ def test_without_the_extra_the_message_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy_transformers", None)
     with pytest.raises(InputError, match=r"(?s)--torch-backend cpu.*\.\[transformers\]"):
         require_transformers()
+
+
+def test_an_encoder_in_half_precision_can_be_fine_tuned(project, tiny_encoder, tmp_path):
+    from transformers import AutoModel
+
+    half = shutil.copytree(tiny_encoder, tmp_path / "half")
+    AutoModel.from_pretrained(tiny_encoder).half().save_pretrained(half)
+    overrides = {"training.max_steps": 6, "training.eval_frequency": 6}
+    overrides["components.transformer.model.precision"] = "float32"
+    settings = {"model": "transformer", "encoder": str(half), "overrides": overrides}
+    project.corpus("textcat", rows_for("textcat", 20), training=settings).run()
+    encoder = spacy.load(project.output / "model-best").get_pipe("transformer").model.transformer
+    assert {str(weights.dtype) for weights in encoder.parameters()} == {"torch.float32"}
+
+
+def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    from spacy_fairtrain.components.pretrained import sentence_settings
+
+    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
+    model, commit = tmp_path / "models--some--encoder", "a" * 40
+    for folder in ("refs", f"snapshots/{commit}", f".no_exist/{commit}"):
+        (model / folder).mkdir(parents=True)
+    (model / "refs/main").write_text(commit)
+    with pytest.raises(InputError, match="only partly downloaded"):
+        sentence_settings("some/encoder")
+    (model / f".no_exist/{commit}/modules.json").touch()
+    assert sentence_settings("some/encoder")["pooling"] == "mean"
+
+
+def test_a_text_of_over_a_million_characters_goes_through_every_set(project):
+    rows = rows_for("textcat", 12)
+    for row, part in zip(rows, ["train"] * 8 + ["dev", "test"] * 2, strict=True):
+        row["set"] = part
+    for number, row in enumerate(rows):
+        row["label"] = "ab"[number // 2 % 2]
+    for number in (0, 8, 9):
+        rows[number]["text"] += f" {str(number) * 499}" * 2001
+    settings = {"representation": "counts"}
+    project.corpus("textcat", rows, split={"column": "set"}, training=settings).run()
+    assert project.read("groups.csv")[0]["items"] == "2"
+
+
+@pytest.mark.parametrize("name", ["de_gsd", "19c-novels"])
+def test_a_package_of_any_name_loads_and_requires_spacy(tmp_path, name, monkeypatch):
+    nlp = spacy.blank("de")
+    nlp.add_pipe("sentencizer")
+    nlp.to_disk(tmp_path / "model")
+    name = package_name(name, "cnn")
+    (wheel,) = build_wheels(tmp_path / "model", name, "A card", "MIT", tmp_path / "wheels")
+    shutil.unpack_archive(wheel, tmp_path / "site", "zip")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert spacy.load(f"de_{name}").pipe_names == ["sentencizer"]
+    assert [line[:6] for line in importlib.metadata.requires(f"de_{name}")] == ["spacy<"]

@@ -2,6 +2,7 @@
 
 import codecs
 import random
+import re
 import zipfile
 
 import numpy as np
@@ -259,3 +260,98 @@ def test_many_numbers_are_binned_into_quarters(tmp_path):
     docs = read_corpus(write_jsonl(tmp_path / "a.jsonl", rows), task="textcat", groups=["ocr"])
     sizes = np.unique([doc.user_data["meta"]["ocr"] for doc in docs], return_counts=True)[1]
     assert len(sizes) == 4 and sizes.min() > 40
+
+
+@pytest.mark.parametrize("text", ["§ 12. «Tbe Kiug» 5° — ¬", "−3.5", "Ã la bataille Â§", "ſo ſaid"])
+def test_valid_utf8_is_read_as_utf8(tmp_path, text):
+    (tmp_path / "a.txt").write_text(f"{text}\n" * 3, "utf-8")
+    assert read_corpus(tmp_path, annotated=False)[0].text.split("\n")[0] == text
+
+
+def test_an_assumed_encoding_is_named_and_an_unknown_one_refused(tmp_path):
+    (tmp_path / "a.csv").write_bytes(CLEAN.encode("cp1252"))
+    assert "Windows-1252" in converted(tmp_path, "textcat").summary["changes"][0]["reason"]
+    assert not converted(tmp_path, "textcat", encoding="cp1252").summary["changes"]
+    (tmp_path / "a.csv").write_bytes("text,label\nŤažko ťa,x\n".encode("cp1250"))
+    with pytest.raises(InputError, match="name its `encoding`"):
+        converted(tmp_path, "textcat")
+
+
+def test_a_contraction_keeps_its_written_form(tmp_path):
+    words = [
+        ("1", "Rue", "B-LOC"),
+        ("2-3", "du", ""),
+        ("2", "de", "I-LOC"),
+        ("3", "le", "I-LOC"),
+        ("4", "Bac", "I-LOC"),
+    ]
+    lines = [
+        "\t".join([n, word, "_", "X", *"_____", f"NER={tag}" if tag else "_"])
+        for n, word, tag in words
+    ]
+    (tmp_path / "a.conllu").write_text("\n".join(lines) + "\n")
+    assert spans_in(read_corpus(tmp_path)) == [["Rue du Bac", "LOC"]]
+    assert read_corpus(tmp_path, task="tagger", annotated=False)[0].text == "Rue du Bac"
+    (change,) = converted(tmp_path, "tagger").summary["changes"]
+    assert change["caution"] and "was divided" in change["reason"]
+
+
+def test_our_own_passages_are_read_as_their_documents(tmp_path):
+    text = "Ada wrote a letter today. " * 20
+    spans = [[at, at + 3, "PER"] for at in range(0, len(text), 26)]
+    rows = [{"id": name, "text": text + name, "spans": spans} for name in "ab"]
+    passages = converted(write_jsonl(tmp_path / "a.jsonl", rows), passage_characters=60).docs
+    write_docs(tmp_path / "test.spacy", passages)
+    docs = read_corpus(tmp_path / "test.spacy")
+    assert len(passages) > 10
+    assert [(doc.user_data["id"], doc.text) for doc in docs] == [(r["id"], r["text"]) for r in rows]
+    assert [[span.start_char, span.end_char, "PER"] for span in docs[1].ents] == spans
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad", "task"),
+    [
+        ("a.conll", "Ada B-PER\nis O\nhere O\n", "lost\n", "ner"),
+        ("a.conllu", "1\tAda" + "\t_" * 8 + "\n", "2\tlost\n", "tagger"),
+        ("a.jsonl", '{"text": "a", "spans": []}\n', '{"text": "cut\n', "ner"),
+        (
+            "a.jsonl",
+            '{"text": "a", "spans": []}\n',
+            '{"text": "a", "spans": [[0, 9, "X"]]}\n',
+            "ner",
+        ),
+        ("a.csv", "a,1\n", "a,soon\n", "regression"),
+        ("a.csv", "a,x\n", "a,b,x\n", "textcat"),
+    ],
+)
+def test_many_faulty_lines_are_counted_and_several_shown(tmp_path, name, good, bad, task):
+    header = "text,label\n" if name == "a.csv" else ""
+    (tmp_path / name).write_text(header + (good * 3 + bad) * 12)
+    with pytest.raises(InputError, match="12 such faults") as error:
+        read_corpus(tmp_path / name, task=task)
+    assert len(set(re.findall(r"line (\d+):", str(error.value)))) == 5
+
+
+def test_chinese_gets_advice_that_works(tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "孔子生於魯國。", "spans": [[0, 2, "PER"]]}])
+    for tokens in ("language", "fine"):
+        assert "`lang: zh`" in converted(path, tokens=tokens).summary["token_advice"]
+    assert converted(path, lang="zh").summary["annotations"]["kept"] == 1
+    with pytest.raises(InputError, match="does not suit 'zh'"):
+        converted(path, lang="zh", tokens="fine")
+
+
+def test_a_derived_field_is_the_group_in_any_letter_case(tmp_path):
+    rows = [{"text": f"t{n}", "label": "xy"[n % 2], "Year": 1790 + 5 * n} for n in range(4)]
+    derive = {"year": {"from": "Year", "bins": 100}}
+    docs = converted(
+        write_jsonl(tmp_path / "a.jsonl", rows), "textcat", derive=derive, groups=["Year"]
+    ).docs
+    assert {doc.user_data["meta"]["Year"] for doc in docs} == {"1700–1799", "1800–1899"}
+
+
+def test_a_setting_that_no_file_can_use_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN, "utf-8")
+    changes = converted(tmp_path, "textcat", elements=["rs"], labels={"Nx": "y"}).summary["changes"]
+    reasons = " ".join(change["reason"] for change in changes if change["caution"])
+    assert "`elements` has no effect" in reasons and "'Nx', which no annotation has" in reasons

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import spacy
 from fairlearn.postprocessing import ThresholdOptimizer
-from helpers import ROOT, rows_for, span_example
+from helpers import ROOT, rows_for, small_cnn, span_example
 from sklearn.linear_model import LogisticRegression
 from spacy.training import Example
 
@@ -140,3 +140,31 @@ def test_mitigate_saves_each_remedys_model(project):
     assert list(table["remedy"]) == ["none", "balance", "augment", "thresholds"]
     nlp = spacy.load(project.output / "mitigate/thresholds/model-best")
     assert set(nlp.get_pipe("fairtrain_thresholds").thresholds) == {"good", "poor"}
+
+
+def test_overlap_reaches_the_probe():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PER", "pattern": "saw Florence"}])
+    docs = [gold(nlp, str(n)) for n in range(30)]
+    before = {
+        matching: probe(nlp, docs, CorpusFile(source="", task="ner", matching=matching))["before"][
+            0
+        ]
+        for matching in ("exact", "overlap")
+    }
+    assert before == {"exact": 0, "overlap": 0.5}
+
+
+@pytest.mark.slow
+def test_overlap_reaches_the_curve_and_the_remedies(project):
+    split = {"train": 0.4, "dev": 0.4, "test": 0.2}
+    project.corpus(rows=rows_for("ner", 100), split=split, training=small_cnn("ner", 30))
+    scores = {}
+    for matching in ("exact", "overlap"):
+        project.edit(matching=matching).run(
+            "convert", "split", "train", "evaluate", "curve", "mitigate"
+        )
+        audited = next(row for row in project.read("overall.csv") if row["metric"] == "f1")
+        assert project.read("mitigate/remedies.csv")[0]["overall"] == audited["value"]
+        scores[matching] = [float(row["value"]) for row in project.read("curve/curve.csv")]
+    assert sum(scores["overlap"]) > sum(scores["exact"])

@@ -1,20 +1,27 @@
 import random
 from collections import Counter
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from unittest import mock
 
 import pytest
 from helpers import VOCAB, write_jsonl
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 from spacy_fairtrain import InputError
+from spacy_fairtrain.corpus import near_copies
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.cutting import cut_text
 from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.corpus.splitting import make_folds, split_corpus
 
 CORPUS = CorpusFile(source="", task="textcat", unit="author", groups=["gender"])
+ZIPF = list(accumulate(1 / rank for rank in range(1, 5001)))
+LEXICON = [
+    "".join(random.Random(n).choices("aeioubdgklmnprst", k=2 + n.bit_length() // 2))
+    for n in range(5000)
+]
 
 
 def docs_of(rows):
@@ -124,3 +131,94 @@ def test_passages_are_the_text_and_cut_no_span(text, size, marks):
 def test_a_title_is_no_sentence_end():
     text = "She wrote nothing. Then came Mr. Darcy and all of his many friends."
     assert next(cut_text(text, 40)) == (0, 19)
+
+
+def prose(rng, words=90):
+    """Invented words at Zipf's frequencies, so that any two texts share the common ones."""
+    ranks = rng.choices(range(1, 5001), cum_weights=ZIPF, k=words)
+    return " ".join(LEXICON[rank - 1] for rank in ranks)
+
+
+def misread(text, rate, rng):
+    return "".join(rng.choice("ceilnor1 ") if rng.random() < rate else c for c in text)
+
+
+@given(st.integers(0, 10**6))
+@settings(max_examples=15)
+def test_no_unit_spelling_or_near_copy_is_in_two_sets(seed):
+    rng, docs = random.Random(seed), []
+    spellings = ["O'Brien {}", "O’Brien {}", "o'brien  {}", "OʼBRIEN {}"]
+    for source in range(50):
+        text = prose(rng)
+        copies = [misread(text, 0.04, rng), f"From our correspondent. {text.upper()}", text[25:]]
+        for copy in [text, *rng.sample(copies, rng.choice([0, 0, 0, 0, 1, 2]))]:
+            author = rng.randrange(150)
+            (doc,) = docs_of([(author, rng.choice("ab"), copy)])
+            doc.user_data["meta"]["author"] = rng.choice(spellings).format(author)
+            doc.user_data |= {"id": str(len(docs)), "truth": (source, author)}
+            docs.append(doc)
+    for parts in (split_corpus(docs, CORPUS, seed).parts, *make_folds(docs, CORPUS, 3, seed)):
+        for side in (0, 1):
+            places = where(parts, lambda doc, side=side: doc.user_data["truth"][side])
+            assert {len(names) for names in places.values()} == {1}
+
+
+def test_entries_on_one_form_are_no_copies_and_cost_few_comparisons(monkeypatch):
+    rng = random.Random(0)
+    form = prose(rng, 150).split()
+    texts = [
+        " ".join(rng.choice(LEXICON) if n % 12 == 0 else word for n, word in enumerate(form))
+        for _ in range(400)
+    ]
+    compare = mock.Mock(wraps=near_copies.is_near_copy)
+    monkeypatch.setattr(near_copies, "is_near_copy", compare)
+    assert near_copies.near_copies([*texts, misread(texts[7], 0.03, rng)]) == [[7, 400]]
+    assert compare.call_count < 4 * len(texts)
+
+
+def test_a_given_split_that_parts_near_copies_is_a_leak():
+    rng = random.Random(0)
+    texts = [prose(rng) for _ in range(3)]
+    docs = docs_of(
+        [(n, "a", text) for n, text in enumerate([*texts, misread(texts[0], 0.03, rng)])]
+    )
+    for doc, part in zip(docs, ["train", "train", "dev", "test"], strict=True):
+        doc.user_data["meta"]["set"] = part
+    corpus = CorpusFile(**CORPUS.model_dump() | {"split": {"column": "set"}})
+    leak = "Leak: the given split puts near-copies in several sets: '0 = 3'."
+    assert leak in split_corpus(docs, corpus, 0).summary["notes"]
+
+
+def test_spellings_of_a_unit_are_folded_openly_and_look_alikes_named(tmp_path):
+    names = ["O'Brien", "O'Brien", "O’Brien", "Brontë, Anne", "Anne Bronte", "Eliot"]
+    rows = [{"text": f"t{n}", "label": "ab"[n % 2], "author": name} for n, name in enumerate(names)]
+    corpus = CorpusFile(
+        source=str(write_jsonl(tmp_path / "a.jsonl", rows)), task="textcat", unit="author"
+    )
+    conversion = convert(corpus)
+    assert "'O’Brien' was read as \"O'Brien\"" in conversion.summary["changes"][0]["reason"]
+    notes = split_corpus(conversion.docs, corpus, 0).summary["notes"]
+    assert len({doc.user_data["unit"] for doc in conversion.docs}) == 4
+    assert "'Anne Bronte' and 'Brontë, Anne'" in notes[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shares_hold_when_each_label_has_two_authors(seed):
+    docs = docs_of((n // 6, f"label {n // 12}", f"text {n}") for n in range(300))
+    splits = split_corpus(docs, CORPUS, seed)
+    shares = [len(part) / 300 for part in splits.parts.values()]
+    assert shares == pytest.approx([0.7, 0.1, 0.2], abs=0.05)
+    assert len({min(doc.cats) for doc in splits.parts["train"]}) == 25
+
+
+@pytest.mark.parametrize(
+    ("author", "label", "cause"),
+    [
+        (lambda n: max(0, n - 89), lambda n: n % 2, "the largest holds 90%"),
+        (lambda n: n, lambda n: min(n, 90), "every label must reach the training set"),
+    ],
+)
+def test_shares_that_cannot_hold_are_explained(author, label, cause):
+    docs = docs_of((author(n), str(label(n)), f"text {n}") for n in range(100))
+    warning = split_corpus(docs, CORPUS, 0).summary["notes"][0]
+    assert warning.startswith("WARNING: the shares cannot be held") and cause in warning

@@ -14,7 +14,9 @@ from spacy_fairtrain.training.evaluation import PREDICTIONS, HeldOut, evaluate
 
 
 @pytest.mark.parametrize("task", ["textcat", "regression", "spancat"])
-@pytest.mark.parametrize("archive", sorted((ROOT / "tests/stored").iterdir()), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "archive", sorted((ROOT / "tests/stored").glob("*.zip")), ids=lambda p: p.stem
+)
 def test_a_stored_project_opens_and_predicts_as_it_did(tmp_path, archive, task):
     if task == "spancat":
         pytest.importorskip("spacy_transformers")

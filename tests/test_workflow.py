@@ -74,7 +74,7 @@ def test_only_what_depends_on_a_change_is_rerun(quick):
 
 
 def test_a_changed_library_reruns_the_steps(quick, monkeypatch):
-    monkeypatch.setattr("spacy_fairtrain.workflow.steps.code_digest", lambda parts: "newer")
+    monkeypatch.setattr("spacy_fairtrain.workflow.records.code_digest", lambda **_: "newer")
     assert rerun(quick) == list(STEPS)
 
 

@@ -8,10 +8,22 @@ from typing import Any
 from . import __version__
 from .errors import InputError, plain_errors
 from .tasks import TASKS
+from .values import require_name
 
 OUTSIDE_STATUS = 3
 _TABLE_ONLY = ("gold", "predicted", "probability")
-_CORPUS_ONLY = ("text", "label", "metadata", "format", "rename")
+_CORPUS_ONLY = (
+    "text",
+    "label",
+    "metadata",
+    "format",
+    "rename",
+    "spans_key",
+    "matching",
+    "layer",
+    "empty_texts",
+    "unfinished_texts",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -60,6 +72,21 @@ def _parser() -> argparse.ArgumentParser:
         "--epsilon", type=float, default=0.8, help="the band's lower edge (default: 0.8)"
     )
     audit.add_argument(
+        "--max-groups",
+        type=int,
+        default=50,
+        metavar="N",
+        help="the most groups of one attribute (default: 50)",
+    )
+    audit.add_argument(
+        "--spans-key", metavar="KEY", help="for spancat, the model's span group (default: sc)"
+    )
+    audit.add_argument(
+        "--matching",
+        choices=("exact", "overlap"),
+        help="when a span counts as found (default: exact)",
+    )
+    audit.add_argument(
         "--fail-outside",
         action="store_true",
         help=f"exit with status {OUTSIDE_STATUS} if any verdict is outside",
@@ -94,6 +121,13 @@ def _parser() -> argparse.ArgumentParser:
             "--encoding", help="the files' encoding, if not UTF-8, UTF-16 or Windows-1252"
         )
         command.add_argument("--sheet", help="the sheet of a workbook")
+        command.add_argument("--layer", help="the annotation layer, where a file has several")
+        for name, texts in (("empty", "with no annotation"), ("unfinished", "annotated in part")):
+            command.add_argument(
+                f"--{name}-texts",
+                choices=("keep", "leave_out"),
+                help=f"what to do with texts {texts}, where a file leaves it in doubt",
+            )
         command.add_argument(
             "--decimal",
             choices=".,",
@@ -117,6 +151,9 @@ def _corpus_keys(args: argparse.Namespace) -> dict[str, Any]:
             "encoding",
             "sheet",
             "decimal",
+            "layer",
+            "empty_texts",
+            "unfinished_texts",
         )
     }
     keys |= {"groups": args.group, "metadata": args.metadata and {"table": args.metadata}}
@@ -139,7 +176,7 @@ def _audit(args: argparse.Namespace) -> None:
         name for name in (_TABLE_ONLY if args.model else _CORPUS_ONLY) if getattr(args, name)
     ]:
         raise InputError(
-            f"--{stray[0]} is for "
+            f"--{stray[0].replace('_', '-')} is for "
             f"{'a table of predictions, not for' if args.model else 'a corpus, and needs'} "
             "--model."
         )
@@ -156,15 +193,22 @@ def _audit(args: argparse.Namespace) -> None:
         "intersections": intersections,
         "positive": args.positive,
         "epsilon": args.epsilon,
+        "max_groups": args.max_groups,
     }
     if args.model:
+        bins = {require_name("group attribute", name, args.group): bins[name] for name in bins}
         derive = {name: {"from": name, "bins": value} for name, value in bins.items()}
         audit = audit_pipeline(
             args.model,
             args.output,
             _corpus_keys(args)
             | shared
-            | {"derive": derive, "labels": _pairs(args.rename, "rename")},
+            | {
+                "derive": derive,
+                "labels": _pairs(args.rename, "rename"),
+                "matching": args.matching,
+            },
+            args.spans_key,
         )
     else:
         given = {

@@ -11,6 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 WIDTH = 80
+# Plain hyphens, since a Windows code page has no line-drawing characters.
+_RULE_UNDER_HEADER = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 
 
 def printable(text: object) -> str:
@@ -30,7 +32,7 @@ def paragraph(text: str, bullet: str = "") -> str:
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """The first column holds names, and wraps if the table would be too wide."""
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    grid = Table(box=_RULE_UNDER_HEADER, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, title in enumerate(header):
         longest = max((len(str(row[number])) for row in rows), default=0)
         grid.add_column(

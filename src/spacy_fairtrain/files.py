@@ -9,11 +9,15 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
+
+from .errors import InputError, NewerFormatError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FORMAT_VERSION = 1
 
 # Leading apostrophes count too, so that the guard can be taken off again.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
@@ -60,6 +64,12 @@ def restore_interrupted(folder: Path) -> None:
             previous.rename(target)
 
 
+def is_hidden(path: PurePath) -> bool:
+    """Tell whether a path is, or lies in, a hidden file or what an editor or system left behind."""
+    leftovers = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+    return any(part.startswith(leftovers) and part != ".." for part in path.parts)
+
+
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
@@ -85,8 +95,22 @@ def write_json(path: Path, data: object, *, plain: bool = False) -> None:
     )
 
 
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+def read_json(path: Path, newest: int = FORMAT_VERSION) -> Any:
+    """Read one of our own JSON files, refusing a format that is newer than `newest`."""
+    try:
+        data = json.loads(path.read_bytes())
+    except ValueError:
+        remedy = "Run the step that wrote it again."
+        raise InputError("The file is damaged.", remedy, file=path) from None
+    check_version(data, path, newest)
+    return data
+
+
+def check_version(stored: object, file: object, newest: int = FORMAT_VERSION) -> None:
+    """Refuse stored data whose `format_version` this release does not know."""
+    version = stored.get("format_version", 1) if isinstance(stored, dict) else 1
+    if version not in range(1, newest + 1):
+        raise NewerFormatError(version, newest, file)
 
 
 def strict(data: Any) -> Any:
@@ -157,3 +181,12 @@ def digest_path(path: Path) -> str:
         return ""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def free_name(wanted: Path, content_digest: str) -> Path:
+    """Number a copy's name until it is free, or already holds this very content."""
+    path, number = wanted, 1
+    while digest_path(path) not in ("", content_digest):
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
+    return path

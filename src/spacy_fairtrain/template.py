@@ -13,9 +13,13 @@ _ENTRIES = (
 )
 
 
-def template_files() -> dict[str, Path]:
+def template_root() -> Path:
     installed = Path(__file__).parent / "template_files"
-    root = installed if installed.is_dir() else Path(__file__).parents[2]
+    return installed if installed.is_dir() else Path(__file__).parents[2]
+
+
+def template_files() -> dict[str, Path]:
+    root = template_root()
     paths = [
         path for entry in _ENTRIES for path in (root / entry, *sorted((root / entry).rglob("*")))
     ]

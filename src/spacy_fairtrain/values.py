@@ -9,6 +9,9 @@ from functools import lru_cache
 from .errors import InputError, unknown
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_PLAIN_MARKS = str.maketrans(
+    dict.fromkeys("’‘‛ʼʻʹ`´′", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑‒–—−", "-")
+)
 _FULL_WIDTH = str.maketrans("．，－＋", ".,-+")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
@@ -21,8 +24,12 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=256)  # the same few names and values come with every record
 def spelling_key(text: str) -> str:
-    """Equal for spellings that differ only in case, spacing, Unicode form, or a final . or .0."""
-    key = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    """Return a key that is equal for the spellings of one name.
+
+    They may differ in case, spacing, Unicode form, the shape of apostrophes, quotation marks and
+    dashes, or a final . or .0.
+    """
+    key = unicodedata.normalize("NFKC", tidy(text).translate(_PLAIN_MARKS)).casefold()
     return re.sub(r"^(-?\d+)[.,]0{1,2}$|(?<=[^\W\d])\.$", r"\1", key)
 
 

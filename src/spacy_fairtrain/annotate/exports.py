@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +21,9 @@ from .tei import tei_with_names
 from .texts import Texts
 
 FORMATS = ("labelstudio", "brat", "tei")
+# A span in an .ann file cannot hold a tab, or anything at which Python ends a line.
+_BRAT_FRAGMENT = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 Found = list[list[Any]]
 Document = tuple[SourceFile, Record, Found]
 
@@ -93,17 +97,16 @@ def _write_brat(
     for _, record, found in documents:
         lines = []
         for number, (label, start, _, text, *_) in enumerate(found, 1):
-            name = labels.setdefault(label, re.sub(r"\s", "_", label))
-            pieces = list(
-                re.finditer(r"\S(?:[^\r\n]*\S)?", text)
-            )  # a span cannot hold a line break
+            if label not in labels:
+                labels[label] = _brat_label(label, set(labels.values()))
+            name, pieces = labels[label], list(_BRAT_FRAGMENT.finditer(text))
             offsets = ";".join(f"{start + piece.start()} {start + piece.end()}" for piece in pieces)
             lines.append(f"T{number}\t{name} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
         path = _free_path(folder, record.id, ".txt")
         write_text(path, record.text)
         write_text(path.with_suffix(".ann"), "".join(lines))
     remarks += [
-        ("", label, f"brat allows no space in a label, so it is {name}")
+        ("", label, f"brat allows only a-z, A-Z, 0-9, _ and - in a label, so it is {name}")
         for label, name in labels.items()
         if name != label
     ]
@@ -114,13 +117,23 @@ def _write_brat(
                 "[entities]",
                 *sorted(labels.values()),
                 "[relations]",
-                "<OVERLAP> Arg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
+                "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
                 "[events]",
                 "[attributes]",
                 "",
             ]
         ),
     )
+
+
+def _brat_label(label: str, taken: set[str]) -> str:
+    unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label))
+    stem = re.sub(r"[^a-zA-Z0-9_-]+", "_", unaccented).strip("_-") or "label"
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
 
 
 def _write_tei(
@@ -145,6 +158,8 @@ def _write_tei(
 def _free_path(folder: Path, name: str, suffix: str) -> Path:
     """A document's id is user data, so only its plainest characters reach a file name."""
     stem = re.sub(r"[^\w.-]", "_", name).strip(".")[:60] or "text"
+    if _WINDOWS_DEVICE.fullmatch(stem):
+        stem = f"_{stem}"
     path, number = folder / f"{stem}{suffix}", 1
     while path.exists():
         number += 1

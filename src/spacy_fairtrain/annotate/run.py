@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -112,13 +111,10 @@ def _remove_results(job: Job) -> None:
 
 def _remove_leftovers(job: Job, count: int) -> None:
     """Shards of an earlier, longer input, and half-written files of a killed run."""
-    wanted: set[Path] = {
-        path for number in range(count) for path in (job.part(number), job.docbin(number))
-    }
-    for path in [
-        *job.part(0).parent.iterdir(),
-        *job.docbin(0).parent.iterdir(),
-        *job.folder.glob(".*.partial"),
-    ]:
-        if path not in wanted:
+    for folder, suffix in ((job.part(0).parent, "json"), (job.docbin(0).parent, "spacy")):
+        for path in folder.glob(f"{'[0-9]' * 6}.{suffix}"):
+            if int(path.stem) >= count:
+                remove(path)
+    for folder in (job.folder, job.part(0).parent, job.docbin(0).parent):
+        for path in folder.glob(".*.partial"):
             remove(path)

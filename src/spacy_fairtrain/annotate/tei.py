@@ -19,7 +19,23 @@ _SHELL = (
     "<sourceDesc><p/></sourceDesc></fileDesc></teiHeader><text><body><ab/></body></text></TEI>"
 )
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_RESPONSIBLE = "#model"
+_RESPONSIBLE = "model"
+# TEI allows no name directly inside these, so a name takes in the whole element or is not written.
+_HOLDS_NO_NAMES = {
+    "w",
+    "m",
+    "c",
+    "pc",
+    "g",
+    "am",
+    "ex",
+    "idno",
+    "choice",
+    "subst",
+    "app",
+    "lg",
+    "list",
+}
 
 Remarks = list[tuple[str, str, str]]
 
@@ -54,6 +70,12 @@ def tei_with_names(
                     "not written: it would cross other markup",
                 )
             )
+        for label in sorted({label for label, _, _ in spans if label != _as_type(label)}):
+            remarks.append(
+                (record.id, label, f"TEI's `type` is one word, so it is {_as_type(label)}")
+            )
+    if root.xpath("//*[@resp = $pointer]", pointer=f"#{_RESPONSIBLE}"):
+        _declare_model(root)
     return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True))
 
 
@@ -83,7 +105,7 @@ def _wrap_all(text: RunningText, spans: list[tuple[str, int, int]]) -> list[tupl
     for label, start, end in spans:
         first = _climb(marks[start, True], text, start, end)
         last = _climb(marks[end, False], text, start, end)
-        pair = next(((a, b) for a in first for b in last if a.getparent() is b.getparent()), None)
+        pair = next(((a, b) for a in first for b in last if _can_wrap(a, b)), None)
         if pair is None:
             crossing.append((label, start, end))
         else:
@@ -93,6 +115,24 @@ def _wrap_all(text: RunningText, spans: list[tuple[str, int, int]]) -> list[tupl
     if marks:
         etree.strip_tags(text.runs[0].node.getroottree(), "fairtrain-mark")
     return crossing
+
+
+def _can_wrap(first: Any, last: Any) -> bool:
+    parent = first.getparent()
+    return parent is last.getparent() and local_name(parent) not in _HOLDS_NO_NAMES
+
+
+def _declare_model(root: Any) -> None:
+    """Add the statement of responsibility that the names' `resp` points to."""
+    statement = root.find(".//{*}titleStmt")
+    if statement is None or root.xpath("//*[@xml:id = $id]", id=_RESPONSIBLE):
+        return
+    namespace = etree.QName(statement).namespace
+    added = etree.SubElement(
+        statement, etree.QName(namespace, "respStmt"), {XML + "id": _RESPONSIBLE}
+    )
+    etree.SubElement(added, etree.QName(namespace, "resp")).text = "Model-labelled names, unchecked"
+    etree.SubElement(added, etree.QName(namespace, "name")).text = "spacy-fairtrain"
 
 
 def _insert_mark(node: Any, in_tail: bool, at: int) -> Any:
@@ -118,13 +158,17 @@ def _climb(mark: Any, text: RunningText, start: int, end: int) -> list[Any]:
     return chain
 
 
+def _as_type(label: str) -> str:
+    return "".join(c if c.isprintable() and c != " " else "_" for c in label)
+
+
 def _wrap(first: Any, last: Any, label: str) -> Any:
     parent = first.getparent()
     named = label in NAME_ELEMENTS[:4]
     element = etree.Element(
         etree.QName(etree.QName(parent).namespace, label if named else "rs"),
-        {} if named else {"type": label},
-        resp=_RESPONSIBLE,
+        {} if named else {"type": _as_type(label)},
+        resp=f"#{_RESPONSIBLE}",
     )
     inside = [first]
     while inside[-1] is not last:

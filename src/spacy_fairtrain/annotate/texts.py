@@ -17,7 +17,9 @@ class Texts:
     """Metadata are read and derived as they were for training, so that the groups are the same."""
 
     def __init__(self, path: str, corpus: CorpusFile, bins: Mapping[str, Bins]) -> None:
-        inherited = corpus.model_dump(include={"task", "text", "id", "reading", "metadata"})
+        inherited = corpus.model_dump(
+            include={"task", "text", "id", "reading", "metadata", "encoding"}
+        )
         self.settings = Reading.model_validate(
             inherited | corpus.annotate.model_dump(exclude_none=True) | {"source": path}
         )
@@ -62,6 +64,9 @@ class Texts:
         meta, decimal = record.meta, self.corpus.decimal
         for name in dict.fromkeys([*self.corpus.derive, *self.corpus.groups]):
             rule = self.corpus.derive.get(name)
+            if not rule and (derived := find_name(name, self.corpus.derive)):
+                meta[name] = meta.get(derived, "")
+                continue
             if (field := find_name(rule.source if rule else name, meta)) is None:
                 continue
             value = tidy(meta[field])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from ..values import find_name
 from .counts import Block, Cells
 from .examples import count, metadata_column, units_of
 from .groups import Options, make_groups
@@ -14,6 +15,16 @@ from .metrics import ALL, METRICS, headline_metric
 
 if TYPE_CHECKING:
     from spacy.training import Example
+
+
+def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
+    if label is None:
+        return blocks[0]
+    for block in blocks:
+        if find_name(label, [block.label]):
+            return block
+    nothing = {name: np.zeros_like(values) for name, values in blocks[0].counts.items()}
+    return blocks[0]._replace(counts=nothing)  # these texts neither have the label nor are given it
 
 
 class Estimate(NamedTuple):
@@ -42,17 +53,21 @@ class Scores:
         *,
         unit: str | None = None,
         block: Block | None = None,
+        positive: str | None = None,
         **counting: str,
     ) -> Self:
-        """The task's headline rate, unless `block` gives another."""
-        block = block or count(examples, task, **counting).blocks[0]._replace(
-            metrics=[headline_metric(task)]
-        )
+        """Score the headline rate of the label `positive` or of all, or the rate in `block`."""
+        if block is None:
+            blocks = count(examples, task, **counting).blocks
+            block = _label_block(blocks, positive)._replace(metrics=[headline_metric(task)])
         docs = [example.reference for example in examples]
         items, _ = units_of(docs, unit, [])
         samples = {(ALL, ALL): Cells(items, np.zeros(len(docs), dtype=int), 1).samples(block)[0]}
         for name, attribute in make_groups(
-            {name: metadata_column(docs, name) for name in groups}, None, Options(), []
+            {name: metadata_column(docs, name) for name in groups},
+            None,
+            Options(max_groups=len(docs)),
+            [],
         ).items():
             found = Cells(items, attribute.codes, len(attribute.names)).samples(block)
             samples |= {

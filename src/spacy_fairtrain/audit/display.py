@@ -137,9 +137,11 @@ def audit_text(audit: "Audit") -> str:
     parts += [table(*content) for content in _tables(audit)]
     parts += [paragraph(_legend(audit))] if len(audit.ratios) else []
     remarks: list[Any] = [*audit.findings, *audit.notes]
-    return "\n\n".join(
-        [*parts, "\n".join(paragraph(str(remark), "- ") for remark in remarks)]
-    ).rstrip()
+    return (
+        "\n\n".join([*parts, "\n".join(paragraph(str(remark), "- ") for remark in remarks)])
+        .rstrip()
+        .replace("∞", "inf")
+    )  # a Windows code page cannot print the sign
 
 
 def audit_html(audit: "Audit") -> str:

@@ -57,6 +57,8 @@ def audit_examples(
     scored = annotated_only(examples, check_task(task), notes, spans_key)
     if matching not in ("exact", "overlap"):
         raise unknown("matching", matching, ("exact", "overlap"))
+    if matching != "exact" and task not in SPAN_TASKS:
+        notes.append(f"`matching` has no effect, since it is for spans and the task is {task}.")
     if mention_groups and task not in SPAN_TASKS:
         raise InputError(f"Groups of mentions need spans, and the task is {task}.")
     docs = [example.reference for example in scored]
@@ -68,6 +70,7 @@ def audit_examples(
     unit = unit_name or unit
     mentions = []
     if task in SPAN_TASKS:
+        _require_predicted_spans(scored, task, spans_key)
         matches = [
             match_spans(example, task, matching=matching, spans_key=spans_key) for example in scored
         ]
@@ -146,6 +149,23 @@ def annotated_only(
             f"{len(every) - len(kept)} example(s) have no gold annotation set, and were not scored."
         )
     return kept
+
+
+def _require_predicted_spans(examples: Sequence["Example"], task: str, spans_key: str) -> None:
+    """Refuse to score a model that keeps its spans elsewhere as if it had found none."""
+    docs = [example.predicted for example in examples]
+    if any(spans_of(doc, task, spans_key) for doc in docs):
+        return
+    places = {f"doc.spans[{key!r}]" for doc in docs for key, spans in doc.spans.items() if spans}
+    if any(doc.ents for doc in docs):
+        places.add("doc.ents")
+    if places:
+        expected = "doc.ents" if task == "ner" else f"doc.spans[{spans_key!r}]"
+        raise InputError(
+            f"The model puts its spans in {' and '.join(sorted(places))}, and none in {expected}.",
+            "The task ner reads doc.ents. The task spancat reads the group that `spans_key` (on "
+            "the command line, --spans-key) names.",
+        )
 
 
 def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:

@@ -90,8 +90,8 @@ def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
     keys = [spelling_key(value) for value in column.names]
     if joined := len(keys) - len(set(keys)):
         notes.append(
-            f"{joined} spelling(s) of {name} differ from another only in case or spacing, and "
-            "count as that one."
+            f"{joined} spelling(s) of {name} differ from another only in case, spacing or the "
+            "shape of a mark, and count as that one."
         )
     codes = pd.factorize(np.array(keys, dtype=object))[0][column.codes]
     lacking = np.array([not key for key in keys])[column.codes]
@@ -104,10 +104,10 @@ def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
 def make_groups(
     columns: Mapping[str, Coded], weights: Array | None, options: Options, notes: list[str]
 ) -> dict[str, Coded]:
-    for name in options.bins:
-        require_name("group attribute", name, columns)
+    bins = {require_name("group attribute", name, columns): b for name, b in options.bins.items()}
     attributes = {
-        name: _settled(name, column, weights, options, notes) for name, column in columns.items()
+        name: _settled(name, column, weights, bins.get(name), options.decimal, notes)
+        for name, column in columns.items()
     }
     for names in options.intersections:
         parts = [attributes[require_name("group attribute", name, columns)] for name in names]
@@ -127,14 +127,19 @@ def make_groups(
                 f"and at most {options.max_groups} groups are compared.",
                 (
                     "If it names authors or sources, give it as the unit. Otherwise merge its "
-                    "values, or raise max_groups."
+                    "values, or raise `max_groups` (on the command line, --max-groups)."
                 ),
             )
     return attributes
 
 
 def _settled(
-    name: str, column: Coded, weights: Array | None, options: Options, notes: list[str]
+    name: str,
+    column: Coded,
+    weights: Array | None,
+    bins: Bins | None,
+    decimal: str | None,
+    notes: list[str],
 ) -> Coded:
     counts = column.counts(weights)
     spellings = common_spellings(counts)
@@ -143,12 +148,10 @@ def _settled(
             f"In {name}, spellings were read as one: "
             f"{', '.join(changed[:5])}{' and more' * (len(changed) > 5)}."
         )
-    if (bins := options.bins.get(name)) is None and (
-        bins := automatic_bins(counts, options.decimal)
-    ) is not None:
+    if bins is None and (bins := automatic_bins(counts, decimal)) is not None:
         notes.append(f"{name} has {len(counts)} values, which were put in bins.")
     if bins is not None:
-        spellings = bin_values(name, list(counts), bins, options.decimal)
+        spellings = bin_values(name, list(counts), bins, decimal)
     return column.renamed([spellings[value] or MISSING for value in column.names])
 
 
@@ -156,8 +159,8 @@ def reference_of(name: str, attribute: Coded, sizes: Array, options: Options) ->
     """The user's choice, or else the largest group that has a value."""
     if name in options.reference:
         wanted = as_text(options.reference[name])
-        keys = [spelling_key(group).replace("–", "-") for group in attribute.names]
-        if (key := spelling_key(wanted).replace("–", "-")) not in keys:
+        keys = [spelling_key(group) for group in attribute.names]
+        if (key := spelling_key(wanted)) not in keys:
             raise unknown(f"reference group in {name} called", wanted, attribute.names)
         return keys.index(key)
     return int(

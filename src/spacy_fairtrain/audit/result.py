@@ -7,14 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..files import read_json, staged, write_frame, write_json
+from ..files import FORMAT_VERSION, read_json, write_frame, write_json
+from ..outputs import TABLES, shared_folder
 from .display import audit_html, audit_text
 from .findings import Finding
 from .metrics import FIVE
 
-FORMAT_VERSION = 1
-TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
 _TEXT = {
     "attribute",
     "group",
@@ -82,24 +80,25 @@ class Audit:
         }
 
     def to_disk(self, folder: str | Path, scores: dict[str, Any] | None = None) -> None:
-        """Write metrics.json and a CSV for each table. `scores` go to the JSON's top level."""
-        with staged(Path(folder), "audit") as scratch:
-            write_json(
-                scratch / "metrics.json",
-                {"format_version": FORMAT_VERSION, **(scores or {}), "fairness": self.to_dict()},
-            )
-            for name in TABLES:
-                write_frame(scratch / f"{name}.csv", getattr(self, name))
+        """Write metrics.json and a CSV for each table, but never over a file of the user's own.
+
+        `scores` go to the JSON's top level.
+        """
+        with shared_folder(Path(folder)) as scratch:
+            self.write_tables(scratch, scores)
+
+    def write_tables(self, folder: Path, scores: dict[str, Any] | None = None) -> None:
+        """Write the same files as `to_disk`, into a folder that holds nothing of the user's."""
+        write_json(
+            folder / "metrics.json",
+            {"format_version": FORMAT_VERSION, **(scores or {}), "fairness": self.to_dict()},
+        )
+        for name in TABLES:
+            write_frame(folder / f"{name}.csv", getattr(self, name))
 
     @classmethod
     def from_disk(cls, folder: str | Path) -> Self:
-        path = Path(folder) / "metrics.json"
-        stored = read_json(path)
-        if stored.get("format_version") != FORMAT_VERSION:
-            raise InputError(
-                "This version cannot read the file's format.", "Upgrade spacy-fairtrain.", file=path
-            )
-        data = stored["fairness"]
+        data = read_json(Path(folder) / "metrics.json")["fairness"]
         tables = {name: pd.DataFrame(data[name], columns=data["columns"][name]) for name in TABLES}
         for table in tables.values():
             for column in table:  # JSON spelt NaN as null, and infinity as a word

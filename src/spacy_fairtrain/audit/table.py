@@ -1,5 +1,6 @@
 """Auditing a table of predictions from any system."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,6 +19,8 @@ from .metrics import ALL, SEVEN
 from .result import Audit
 
 MAX_LABELS = 500
+_OTHER_NOTATION = {"0": "false", "1": "true", "false": "0", "true": "1"}
+_FRACTION = re.compile(r"0?[.,]\d*[1-9]\d*([eE]-\d+)?")
 
 
 def audit_table(
@@ -41,6 +44,10 @@ def audit_table(
     notes: list[str] = []
     if task not in DOCUMENT_TASKS:
         raise unknown("task for a table called", task, DOCUMENT_TASKS)
+    if task == "regression" and (probability or settings.positive is not None):
+        raise InputError(
+            "`positive` and `probability` are for classes, and the task is regression."
+        )
     if not len(frame):
         raise InputError("The table has no rows.")
     columns = {
@@ -147,7 +154,10 @@ def _count_classes(
     split = split_labels if task == "textcat_multilabel" else lambda cell: [cell]
     cells = [[split(name) for name in column.names] for column in (gold, predicted)]
     seen = [Counter(label for labels in side for label in labels) for side in cells]
+    _refuse_scores(*seen)
     spelling = _one_spelling(seen[0], seen[1], notes)
+    if task == "textcat" and len({spelling[label] for label in seen[0]}) == 1:
+        notes.append("Every row has the same gold class, so the scores say nothing of any other.")
     labels = sorted(set(spelling.values()))
     if len(labels) > MAX_LABELS:
         raise InputError(
@@ -184,9 +194,23 @@ def _count_classes(
 
 def _label(wanted: object, labels: Sequence[str]) -> str:
     by_key = {spelling_key(label): label for label in labels}
-    if (key := spelling_key(as_text(wanted))) not in by_key:
+    key = spelling_key(as_text(wanted))
+    if key not in by_key:
+        key = _OTHER_NOTATION.get(key, key)
+    if key not in by_key:
         raise unknown("label", as_text(wanted), labels)
     return by_key[key]
+
+
+def _refuse_scores(gold: Counter[str], predicted: Counter[str]) -> None:
+    """Refuse predictions that are scores between 0 and 1, which would nearly all count as wrong."""
+    gold_keys = set(map(spelling_key, gold))
+    strangers = [label for label in predicted if spelling_key(label) not in gold_keys]
+    if scores := [label for label in strangers if _FRACTION.fullmatch(label.strip())]:
+        raise InputError(
+            f"The predicted column holds scores, such as {listing(scores, 3)}, and not labels.",
+            "Give a column of predicted labels as `predicted`, and the scores as `probability`.",
+        )
 
 
 def _one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str]) -> dict[str, str]:
@@ -194,6 +218,11 @@ def _one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str])
     spelling = common_spellings(
         predicted + Counter({label: len(predicted) + predicted.total() for label in gold})
     )
+    gold_keys = {spelling_key(label): spelling[label] for label in gold}
+    if gold_keys.keys() <= {"0", "1"} or gold_keys.keys() <= {"false", "true"}:
+        for label in predicted:
+            twin = _OTHER_NOTATION.get(spelling_key(label), "")
+            spelling[label] = gold_keys.get(twin, spelling[label])
     if changed := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
         notes.append(
             f"Labels that differ only in spelling were read as one: {', '.join(changed[:5])}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from spacy.language import Language
@@ -15,6 +15,7 @@ from tqdm import tqdm
 from ..files import digest, read_json, write_json
 from .cache import ArrayCache
 from .pretrained import Pretrained, sentence_settings
+from .storage import BytesThroughDisk
 
 
 @Language.factory(
@@ -30,7 +31,7 @@ def make_encoder(
     return FrozenEncoder(encoder, pooled=pooled, precision=precision)
 
 
-class FrozenEncoder:
+class FrozenEncoder(BytesThroughDisk):
     """A row for each word or, if `pooled`, one for the text.
 
     The weights are saved with the model.
@@ -108,13 +109,17 @@ class FrozenEncoder:
             name, pooled=self.pooled, precision=self.precision, device=device
         )
 
-    def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        path = Path(path)
         # Training saves at every evaluation, and these weights never change.
         if not (path / "cfg").exists() or read_json(path / "cfg") != self.cfg:
-            self.pretrained.save(path / "weights")
+            if self.cfg:  # before initialisation there are no weights
+                self.pretrained.save(path / "weights")
             write_json(path / "cfg", self.cfg)
 
-    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "FrozenEncoder":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        path = Path(path)
         self.cfg = read_json(path / "cfg")
-        self._load(str(path / "weights"))
+        if self.cfg:
+            self._load(str(path / "weights"))
         return self

@@ -3,9 +3,11 @@
 It is fitted in one go when the pipeline is initialised, so `spacy train` only scores and saves it.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from spacy.language import Language
@@ -22,6 +24,7 @@ from .encoder import FrozenEncoder
 from .estimators import SETTINGS, Arrays, fit_each_setting, outputs
 from .features import Features
 from .regressor import regression_scores
+from .storage import BytesThroughDisk
 
 _REPRESENTATIONS = ("tfidf", "counts", "vectors", "tensor")
 
@@ -44,7 +47,7 @@ def make_learner(
     return Learner(task=task, representation=representation, learner=learner)
 
 
-class Learner:
+class Learner(BytesThroughDisk):
     def __init__(self, *, task: str, representation: str, learner: str) -> None:
         self.task, self.learner = task, learner
         self.features = Features(representation)
@@ -68,7 +71,9 @@ class Learner:
         """The regularisation and the probabilities' scale are chosen on the DocBin `dev`."""
         if self.features.kind == "vectors":
             _load_vectors(nlp, vectors)
-        train, held_out = list(get_examples()), list(Corpus(dev)(nlp))
+        train = list(get_examples())
+        with _any_length(nlp):
+            held_out = list(Corpus(dev)(nlp))
         self.cfg["labels"] = sorted(
             {label for example in train for label in example.reference.cats}
         )
@@ -208,7 +213,8 @@ class Learner:
             for n in np.argsort(-column, kind="stable")[:count]
         ]
 
-    def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        path = Path(path)
         write_json(path / "cfg", self.cfg | {"heads": len(self.heads)})
         write_json(
             path / "features.json", {"words": self.features.words, "parts": self.features.parts}
@@ -217,7 +223,9 @@ class Learner:
         for number, head in enumerate(self.heads):
             np.savez(path / f"head{number}.npz", **head)
 
-    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "Learner":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        path = Path(path)
+
         def arrays(name: str) -> Arrays:
             with np.load(path / f"{name}.npz") as stored:
                 return dict(stored)
@@ -228,6 +236,16 @@ class Learner:
         )
         self.heads = [arrays(f"head{number}") for number in range(self.cfg["heads"])]
         return self
+
+
+@contextmanager
+def _any_length(nlp: Language) -> Iterator[None]:
+    """Lift spaCy's limit of a million characters, which is meant for its parser's memory."""
+    limit, nlp.max_length = nlp.max_length, sys.maxsize
+    try:
+        yield
+    finally:
+        nlp.max_length = limit
 
 
 def _load_vectors(nlp: Language, source: str | None) -> None:

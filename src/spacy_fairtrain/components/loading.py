@@ -1,5 +1,6 @@
 """Loading a trained pipeline, and running it over texts that carry their metadata."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,7 @@ def load_model(name: str | Path, *, gpu_id: int = -1, cache: Path | None = None)
     except OSError:
         remedy = "Give the folder of a trained pipeline, or the name of an installed one."
         raise InputError(f"There is no spaCy pipeline {str(name)!r}.", remedy) from None
+    nlp.max_length = sys.maxsize  # reading a corpus has set the limit already
     for _, pipe in nlp.pipeline:
         if cache and isinstance(pipe, FrozenEncoder):
             pipe.cache = ArrayCache(cache)

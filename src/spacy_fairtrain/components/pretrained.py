@@ -55,15 +55,10 @@ def has_bfloat16() -> bool:
 
 def sentence_settings(name: str) -> dict[str, Any]:
     """How a sentence-transformers model pools, and how much it reads at once. Others: the mean."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
 
     def read(file: str) -> Any:
-        try:
-            path = Path(name) / file if Path(name).is_dir() else Path(hf_hub_download(name, file))
-            return json.loads(path.read_bytes())
-        except (EntryNotFoundError, FileNotFoundError):
-            return {}
+        path = _encoder_file(name, file)
+        return json.loads(path.read_bytes()) if path else {}
 
     modules = {module["type"].rpartition(".")[2]: module["path"] for module in read("modules.json")}
     if "Pooling" not in modules:
@@ -77,6 +72,27 @@ def sentence_settings(name: str) -> dict[str, Any]:
         "normalize": "Normalize" in modules,
         "window": window,
     }
+
+
+def _encoder_file(name: str, file: str) -> Path | None:
+    """Find one of an encoder's files. None means that it has none, never that we cannot tell."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    if Path(name).is_dir():
+        return Path(name, file) if Path(name, file).is_file() else None
+    try:
+        return Path(hf_hub_download(name, file))
+    except LocalEntryNotFoundError:
+        if try_to_load_from_cache(name, file) is not None:  # the cache knows that there is none
+            return None
+        raise InputError(
+            f"The encoder {name!r} is only partly downloaded. Without its {file}, it is not known "
+            "how it pools a text.",
+            "Connect to the network for one run, or name a folder that holds the whole encoder.",
+        ) from None
+    except EntryNotFoundError:
+        return None
 
 
 class Pretrained:

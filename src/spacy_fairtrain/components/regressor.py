@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..tasks import VALUE_KEY
+from .storage import VersionedPipe
 
 
 @Language.factory(
@@ -24,7 +24,7 @@ def make_regressor(nlp: Language, name: str, model: Model[Any, Any]) -> "Regress
     return Regressor(nlp.vocab, model, name)
 
 
-class Regressor(TrainablePipe):  # type: ignore[misc]
+class Regressor(VersionedPipe):
     """The network learns standard scores, so that years and proportions train alike."""
 
     def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
@@ -15,6 +14,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..tasks import SPANS_KEY, spans_of
+from .storage import VersionedPipe
 
 _COVERED = 0.995
 _WIDEST = 64
@@ -38,7 +38,7 @@ def make_spans(
     )
 
 
-class SpanRecognizer(TrainablePipe):  # type: ignore[misc]
+class SpanRecognizer(VersionedPipe):
     """Spans go to `doc.spans["sc"]` with their scores and, unless nested, to `doc.ents` too."""
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
@@ -11,6 +11,7 @@ from ..bins import MISSING
 from ..files import read_json, write_json
 from ..tasks import SPAN_TASKS, SPANS_KEY, meta_of, span_scores
 from ..values import find_name
+from .storage import BytesThroughDisk
 
 
 @Language.factory("fairtrain_thresholds", default_config={"label": None, "default": 0.5})
@@ -20,7 +21,7 @@ def make_thresholds(
     return GroupThresholds(task=task, attribute=attribute, label=label, default=default)
 
 
-class GroupThresholds:
+class GroupThresholds(BytesThroughDisk):
     """The group is read from `doc.user_data["meta"]`. Without a known group, `default` applies."""
 
     def __init__(self, *, task: str, attribute: str, label: str | None, default: float) -> None:
@@ -54,10 +55,12 @@ class GroupThresholds:
             doc.cats = {name: score / total for name, score in doc.cats.items()}
         doc.cats[label] = raised / total
 
-    def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        path = Path(path)
         write_json(path / "cfg", {"format_version": 1, "thresholds": self.thresholds})
 
-    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "GroupThresholds":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        path = Path(path)
         stored: dict[str, Any] = read_json(path / "cfg")
         self.thresholds = stored["thresholds"]
         return self

@@ -9,6 +9,8 @@ from thinc.api import Model
 from .pretrained import has_bfloat16, longest_input, require_transformers
 
 _SLACK = 8  # special tokens, and words that are divided otherwise at a window's edge
+# Weights that were saved in half precision cannot be trained on a CPU.
+_FULL_PRECISION = {"dtype": "float32"}
 
 
 def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[Any, Any]:
@@ -23,7 +25,7 @@ def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[
         size = min(window, longest_input(model.tokenizer, model.transformer.config)) - _SLACK
         return [_windows(doc, model.tokenizer, size) for doc in docs]
 
-    model: Any = TransformerModel(name, get_spans, {"use_fast": True}, {})
+    model: Any = TransformerModel(name, get_spans, {"use_fast": True}, _FULL_PRECISION.copy())
     return model  # type: ignore[no-any-return]
 
 

@@ -15,7 +15,7 @@ from .records import Annotation, Record
 
 def merge_copies(records: Sequence[Record], task: str, ledger: Ledger) -> list[Record]:
     """The curated copy wins. Otherwise the majority does, and the first annotator breaks ties."""
-    documents = [_worked_on(copies, ledger) for copies in _group_copies(records)]
+    documents = _group_copies(records)
     by_annotators = [[copy for copy in copies if not copy.curated] for copies in documents]
     ledger.agreement = agreement([copies for copies in by_annotators if len(copies) > 1], task)
     return [copies[0] if len(copies) == 1 else _merge(copies, task, ledger) for copies in documents]
@@ -30,18 +30,6 @@ def _group_copies(records: Sequence[Record]) -> list[list[Record]]:
         turns[turn] += 1
         documents.setdefault((record.text, record.split, turns[turn]), []).append(record)
     return list(documents.values())
-
-
-def _worked_on(copies: list[Record], ledger: Ledger) -> list[Record]:
-    worked = [copy for copy in copies if copy.annotations or not copy.blank_is_untouched] or copies[
-        :1
-    ]
-    for copy in copies:
-        if not any(copy is other for other in worked):
-            ledger.note(
-                copy, "copy", "left out", copy.annotator, "this member's copy has no annotation"
-            )
-    return worked
 
 
 def _key(annotation: Annotation) -> tuple[int, int, str]:

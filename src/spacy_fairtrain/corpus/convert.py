@@ -14,11 +14,11 @@ from tqdm import tqdm
 from ..bins import Bins
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
-from ..tasks import DOCUMENT_TASKS, SPAN_TASKS
+from ..tasks import CLASS_TASKS, DOCUMENT_TASKS, SPAN_TASKS
 from ..values import spelling_key
 from .annotators import merge_copies
 from .docbins import write_docs
-from .docs import make_docs
+from .docs import make_docs, token_advice
 from .labels import (
     flatten,
     read_numbers,
@@ -26,14 +26,15 @@ from .labels import (
     take_labels_from_metadata,
     tidy_annotations,
 )
-from .ledger import REPAIRED, Entry, Ledger
+from .ledger import LEFT_OUT, REPAIRED, Entry, Ledger
 from .metadata import Describer, derive_attributes, settle_groups, suggest_groups, values_of
-from .readers.formats import Reader, assign_readers
+from .readers.formats import FORMAT_SETTINGS, READERS, Reader, assign_readers
 from .readers.options import ReadOptions
 from .records import Record
 from .settings import Reading, validated
 from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files
 from .tokens import blank_language
+from .unfinished import finished_work, latest_revisions
 
 MAX_LABELS = 500
 _log = logging.getLogger("spacy_fairtrain")
@@ -116,6 +117,8 @@ class Source:
             record.split = split
             self.describer.describe(record, file.path)
             yield record
+        for remark in file.remarks:
+            self.options.ledger.caution(file.name, "encoding", file.path.name, remark)
 
 
 def read_corpus(
@@ -165,13 +168,17 @@ def convert(
     if annotated and settings.task in DOCUMENT_TASKS:
         take_labels_from_metadata(records, settings)
     ledger.read += sum(len(record.annotations) for record in records)
+    records = latest_revisions(records, ledger)
     records = _usable(records, settings, ledger, annotated, origin)
     if annotated:
-        records = _gold(records, settings, ledger)
+        records = _gold(finished_work(records, settings, ledger), settings, ledger)
     counts = Counter(
         a.label for record in records for a in record.annotations if settings.task != "regression"
     )
     _check_result(records, counts, settings.task if annotated else "", ledger, name)
+    if annotated and settings.task in CLASS_TASKS:
+        _require_two_classes(records, counts, settings.task, ledger, name, for_scoring=cut)
+    _note_idle_settings(settings, source, ledger)
     _distinguish_ids(records, ledger)
     bins: dict[str, Bins] = settle_groups(records, settings, ledger, origin)
     size, labels = settings.passage_characters if cut else None, sorted(counts)
@@ -190,6 +197,7 @@ def convert(
         "changes": ledger.reasons(),
         "agreement": ledger.agreement,
         "bins": bins,
+        "token_advice": token_advice(ledger, nlp, settings.tokens),
         "suggested_groups": [] if settings.groups else suggest_groups(records, [settings.unit]),
     }
     return Conversion(docs, ledger, summary)
@@ -265,6 +273,43 @@ def _check_result(
             "Is `label` the right column? For numbers, choose the task regression.",
             file=name,
         )
+
+
+def _require_two_classes(
+    records: list[Record],
+    counts: Counter[str],
+    task: str,
+    ledger: Ledger,
+    name: str,
+    *,
+    for_scoring: bool,
+) -> None:
+    """Refuse a corpus in which every text has the same class: any model would score 1.000."""
+    if len(counts) > 1 or counts.total() < len(records):
+        return
+    losses = [change for change in ledger.reasons() if change["action"] == LEFT_OUT]
+    if not (for_scoring or losses):  # a program may read one class's file by itself
+        return
+    causes = "".join(f" {loss['count']} left out: {loss['reason']}." for loss in losses[:2])
+    remedy = "Annotate texts of another class too, or check `label`."
+    if task == "textcat":
+        remedy += " For yes or no to one label, the task textcat_multilabel keeps the noes."
+    raise InputError(
+        f"All {len(records):,} text(s) have the one class {listing(counts)}, so there is nothing "
+        f"to learn or to score.{causes}",
+        remedy,
+        file=name,
+    )
+
+
+def _note_idle_settings(settings: Reading, source: Source, ledger: Ledger) -> None:
+    """Name each setting that none of the corpus's files can use."""
+    readers = {reader for _, reader, _ in source.files}
+    for key, formats in FORMAT_SETTINGS.items():
+        is_set = getattr(settings, key) != Reading.model_fields[key].default
+        if is_set and readers.isdisjoint(READERS[format] for format in formats):
+            reason = f"`{key}` has no effect, since it is only for {', '.join(formats)}"
+            ledger.caution("", "setting", key, reason)
 
 
 def _distinguish_ids(records: list[Record], ledger: Ledger) -> None:

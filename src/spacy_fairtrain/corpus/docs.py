@@ -1,10 +1,12 @@
 """The one place where records become Docs."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
@@ -14,6 +16,8 @@ from .ledger import Ledger
 from .records import Annotation, Record
 
 UNREACHABLE = "the span begins or ends inside a token, where the model's tokenizer cannot reach"
+# Thai, Lao, Tibetan, Burmese, Khmer, the Japanese syllables and the Chinese characters.
+_WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def make_docs(
@@ -49,6 +53,22 @@ def make_docs(
             ledger.keep(record, annotation)
         doc.user_data = data | ({"split": record.split} if record.split else {})
         yield doc
+
+
+def token_advice(ledger: Ledger, nlp: Language, tokens: str) -> str:
+    """Say how to get tokens that fit the spans, if over 2% of them end inside a token."""
+    spans = [entry.item for entry in ledger.entries if UNREACHABLE in entry.reason]
+    if len(spans) <= 0.02 * ledger.read:
+        return ""
+    advice = "The model can never find those spans."
+    if not isinstance(nlp.tokenizer, Tokenizer):
+        return advice
+    if sum(bool(_WITHOUT_SPACES.search(span)) for span in spans) > len(spans) / 2:
+        return (
+            f"{advice} For a script without spaces, set `lang: zh` in the corpus file, which makes "
+            "each character a token, and leave out `tokens`."
+        )
+    return advice if tokens == "fine" else f"{advice} Try `tokens: fine` in the corpus file."
 
 
 def _tokenize(record: Record, nlp: Language, start: int, end: int) -> Doc:

@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 from tqdm import tqdm
 
+from ..console import paragraph
 from ..errors import InputError
-from ..files import atomic, digest_path
+from ..files import atomic, digest_path, free_name
 from .settings import Download
 from .sources import MAX_FILE_BYTES, single_file
 
@@ -30,8 +31,7 @@ def fetch(download: Download, assets: Path) -> int:
         for name, sha in _checksums(download.checksums).items()
         if digest_path(folder / name) != sha
     }
-    for name in needed:
-        (folder / name).unlink(missing_ok=True)
+    _set_aside([name for name in needed if (folder / name).exists()], folder)
     mirror = os.environ.get("FAIRTRAIN_MIRROR", "")
     address = download.model_dump(include={"repository", "commit"})
     if needed and download.archive and not mirror:
@@ -48,6 +48,16 @@ def fetch(download: Download, assets: Path) -> int:
                 shutil.copyfile(Path(base.removeprefix("file://")) / name, scratch)
                 _verify(scratch, sha, base + name)
     return len(needed)
+
+
+def _set_aside(altered: list[str], folder: Path) -> None:
+    """Move altered files out of the corpus. They may hold the user's corrections."""
+    for name in altered:
+        aside = folder.with_name(f"{folder.name}-edited") / name
+        aside.parent.mkdir(parents=True, exist_ok=True)
+        copy = free_name(aside, digest_path(folder / name))
+        (folder / name).replace(copy)
+        print(paragraph(f"{name} differs from the published file. It is kept as {copy}"))
 
 
 def _checksums(path: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from ..errors import InputError, listing
+from ..errors import Faults, InputError, listing
 from ..tasks import DOCUMENT_TASKS
 from ..values import common_spellings, find_name, parse_numbers, spelling_key, split_labels, tidy
 from .ledger import Ledger
@@ -46,6 +46,9 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
         for label in counts
         if spelling_key(label) in loose
     }
+    for old in settings.labels:
+        if spelling_key(old) not in map(spelling_key, mapped):
+            ledger.caution("", "setting", old, f"`labels` names {old!r}, which no annotation has")
     # In a tag set, case can carry meaning.
     exact = settings.task in ("tagger", "regression")
     spellings = {label: tidy(label) for label in counts} if exact else common_spellings(counts)
@@ -81,12 +84,14 @@ def read_numbers(records: Sequence[Record], settings: Reading) -> None:
     numbers = parse_numbers(
         {a.label for record in records for a in record.annotations}, settings.decimal
     )
-    for record in records:
-        for annotation in record.annotations:
-            if annotation.label not in numbers:
-                remedy = "Correct it, or leave it out by mapping it to null under `labels`."
-                raise record.error(f"{annotation.label!r} is no number.", remedy)
-            annotation.label = repr(numbers[annotation.label])
+    remedy = "Correct it, or leave it out by mapping it to null under `labels`."
+    with Faults() as faults:
+        for record in records:
+            for annotation in record.annotations:
+                if annotation.label in numbers:
+                    annotation.label = repr(numbers[annotation.label])
+                else:
+                    faults.add(record.error(f"{annotation.label!r} is no number.", remedy))
 
 
 def tidy_annotations(record: Record, task: str, ledger: Ledger) -> None:

@@ -26,6 +26,8 @@ class Ledger:
     kept: int = 0
     """Annotations that reached a Doc unchanged. Counted apart from `read`, so the sum can fail."""
     agreement: dict[str, Any] | None = None
+    cautions: set[str] = field(default_factory=set)
+    """The reasons that bear on the scores, and so are shown first and beside them."""
 
     def note(self, record: Record, kind: str, action: str, item: str, reason: str) -> None:
         self.entries.append(Entry(record.file, record.line, record.id, kind, action, item, reason))
@@ -34,6 +36,11 @@ class Ledger:
         self, file: str, kind: str, item: str, reason: str, line: int | None = None
     ) -> None:
         self.entries.append(Entry(file, line, "", kind, LEFT_OUT, item, reason))
+
+    def caution(self, file: str, kind: str, item: str, reason: str) -> None:
+        """Note something about a file or a setting that the user must not overlook."""
+        self.cautions.add(reason)
+        self.entries.append(Entry(file, None, "", kind, NOTED, item, reason))
 
     def leave_out(self, record: Record, annotation: Annotation, reason: str) -> None:
         self.note(record, "annotation", LEFT_OUT, record.describe(annotation), reason)
@@ -64,7 +71,9 @@ class Ledger:
 
     def reasons(self) -> list[dict[str, Any]]:
         counts = Counter((entry.kind, entry.action, entry.reason) for entry in self.entries)
-        return [
-            {"count": count, "kind": kind, "action": action, "reason": reason}
-            for (kind, action, reason), count in counts.most_common()
-        ]
+        changes: list[dict[str, Any]] = []
+        for (kind, action, reason), count in counts.most_common():
+            changes.append({"count": count, "kind": kind, "action": action, "reason": reason})
+            if reason in self.cautions:
+                changes[-1]["caution"] = True
+        return sorted(changes, key=lambda change: "caution" not in change)

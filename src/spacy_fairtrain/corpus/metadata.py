@@ -27,7 +27,10 @@ class Describer:
         self.used: set[str] = set()
         if settings.table:
             expected = [settings.key] if settings.key else _KEY_NAMES
-            table = read_table(single_file(settings.table, encoding), expected, settings.sheet)
+            file = single_file(settings.table, encoding)
+            table = read_table(file, expected, settings.sheet)
+            for remark in file.remarks:
+                ledger.caution(file.name, "encoding", file.path.name, remark)
             usual = next(
                 filter(None, (find_name(name, table.columns) for name in _KEY_NAMES)), None
             )
@@ -125,7 +128,9 @@ def derive_attributes(records: Sequence[Record], settings: Reading, file: object
     for name, rule in settings.derive.items():
         values = derived_values(name, values_of(records, rule.source, file), rule, settings.decimal)
         for record, value in zip(records, values, strict=True):
-            record.meta[name] = value
+            # A field of this name in another letter case would otherwise hide the new one.
+            for field in [name, *(field for field in record.meta if find_name(name, [field]))]:
+                record.meta[field] = value
 
 
 def settle_groups(
@@ -149,7 +154,7 @@ def settle_groups(
         counts = Counter(record.meta[name] for record in records)
         if (
             name in settings.groups
-            and name not in settings.derive
+            and not find_name(name, settings.derive)
             and (bins := automatic_bins(counts, settings.decimal))
         ):
             chosen[name] = bins

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from ..errors import Faults, InputError
 from .records import Annotation, Record
 
 READINGS = {
@@ -44,17 +45,24 @@ def resolve_offsets(
         _fitting(record, option, guess) for record, option in zip(records, options, strict=True)
     ]
     shared = set(readings).intersection(*fitting)
-    for record, option, fits in zip(records, options, fitting, strict=True):
-        candidates = [reading for reading in fits if reading in shared] or fits
-        if not candidates:
-            raise _misfit(record, option[readings[0]])
-        chosen = candidates[0]
-        if chosen != "characters" and any(option[other] != option[chosen] for other in candidates):
-            raise _unclear(record)
-        for span, position in zip(_spans(record), option[chosen], strict=True):
-            if position != (span.start, span.end):
-                span.start, span.end = position
-                span.repairs.append(str(READINGS[chosen]))
+    with Faults() as faults:
+        for record, option, fits in zip(records, options, fitting, strict=True):
+            candidates = [reading for reading in fits if reading in shared] or fits
+            if candidates:
+                _move_spans(record, option, candidates)
+            else:
+                for misfit in _misfits(record, option[readings[0]]):
+                    faults.add(misfit)
+
+
+def _move_spans(record: Record, option: dict[str, Positions], candidates: list[str]) -> None:
+    chosen = candidates[0]
+    if chosen != "characters" and any(option[other] != option[chosen] for other in candidates):
+        raise _unclear(record)
+    for span, position in zip(_spans(record), option[chosen], strict=True):
+        if position != (span.start, span.end):
+            span.start, span.end = position
+            span.repairs.append(str(READINGS[chosen]))
 
 
 def _spans(record: Record) -> list[Annotation]:
@@ -99,7 +107,12 @@ def _fitting(record: Record, options: dict[str, Positions], guess: bool) -> list
 def _holds(text: str, span: Annotation, start: int, end: int) -> bool:
     if not 0 <= start <= end <= len(text):
         return False
-    return span.quote is None or _squeezed(span.quote) == _squeezed(text[start:end])
+    if span.quote is None or _squeezed(span.quote) == _squeezed(text[start:end]):
+        return True
+    # A tool that writes a line for each span may cut its quotation at a line's end.
+    first_line, _, rest = text[start:end].partition("\n")
+    is_cut = bool(rest.strip()) and not _cuts_word(text, end) and not text[end - 1].isspace()
+    return is_cut and bool(first_line.strip()) and _squeezed(span.quote) == _squeezed(first_line)
 
 
 def _squeezed(text: str) -> str:
@@ -117,7 +130,7 @@ def _on_space(text: str, at: int, is_end: int) -> bool:
     return text[at - is_end : at - is_end + 1].isspace()
 
 
-def _unclear(record: Record) -> ValueError:
+def _unclear(record: Record) -> InputError:
     return record.error(
         "The text has CRLF line ends or characters such as emoji, which tools count in "
         "different ways, and the spans do not show which way was used.",
@@ -125,16 +138,15 @@ def _unclear(record: Record) -> ValueError:
     )
 
 
-def _misfit(record: Record, positions: Positions) -> ValueError:
-    pairs = zip(_spans(record), positions, strict=True)
-    span, (start, end) = next(pair for pair in pairs if not _holds(record.text, pair[0], *pair[1]))
-    name = f"The span {span.name or span.label} at {span.start}-{span.end}"
+def _misfits(record: Record, positions: Positions) -> Iterator[InputError]:
     remedy = "Was the text edited after it was annotated? Restore it, or correct the offsets."
-    if not 0 <= start <= end <= len(record.text):
-        return record.error(
-            f"{name} does not lie within the text's {len(record.text)} characters.", remedy
-        )
-    found = record.text[start:end][:80]
-    return record.error(
-        f"{name} should read {str(span.quote)[:80]!r}, but the text has {found!r}.", remedy
-    )
+    for span, (start, end) in zip(_spans(record), positions, strict=True):
+        name = f"The span {span.name or span.label} at {span.start}-{span.end}"
+        if not 0 <= start <= end <= len(record.text):
+            problem = f"{name} does not lie within the text's {len(record.text)} characters."
+            yield record.error(problem, remedy)
+        elif not _holds(record.text, span, start, end):
+            quoted, actual = str(span.quote)[:80], record.text[start:end][:80]
+            yield record.error(
+                f"{name} should read {quoted!r}, but the text has {actual!r}.", remedy
+            )

@@ -1,9 +1,23 @@
 """What readers produce: plain records that know nothing of spaCy."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError
+
+
+class Doubt(NamedTuple):
+    """Why a text may not be fully annotated, and what to do unless the corpus file says."""
+
+    reason: str
+    keep: bool
+
+
+class Revision(NamedTuple):
+    """Of the records with one key, only those with the latest `order` count."""
+
+    key: tuple[str, ...]
+    order: tuple[Any, ...]
 
 
 @dataclass(slots=True)
@@ -32,8 +46,12 @@ class Record:
     meta: dict[str, str] = field(default_factory=dict)
     annotator: str = ""
     curated: bool = False
-    blank_is_untouched: bool = False
-    """A copy with no annotation only shows that this annotator never came to the text."""
+    if_empty: Doubt | None = None
+    """Set where a text without annotations may be one that nobody has come to."""
+    unfinished: Doubt | None = None
+    """Set where there are annotations, but perhaps not all."""
+    revision: Revision | None = None
+    """Set where the same piece of work can be in the files several times."""
     labelled: bool = False
     """The reader found the classes, even if there are none. Otherwise they are in the metadata."""
     rejected_labels: list[str] | None = None

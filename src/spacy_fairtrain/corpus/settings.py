@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..errors import InputError, unknown
+from ..errors import InputError, NewerFormatError, unknown
 from ..tasks import check_task
 from .sources import single_file
 
@@ -97,6 +97,7 @@ class Split(Section):
     dev: Share = 0.1
     test: Share = 0.2
     column: str | None = None
+    near_copies: Literal["together", "ignore"] = "together"
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -177,6 +178,8 @@ class Reading(Section):
     unit: str | None = None
     groups: Names = []
     passage_characters: int = Field(default=800, ge=20, le=500_000)
+    empty_texts: Literal["keep", "leave_out"] | None = None
+    unfinished_texts: Literal["keep", "leave_out"] | None = None
 
     _known_task = field_validator("task")(check_task)
 
@@ -201,6 +204,7 @@ class CorpusFile(Reading):
     person_labels: Names = []
     matching: Literal["exact", "overlap"] = "exact"
     epsilon: Share = 0.8
+    max_groups: int = Field(default=50, ge=2)
     training: Training = Training()
     models: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], Training] = {}
     probe: Changes = Changes(ocr=0.05)
@@ -249,6 +253,9 @@ def load_corpus_file(path: Path) -> CorpusFile:
         problem = f"The YAML cannot be read: {getattr(error, 'problem', error)}."
         remedy = "Indent with spaces, and put single quotes around a value with : # * or \\ in it."
         raise InputError(problem, remedy, file=path, line=mark.line + 1 if mark else None) from None
+    version = str(data.get("version", "")) if isinstance(data, dict) else ""
+    if version.isdecimal() and int(version) > FORMAT_VERSION:  # before any key that is new to us
+        raise NewerFormatError(version, FORMAT_VERSION, path)
     return validated(CorpusFile, data or {}, path, text)
 
 

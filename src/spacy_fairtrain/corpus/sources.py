@@ -15,9 +15,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from ..errors import InputError
+from ..files import is_hidden
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_WHOLE_BYTES = 512 * 2**20
@@ -28,6 +29,11 @@ MAX_COMPRESSION = 200
 MAX_TEXT_CHARACTERS = 20_000_000
 STREAM_FROM_BYTES = 16 * 2**20
 ENCODING_REMEDY = "Save it as UTF-8, or name its `encoding` in the corpus file."
+ASSUMED_ENCODING = (
+    "the file is not UTF-8, and was read as Windows-1252; if its letters come out wrong, name its "
+    "`encoding`"
+)
+_ENCODINGS = ("utf-", "windows-1252")
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class SourceFile:
     siblings: dict[PurePosixPath, "SourceFile"] = field(
         default_factory=dict, repr=False, compare=False
     )
+    remarks: set[str] = field(default_factory=set, repr=False, compare=False)
+    """What reading had to assume, which the user is to be told."""
 
     @property
     def suffix(self) -> str:
@@ -90,12 +98,15 @@ class SourceFile:
     def _decoded(self, stream: IO[bytes], newline: str | None) -> IO[str]:
         if self.encoding or self.size > STREAM_FROM_BYTES:
             return io.TextIOWrapper(stream, self.encoding or "utf-8", newline=newline)
-        match = charset_normalizer.from_bytes(
-            stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-        ).best()
-        if match is None:
+        decoded = UnicodeDammit(stream.read(), user_encodings=["utf-8", "windows-1252"])
+        if not decoded.markup:  # it takes an empty text for a failure
+            return io.StringIO()
+        encoding = decoded.original_encoding or ""
+        if not encoding.startswith(_ENCODINGS) or decoded.contains_replacement_characters:
             raise self.error("The text is not in UTF-8, UTF-16 or Windows-1252.", ENCODING_REMEDY)
-        return io.StringIO(str(match), newline=newline)
+        if encoding == "windows-1252":
+            self.remarks.add(ASSUMED_ENCODING)
+        return io.StringIO(decoded.unicode_markup, newline=newline)
 
 
 def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFile]:
@@ -108,7 +119,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
     files: dict[PurePosixPath, SourceFile] = {}
     for path in paths:
         relative = PurePosixPath(path.relative_to(root).as_posix())
-        if len(paths) == 1 or not _hidden(relative):
+        if len(paths) == 1 or not is_hidden(relative):
             opener = partial(_open_binary, path)
             _add(
                 SourceFile(
@@ -164,11 +175,6 @@ def _paths(source: Path) -> tuple[Path, list[Path]]:
     return root, sorted({path for match in matches if match.exists() for path in _paths(match)[1]})
 
 
-def _hidden(path: PurePosixPath) -> bool:
-    leftovers = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
-    return any(part.startswith(leftovers) and part != ".." for part in path.parts)
-
-
 def _open_binary(path: Path) -> IO[bytes]:
     return path.open("rb")
 
@@ -193,7 +199,7 @@ def _add(file: SourceFile, depth: int) -> None:
         return
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
-        if inner.name and not member.is_dir() and not _hidden(inner):
+        if inner.name and not member.is_dir() and not is_hidden(inner):
             name, path = f"{file.name}/{inner}", file.path.with_suffix("") / inner
             opener = partial(archive.open, member)
             _add(

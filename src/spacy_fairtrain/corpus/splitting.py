@@ -6,21 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.tokens import Doc
 
-from ..bins import MISSING, group_order
+from ..bins import group_order
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
-from ..tasks import DOCUMENT_TASKS, VALUE_KEY, labels_of, meta_of
+from ..tasks import DOCUMENT_TASKS, meta_of
 from ..values import require_name, spelling_key
+from .blocks import Blocks, find_blocks
+from .dealing import LABEL, SIZE, Stratum, deal, share_error, strata_of
 from .docbins import write_docs
 from .settings import CorpusFile
-from .stratify import stratify
-from .units import assign_units, blocks_of, identical_texts
+from .units import assign_units
 
 SPLITS = ("train", "dev", "test")
-MAX_GROUPS = 50
 _SPLIT_NAMES = {
     "training": "train",
     "development": "dev",
@@ -29,12 +28,6 @@ _SPLIT_NAMES = {
     "validation": "dev",
     "testing": "test",
 }
-_MOST_CROSSED = 200
-
-Stratum = tuple[str, str]
-"""What is balanced: ("label", "PER"), ("gender", "female") or SIZE."""
-LABEL = "(label)"
-SIZE: Stratum = ("(all)", "size")
 
 
 @dataclass
@@ -57,27 +50,21 @@ class Splits:
 
 def split_corpus(docs: Sequence[Doc], corpus: CorpusFile, seed: int) -> Splits:
     unit, notes = assign_units(docs, corpus.unit, corpus.task)
-    strata = strata_of(docs, corpus)
+    strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
     shares = [corpus.split.train, corpus.split.dev, corpus.split.test]
     given = _given_splits(docs, corpus)
     if given is None:
-        names = [SPLITS[part] for part in deal(docs, strata, shares, seed)]
+        names = [SPLITS[part] for part in deal(blocks.numbers, strata, shares, seed)]
+        notes += _shares_missed(blocks, strata, names, shares, unit)
     else:
         names = list(given)
         if "dev" not in names:
-            rest = [index for index, name in enumerate(names) if name == "train"]
-            for index, part in zip(
-                rest,
-                deal([docs[i] for i in rest], [strata[i] for i in rest], shares[:2], seed),
-                strict=True,
-            ):
-                names[index] = SPLITS[part]
+            _take_dev_from_train(names, blocks, strata, corpus, seed)
             notes.append("The given split has no dev set, so one was taken from its training set.")
-    parts = {
-        name: [doc for doc, part in zip(docs, names, strict=True) if part == name]
-        for name in SPLITS
-    }
+    parts = _parts(docs, names)
     balance = _balance(strata, names)
+    if corpus.task == "textcat":
+        notes += _sets_of_one_class(balance)
     summary = {
         "format_version": 1,
         "seed": seed,
@@ -86,7 +73,7 @@ def split_corpus(docs: Sequence[Doc], corpus: CorpusFile, seed: int) -> Splits:
         "measure": "documents" if corpus.task in DOCUMENT_TASKS else "words",
         "sizes": {name: _sizes(part) for name, part in parts.items()},
         "balance": balance,
-        "notes": notes + _leaks(docs, names, unit) + _too_rare(balance),
+        "notes": notes + _leaks(docs, blocks, names, unit) + _too_rare(balance),
     }
     return Splits(parts, summary)
 
@@ -96,122 +83,85 @@ def make_folds(
 ) -> list[dict[str, list[Doc]]]:
     """Each Doc is in the test set of one fold. Each fold takes its own dev set from the rest."""
     assign_units(docs, corpus.unit, corpus.task)
-    strata = strata_of(docs, corpus)
-    fold_of = deal(docs, strata, [1 / folds] * folds, seed, labels_first=False)
-    result = []
+    strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
+    fold_of = deal(blocks.numbers, strata, [1 / folds] * folds, seed, labels_first=False)
+    splits = []
     for fold in range(folds):
-        rest = [index for index, other in enumerate(fold_of) if other != fold]
-        inner = deal(
-            [docs[i] for i in rest],
-            [strata[i] for i in rest],
-            [corpus.split.train, corpus.split.dev],
-            seed + fold,
-        )
-        parts = {
-            name: [docs[i] for i, part in zip(rest, inner, strict=True) if part == n]
-            for n, name in enumerate(SPLITS[:2])
-        }
-        result.append(
-            parts
-            | {"test": [doc for doc, other in zip(docs, fold_of, strict=True) if other == fold]}
-        )
-    return result
+        names = ["test" if other == fold else "train" for other in fold_of]
+        _take_dev_from_train(names, blocks, strata, corpus, seed + fold)
+        splits.append(_parts(docs, names))
+    return splits
 
 
-def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]:
-    """How much of each label and group each Doc holds.
-
-    A number's label is its fifth of the range.
-    """
-    labels = [labels_of(doc, corpus.task) for doc in docs]
-    if corpus.task == "regression":
-        values = [doc.cats[VALUE_KEY] for doc in docs]
-        edges = np.unique(np.quantile(values, [0, 0.2, 0.4, 0.6, 0.8], method="lower"))
-        labels = [
-            [f"from {edge:.6g}"] for edge in edges[np.searchsorted(edges, values, "right") - 1]
-        ]
-    for attribute in corpus.groups:
-        if len(groups := {meta_of(doc).get(attribute) for doc in docs}) > MAX_GROUPS:
-            raise InputError(
-                (
-                    f"{attribute!r} has {len(groups):,} values, and at most {MAX_GROUPS} groups "
-                    "can be compared."
-                ),
-                "Name it as the `unit` instead, or merge its values with `derive`.",
-            )
-    strata = []
-    for doc, names in zip(docs, labels, strict=True):
-        size = 1 if corpus.task in DOCUMENT_TASKS else len(doc)
-        groups_of_doc = [
-            (attribute, meta_of(doc).get(attribute) or MISSING) for attribute in corpus.groups
-        ]
-        strata.append(
-            Counter((LABEL, name) for name in names)
-            + Counter(dict.fromkeys([SIZE, *groups_of_doc], size))
-        )
-    return strata
+def _parts(docs: Sequence[Doc], names: Sequence[str]) -> dict[str, list[Doc]]:
+    parts: dict[str, list[Doc]] = {name: [] for name in SPLITS}
+    for doc, name in zip(docs, names, strict=True):
+        parts[name].append(doc)
+    return parts
 
 
-def deal(
-    docs: Sequence[Doc],
+def _take_dev_from_train(
+    names: list[str],
+    blocks: Blocks,
     strata: Sequence[Counter[Stratum]],
-    shares: Sequence[float],
+    corpus: CorpusFile,
     seed: int,
-    *,
-    labels_first: bool = True,
-) -> list[int]:
-    """The part of each Doc. With `labels_first`, every label reaches the first part."""
-    blocks = blocks_of(docs)
-    if (count := max(blocks) + 1) < len(shares):
-        raise InputError(
-            f"There are only {count} separate unit(s), too few for {len(shares)} parts. "
-            "Units that share a text count as one.",
-            "Annotate more, or name a smaller `unit`.",
-        )
-    columns = {stratum: n for n, stratum in enumerate(sorted({s for held in strata for s in held}))}
-    amounts = np.zeros((count, len(columns)))
-    crossed: Counter[tuple[int, int, int]] = Counter()
-    for block, held in zip(blocks, strata, strict=True):
-        groups = [columns[s] for s in held if s[0] != LABEL and s != SIZE]
-        for stratum, amount in held.items():
-            amounts[block, columns[stratum]] += amount
-            for group in groups if stratum[0] == LABEL else []:
-                crossed[block, columns[stratum], group] += amount
-    # Labels within groups matter less than either alone. So does the number of units in a
-    # group, on which the width of its intervals depends.
-    pairs = {
-        pair: n
-        for n, (pair, _) in enumerate(
-            Counter(key[1:] for key in crossed).most_common(_MOST_CROSSED)
-        )
-    }
-    within = np.zeros((count, len(pairs)))
-    for (block, label, group), amount in crossed.items():
-        if (label, group) in pairs:
-            within[block, pairs[label, group]] = amount
-    label_columns = [n for stratum, n in columns.items() if stratum[0] == LABEL]
-    presence = np.delete(amounts, label_columns, axis=1) > 0
-    importance = (
-        [3.0 if stratum == SIZE else 1.0 for stratum in columns]
-        + [0.1] * len(pairs)
-        + [0.3] * presence.shape[1]
-    )
-    pinned: list[int] = []
-    rng = np.random.default_rng(seed)
-    for column in (
-        sorted(label_columns, key=lambda n: np.count_nonzero(amounts[:, n])) if labels_first else []
-    ):
-        if not amounts[pinned, column].any():
-            pinned.append(int(rng.choice(np.flatnonzero(amounts[:, column]))))
-    due = np.asarray(shares) / sum(shares)
-    parts = stratify(
-        np.hstack([amounts, within, presence]),
-        np.array(importance),
-        list(due),
+) -> None:
+    """Change "train" to "dev" in `names`, for the dev set's share of the training blocks."""
+    train = [index for index, name in enumerate(names) if name == "train"]
+    parts = deal(
+        [blocks.numbers[index] for index in train],
+        [strata[index] for index in train],
+        [corpus.split.train, corpus.split.dev],
         seed,
-        pinned[: count - len(shares) + 1],
     )
-    return [int(parts[block]) for block in blocks]
+    for index, part in zip(train, parts, strict=True):
+        names[index] = SPLITS[part]
+
+
+def _shares_missed(
+    blocks: Blocks,
+    strata: Sequence[Counter[Stratum]],
+    names: Sequence[str],
+    shares: Sequence[float],
+    unit: str,
+) -> list[str]:
+    """Say why the sets could not get their shares, if they could not."""
+    by_set: Counter[str] = Counter()
+    by_block: Counter[int] = Counter()
+    for block, held, name in zip(blocks.numbers, strata, names, strict=True):
+        by_set[name] += held[SIZE]
+        by_block[block] += held[SIZE]
+    sizes = [by_set[name] for name in SPLITS]
+    if share_error(sizes, shares) <= 1:
+        return []
+    largest = max(by_block.values()) / sum(sizes)
+    if largest >= min(shares):
+        cause = (
+            f"each {unit} stays whole, and there are {len(by_block)}, of which the largest holds "
+            f"{largest:.0%} of the corpus. Name a smaller `unit`, annotate more, or use `crossval`."
+        )
+        if blocks.near_copies:
+            cause += (
+                " Units that share a near-copy count as one. If the texts only follow one formula, "
+                "set `split: {near_copies: ignore}`."
+            )
+    else:
+        cause = (
+            "every label must reach the training set, and many occur in very few units. Merge or "
+            "leave out rare labels with `labels`."
+        )
+    asked, got = ("/".join(f"{100 * n / sum(each):.0f}" for n in each) for each in (shares, sizes))
+    return [f"WARNING: the shares cannot be held, and are {got} in place of {asked}: {cause}"]
+
+
+def _sets_of_one_class(balance: list[dict[str, Any]]) -> list[str]:
+    labels = [row for row in balance if row["attribute"] == "label"]
+    return [
+        f"WARNING: all texts of the {name} set have one class, so its scores say nothing of others."
+        for name in SPLITS
+        if len(labels) > 1 and sum(row[name] > 0 for row in labels) == 1
+    ]
 
 
 def _given_splits(docs: Sequence[Doc], corpus: CorpusFile) -> list[str] | None:
@@ -269,7 +219,7 @@ def _too_rare(balance: list[dict[str, Any]]) -> list[str]:
     ]
 
 
-def _leaks(docs: Sequence[Doc], names: Sequence[str], unit: str) -> list[str]:
+def _leaks(docs: Sequence[Doc], blocks: Blocks, names: Sequence[str], unit: str) -> list[str]:
     split_of = {id(doc): name for doc, name in zip(docs, names, strict=True)}
     places = Counter(
         name for name, _ in {(doc.user_data["unit"], split_of[id(doc)]) for doc in docs}
@@ -280,13 +230,23 @@ def _leaks(docs: Sequence[Doc], names: Sequence[str], unit: str) -> list[str]:
             f"Leak: the given split puts the same {unit} in several sets, which flatters the "
             f"scores: {listing(shared, 5)}."
         )
-    twins = identical_texts(docs)
-    if parted := [
-        same[0][0].user_data["id"] for same in twins if len({split_of[id(d[0])] for d in same}) > 1
-    ]:
-        notes.append(
-            f"Leak: the given split puts identical texts in several sets: {listing(parted, 5)}."
-        )
-    elif twins:
-        notes.append(f"{len(twins)} text(s) occur more than once; the copies are in the same set.")
+    for families, kind in (
+        (blocks.identical, "identical texts"),
+        (blocks.near_copies, "near-copies"),
+    ):
+        ids = [" = ".join(copy[0].user_data["id"] for copy in family[:2]) for family in families]
+        parted = [
+            name
+            for name, family in zip(ids, families, strict=True)
+            if len({split_of[id(copy[0])] for copy in family}) > 1
+        ]
+        if parted:
+            notes.append(
+                f"Leak: the given split puts {kind} in several sets: {listing(parted, 5)}."
+            )
+        elif families:
+            notes.append(
+                f"{len(families)} text(s) occur more than once as {kind}, which are in the same "
+                f"set: {listing(ids, 3)}."
+            )
     return notes

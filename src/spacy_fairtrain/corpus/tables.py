@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from ..errors import listing
+from ..errors import Faults, listing
 from ..values import find_name, require_name, tidy
 from .sources import MAX_TEXT_CHARACTERS, SourceFile, open_archive
 
@@ -63,18 +63,20 @@ def read_table(file: SourceFile, expected: Sequence[str] = (), sheet: str | None
 def _named(
     file: SourceFile, columns: list[str], used: list[str], rows: Iterable[Row]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    for line, cells in rows:
-        row = dict(zip(columns, chain(cells, [""] * len(columns)), strict=False))
-        unnamed = [cell for name, cell in row.items() if name not in used] + cells[len(columns) :]
-        if "".join(unnamed).strip():
-            raise file.error(
-                f"The row has {len(cells)} cells, but the header names {len(used)} columns.",
-                "Put quotation marks around a text that holds the separator.",
-                line,
-            )
-        if all(tidy(row[name]).lower() == name for name in used) and len(used) > 1:
-            raise file.error("The header is repeated here.", "Delete this row.", line)
-        yield line, {name: row[name] for name in used}
+    with Faults() as faults:
+        for line, cells in rows:
+            row = dict(zip(columns, chain(cells, [""] * len(columns)), strict=False))
+            unnamed = [cell for name, cell in row.items() if name not in used]
+            if "".join(unnamed + cells[len(columns) :]).strip():
+                problem = (
+                    f"The row has {len(cells)} cells, but the header names {len(used)} columns."
+                )
+                remedy = "Put quotation marks around a text that holds the separator."
+                faults.add(file.error(problem, remedy, line))
+            elif all(tidy(row[name]).lower() == name for name in used) and len(used) > 1:
+                faults.add(file.error("The header is repeated here.", "Delete this row.", line))
+            elif not faults:
+                yield line, {name: row[name] for name in used}
 
 
 def _filled(cells: Sequence[str]) -> int:

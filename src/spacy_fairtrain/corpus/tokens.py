@@ -20,6 +20,11 @@ def blank_language(lang: str, tokens: str = "language") -> Language:
         raise InputError(
             f"The language {lang!r} cannot be loaded: {str(error).splitlines()[0]}", remedy
         ) from None
+    if tokens == "fine" and not isinstance(nlp.tokenizer, Tokenizer):
+        raise InputError(
+            f"`tokens: fine` divides at spaces and punctuation, which does not suit {lang!r}.",
+            "Leave it out: this language has a tokenizer of its own.",
+        )
     return remember_more_words(use_fine_tokens(nlp) if tokens == "fine" else nlp)
 
 

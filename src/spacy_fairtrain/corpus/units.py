@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from spacy.tokens import Doc
 
 from ..tasks import DOCUMENT_TASKS, meta_of
+from ..values import common_spellings
+from .near_copies import near_copies
 
 FEWEST_DOCUMENTS = 10
 _RUNS = 50
@@ -20,31 +22,61 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: str) -> tuple[str,
     ids = Counter(doc.user_data["id"] for doc in docs)
     if unit is None and task not in DOCUMENT_TASKS and len(ids) < min(FEWEST_DOCUMENTS, len(docs)):
         length, seen = math.ceil(len(docs) / _RUNS), Counter[str]()
+        whole = _with_a_near_copy(docs)
         for doc in docs:
             name = doc.user_data["id"]
-            doc.user_data["unit"] = f"{name}, run {seen[name] // length + 1}"
+            run = 1 if name in whole else seen[name] // length + 1
+            doc.user_data["unit"] = f"{name}, run {run}"
             seen[name] += 1
         return "run of sentences", [
             f"With only {len(ids)} document(s), runs of neighbouring sentences are the units. "
             "The scores then hold for more of these texts, and may be too high for other texts."
         ]
-    lacking = set()
-    for doc in docs:
-        value = meta_of(doc).get(unit or "")
-        doc.user_data["unit"] = value or (
-            f"document {doc.user_data['id']}" if unit else doc.user_data["id"]
-        )
-        lacking |= set() if value else {doc.user_data["id"]}
     if unit is None:
+        for doc in docs:
+            doc.user_data["unit"] = doc.user_data["id"]
         return "document", [
-            (
-                "No unit is named, so each document is one. If several documents share an author "
-                "or a source, name that as the `unit`."
-            )
+            "No unit is named, so each document is one. If several documents share an author "
+            "or a source, name that as the `unit`."
         ]
-    return unit, [
-        f"{len(lacking)} document(s) have no {unit}; each is a unit of its own."
-    ] if lacking else []
+    values = [meta_of(doc).get(unit, "") for doc in docs]
+    spellings = common_spellings(Counter(values))
+    lacking = set()
+    for doc, value in zip(docs, values, strict=True):
+        doc.user_data["unit"] = spellings[value] or f"document {doc.user_data['id']}"
+        if not spellings[value]:
+            lacking.add(doc.user_data["id"])
+    notes = _look_alikes(unit, set(spellings.values()))
+    if lacking:
+        notes.append(f"{len(lacking)} document(s) have no {unit}; each is a unit of its own.")
+    return unit, notes
+
+
+def _with_a_near_copy(docs: Sequence[Doc]) -> set[str]:
+    """Find the documents that must stay whole, since their runs and their copy's would overlap."""
+    passages: dict[str, list[str]] = {}
+    for doc in docs:
+        passages.setdefault(doc.user_data["id"], []).append(doc.text)
+    ids, texts = list(passages), ["".join(parts) for parts in passages.values()]
+    families = (family for family in near_copies(texts) if len({texts[n] for n in family}) > 1)
+    return {ids[position] for family in families for position in family}
+
+
+def _look_alikes(unit: str, names: set[str]) -> list[str]:
+    """Point out units that may be one, since they differ only in accents, marks or word order."""
+    by_letters: dict[tuple[str, ...], list[str]] = {}
+    for name in sorted(names):
+        bare = unicodedata.normalize("NFKD", name.casefold())
+        words = re.findall(r"\w+", re.sub(r"[\u0300-\u036f']|’", "", bare))
+        if words and all(map(str.isalpha, words)):
+            by_letters.setdefault(tuple(sorted(words)), []).append(name)
+    pairs = [" and ".join(map(repr, same)) for same in by_letters.values() if len(same) > 1]
+    if not pairs:
+        return []
+    return [
+        f"WARNING: these look like one {unit}, but count as several: {'; '.join(pairs[:5])}. If "
+        "they are one, merge them with a `map` under `derive`."
+    ]
 
 
 def text_key(pieces: Iterable[str]) -> str:
@@ -53,30 +85,3 @@ def text_key(pieces: Iterable[str]) -> str:
     return hashlib.sha256(
         (re.sub(r"[\s!-/:-@\[-`{-~‐-‧«»]+", "", text) or text).encode()
     ).hexdigest()[:24]
-
-
-def identical_texts(docs: Sequence[Doc]) -> list[list[list[Doc]]]:
-    """The sets of documents (or runs) that have the same text. Each is a list of its passages."""
-    passages: dict[tuple[str, str], list[Doc]] = {}
-    for doc in docs:
-        passages.setdefault((doc.user_data["id"], doc.user_data["unit"]), []).append(doc)
-    by_text: dict[str, list[list[Doc]]] = {}
-    for document in passages.values():
-        by_text.setdefault(text_key(doc.text for doc in document), []).append(document)
-    return [same for same in by_text.values() if len(same) > 1]
-
-
-def blocks_of(docs: Sequence[Doc]) -> list[int]:
-    """For each Doc, the number of its block: its unit, with any unit that shares a text with it."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    units = {unit: n for n, unit in enumerate(sorted({doc.user_data["unit"] for doc in docs}))}
-    ties = [(n, n) for n in units.values()] + [
-        (units[same[0][0].user_data["unit"]], units[other[0].user_data["unit"]])
-        for same in identical_texts(docs)
-        for other in same[1:]
-    ]
-    graph = coo_array(([1] * len(ties), tuple(zip(*ties, strict=True))))
-    _, blocks = connected_components(graph, directed=False)
-    return [int(blocks[units[doc.user_data["unit"]]]) for doc in docs]

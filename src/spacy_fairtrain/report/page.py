@@ -9,6 +9,7 @@ from ..audit.display import main_label
 from ..audit.findings import number, with_interval
 from ..audit.metrics import ALL, CRITERIA
 from ..files import staged, write_text
+from ..outputs import FIGURE_FILES, matching
 from . import figures, prose, sections
 from .drawing import save_figure
 from .facts import Facts
@@ -53,7 +54,7 @@ def write_report(facts: Facts, folder: Path) -> Path:
     fairness, hidden_ratios = sections.fairness(audit)
     by_group, hidden_rates = sections.scores_by_group(audit)
     details = audit.details[audit.details["label"] == main_label(audit)]
-    with staged(folder, "report") as scratch:
+    with staged(folder, "report") as scratch, staged(folder / "figures") as new_figures:
         page = (
             _environment(html=True)
             .get_template("report.html")
@@ -65,15 +66,8 @@ def write_report(facts: Facts, folder: Path) -> Path:
                 comparison=None
                 if facts.comparison is None
                 else prose.comparison_rows(facts.comparison),
-                figures=_figures(facts, scratch / "figures"),
-                cautions=[
-                    *audit.notes,
-                    *(
-                        note
-                        for note in (facts.split or {}).get("notes", [])
-                        if note.startswith(("Leak", "With only", "No unit"))
-                    ),
-                ],
+                figures=_figures(facts, new_figures),
+                cautions=prose.cautions(facts),
                 balance=balance_rows(facts.split) if facts.split else None,
                 concepts=sections.CONCEPTS,
                 kinds=sections.KINDS,
@@ -93,6 +87,9 @@ def write_report(facts: Facts, folder: Path) -> Path:
         write_text(scratch / "report.html", page)
         write_text(scratch / "table.tex", latex_table(audit))
         write_text(scratch / "table.md", markdown_table(audit))
+        for earlier in matching(folder, FIGURE_FILES):  # the user's own figures stay
+            if not (new_figures / earlier.name).exists():
+                earlier.unlink()
     return folder / "report.html"
 
 

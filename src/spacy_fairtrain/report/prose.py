@@ -1,5 +1,6 @@
 """The report's sentences: how good the model is, and a methods paragraph true to the run."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from .. import __version__
@@ -46,7 +47,8 @@ def summary(facts: Facts) -> list[str]:
             f"It finds {rates['recall'].value:.0%} of what the annotators marked, and "
             f"{rates['precision'].value:.0%} of what it marks is right."
         )
-    if (baseline := facts.scores.get("baseline")) and label == ALL:
+    baseline = facts.scores.get("baseline")
+    if baseline and baseline.get("label", ALL) == label:
         gain, sign = baseline["gain"], 1 if METRICS[baseline["metric"]].higher_is_better else -1
         edges = [] if gain["low"] is None else [sign * gain["low"], sign * gain["high"]]
         verdict = (
@@ -80,6 +82,19 @@ def summary(facts: Facts) -> list[str]:
             f"{agreement['value']:.2f}, which bounds what any score can mean."
         )
     return lines
+
+
+def change_sentence(change: Mapping[str, Any]) -> str:
+    return f"{change['count']:,} × {change['kind']} {change['action']}: {change['reason']}."
+
+
+def cautions(facts: Facts) -> list[str]:
+    """List what the audit, the split and the conversion say that bears on the scores."""
+    grave = ("Leak", "With only", "No unit", "WARNING")
+    split_notes = [note for note in (facts.split or {}).get("notes", []) if note.startswith(grave)]
+    changes = (facts.conversion or {}).get("changes", [])
+    sentences = [change_sentence(change) for change in changes if change.get("caution")]
+    return [*facts.audit.notes, *split_notes, *sentences]
 
 
 def methods(facts: Facts) -> str:

@@ -8,10 +8,9 @@ import pandas as pd
 from ..audit.findings import number, with_interval
 from ..audit.metrics import ALL, METRICS
 from ..console import paragraph, table
-from ..corpus.docs import UNREACHABLE
 from ..corpus.splitting import SPLITS
 from ..errors import listing
-from .prose import comparison_rows
+from .prose import change_sentence, comparison_rows
 
 _MOST_ROWS = 30
 
@@ -28,16 +27,10 @@ def _short_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str
 
 def conversion_text(summary: Mapping[str, Any]) -> str:
     totals, changes = summary["annotations"], summary["changes"]
-    lines = [
-        f"{change['count']:,} × {change['kind']} {change['action']}: {change['reason']}."
-        for change in changes[:10]
-    ]
+    lines = [change_sentence(change) for change in changes[:10]]
     lines += [f"{len(changes) - 10} more kinds of change are in ledger.csv."] * (len(changes) > 10)
-    if (
-        sum(change["count"] for change in changes if UNREACHABLE in change["reason"])
-        > 0.02 * totals["read"]
-    ):
-        lines.append("The model can never find those spans. Try `tokens: fine` in the corpus file.")
+    if advice := summary.get("token_advice"):
+        lines.append(advice)
     lines += [
         f"{name} has many values, and was put in bins. Choose others with `derive`."
         for name in summary["bins"]

@@ -8,11 +8,10 @@ from typing import Any
 import pandas as pd
 from spacy.vocab import Vocab
 
-from ..audit.contrast import Scores
 from ..corpus.settings import CorpusFile
 from ..files import read_json
 from ..tasks import DOCUMENT_TASKS
-from .evaluation import PREDICTIONS, HeldOut, baselines
+from .evaluation import PREDICTIONS, HeldOut, baselines, scores_of
 
 
 def usual_models(corpus: CorpusFile) -> list[str]:
@@ -42,10 +41,7 @@ def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) 
     examples = {name: held_out[name].examples for name in order} | {
         "(baseline)": baselines([held_out[order[0]]], corpus.task)
     }
-    scores = {
-        name: Scores.of(found, corpus.task, corpus.groups, matching=corpus.matching)
-        for name, found in examples.items()
-    }
+    scores = {name: scores_of(found, corpus, corpus.groups) for name, found in examples.items()}
     rows = []
     for name, score in scores.items():
         row = {"model": name, "metric": score.metric, "worst_group": "", **score.score()._asdict()}

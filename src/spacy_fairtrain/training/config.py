@@ -12,10 +12,12 @@ from spacy.util import load_config, load_model_from_config
 from thinc.api import Config
 
 from ..components.pretrained import load_part
+from ..corpus.fingerprint import fingerprint
 from ..corpus.settings import CorpusFile, Training
 from ..errors import InputError, unknown
 from ..files import digest_path
 from ..tasks import DOCUMENT_TASKS, SCORE_KEYS
+from ..template import template_root
 from .monitor import FACTORY
 
 MODELS = ("cnn", "linear", "frozen", "transformer")
@@ -46,6 +48,11 @@ class Recipe:
             ENGLISH_ENCODER if self.corpus.lang == "en" else multilingual
         )
 
+    @property
+    def group_scoring(self) -> dict[str, Any]:
+        """The settings of the audit that selection on the worst group follows, if any is set."""
+        return self.corpus.model_dump(include={"matching", "positive"}, exclude_defaults=True)
+
     def fingerprint(self) -> list[object]:
         """Changes whenever the model would. The reference groups and the band play no part."""
         settings = self.settings
@@ -57,12 +64,13 @@ class Recipe:
             settings.augment.pairs,
         ]
         keys = {"task", "lang", "tokens", "passage_characters"}
-        keys |= {"groups"} if settings.select == "worst_group" else set()
+        if settings.select == "worst_group":
+            keys |= {"groups", *self.group_scoring}
         keys |= {"person_labels"} if settings.augment.names else set()
         digests = [digest_path(Path(file)) for file in files if file]
         return [
-            self.corpus.model_dump(include=keys),
-            settings.model_dump(),
+            fingerprint(self.corpus, keys),
+            fingerprint(settings),
             self.seed,
             self.gpu_id,
             digests,
@@ -78,7 +86,12 @@ class Recipe:
         else:
             spans = task == "spancat" or (task == "ner" and model != "cnn")
             names = [f"tasks/{'spans' if spans else task}", f"models/{model}"]
-        return [self.configs / f"{name}.cfg" for name in ("base", *names)]
+        return [self._part(name) for name in ("base", *names)]
+
+    def _part(self, name: str) -> Path:
+        """Find a config part in the project or, as an older project may lack it, the package."""
+        own = self.configs / f"{name}.cfg"
+        return own if own.exists() else template_root() / "configs" / f"{name}.cfg"
 
 
 def model_settings(corpus: CorpusFile, name: str) -> tuple[str, Training]:
@@ -253,6 +266,7 @@ def _add_monitor(config: Config, recipe: Recipe) -> None:
             "@scorers": "fairtrain.GroupScorer.v1",
             "task": corpus.task,
             "groups": list(corpus.groups),
+            **recipe.group_scoring,
         }
     training = config.setdefault("training", {})
     training["logger"] = {"@loggers": "fairtrain.Logger.v1", "score": SCORE_KEYS[corpus.task]}

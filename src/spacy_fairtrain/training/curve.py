@@ -9,8 +9,10 @@ from spacy.tokens import Doc
 from ..audit.contrast import Scores
 from ..audit.findings import with_interval
 from ..audit.metrics import ALL, METRICS
-from ..corpus.splitting import deal, strata_of
+from ..corpus.blocks import find_blocks
+from ..corpus.dealing import deal, strata_of
 from .config import Recipe
+from .evaluation import scores_of
 from .trials import Trial, run_trials
 
 _QUARTERS = 4
@@ -27,7 +29,9 @@ def learning_curve(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Train on one to four quarters of the training units, each share within the next."""
     corpus = recipe.corpus
-    quarter = deal(train, strata_of(train, corpus), [1] * _QUARTERS, recipe.seed)
+    quarter = deal(
+        find_blocks(train, corpus).numbers, strata_of(train, corpus), [1] * _QUARTERS, recipe.seed
+    )
     shares = {
         n / _QUARTERS: [doc for doc, part in zip(train, quarter, strict=True) if part < n]
         for n in range(1, _QUARTERS + 1)
@@ -43,7 +47,7 @@ def learning_curve(
     ]
     run_trials(trials, workers=workers)
     scores = {
-        share: Scores.of(trial.held_out().examples, corpus.task, corpus.groups)
+        share: scores_of(trial.held_out().examples, corpus, corpus.groups)
         for share, trial in zip(shares, trials, strict=True)
     }
     rows = [

@@ -15,18 +15,19 @@ from tqdm import tqdm
 
 from ..audit.contrast import Scores
 from ..audit.examples import MentionGroup, audit_examples, names_in, word_list_group
+from ..audit.metrics import ALL
 from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
 from ..components.loading import predict
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.settings import CorpusFile
 from ..files import staged, write_csv
-from ..tasks import SPAN_TASKS
+from ..outputs import PREDICTIONS as PREDICTIONS
+from ..tasks import SPAN_TASKS, SPANS_KEY
 from .baseline import DESCRIPTIONS, baseline_examples
 from .changes import read_pairs
 from .scorer import standard_scores
 
-PREDICTIONS = "predictions.spacy"
 AUDIT_KEYS = {
     "groups",
     "intersections",
@@ -35,6 +36,7 @@ AUDIT_KEYS = {
     "epsilon",
     "person_labels",
     "matching",
+    "max_groups",
 }
 """The keys of the corpus file that are passed to the audit as they are."""
 
@@ -65,7 +67,7 @@ class Evaluation:
     def to_disk(self, folder: Path) -> None:
         columns = list(self.mistakes[0]) if self.mistakes else COLUMNS
         with staged(folder) as scratch:
-            self.audit.to_disk(scratch, self.scores)
+            self.audit.write_tables(scratch, self.scores)
             write_csv(
                 scratch / "errors.csv", columns, (list(row.values()) for row in self.mistakes)
             )
@@ -93,11 +95,20 @@ def predict_examples(nlp: Language, gold: Sequence[Doc]) -> list[Example]:
 
 
 def evaluate_model(
-    nlp: Language, gold: Sequence[Doc], train: Sequence[Doc], corpus: CorpusFile, unit: str | None
+    nlp: Language,
+    gold: Sequence[Doc],
+    train: Sequence[Doc],
+    corpus: CorpusFile,
+    unit: str | None,
+    *,
+    spans_key: str | None = None,
 ) -> Evaluation:
+    """Run a model on the gold Docs and score it. `spans_key` names its span group, if not "sc"."""
     started = time.perf_counter()
     examples = predict_examples(nlp, gold)
     speed = sum(map(len, gold)) / (time.perf_counter() - started)
+    for doc in (example.predicted for example in examples if spans_key):
+        doc.spans[SPANS_KEY] = doc.spans.get(spans_key, [])
     evaluation = evaluate([HeldOut(examples, list(train))], corpus, unit)
     evaluation.scores |= Scorer(nlp).score(examples) | {"speed": speed}
     evaluation.predictions = [example.predicted for example in examples]
@@ -124,19 +135,26 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     )
     scores = standard_scores(examples, task)
     if trained:
-        model, trivial = (
-            Scores.of(side, task, matching=corpus.matching)
-            for side in (examples, baselines(parts, task))
-        )
+        model, trivial = scores_of(examples, corpus), scores_of(baselines(parts, task), corpus)
         gain = model.minus(trivial)
         scores["baseline"] = {
             "description": DESCRIPTIONS[task],
+            "label": audit.overall["label"].iloc[0] if corpus.positive else ALL,
             "metric": model.metric,
             **trivial.score()._asdict(),
             "gain": gain._asdict(),
         }
     mistakes = list_mistakes(examples, task, corpus.groups, corpus.matching)
     return Evaluation(audit, scores, mistakes, [])
+
+
+def scores_of(
+    examples: Sequence[Example], corpus: CorpusFile, groups: Sequence[str] = ()
+) -> Scores:
+    """Score predictions as the corpus file asks, so that every step counts as the audit does."""
+    return Scores.of(
+        examples, corpus.task, groups, matching=corpus.matching, positive=corpus.positive
+    )
 
 
 def baselines(parts: Sequence[HeldOut], task: str) -> list[Example]:

@@ -14,7 +14,7 @@ from spacy.training.loop import create_evaluation_callback, update_meta
 from spacy.util import resolve_dot_names
 from tqdm import tqdm
 
-from ..files import remove, strict, write_text
+from ..files import check_version, remove, strict, write_text
 from .diagnosis import diagnose
 from .monitor import without_monitor
 
@@ -127,4 +127,8 @@ class _Log:
 
 
 def read_log(folder: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in (folder / "log.jsonl").read_bytes().splitlines()]
+    path = folder / "log.jsonl"
+    rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+    for row in rows:
+        check_version(row, path)
+    return rows

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..files import staged
 from ..tasks import DOCUMENT_TASKS
 from .config import Recipe
-from .evaluation import predict_examples
+from .evaluation import predict_examples, scores_of
 from .sampling import LABELS
 from .thresholds import NotApplicable, with_thresholds
 from .trials import Trial, run_trials
@@ -45,14 +45,14 @@ def mitigate(
         name: read_docs(data / f"{name}.spacy", nlp.vocab) for name in ("train", "dev", "test")
     }
 
-    def scores_of(pipeline: Language) -> tuple[Scores, Scores]:
+    def dev_and_test_scores(pipeline: Language) -> tuple[Scores, Scores]:
         dev, test = (
-            Scores.of(predict_examples(pipeline, parts[name]), corpus.task, [attribute])
+            scores_of(predict_examples(pipeline, parts[name]), corpus, [attribute])
             for name in ("dev", "test")
         )
         return dev, test
 
-    results = {NONE: scores_of(nlp)}
+    results = {NONE: dev_and_test_scores(nlp)}
     ranked = [
         key for key in results[NONE][0].ranked_groups(least=5) if key in results[NONE][1].samples
     ]
@@ -64,7 +64,7 @@ def mitigate(
     trials, notes = _trials(recipe, attribute, parts, folder, code)
     run_trials(list(trials.values()), workers=workers)
     for name, trial in trials.items():
-        results[name] = scores_of(
+        results[name] = dev_and_test_scores(
             load_model(trial.folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
         )
     try:
@@ -74,7 +74,7 @@ def mitigate(
     else:
         with staged(folder / "thresholds") as scratch:
             adjusted.to_disk(scratch / "model-best")
-        results["thresholds"] = scores_of(adjusted)
+        results["thresholds"] = dev_and_test_scores(adjusted)
         notes.append(
             f"The thresholds aim at {corpus.mitigate.criterion}, and need each text's "
             f"{attribute} when predicting; without it the usual threshold applies."

@@ -3,7 +3,7 @@
 import copy
 import random
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -60,6 +60,13 @@ class Monitor:
 
     def __call__(self, doc: Doc) -> Doc:
         return doc
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """Return no bytes: the monitor learns nothing, and its settings are in the config."""
+        return b""
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         examples = list(examples)

@@ -19,7 +19,7 @@ from ..corpus.settings import CorpusFile
 from ..errors import InputError
 from ..tasks import SPAN_TASKS, VALUE_KEY, classes_of
 from .changes import Change, apply_changes, ocr_damage, read_pairs, respell, swap_names, swap_pairs
-from .evaluation import predict_examples
+from .evaluation import predict_examples, scores_of
 
 COLUMNS = [
     "change",
@@ -60,7 +60,7 @@ def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0)
         before, after = ([versions[side][n] for n in touched[name]] for side in (against, name))
         rows.append(
             {"change": name, "against": against, "texts": len(after)}
-            | (_effect(before, after, corpus.task) if after else {})
+            | (_effect(before, after, corpus) if after else {})
         )
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -87,8 +87,9 @@ def _changes(corpus: CorpusFile) -> dict[str, Change]:
     return changes
 
 
-def _effect(before: list[Example], after: list[Example], task: str) -> dict[str, Any]:
-    old, new = Scores.of(before, task), Scores.of(after, task)
+def _effect(before: list[Example], after: list[Example], corpus: CorpusFile) -> dict[str, Any]:
+    task = corpus.task
+    old, new = scores_of(before, corpus), scores_of(after, corpus)
     spread = float(np.std([example.reference.cats.get(VALUE_KEY, 0) for example in before]))
     flipped, total = np.array(
         [_flips(*pair, task, spread) for pair in zip(before, after, strict=True)]

@@ -12,7 +12,12 @@ from ..tasks import CLASS_TASKS, SPAN_TASKS, SPANS_KEY, check_task
 
 
 def group_scorer(
-    task: str, groups: Sequence[str], unit: str | None = None, min_size: int = 20
+    task: str,
+    groups: Sequence[str],
+    unit: str | None = None,
+    min_size: int = 20,
+    matching: str = "exact",
+    positive: str | None = None,
 ) -> Callable[..., dict[str, Any]]:
     """A group with under `min_size` annotations, or with one unit, cannot be the worst."""
     check_task(task)
@@ -26,7 +31,13 @@ def group_scorer(
 
         examples, key = list(examples), kwargs.get("spans_key", SPANS_KEY)
         scores = Scores.of(
-            annotated_only(examples, task, [], key), task, groups, unit=unit, spans_key=key
+            annotated_only(examples, task, [], key),
+            task,
+            groups,
+            unit=unit,
+            positive=positive,
+            matching=matching,
+            spans_key=key,
         )
         values = {pair: scores.score(pair).value for pair in scores.samples}
         worst = next(iter(scores.ranked_groups(min_size)), (ALL, ALL))

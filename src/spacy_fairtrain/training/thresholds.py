@@ -134,9 +134,11 @@ def with_thresholds(
     for example in predict_examples(nlp, dev):
         group, cats = meta_of(example.reference).get(attribute) or MISSING, example.reference.cats
         if label is None:
-            match = match_spans(example, task)
+            match = match_spans(example, task, matching=corpus.matching)
+            right = set(match.hits.values())
             scored.setdefault(group, []).extend(
-                (score or 0, mention in match.gold) for mention, score in match.predicted
+                (score or 0, position in right)
+                for position, (_, score) in enumerate(match.predicted)
             )
             missed[group] = missed.get(group, 0) + len(match.gold) - len(match.hits)
         elif label in cats:

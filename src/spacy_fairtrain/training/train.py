@@ -17,7 +17,7 @@ from ..components.learner import Learner
 from ..components.loading import select_device
 from ..corpus.sources import MAX_TEXT_CHARACTERS
 from ..errors import InputError
-from ..files import digest_path, read_json, staged, write_csv, write_json
+from ..files import digest_path, read_json, remove, staged, write_csv, write_json
 from ..tasks import SCORE_KEYS
 from .config import Recipe, assemble_config, config_errors
 from .diagnosis import diagnose
@@ -58,6 +58,11 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
             try:
                 nlp = init_nlp(config, use_gpu=recipe.gpu_id)
             except ValueError as error:
+                if "[E088]" in str(error):
+                    raise InputError(
+                        "spaCy's own corpus reader refuses a text of over a million characters.",
+                        'In your config, set @readers = "fairtrain.Corpus.v1" under [corpora].',
+                    ) from None
                 if "[E867]" not in str(error):
                     raise
                 raise InputError(
@@ -100,6 +105,8 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
                     pipe.strongest_features(),
                 )
         write_json(scratch / "training.json", summary)
+    if "regularisation" not in summary:
+        remove(output / "features.csv")  # an earlier, linear model's
     return summary
 
 

@@ -15,6 +15,8 @@ from ..files import read_json, staged, write_json, write_text
 from ..template import template_files
 
 _LIBRARY = Path(__file__).parents[1]
+_PLACEHOLDER = "model"
+_VERSION = "1.0.0"
 
 
 def package_name(corpus: str, model: str) -> str:
@@ -30,10 +32,14 @@ def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) 
     from spacy.util import load_config
 
     components = str(load_config(model / "config.cfg")["components"])
-    extra = (
-        "[transformers]" if re.search("fairtrain_encoder|fairtrain.Transformer", components) else ""
-    )
-    requirements = [f"spacy-fairtrain{extra}>={__version__}"] if "fairtrain" in components else []
+    meta = read_json(model / "meta.json")
+    requirements = [f"spacy{meta['spacy_version']}"]
+    needs_library = "fairtrain" in components
+    if needs_library:
+        has_encoder = re.search("fairtrain_encoder|fairtrain.Transformer", components)
+        requirements.append(
+            f"spacy-fairtrain{'[transformers]' if has_encoder else ''}>={__version__}"
+        )
     with tempfile.TemporaryDirectory() as temporary, staged(folder) as scratch:
         source, built = Path(temporary, "model"), Path(temporary, "built")
         shutil.copytree(model, source)
@@ -42,19 +48,20 @@ def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) 
             write_text(source / file, card)
         write_json(
             source / "meta.json",
-            read_json(model / "meta.json") | {"requirements": requirements, "license": licence},
+            meta | {"requirements": requirements, "license": licence},
         )
         with contextlib.redirect_stdout(io.StringIO()):
             package(
                 source,
                 built,
-                name=name,
-                version="1.0.0",
+                name=_PLACEHOLDER,
+                version=_VERSION,
                 create_sdist=False,
                 create_wheel=False,
                 force=True,
                 silent=True,
             )
+        project = _renamed(next(built.iterdir()), meta["lang"], name)
         command = [
             sys.executable,
             "-m",
@@ -65,15 +72,24 @@ def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) 
             str(scratch.resolve()),
         ]
         result = subprocess.run(
-            command, cwd=next(built.iterdir()), capture_output=True, text=True, check=False
+            command, cwd=project, capture_output=True, text=True, errors="replace", check=False
         )
         if result.returncode:
             raise OSError(
                 f"The wheel could not be built:\n{result.stdout[-1500:]}{result.stderr[-1500:]}"
             )
-        if requirements:
+        if needs_library:
             _library_wheel(scratch)
         return sorted(folder / wheel.name for wheel in scratch.iterdir())
+
+
+def _renamed(project: Path, lang: str, name: str) -> Path:
+    """Give a package its name. spaCy mishandles one that starts with a digit or the language."""
+    old, new = f"{lang}_{_PLACEHOLDER}", f"{lang}_{name}"
+    (project / old / f"{old}-{_VERSION}").rename(project / old / f"{new}-{_VERSION}")
+    (project / old).rename(project / new)
+    write_json(project / "meta.json", read_json(project / "meta.json") | {"name": name})
+    return project
 
 
 def _library_wheel(folder: Path) -> None:

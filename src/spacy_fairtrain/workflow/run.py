@@ -1,7 +1,7 @@
 """One run of a step: its variables, its corpus file and its folders."""
 
 import argparse
-import os
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..corpus.docbins import read_docs
 from ..corpus.settings import CorpusFile, load_corpus_file
 from ..errors import InputError, unknown
 from ..files import digest, digest_path
+from ..parallel import usable_cores
 from ..training.config import Recipe, model_settings
 
 CORPORA = Path("configs/corpora")
@@ -42,10 +43,8 @@ class Run:
             parser.add_argument(f"--{name}", default=argparse.SUPPRESS)
         for name in ("seed", "gpu-id", "folds", "workers"):
             parser.add_argument(f"--{name}", type=int, default=argparse.SUPPRESS)
-        parser.add_argument(
-            "--force", type=lambda word: word.lower() in ("true", "yes", "1"), default=False
-        )
-        run = cls(**vars(parser.parse_args()))
+        parser.add_argument("--force", type=_truth, default=False)
+        run = cls(**vars(parser.parse_args([_unquoted(word) for word in sys.argv[1:]])))
         if not 0 <= run.seed < 2**31:
             raise InputError(f"`seed` must lie between 0 and {2**31 - 1}, and is {run.seed}.")
         return run
@@ -94,13 +93,39 @@ class Run:
     @property
     def processes(self) -> int:
         """With `workers` at 0: one for each core, up to four. A GPU is not shared."""
-        cores = (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
-        return self.workers or (1 if self.gpu_id >= 0 else min(4, cores))
+        return self.workers or (1 if self.gpu_id >= 0 else min(4, usable_cores()))
+
+    @property
+    def lock(self) -> Path:
+        """The file whose lock lets one run at a time work on this corpus."""
+        return Path("corpus/.locks") / self.corpus_name
+
+    def command(self, step: str) -> str:
+        """Spell out the command that runs a step or workflow with these variables."""
+        variables: dict[str, object] = {"corpus": self.corpus_name, "model": self.model_name}
+        if self.seed:
+            variables["seed"] = self.seed
+        if self.gpu_id >= 0:
+            variables["gpu_id"] = self.gpu_id
+        words = [f"--vars.{name} {_quoted(value)}" for name, value in variables.items()]
+        return " ".join([f"weasel run {step} .", *words])
 
     def docs(self, name: str, vocab: Vocab | None = None) -> list[Doc]:
         """`name` is all, train, dev or test."""
         return read_docs(self.data / f"{name}.spacy", Vocab() if vocab is None else vocab)
+
+
+def _unquoted(argument: str) -> str:
+    """Take off the quotation marks of project.yml, which weasel leaves in place on Windows."""
+    is_quoted = len(argument) > 1 and argument[0] == argument[-1] == '"'
+    return argument[1:-1] if is_quoted else argument
+
+
+def _quoted(value: object) -> str:
+    return f'"{value}"' if " " in str(value) else str(value)
+
+
+def _truth(word: str) -> bool:
+    if word.lower() not in ("true", "yes", "1", "false", "no", "0", ""):
+        raise argparse.ArgumentTypeError(f"it must be true or false, and is {word!r}")
+    return word.lower() in ("true", "yes", "1")

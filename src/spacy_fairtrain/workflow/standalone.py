@@ -8,9 +8,9 @@ import pandas as pd
 from ..audit.result import Audit
 from ..audit.table import audit_table
 from ..corpus.sources import single_file
-from ..corpus.tables import read_table
+from ..corpus.tables import WORKBOOK_SUFFIXES, read_table
 from ..errors import InputError
-from ..files import staged
+from ..outputs import shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
 
@@ -24,7 +24,10 @@ def audit_predictions(
     **options: Any,
 ) -> Audit:
     """`options` are those of `audit_table`."""
-    table = read_table(single_file(path, encoding), [options["gold"], options["predicted"]], sheet)
+    file = single_file(path, encoding)
+    if sheet and file.suffix not in WORKBOOK_SUFFIXES:
+        raise file.error("The file is no workbook, and has no sheets.", "Leave out --sheet.")
+    table = read_table(file, [options["gold"], options["predicted"]], sheet)
     lines, rows = [], []
     for line, row in table.rows:
         lines.append(line)
@@ -35,13 +38,16 @@ def audit_predictions(
         )
     except InputError as error:
         raise InputError(str(error), file=path) from None
-    with staged(output) as scratch:
-        audit.to_disk(scratch)
+    audit.notes.extend(f"{path.name}: {remark}." for remark in file.remarks)
+    with shared_folder(output, replace_all=True) as scratch:
+        audit.write_tables(scratch)
         write_report(Facts(title=f"Audit of {path.name}", audit=audit, scores={}), scratch)
     return audit
 
 
-def audit_pipeline(model: str, output: Path, settings: dict[str, Any]) -> Audit:
+def audit_pipeline(
+    model: str, output: Path, settings: dict[str, Any], spans_key: str | None = None
+) -> Audit:
     """`settings` are keys of the corpus file."""
     from ..components.loading import load_model
     from ..corpus.convert import convert
@@ -55,14 +61,16 @@ def audit_pipeline(model: str, output: Path, settings: dict[str, Any]) -> Audit:
     corpus = validated(
         CorpusFile, {"passage_characters": trained.get("passage_characters")} | settings
     )
+    if spans_key and corpus.task != "spancat":
+        raise InputError(f"--spans-key is for the task spancat, and the task is {corpus.task}.")
     conversion = convert(corpus, nlp=nlp)
     print(conversion_text(conversion.summary), end="\n\n")
     unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task)
-    evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit)
+    evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit, spans_key=spans_key)
     evaluation.audit.notes.extend(
         [*notes, "If the model was trained on any of these texts, its scores are too high."]
     )
-    with staged(output) as scratch:
+    with shared_folder(output, replace_all=True) as scratch:
         evaluation.to_disk(scratch)
         conversion.write_ledger(scratch)
         facts = Facts.from_disk(

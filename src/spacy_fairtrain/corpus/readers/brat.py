@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ...errors import Faults
 from ..offsets import resolve_offsets
-from ..records import Annotation, Record
+from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
 from .options import ReadOptions
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_EMPTY = Doubt("its .ann file has no span, as for a text that nobody has opened", keep=True)
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -27,26 +29,29 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     if standoff is None:
         record.unusable = "the text has no .ann file"
     elif options.wants_spans:
+        record.if_empty = _EMPTY
         _read_spans(standoff, record, options)
+        file.remarks.update(standoff.remarks)
     yield record
 
 
 def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:
     fragments: dict[str, list[Annotation]] = {}
     attributes = []
-    for number, line in enumerate(file.lines(), 1):
-        if not line.strip():
-            continue
-        if match := _SPAN.fullmatch(line.strip()):
-            name, label, offsets, quote = match.groups()
-            if name in fragments:
-                raise file.error(f"{name} is defined twice.", "Give each span its own id.", number)
-            fragments[name] = _fragments(name, label, offsets, quote)
-        elif re.match(r"[AM]\S*\s+\S+ \S+", line):
-            attributes.append(line.split()[1:])
-        elif not re.match(r"([REN]\d\S*|[#*]\S*)\s", line):
-            remedy = "A span looks like: T1<tab>Person 0 5<tab>Alice"
-            raise file.error(f"{line.strip()[:60]!r} is no brat annotation.", remedy, number)
+    with Faults() as faults:
+        for number, line in enumerate(file.lines(), 1):
+            if match := _SPAN.fullmatch(line.strip()):
+                name, label, offsets, quote = match.groups()
+                if name in fragments:
+                    remedy = "Give each span its own id."
+                    faults.add(file.error(f"{name} is defined twice.", remedy, number))
+                fragments[name] = _fragments(name, label, offsets, quote)
+            elif re.match(r"[AM]\S*\s+\S+ \S+", line):
+                attributes.append(line.split()[1:])
+            elif line.strip() and not re.match(r"([REN]\d\S*|[#*]\S*)\s", line):
+                problem = f"{line.strip()[:60]!r} is no brat annotation."
+                remedy = "A span looks like: T1<tab>Person 0 5<tab>Alice"
+                faults.add(file.error(problem, remedy, number))
     record.annotations = [part for parts in fragments.values() for part in parts]
     resolve_offsets([record], forced=options.offsets)
     record.annotations = []

@@ -2,41 +2,52 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
+from ...errors import Faults
 from ..records import Annotation, Record
 from ..sources import SourceFile
 from .options import ReadOptions
 from .tagged import ENTITY_TAG, start_text
 
-_DOCSTART = re.compile(r"-*DOC[-_]?START-*(\s|$)", re.IGNORECASE)
+_DOCSTART = re.compile(r"-*DOC[-_]?START-*([\s|]|$)", re.IGNORECASE)
+_WORD_WITH_TAGS = re.compile(r".+\|(O|[BIESLU]-[^|]+)")
 _CHUNK_TAG = re.compile(r"O|[BI]-(NP|VP|PP|NC|VC|PC|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    with Faults() as faults:
+        yield from _read(file, options, faults)
+
+
+def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Record]:
     separator, width, word_column, tag_columns = _layout(file, options)
     count = 1
-    text = start_text(file, count, 1)
+    text = start_text(file, count, 1, faults)
     wants_spans, wants_tags = options.wants_spans, options.wants_tags
-    for number, line in enumerate(file.lines(), 1):
-        cells = line.strip().split(separator) if not line.isspace() else []
-        if not cells:
+    for number, line in _word_lines(file):
+        cells = line.split(separator)
+        if not line:
             text.end_sentence()
         elif line[0] in "-Dd" and _DOCSTART.match(line):
             count += bool(text.parts)
             yield from text.finish()
-            text = start_text(file, count, number)
+            text = start_text(file, count, number, faults)
         elif line[0] == "#" and _is_comment(cells, width):
-            key, equals, value = line[1:].partition("=")
+            key, equals, value = (part.strip() for part in line[1:].partition("="))
+            if key.startswith("newdoc") and text.parts:
+                count += 1
+                yield from text.finish()
+                text = start_text(file, count, number, faults)
             if equals and not text.parts:
-                text.record.meta[key.strip()] = value.strip()
+                text.record.meta[key] = value
         elif len(cells) != width:
-            raise file.error(
-                f"The line has {len(cells)} columns, where the others have {width}.",
-                "Give every word its tag, and separate columns by tabs if a word holds a space.",
-                number,
+            problem = f"The line has {len(cells)} columns, where the others have {width}."
+            remedy = (
+                "Give every word its tag, and separate columns by tabs if a word holds a space."
             )
+            faults.add(file.error(problem, remedy, number))
         else:
             at = text.add_word(cells[word_column].strip())
             for column in tag_columns:
@@ -48,6 +59,31 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     yield from text.finish()
 
 
+def has_sentence_per_line(lines: Iterable[str]) -> bool:
+    """Tell whether lines hold items such as Edda|NNP|I-PER, as WikiNER's do."""
+    items = [item for line in lines if not _DOCSTART.match(line) for item in line.split()]
+    tagged = [item for item in items if _WORD_WITH_TAGS.fullmatch(item)]
+    return len(tagged) > max(1, 0.9 * len(items))
+
+
+def _word_lines(file: SourceFile) -> Iterator[tuple[int, str]]:
+    """Yield a line for each word with its number in the file, and "" between sentences."""
+    # Joining files leaves their byte order marks inside.
+    lines = (line.replace("\ufeff", "").strip() for line in file.lines())
+    opening = list(islice(lines, 20))
+    numbered = enumerate(chain(opening, lines), 1)
+    if not has_sentence_per_line(opening):
+        yield from numbered
+        return
+    bars = Counter(item.count("|") for line in opening for item in line.split()).most_common(1)[0][
+        0
+    ]
+    for number, line in numbered:
+        for item in line.split():
+            yield number, "\t".join(item.rsplit("|", bars))
+        yield number, ""
+
+
 def _is_comment(cells: list[str], width: int) -> bool:
     """A word can be # too, but then the line has the usual columns and ends in a tag."""
     return len(cells) != width or cells[0].startswith("# ") or "=" in cells[1:]
@@ -55,7 +91,7 @@ def _is_comment(cells: list[str], width: int) -> bool:
 
 def _layout(file: SourceFile, options: ReadOptions) -> tuple[str | None, int, int, list[int]]:
     """The separator, the number of columns, the column of words and those of tags."""
-    lines = (line.strip() for line in islice(file.lines(), 20_000))
+    lines = (line for _, line in islice(_word_lines(file), 20_000))
     sample = [line for line in lines if line and line[0] != "#" and not _DOCSTART.match(line)]
     separator = "\t" if any("\t" in line for line in sample) else None
     rows = [line.split(separator) for line in sample]

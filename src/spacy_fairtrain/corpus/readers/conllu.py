@@ -5,56 +5,90 @@ Read line by line, since only three columns matter and an error must name its li
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ...errors import unknown
+from ...errors import Faults, unknown
 from ..records import Annotation, Record
 from ..sources import SourceFile
 from .options import ReadOptions
-from .tagged import ENTITY_TAG, start_text
+from .tagged import ENTITY_TAG, TaggedText, start_text
 
 _TAG_COLUMNS = {"upos": 3, "xpos": 4}
 _ENTITY_KEYS = ("NER=", "ner=", "NE=", "name=")
 _SENTENCE_COMMENTS = ("sent_id", "text", "newpar", "translit")
+_DIVIDED = (
+    "a written token of several words, as du is of de and le, was divided so that each has its "
+    "tag; the scores hold for text that is divided likewise"
+)
+
+
+class _Contraction(NamedTuple):
+    """A written token that stands for several words, as "du" does for "de le"."""
+
+    last_word: str
+    misc: list[str]
+    place: tuple[int, int]
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    with Faults() as faults:
+        yield from _read(file, options, faults)
+
+
+def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Record]:
     layer = (options.layer or "upos").lower()
     if layer not in _TAG_COLUMNS:
         raise unknown("layer", options.layer, _TAG_COLUMNS, file=file.name)
-    count, contracted_until, contraction_misc = 1, "", [""]
-    text = start_text(file, count, 1)
+    count = 1
+    contraction: _Contraction | None = None
+    text = start_text(file, count, 1, faults)
     for number, line in enumerate(file.lines(), 1):
-        if line.isspace():
+        line = line.replace("\ufeff", "").strip()
+        cells = line.split("\t")
+        if not line:
             text.end_sentence()
-            continue
-        if line.startswith("#"):
+            contraction = None
+        elif line.startswith("#"):
             key, _, value = (part.strip() for part in line[1:].partition("="))
             if key.startswith("newdoc") and text.parts:
                 yield from text.finish()
                 count += 1
-                text = start_text(file, count, number)
+                text = start_text(file, count, number, faults)
             if key in ("newdoc id", "newdoc_id"):
                 text.record.id = value or text.record.id
             elif value and not text.parts and not key.startswith(_SENTENCE_COMMENTS):
                 text.record.meta[key.removeprefix("meta::").removeprefix("newdoc ")] = value
-            continue
-        cells = line.strip().split("\t")
-        if len(cells) != 10 or not re.fullmatch(r"\d+([-.]\d+)?", cells[0]):
-            problem = "A word's line needs its number and ten columns in all, separated by tabs."
-            raise file.error(problem, f"This one has {len(cells)}.", number)
-        misc = cells[9].split("|")
-        if "-" in cells[0]:
-            contracted_until, contraction_misc = cells[0].partition("-")[2], misc
-        if not cells[0].isdigit():
-            continue
-        if cells[0] == contracted_until:
-            misc, contracted_until = misc + contraction_misc, ""
-        at = text.add_word(cells[1], "SpaceAfter=No" not in misc)
-        if options.wants_spans:
-            text.add_tag(_entity_tag(misc), 0, at, number)
-        elif options.wants_tags and (tag := cells[_TAG_COLUMNS[layer]]) != "_":
-            text.record.annotations.append(Annotation(tag, *at))
+        elif len(cells) != 10 or not re.fullmatch(r"\d+([-.]\d+)?", cells[0]):
+            problem = f"The line has {len(cells)} columns."
+            remedy = "A word's line needs its number and ten columns in all, separated by tabs."
+            faults.add(file.error(problem, remedy, number))
+        elif "-" in cells[0]:
+            contraction = _start_contraction(text, cells, options)
+        elif cells[0].isdigit():
+            misc = cells[9].split("|")
+            ends_contraction = contraction is not None and cells[0] == contraction.last_word
+            if contraction and ends_contraction:
+                misc += contraction.misc
+            if contraction and not options.wants_tags:
+                at = contraction.place
+            else:
+                at = text.add_word(cells[1], "SpaceAfter=No" not in misc)
+            if options.wants_spans:
+                text.add_tag(_entity_tag(misc), 0, at, number)
+            elif options.wants_tags and (tag := cells[_TAG_COLUMNS[layer]]) != "_":
+                text.record.annotations.append(Annotation(tag, *at))
+            if ends_contraction:
+                contraction = None
     yield from text.finish()
+
+
+def _start_contraction(text: TaggedText, cells: list[str], options: ReadOptions) -> _Contraction:
+    """Add the written form to the text, unless each of its words needs a tag of its own."""
+    last_word, misc = cells[0].partition("-")[2], cells[9].split("|")
+    if options.wants_tags:
+        options.ledger.caution(text.file.name, "token", cells[1], _DIVIDED)
+        return _Contraction(last_word, misc, (text.length, text.length))
+    return _Contraction(last_word, misc, text.add_word(cells[1], "SpaceAfter=No" not in misc))
 
 
 def _entity_tag(misc: list[str]) -> str:

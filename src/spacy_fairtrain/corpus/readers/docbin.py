@@ -13,6 +13,35 @@ _OURS = ("meta", "id", "unit", "offset", "split", "span_attributes")
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    """Read a DocBin. Passages that we cut from one document become that document again."""
+    document: Record | None = None
+    next_offset: int | None = None
+    for record, offset in _passages(file, options):
+        if document and offset is not None and (record.id, offset) == (document.id, next_offset):
+            _append(document, record)
+        else:
+            yield from filter(None, [document])
+            document = record
+        next_offset = None if offset is None else offset + len(record.text)
+    yield from filter(None, [document])
+
+
+def _append(document: Record, passage: Record) -> None:
+    shift = len(document.text)
+    document.text += passage.text
+    for annotation in passage.annotations:
+        if annotation.start >= 0:
+            annotation.start += shift
+            annotation.end += shift
+        document.annotations.append(annotation)
+    if document.tokens is not None:
+        document.tokens += [(start + shift, end + shift) for start, end in passage.tokens or []]
+    document.sentence_starts += [start + shift for start in passage.sentence_starts]
+    document.unusable = document.unusable or passage.unusable
+
+
+def _passages(file: SourceFile, options: ReadOptions) -> Iterator[tuple[Record, int | None]]:
+    """Yield a record for each Doc, with its offset in its document if it has one."""
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
@@ -66,7 +95,8 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
                     Annotation(label) for label, score in doc.cats.items() if score >= 0.5
                 ]
                 record.rejected_labels = [label for label, score in doc.cats.items() if score < 0.5]
-        yield record
+        offset = stored.get("offset")
+        yield record, offset if isinstance(offset, int) and "id" in stored else None
 
 
 def _check_size(file: SourceFile, data: bytes) -> None:

@@ -13,6 +13,7 @@ from . import (
     conllu,
     docbin,
     hipe,
+    inception,
     jsonl,
     labelstudio,
     prodigy,
@@ -47,7 +48,18 @@ READERS: dict[str, Reader] = {
     "xmi": xmi.read,
 }
 TABLES = {"csv", "tsv", "xlsx", "ods"}
-_JSON = {"jsonl", "doccano", "prodigy", "labelstudio"}
+_JSON_FORMATS = ("jsonl", "doccano", "prodigy", "labelstudio")
+FORMAT_SETTINGS = {
+    "text": ("csv", "xlsx", *_JSON_FORMATS),
+    "id": ("csv", "xlsx", *_JSON_FORMATS),
+    "sheet": ("xlsx",),
+    "layer": ("conll", "conllu", "docbin", "hipe", "jsonl", "labelstudio", "webanno", "xmi"),
+    "offsets": ("brat", *_JSON_FORMATS),
+    "elements": ("tei",),
+    "reading": ("tei",),
+}
+"""The keys of the corpus file that only some formats use."""
+_JSON = set(_JSON_FORMATS)
 _SUFFIXES = {
     ".txt": "texts",
     ".text": "texts",
@@ -84,10 +96,12 @@ def detect_format(file: SourceFile) -> str | None:
     if re.match(r'\{\s*"|\[\s*(\{|\[\s*")', head):
         return _json_format(head)
     rows = [line.split() for line in head.splitlines()[:200] if line.strip() and line[0] != "#"]
-    if re.search(r"(?m)^1\t([^\t\n]+\t){8}[^\t\n]+$", head) and all(
-        row[0][0].isdigit() for row in rows
-    ):
-        return "conllu"
+    first_word = re.search(r"(?m)^1\t([^\t\n]+\t){8}[^\t\n]+$", head)
+    if first_word and all(row[0][0].isdigit() for row in rows):
+        head_column = first_word[0].split("\t")[6]
+        return "conll" if ENTITY_TAG.fullmatch(head_column) else "conllu"
+    if file.suffix != ".csv" and conll.has_sentence_per_line(head.splitlines()[:20]):
+        return "conll"
     # The bare O tells CoNLL from a table whose labels happen to look like tags.
     tagged = [row for row in rows if len(row) < 12 and any(map(ENTITY_TAG.fullmatch, row[-2:]))]
     if (
@@ -102,7 +116,9 @@ def detect_format(file: SourceFile) -> str | None:
 def _json_format(head: str) -> str:
     if re.search(r'"_input_hash"\s*:|"answer"\s*:\s*"(accept|reject|ignore)"', head):
         return "prodigy"
-    if re.search(r'"from_name"\s*:|"data"\s*:\s*\{|"completed_by"\s*:', head):
+    if re.search(
+        r'"from_name"\s*:|"data"\s*:\s*\{|"(completed_by|annotation_id|lead_time)"\s*:', head
+    ):
         return "labelstudio"
     doccano = r'"(Comments|start_offset|annotation_approver)"\s*:|"labels?"\s*:\s*\['
     return "doccano" if re.search(doccano, head) else "jsonl"
@@ -117,6 +133,8 @@ def assign_readers(
     if len(files) == 1 and format:
         return [(files[0], READERS[format])]
     files = [file for file in files if len(files) == 1 or not _COMPANIONS.fullmatch(file.path.name)]
+    imported = inception.imported_files(files)
+    files = [file for file in files if file.path not in imported]
     found = {}
     for file in files:
         try:
@@ -135,7 +153,7 @@ def assign_readers(
             chosen.append((file, brat.read))
         elif kind in wanted:
             chosen.append((file, READERS[format or str(kind)]))
-        elif not (kind == "texts" and "source" in file.path.parts and wanted & {"webanno", "xmi"}):
+        elif not (kind == "texts" and "labelstudio" in wanted):  # its tasks may link to them
             reason = (
                 "the file is not in the corpus's format" if kind else "the file's format is unknown"
             )
@@ -160,7 +178,7 @@ def _family(format: str, kinds: set[str]) -> set[str | None]:
 def _main_formats(
     kinds: set[str], files: list[SourceFile], options: ReadOptions
 ) -> set[str | None]:
-    if kinds & {"brat", "webanno", "xmi"}:
+    if kinds & {"brat", "webanno", "xmi"} or (options.annotated and "labelstudio" in kinds):
         kinds = kinds - {"texts"}
     if kinds - TABLES and (options.wants_spans or options.wants_tags):
         kinds = kinds - TABLES

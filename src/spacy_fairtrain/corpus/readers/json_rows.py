@@ -1,11 +1,11 @@
 """What the JSON formats share: their rows, and typed access to the values in them."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from ...errors import listing
+from ...errors import Faults, InputError, listing
 from ...values import find_name
 from ..records import Annotation, Record
 from ..sources import SourceFile
@@ -21,22 +21,46 @@ def json_rows(file: SourceFile) -> Iterator[tuple[int | None, Row]]:
     if first is None:
         return
     opening = first[1].strip()
-    rows: Iterable[tuple[int | None, Any]]
-    if (
+    is_one_document = (
         opening.startswith("[")
         or opening == "{"
         or (file.suffix == ".json" and not opening.endswith("}"))
-    ):
+    )
+    if is_one_document:
         data = _parse(file, file.text(), 1)
-        rows = ((None, row) for row in (data if isinstance(data, list) else [data]))
-    else:
-        rows = ((number, _parse(file, line, number)) for number, line in chain([first], lines))
-    for number, row in rows:
-        if isinstance(row, list) and len(row) == 2 and isinstance(row[1], dict):
-            row = {"text": row[0], **row[1]}  # spaCy 2's (text, annotations) pairs
-        if not isinstance(row, dict):
-            raise file.error("A record is not a JSON object.", 'Expected {"text": ...}.', number)
-        yield number, row
+        for item in data if isinstance(data, list) else [data]:
+            yield None, _as_row(file, item, None)
+        return
+    with Faults() as faults:
+        for number, line in chain([first], lines):
+            try:
+                row = _as_row(file, _parse(file, line.removeprefix("\ufeff"), number), number)
+            except InputError as error:
+                faults.add(error)
+            if not faults:
+                yield number, row
+
+
+def read_each_row(
+    file: SourceFile, read_row: Callable[[int | None, int, Row], Iterable[Record]]
+) -> Iterator[Record]:
+    """Yield the records that `read_row(line, number, row)` gives, and count the faulty rows."""
+    with Faults() as faults:
+        for number, (line, row) in enumerate(json_rows(file), 1):
+            try:
+                records = list(read_row(line, number, row))
+            except InputError as error:
+                faults.add(error)
+            if not faults:
+                yield from records
+
+
+def _as_row(file: SourceFile, item: Any, line: int | None) -> Row:
+    if isinstance(item, list) and len(item) == 2 and isinstance(item[1], dict):
+        return {"text": item[0], **item[1]}  # spaCy 2's (text, annotations) pairs
+    if not isinstance(item, dict):
+        raise file.error("A record is not a JSON object.", 'Expected {"text": ...}.', line)
+    return item
 
 
 def _parse(file: SourceFile, text: str, line: int) -> Any:
@@ -73,6 +97,8 @@ def start_record(
     for name in ("meta", "metadata"):
         meta |= as_meta(row[name]) if isinstance(row.get(name), dict) else {}
     identifier = meta.get(find_name(options.id or "id", meta) or "")
+    if options.id and identifier is None and options.annotated:
+        options.ledger.caution(file.name, "setting", "id", f"a record has no key {options.id!r}")
     return Record(
         identifier or f"{file.path.stem}:{number}", row[key] or "", file.name, line, meta=meta
     )

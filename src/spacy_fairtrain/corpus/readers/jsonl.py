@@ -2,46 +2,100 @@
 
 from collections.abc import Iterator
 
+from ...errors import Faults
 from ...values import find_name
 from ..offsets import resolve_offsets
-from ..records import Annotation, Record
+from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
-from .json_rows import Row, as_text, json_rows, list_at, span_from, start_record
+from .json_rows import Row, as_text, list_at, read_each_row, span_from, start_record
 from .options import ANNOTATOR_NAMES, ReadOptions
+from .tagged import TaggedText
 
 _SPAN_KEYS = ("spans", "entities", "ents", "annotations", "label", "labels")
 _RESERVED = (*_SPAN_KEYS[:4], "cats", "tokens", "relations", "Comments", "annotation_approver")
+_TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "pos_tags", "upos")
+_DOCCANO_KEYS = ("Comments", "annotation_approver", "relations")
+_UNTOUCHED = "it has no annotation, and doccano exports a text that nobody has touched just so"
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    for record in _records(file, options):
+    def read_row(line: int | None, number: int, row: Row) -> list[Record]:
+        record = _record(file, line, number, row, options)
         if options.wants_spans:
             resolve_offsets([record], forced=options.offsets)
-        yield record
+        return [record]
+
+    return read_each_row(file, read_row)
 
 
 def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    records = list(_records(file, options))
-    resolve_offsets(records, forced=options.offsets, guess=True)
-    for record in records:
+    def read_row(line: int | None, number: int, row: Row) -> list[Record]:
+        record = _record(file, line, number, row, options)
         # doccano writes a file per member, each with every text, annotated by them or not.
         record.annotator = record.annotator or file.path.stem
-        record.blank_is_untouched = True
-        yield record
+        if _has_words_with_tags(row):
+            return [record]
+        if options.wants_spans and "spans" not in row:  # a key that doccano never writes
+            record.if_empty = Doubt(_UNTOUCHED, keep=False)
+        elif options.task == "textcat_multilabel":
+            # A list of classes is also what a user's own script writes, and then means "none".
+            record.if_empty = Doubt(_UNTOUCHED, keep=not any(key in row for key in _DOCCANO_KEYS))
+        return [record]
+
+    records = list(read_each_row(file, read_row))
+    resolve_offsets(records, forced=options.offsets, guess=True)
+    return iter(records)
 
 
-def _records(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    for number, (line, row) in enumerate(json_rows(file), 1):
+def _record(
+    file: SourceFile, line: int | None, number: int, row: Row, options: ReadOptions
+) -> Record:
+    if _has_words_with_tags(row):
+        record = _from_words(file, line, number, row, options)
+    else:
         record = start_record(file, line, number, row, options, _RESERVED)
-        if key := next(
-            filter(None, (find_name(name, record.meta) for name in ANNOTATOR_NAMES)), None
-        ):
-            record.annotator = record.meta.pop(key)
         if options.wants_spans:
             _read_spans(record, row)
-        elif options.wants_classes:
-            _read_classes(record, row, options)
-        yield record
+    if key := next(filter(None, (find_name(name, record.meta) for name in ANNOTATOR_NAMES)), None):
+        record.annotator = record.meta.pop(key)
+    if options.wants_classes:
+        _read_classes(record, row, options)
+    return record
+
+
+def _has_words_with_tags(row: Row) -> bool:
+    """Tell whether a row is as Hugging Face's data sets are: words, and no offsets."""
+    words = row.get("tokens")
+    has_words = isinstance(words, list) and all(isinstance(word, str) for word in words)
+    has_offsets = "text" in row and not any(key in row for key in _TAG_KEYS[:2])
+    return has_words and not has_offsets and "spans" not in row
+
+
+def _from_words(
+    file: SourceFile, line: int | None, number: int, row: Row, options: ReadOptions
+) -> Record:
+    row = row | {options.text or "text": ""}
+    record = start_record(file, line, number, row, options, (*_RESERVED, *_TAG_KEYS))
+    text = TaggedText(file, record, Faults())
+    places = [text.add_word(word) for word in row["tokens"]]
+    text.finish()
+    if options.wants_spans or options.wants_tags:
+        usual = _TAG_KEYS if options.wants_spans else _TAG_KEYS[::-1]
+        key = options.layer or next((key for key in usual if key in row), usual[0])
+        tags = list_at(record, row, key)
+        if len(tags) != len(places):
+            problem = f"The record has {len(places)} tokens, but {len(tags)} tags under {key!r}."
+            raise record.error(problem, "`layer` names another key.")
+        if not all(isinstance(tag, str) for tag in tags):
+            problem = f"The tags under {key!r} are numbers, and the file does not hold their names."
+            raise record.error(problem, "Export them as names, such as B-PER.")
+        for tag, place in zip(tags, places, strict=True):
+            if options.wants_spans:
+                text.add_tag(tag, 0, place, line)
+            else:
+                record.annotations.append(Annotation(tag, *place))
+        text.faults.raise_any()
+    return record
 
 
 def _read_spans(record: Record, row: Row) -> None:

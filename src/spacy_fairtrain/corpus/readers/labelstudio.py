@@ -1,13 +1,15 @@
 """Label Studio's JSON export."""
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
+from urllib.parse import unquote
 
-from ...errors import listing
+from ...errors import Faults, InputError, listing
 from ...values import find_name
 from ..offsets import resolve_offsets
-from ..records import Annotation, Record
+from ..records import Annotation, Doubt, Record, Revision
 from ..sources import SourceFile
 from .json_rows import (
     Row,
@@ -19,47 +21,106 @@ from .json_rows import (
     span_from,
     start_record,
 )
+from .labelstudio_min import full_tasks
 from .options import TEXT_NAMES, ReadOptions
 
 MODEL_VERSION = "spacy-fairtrain"
+# With valueType="url", a task holds the address of its text.
+_ADDRESS = re.compile(r"(?:(?:https?|s3|gs|azure-blob|redis)://|/data/|/storage-data/)\S+")
+_UNREAD_SPANS = ("hypertextlabels", "paragraphlabels")
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     controls: set[str] = set()
-    for number, (line, task) in enumerate(json_rows(file), 1):
-        if not isinstance(task.get("data"), dict):
-            raise file.error(f"Task {number} has no 'data'.", "Export as JSON, not JSON-MIN.", line)
-        text_key = options.text if options.text in task["data"] else None
-        text_key = text_key or (options.annotated and options.text) or _text_key(file, task, number)
-        blank = start_record(file, line, number, task["data"], replace(options, text=text_key))
-        blank.file = f"{file.name}, task {as_text(task.get('id', number))}"
-        if isinstance(task.get("meta"), dict):
-            blank.meta |= as_meta(task["meta"])
-        work = objects_at(blank, task, "annotations") or objects_at(blank, task, "completions")
-        # Our own pre-annotations, before Label Studio has seen them, have no other key.
-        unchecked = [] if "annotations" in task else objects_at(blank, task, "predictions")
-        unchecked = [item for item in unchecked if item.get("model_version") == MODEL_VERSION]
-        work = work or unchecked
-        done = [annotation for annotation in work if not annotation.get("was_cancelled")]
-        if not done or not options.annotated:
-            blank.unusable = "the task was skipped, or has only drafts or predictions"
-            yield blank
-            continue
-        for position, annotation in enumerate(done):
-            record = deepcopy(blank)
-            record.annotator = f"{as_text(annotation.get('completed_by'))}:{position}"
-            record.curated = bool(annotation.get("ground_truth"))
-            for result in objects_at(record, annotation, "result"):
-                _read_result(record, result, options, controls)
-            resolve_offsets([record], forced=options.offsets, guess=True)
-            for made in record.annotations if work is unchecked else []:
-                made.repairs.append("it is model-labelled, and nobody has checked it")
-            yield record
+    with Faults() as faults:
+        for number, (line, task) in enumerate(full_tasks(json_rows(file)), 1):
+            try:
+                records = _read_task(file, line, number, task, options, controls)
+            except InputError as error:
+                faults.add(error)
+            if not faults:
+                yield from records
     if len(controls) > 1 and options.task != "textcat_multilabel":
         raise file.error(
             f"The project has several questions: {listing(sorted(controls))}.",
             "Name one as the `layer`.",
         )
+
+
+def _read_task(
+    file: SourceFile,
+    line: int | None,
+    number: int,
+    task: Row,
+    options: ReadOptions,
+    controls: set[str],
+) -> list[Record]:
+    """Return a record for each submitted annotation, or an unusable one if there is none."""
+    text_key = options.text if options.text in task["data"] else None
+    text_key = text_key or (options.annotated and options.text) or _text_key(file, task, number)
+    blank = start_record(file, line, number, task["data"], replace(options, text=text_key))
+    blank.file = f"{file.name}, task {as_text(task.get('id', number))}"
+    if _ADDRESS.fullmatch(blank.text.strip()):
+        blank.text = _linked_text(file, blank, options)
+    if isinstance(task.get("meta"), dict):
+        blank.meta |= as_meta(task["meta"])
+    work = objects_at(blank, task, "annotations") or objects_at(blank, task, "completions")
+    if task.get("id") is not None:
+        times = [as_text(item.get("updated_at")) for item in (task, *work)]
+        key = (as_text(task["id"]), blank.text)
+        blank.revision = Revision(key, (max(times), len(work), file.name, number))
+    # Our own pre-annotations, before Label Studio has seen them, have no other key.
+    unchecked = [] if "annotations" in task else objects_at(blank, task, "predictions")
+    unchecked = [item for item in unchecked if item.get("model_version") == MODEL_VERSION]
+    work = work or unchecked
+    done = [annotation for annotation in work if not annotation.get("was_cancelled")]
+    if not done or not options.annotated:
+        blank.unusable = "the task was skipped, or has only drafts or predictions"
+        return [blank]
+    records = []
+    for position, annotation in enumerate(done):
+        record = deepcopy(blank)
+        record.annotator = f"{as_text(annotation.get('completed_by'))}:{position}"
+        record.curated = bool(annotation.get("ground_truth"))
+        results = objects_at(record, annotation, "result")
+        # What was typed is a comment, unless nothing else can be the text's number.
+        values = [result.get("value") for result in results]
+        about_text = [value for value in values if isinstance(value, dict) and "start" not in value]
+        only_answer = len(about_text) == 1 and options.task == "regression" and not options.label
+        for result in results:
+            _read_result(record, result, options, controls, only_answer=only_answer)
+        if task.get("is_minimal"):
+            record.meta |= as_meta({k: v for k, v in annotation["data"].items() if k != text_key})
+            if options.wants_spans:
+                record.if_empty = Doubt("it has no span, and JSON-MIN marks no skip", keep=True)
+        elif not results and options.task == "textcat_multilabel" and not options.label:
+            record.labelled = True  # submitted with no box ticked
+        resolve_offsets([record], forced=options.offsets, guess=True)
+        for made in record.annotations if work is unchecked else []:
+            made.repairs.append("it is model-labelled, and nobody has checked it")
+        records.append(record)
+    return records
+
+
+def _linked_text(file: SourceFile, record: Record, options: ReadOptions) -> str:
+    """Read the text that a task links to, from a file of that name beside the export."""
+    if "labelstudio" not in options.parsed:
+        options.parsed["labelstudio"] = {}
+        for other in file.siblings.values():
+            options.parsed["labelstudio"].setdefault(other.path.name, []).append(other)
+    address = unquote(record.text.strip())
+    name = address.partition("?d=")[2] or address.partition("?")[0]
+    name = name.rpartition("/")[2]
+    uploaded_as = re.sub(r"^[0-9a-f]{8}-", "", name)  # an upload gets this prefix
+    by_name = options.parsed["labelstudio"]
+    candidates: list[SourceFile] = by_name.get(name) or by_name.get(uploaded_as, [])
+    if len(candidates) != 1:
+        raise record.error(
+            f"The task holds the URL {address[:80]!r} in place of its text.",
+            f"Put the export and the text files, with one called {uploaded_as!r}, in one folder, "
+            "and name that folder as the source.",
+        )
+    return candidates[0].text()
 
 
 def _text_key(file: SourceFile, task: Row, number: int) -> str:
@@ -82,7 +143,9 @@ def _text_key(file: SourceFile, task: Row, number: int) -> str:
     )
 
 
-def _read_result(record: Record, result: Row, options: ReadOptions, controls: set[str]) -> None:
+def _read_result(
+    record: Record, result: Row, options: ReadOptions, controls: set[str], *, only_answer: bool
+) -> None:
     value, control = result.get("value"), as_text(result.get("from_name"))
     if not isinstance(value, dict):
         return  # a relation
@@ -93,19 +156,31 @@ def _read_result(record: Record, result: Row, options: ReadOptions, controls: se
             span.name = as_text(result.get("id"))
             record.annotations.append(span)
         return
-    answers = list_at(record, value, "choices") + [
-        value[k] for k in ("number", "rating") if k in value
-    ]
-    answers += [
-        path[-1] for path in list_at(record, value, "taxonomy") if isinstance(path, list) and path
-    ]
+    if any(kind in value for kind in _UNREAD_SPANS) and options.wants_spans:
+        reason = "it marks HTML or a dialogue, and only spans in plain text are read"
+        options.ledger.leave_out_unread(record, as_text(value.get("text")), reason)
+        return
+    answers = [as_text(answer) for answer in _answers(record, value)]
+    is_typed = isinstance(value.get("text"), list)
     if "start" in value:  # an answer about one span
         for span in record.annotations:
             if span.name == as_text(result.get("id")):
-                span.attributes[control] = "; ".join(map(as_text, answers))
-    elif options.wants_classes and wanted:
+                span.attributes[control] = "; ".join(answers)
+    elif options.wants_classes and wanted and (not is_typed or options.layer or only_answer):
         record.labelled = True
-        record.annotations += [Annotation(as_text(answer)) for answer in answers]
+        record.annotations += [Annotation(answer) for answer in answers]
         controls.update([control] if answers else [])
-    elif answers:
-        record.meta.setdefault(control, "; ".join(map(as_text, answers)))
+    elif answers:  # as a field it can be a group, or the `label`
+        name = f"{control} (answer)" if control in record.meta else control
+        record.meta[name] = "; ".join(answers)
+
+
+def _answers(record: Record, value: Row) -> list[object]:
+    """List what was chosen, rated or typed."""
+    answers = [*list_at(record, value, "choices")]
+    answers += [value[kind] for kind in ("number", "rating", "datetime") if kind in value]
+    paths = list_at(record, value, "taxonomy")
+    answers += [path[-1] for path in paths if isinstance(path, list) and path]
+    if isinstance(value.get("text"), list):
+        answers += value["text"]
+    return answers

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...tasks import DOCUMENT_TASKS
 from ..ledger import Ledger
@@ -29,6 +30,8 @@ class ReadOptions:
     reading: str = "editor"
     header: Mapping[str, str] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger)
+    parsed: dict[str, Any] = field(default_factory=dict)
+    """What many files share, such as a project's description, by the name of its file."""
 
     @property
     def wants_spans(self) -> bool:

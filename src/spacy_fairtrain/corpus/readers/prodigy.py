@@ -1,42 +1,87 @@
 """Prodigy's exports, in which a row is one decision and a text can have many."""
 
+import re
 from collections.abc import Iterator
 
 from ..offsets import resolve_offsets
-from ..records import Annotation, Record
+from ..records import Annotation, Doubt, Record, Revision
 from ..sources import SourceFile
-from .json_rows import Row, as_text, json_rows, list_at, objects_at, span_from, start_record
+from .json_rows import Row, as_text, list_at, objects_at, read_each_row, span_from, start_record
 from .options import ReadOptions
 
 _RESERVED = ("label", "answer", "accept", "options", "spans", "tokens", "config", "versions")
+# Without ?session=NAME, Prodigy names each sitting after the time at which it began.
+_SITTING = re.compile(r".*\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|.*-default|None")
+_YES_OR_NO = Doubt(
+    "only single spans were answered with yes or no, so it may have other entities", keep=False
+)
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    records: dict[tuple[str, str], Record] = {}
-    for number, (line, row) in enumerate(json_rows(file), 1):
+    def read_row(line: int | None, number: int, row: Row) -> list[Record]:
         reserved = [*_RESERVED, *(key for key in row if key.startswith("_"))]
-        fresh = start_record(file, line, number, row, options, reserved)
-        if "id" not in fresh.meta:
-            fresh.id = as_text(row.get("_input_hash")) or fresh.id
-        fresh.annotator = as_text(row.get("_annotator_id") or row.get("_session_id"))
-        fresh.curated = row.get("_view_id") == "review"
-        fresh.unusable = "no answer for this text was accepted"
-        who = f"{fresh.annotator} {fresh.curated}" if options.annotated else ""
-        record = records.setdefault((fresh.text, who), fresh)
+        record = start_record(file, line, number, row, options, reserved)
+        if "id" not in record.meta:
+            record.id = as_text(row.get("_input_hash")) or record.id
+        session = as_text(row.get("_annotator_id") or row.get("_session_id"))
+        record.annotator = "" if _SITTING.fullmatch(session) else session
+        record.curated = row.get("_view_id") == "review"
+        record.unusable = "the answer was not accepted"
         if options.wants_spans:
             _decide_spans(record, row, options)
+            resolve_offsets([record], forced=options.offsets)
         elif options.wants_classes:
             _decide_classes(record, row, options)
-    for record in records.values():
-        resolve_offsets([record], forced=options.offsets)
-        yield record
+        if not record.unusable:
+            # An answer on the whole text outranks yes or no to one span, whenever it came.
+            time = row.get("_timestamp")
+            order = (not record.unfinished, time if isinstance(time, int | float) else 0)
+            key = (record.text, record.annotator, str(record.curated))
+            record.revision = Revision(key, (*order, file.name, number))
+        return [record]
+
+    records = read_each_row(file, read_row)
+    return _joined(records) if options.annotated else _each_text_once(records)
+
+
+def _each_text_once(records: Iterator[Record]) -> Iterator[Record]:
+    seen = set()
+    for record in records:
+        if record.text not in seen:
+            seen.add(record.text)
+            yield record
+
+
+def _joined(records: Iterator[Record]) -> Iterator[Record]:
+    """Gather one person's yes-or-no answers on the spans of a text into one record."""
+    partial: dict[tuple[str, str], Record] = {}
+    joined = []
+    for record in records:
+        first = record
+        if record.unfinished and not record.unusable:
+            first = partial.setdefault((record.text, record.annotator), record)
+        if first is record:
+            joined.append(record)
+        else:
+            first.annotations += record.annotations
+    return iter(joined)
+
+
+def _is_yes_or_no(row: Row, spans: list[Row]) -> bool:
+    """Tell whether a row asks about one suggested span, as ner.teach and match do."""
+    if "_view_id" in row:
+        return bool(spans) and row["_view_id"] in ("ner", "spans", "classification")
+    meta = row["meta"] if isinstance(row.get("meta"), dict) else {}
+    return len(spans) == 1 and ("score" in spans[0] or "score" in meta or "pattern" in meta)
 
 
 def _decide_spans(record: Record, row: Row, options: ReadOptions) -> None:
-    answer = row.get("answer", "accept")
+    answer, spans = row.get("answer", "accept"), objects_at(record, row, "spans")
     if answer == "accept":
         record.unusable = ""
-    for item in objects_at(record, row, "spans"):
+    if _is_yes_or_no(row, spans):
+        record.unfinished = _YES_OR_NO
+    for item in spans:
         span = span_from(record, item)
         if answer == "accept" and item.get("answer", "accept") == "accept":
             record.annotations.append(span)
@@ -49,25 +94,16 @@ def _decide_spans(record: Record, row: Row, options: ReadOptions) -> None:
 def _decide_classes(record: Record, row: Row, options: ReadOptions) -> None:
     answer = row.get("answer", "accept")
     if "accept" in row:
-        named = [as_text(label) for label in list_at(record, row, "accept")]
-        refused = [as_text(option.get("id")) for option in objects_at(record, row, "options")]
+        chosen = [as_text(label) for label in list_at(record, row, "accept")]
+        offered = [as_text(option.get("id")) for option in objects_at(record, row, "options")]
         decided = answer == "accept"
     else:
-        refused = [as_text(row["label"])] if "label" in row else []
-        named = refused if answer != "reject" else []
-        decided = answer in ("accept", "reject") and bool(refused)
-    if not decided:
-        for label in named:
-            options.ledger.leave_out_unread(record, label, "the answer was not accepted")
-        return
-    record.unusable = ""
+        offered = [as_text(row["label"])] if "label" in row else []
+        chosen = offered if answer != "reject" else []
+        decided = answer in ("accept", "reject") and bool(offered)
+    record.annotations = [Annotation(label) for label in chosen]
     record.labelled = True
-    for earlier in [a for a in record.annotations if a.label in (*named, *refused)]:
-        record.annotations.remove(earlier)
-        options.ledger.leave_out_unread(
-            record, earlier.label, "the same annotator decided again later"
-        )
-    record.annotations += [Annotation(label) for label in named]
-    if refused:
-        rejected = dict.fromkeys([*(record.rejected_labels or []), *refused])
-        record.rejected_labels = [label for label in rejected if label not in named]
+    if decided:
+        record.unusable = ""
+        if offered:
+            record.rejected_labels = [label for label in offered if label not in chosen]

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from ...errors import Faults
 from ..records import Annotation, Record
 from ..sources import SourceFile
 
 ENTITY_TAG = re.compile(r"O|[BIESLU][-_].+")
+_BETWEEN_TAGS = re.compile(r"[,|](?=[BIESLU]-|O$|O[,|])")
 
 
 @dataclass
@@ -15,10 +17,11 @@ class TaggedText:
 
     file: SourceFile
     record: Record
+    faults: Faults
     parts: list[str] = field(default_factory=list)
     length: int = 0
-    open_spans: dict[int, Annotation] = field(default_factory=dict)
-    """The span that the next word could continue, for each column of tags."""
+    open_spans: dict[int, list[Annotation]] = field(default_factory=dict)
+    """The spans that the next word could continue, for each column of tags."""
 
     def add_word(self, word: str, space: bool = True) -> tuple[int, int]:
         start = self.length
@@ -26,20 +29,26 @@ class TaggedText:
         self.length += len(word) + space
         return start, start + len(word)
 
-    def add_tag(self, tag: str, column: int, at: tuple[int, int], line: int) -> None:
-        span = self.open_spans.pop(column, None)
-        if tag in ("O", "_"):
-            return
-        if not ENTITY_TAG.fullmatch(tag):
-            problem = f"{tag[:40]!r} is no entity tag."
-            raise self.file.error(problem, "Expected O, or a tag such as B-PER or I-PER.", line)
-        prefix, label = tag[0], tag[2:]
-        if span is None or span.label != label or prefix in "BSU":
-            span = Annotation(label, *at)
-            self.record.annotations.append(span)
-        span.end = at[1]
-        if prefix in "BI":
-            self.open_spans[column] = span
+    def add_tag(self, cell: str, column: int, at: tuple[int, int], line: int | None) -> None:
+        """Tag the word at `at`. A cell holds one tag, or those of overlapping entities."""
+        open_spans = self.open_spans.pop(column, [])
+        for tag in _BETWEEN_TAGS.split(cell):
+            if tag in ("O", "_"):
+                continue
+            if not ENTITY_TAG.fullmatch(tag):
+                remedy = "Expected O, or a tag such as B-PER or I-PER."
+                self.faults.add(self.file.error(f"{tag[:40]!r} is no entity tag.", remedy, line))
+                continue
+            prefix, label = tag[0], tag[2:]
+            span = next((span for span in open_spans if span.label == label), None)
+            if span is None or prefix in "BSU":
+                span = Annotation(label, *at)
+                self.record.annotations.append(span)
+            else:
+                open_spans.remove(span)
+            span.end = at[1]
+            if prefix in "BI":
+                self.open_spans.setdefault(column, []).append(span)
 
     def end_sentence(self, *, ends_spans: bool = True) -> None:
         self.record.sentence_starts.append(self.length)
@@ -47,11 +56,11 @@ class TaggedText:
             self.open_spans.clear()
 
     def finish(self) -> list[Record]:
-        """The record, unless no word was added."""
+        """The record, unless no word was added or the file has proved faulty."""
         self.record.text = "".join(self.parts).removesuffix(" ")
-        return [self.record] if self.parts else []
+        return [self.record] if self.parts and not self.faults else []
 
 
-def start_text(file: SourceFile, number: int, line: int) -> TaggedText:
+def start_text(file: SourceFile, number: int, line: int, faults: Faults) -> TaggedText:
     name = file.path.stem if number == 1 else f"{file.path.stem}:{number}"
-    return TaggedText(file, Record(name, "", file.name, line))
+    return TaggedText(file, Record(name, "", file.name, line), faults)

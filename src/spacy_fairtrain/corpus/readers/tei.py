@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from ...values import tidy
-from ..records import Annotation, Record
+from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
 from .options import ReadOptions
 from .xml import local_name, parse_xml
@@ -28,6 +28,17 @@ _NOT_TEXT = {
     "listPerson",
     "listPlace",
     "listOrg",
+    "listBibl",
+    "listEvent",
+    "listRelation",
+    "listWit",
+    "fs",
+    "fLib",
+    "fvLib",
+    "interpGrp",
+    "spanGrp",
+    "linkGrp",
+    "facsimile",
 }
 BLOCKS = {
     "p",
@@ -165,8 +176,50 @@ class RunningText:
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    for text in running_texts(file, parse_xml(file), options):
-        yield text.record
+    root = parse_xml(file)
+    for text in running_texts(file, root, options):
+        record = text.record
+        if not record.text.strip():
+            _refuse_pointers(file, root)
+        if options.wants_spans:
+            record.if_empty = Doubt("it has no tagged name, and may be still untagged", keep=True)
+            _join_continued(record)
+        yield record
+
+
+def _refuse_pointers(file: SourceFile, root: Any) -> None:
+    """Refuse a stand-off file, such as CATMA's, whose text lies in another file."""
+    for pointer in root.iter("{*}ptr"):
+        if other := re.search(r"([^/:#]+)#char=", pointer.get("target", "")):
+            raise file.error(
+                f"The file holds no text, only stand-off pointers into {other[1]}.",
+                "Export the annotations inline, as TEI with the names in the text.",
+                pointer.sourceline,
+            )
+
+
+def _join_continued(record: Record) -> None:
+    """Make one name of the elements into which a line's end has cut it."""
+    joined: list[Annotation] = []
+    unfinished: dict[str, Annotation] = {}
+    for span in record.annotations:
+        part = span.attributes.get("part")
+        is_piece = span.attributes.get("continued") == "true" or part in ("I", "M", "F")
+        earlier = unfinished.pop(span.label, None)
+        if is_piece and part != "I" and earlier and _continues(record.text, earlier, span):
+            earlier.end = span.end
+            span = earlier
+        else:
+            joined.append(span)
+        if is_piece and part != "F":
+            unfinished[span.label] = span
+    record.annotations = joined
+
+
+def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
+    references = {span.attributes.get("ref") for span in (earlier, later)} - {None}
+    between = text[earlier.end : later.start]
+    return earlier.end <= later.start and not between.strip(" \n-¬") and len(references) < 2
 
 
 def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator[RunningText]:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ...errors import Faults
 from ..offsets import to_characters
 from ..records import Annotation, Record
 from ..sources import MAX_TEXT_CHARACTERS, SourceFile
-from .inception import choose_layer, start_copy
+from .inception import choose_layer, read_copy
 from .options import ReadOptions
 
 _TOKEN = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t")
@@ -16,11 +17,16 @@ Row = tuple[int, int, int, list[str]]
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    yield read_copy(file, options, _read)
+
+
+def _read(file: SourceFile, options: ReadOptions) -> Record:
     layers: dict[str, list[str]] = {}
     sentence: list[str] = []
     parts: list[str] = []
     rows: list[Row] = []
     starts, length = [], 0
+    faults = Faults()
     for number, line in enumerate(file.lines(), 1):
         line = line.rstrip("\n")
         if line.startswith("#T_SP="):
@@ -41,14 +47,16 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
                 length, sentence = start + len(text.encode("utf-16-le")) // 2, []
             rows.append((number, start, int(match[3]), line.split("\t")[2:]))
         elif line.strip() and not line.startswith("#"):
-            raise file.error("This is no line of WebAnno TSV 3.", "Export the file again.", number)
-    record = start_copy(file, "".join(parts))
+            problem = "This is no line of WebAnno TSV 3."
+            faults.add(file.error(problem, "Export the file again.", number))
+    faults.raise_any()
+    record = Record(file.path.stem, "".join(parts), file.name)
     index = to_characters(record.text, "utf16")
     record.sentence_starts = [index(start) for start in starts]
     if options.wants_spans or options.wants_tags:
         rows = [(line, index(start), index(end), cells) for line, start, end, cells in rows]
         _read_layer(file, record, layers, rows, options)
-    yield record
+    return record
 
 
 def _read_layer(
@@ -64,15 +72,17 @@ def _read_layer(
     layer, feature = chosen
     columns = [(name, other) for name, features in layers.items() for other in features]
     joined: dict[str, Annotation] = {}
+    faults = Faults()
     for line, start, end, (word, *cells) in rows:
         if len(cells) < len(columns):
-            raise file.error("The line has fewer columns than the header names.", line=line)
+            faults.add(file.error("The line has fewer columns than the header names.", line=line))
+            continue
         if start > end or record.text[start:end].split() not in (
             word.split(),
             _unescape(word).split(),
         ):
             problem = f"{word[:40]!r} is not what the #Text line has at these offsets."
-            raise file.error(problem, "Was the file edited? Export it again.", line)
+            faults.add(file.error(problem, "Was the file edited? Export it again.", line))
         values = {
             other: _stacked(cell)
             for (name, other), cell in zip(columns, cells, strict=False)
@@ -90,6 +100,7 @@ def _read_layer(
             record.annotations.append(span)
             if key:
                 joined[key] = span
+    faults.raise_any()
 
 
 def _stacked(cell: str) -> list[tuple[str, str]]:

@@ -7,14 +7,18 @@ from typing import Any
 
 from ..records import Annotation, Record
 from ..sources import SourceFile
-from .inception import choose_layer, start_copy
+from .inception import choose_layer, read_copy
 from .options import ReadOptions
 from .xml import parse_xml
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    yield read_copy(file, options, _read)
+
+
+def _read(file: SourceFile, options: ReadOptions) -> Record:
     cas = _load(file)
-    record = start_copy(file, cas.sofa_string or "")
+    record = Record(file.path.stem, cas.sofa_string or "", file.name)
     layers: dict[str, list[Any]] = {}
     for item in cas.select("uima.tcas.Annotation"):
         layers.setdefault(item.type.short_name, []).append(item)
@@ -50,7 +54,7 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
             }
             label = (item[feature] or "") if feature else layer
             record.annotations.append(Annotation(label, item.begin, item.end, attributes=others))
-    yield record
+    return record
 
 
 def _load(file: SourceFile) -> Any:

@@ -1,0 +1,51 @@
+"""How many planted near-copies are found, and how the time grows with the corpus."""
+
+import random
+import time
+
+from harness import public_corpus, row
+
+from spacy_fairtrain.corpus.near_copies import near_copies
+
+PLANTED = 100
+NOISE = [(0, 0.02), (0, 0.1), (0.05, 0.05), (0.1, 0.1)]
+
+
+def documents(name):
+    texts = {}
+    for doc in public_corpus(name)[1]:
+        texts[doc.user_data["id"]] = texts.get(doc.user_data["id"], "") + doc.text
+    return list(texts.values())
+
+
+def misread(text, rate, rng):
+    return "".join(rng.choice("abcdefghilmnorstu1 ") if rng.random() < rate else c for c in text)
+
+
+def found(texts, rates, rng):
+    originals, copies = ([misread(text, rate, rng) for text in texts[:PLANTED]] for rate in rates)
+    families = near_copies([*originals, *texts[PLANTED:], *copies])
+    return sum(any({n, len(texts) + n} <= set(f) for f in families) for n in range(PLANTED))
+
+
+def main():
+    rng = random.Random(0)
+    row("found of 100", *(f"{first:.0%} and {second:.0%}" for first, second in NOISE), "families")
+    for name in ("topres19th", "disco", "coroners"):
+        texts = documents(name)
+        row(name, *(found(texts, rates, rng) for rates in NOISE), len(near_copies(texts)))
+    words, seconds = " ".join(documents("litbank")).split(), []
+    for count in (2_000, 20_000):
+        texts = [" ".join(rng.choices(words, k=200)) for _ in range(count)]
+        started = time.process_time()
+        near_copies(texts)
+        seconds.append(time.process_time() - started)
+    row(
+        "2,000 and 20,000 texts, s",
+        *(f"{s:.1f}" for s in seconds),
+        f"{seconds[1] / seconds[0]:.1f}",
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""The names of the files that we write, and writing them into a folder that is the user's."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .errors import InputError, listing
+from .files import FORMAT_VERSION, digest_path, read_json, remove, write_json
+from .locking import locked
+
+TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
+PREDICTIONS = "predictions.spacy"
+AUDIT_FILES = ("metrics.json", *(f"{name}.csv" for name in TABLES))
+EVALUATION_FILES = (*AUDIT_FILES, "errors.csv", PREDICTIONS)
+REPORT_FILES = ("report.html", "table.tex", "table.md")
+FIGURE_FILES = tuple(
+    f"figures/{name}.{suffix}"
+    for name in ("groups", "ratios", "losses", "calibration-[1-9]")
+    for suffix in ("svg", "pdf")
+)
+_OUR_FOLDER = ".fairtrain"
+
+
+def matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    """List the files and folders in `folder` that fit any of the glob patterns."""
+    return sorted({path for pattern in patterns for path in folder.glob(pattern)})
+
+
+def files_in(folder: Path) -> list[str]:
+    """List every file below `folder`, by its path from there."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+@contextmanager
+def shared_folder(folder: Path, *, replace_all: bool = False) -> Iterator[Path]:
+    """Yield a scratch folder whose files then move into `folder`, where the user has files too.
+
+    If one would replace a file that we did not write, or that has changed since, none is moved.
+    With `replace_all`, our earlier files that have no successor go, since they are out of date.
+    """
+    manifest = folder / _OUR_FOLDER / "written.json"
+    with locked(folder / _OUR_FOLDER / "lock", str(folder)):
+        scratch = folder / _OUR_FOLDER / "partial"
+        remove(scratch)
+        scratch.mkdir()
+        try:
+            yield scratch
+            new = {name: digest_path(scratch / name) for name in files_in(scratch)}
+            ours = _unchanged_files(folder, manifest)
+            _refuse_to_replace(folder, [name for name in new if name not in ours])
+            # Both versions count as ours until all have moved, in case the run is killed.
+            _write_manifest(manifest, ours, new)
+            for name in new:
+                (folder / name).parent.mkdir(exist_ok=True)
+                (scratch / name).replace(folder / name)
+            for name in ours.keys() - new.keys() if replace_all else ():
+                (folder / name).unlink()
+                del ours[name]
+            _write_manifest(manifest, ours | new)
+        finally:
+            remove(scratch)
+
+
+def _write_manifest(path: Path, *versions: dict[str, str]) -> None:
+    files: dict[str, list[str]] = {}
+    for digests in versions:
+        for name, digest in digests.items():
+            files.setdefault(name, []).append(digest)
+    write_json(path, {"format_version": FORMAT_VERSION, "files": files})
+
+
+def _unchanged_files(folder: Path, manifest: Path) -> dict[str, str]:
+    """Return the digest of each file in `folder` that is still as we wrote it."""
+    if not manifest.exists():
+        return {name: digest_path(folder / name) for name in _written_without_manifest(folder)}
+    unchanged = {}
+    for name, digests in read_json(manifest)["files"].items():
+        inside = (folder / name).resolve().is_relative_to(folder.resolve())
+        if inside and (digest := digest_path(folder / name)) in digests:
+            unchanged[name] = digest
+    return unchanged
+
+
+def _written_without_manifest(folder: Path) -> list[str]:
+    """Recognise the audit of a release that kept no manifest, by its metrics.json and report."""
+    patterns: list[str] = []
+    with suppress(OSError, ValueError, TypeError):
+        if {"format_version", "fairness"} <= set(
+            json.loads((folder / "metrics.json").read_bytes())
+        ):
+            patterns += AUDIT_FILES
+            if (folder / PREDICTIONS).exists():
+                patterns += [*EVALUATION_FILES, "ledger.csv"]
+            if b"spacy-fairtrain" in (folder / "report.html").read_bytes():
+                patterns += [*REPORT_FILES, *FIGURE_FILES]
+    return [path.relative_to(folder).as_posix() for path in matching(folder, patterns)]
+
+
+def _refuse_to_replace(folder: Path, names: list[str]) -> None:
+    taken = [name for name in names if os.path.lexists(folder / name)]
+    parents = sorted({Path(name).parent for name in names})
+    taken += [str(parent) for parent in parents if (folder / parent).is_file()]
+    if taken:
+        raise InputError(
+            f"Nothing was written, because it would replace {listing(taken, 5)}, which "
+            "spacy-fairtrain did not write or which changed since.",
+            "Choose another folder for the output, or move these files.",
+            file=folder,
+        )

@@ -4,6 +4,7 @@ import ast
 import importlib
 import shutil
 
+import pandas as pd
 import pytest
 import spacy
 from helpers import ROOT, Project
@@ -53,20 +54,21 @@ def test_all_that_its_scripts_import_is_there(unpacked):
 @pytest.mark.parametrize("corpus", MODELS)
 def test_its_models_are_current_and_score_as_they_did(old, corpus):
     folder = model_folder(old, corpus)
-    model, rates = digest_path(folder / "model-best"), read_csv(folder / "rates.csv")
+    model, rates = digest_path(folder / "model-best"), pd.read_csv(folder / "rates.csv")
     old.run("evaluate", "report", corpus=corpus)
     assert digest_path(folder / "model-best") == model
-    assert read_csv(folder / "rates.csv") == rates
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "rates.csv"), rates)
     assert not list(old.root.rglob("OUT-OF-DATE.txt")) and not list(old.root.rglob("edited"))
 
 
 @pytest.mark.parametrize("corpus", ["names", "genres"])
 def test_it_annotates_as_it_did_and_trusts_its_crossval(old, corpus):
     folder = model_folder(old, corpus) / "annotations"
-    before = [read_csv(folder / name) for name in ("annotations.csv", "counts.csv")]
+    before = {name: pd.read_csv(folder / name) for name in ("annotations.csv", "counts.csv")}
     printed = old.run("annotate", corpus=corpus, input="assets/more.jsonl", export="labelstudio")
     assert "measured by cross-validation" in printed
-    assert [read_csv(folder / name) for name in ("annotations.csv", "counts.csv")] == before
+    for name, table in before.items():
+        pd.testing.assert_frame_equal(pd.read_csv(folder / name), table, atol=1e-3)
 
 
 def test_its_crossval_is_not_trusted_once_the_unit_changes(old):

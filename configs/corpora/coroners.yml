@@ -22,7 +22,6 @@ labels:
   suicide (insane): suicide
   suicide (delirious): suicide
   suicide (felo de se): suicide
-  "-": null
 derive:
   gender: {from: gender, map: {f: female, m: male, fm: null, u: null}}
   decade: {from: doc_date, bins: 10}

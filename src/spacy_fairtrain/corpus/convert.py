@@ -257,7 +257,9 @@ def _check_result(
 ) -> None:
     if not records or (task and not any(record.annotations for record in records)):
         wanted = "entities" if task in SPAN_TASKS else "labels" if task else "texts"
-        causes = "".join(f"{r['count']} left out: {r['reason']}. " for r in ledger.reasons()[:2])
+        causes = "".join(
+            f"{r['count']} {r['kind']}(s) left out: {r['reason']}. " for r in _losses(ledger)
+        )
         remedy = (
             "Check the task, and that the export holds the annotations; `layer` chooses among "
             "several."
@@ -275,6 +277,15 @@ def _check_result(
         )
 
 
+def _losses(ledger: Ledger) -> list[dict[str, Any]]:
+    """Return the two commonest reasons for which something was left out."""
+    losses: dict[str, dict[str, Any]] = {}
+    for change in ledger.reasons():
+        if change["action"] == LEFT_OUT:
+            losses.setdefault(change["reason"], change)
+    return list(losses.values())[:2]
+
+
 def _require_two_classes(
     records: list[Record],
     counts: Counter[str],
@@ -287,10 +298,10 @@ def _require_two_classes(
     """Refuse a corpus in which every text has the same class: any model would score 1.000."""
     if len(counts) > 1 or counts.total() < len(records):
         return
-    losses = [change for change in ledger.reasons() if change["action"] == LEFT_OUT]
+    losses = _losses(ledger)
     if not (for_scoring or losses):  # a program may read one class's file by itself
         return
-    causes = "".join(f" {loss['count']} left out: {loss['reason']}." for loss in losses[:2])
+    causes = "".join(f" {loss['count']} left out: {loss['reason']}." for loss in losses)
     remedy = "Annotate texts of another class too, or check `label`."
     if task == "textcat":
         remedy += " For yes or no to one label, the task textcat_multilabel keeps the noes."

@@ -3,6 +3,7 @@
 Archives are read in place and never unpacked, so no name in one can reach the disk.
 """
 
+import codecs
 import glob
 import io
 import re
@@ -98,9 +99,10 @@ class SourceFile:
     def _decoded(self, stream: IO[bytes], newline: str | None) -> IO[str]:
         if self.encoding or self.size > STREAM_FROM_BYTES:
             return io.TextIOWrapper(stream, self.encoding or "utf-8", newline=newline)
-        decoded = UnicodeDammit(stream.read(), user_encodings=["utf-8", "windows-1252"])
-        if not decoded.markup:  # it takes an empty text for a failure
+        data = stream.read()
+        if not data.removeprefix(codecs.BOM_UTF8):  # the library takes no text for a failure
             return io.StringIO()
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         encoding = decoded.original_encoding or ""
         if not encoding.startswith(_ENCODINGS) or decoded.contains_replacement_characters:
             raise self.error("The text is not in UTF-8, UTF-16 or Windows-1252.", ENCODING_REMEDY)

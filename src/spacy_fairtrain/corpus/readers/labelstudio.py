@@ -138,6 +138,8 @@ def _text_key(file: SourceFile, task: Row, number: int) -> str:
     prose = [name for name in texts if len(data[name].split()) > 3]
     if len(texts) == 1 or len(prose) == 1:
         return str((prose or texts)[0])
+    if not texts:
+        raise file.error(f"Task {number} has no text.", "Only projects on texts can be read.")
     raise file.error(
         f"In task {number}, any of {listing(texts)} could be the text.", "Name it as `text`."
     )

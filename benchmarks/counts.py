@@ -13,15 +13,16 @@ from spacy.vocab import Vocab
 
 from spacy_fairtrain.annotate.correction import corrected_count
 from spacy_fairtrain.annotate.counting import Counting
-from spacy_fairtrain.training.evaluation import PREDICTIONS, HeldOut
+from spacy_fairtrain.evaluation.held_out import HeldOut
+from spacy_fairtrain.tasks import get_task
 
 DRAWS = 2000
 
 
 def main(seed=20261225):
     vocab, folders = Vocab(), sorted(Path("training/litbank/frozen/crossval").glob("fold-*"))
-    examples = [eg for f in folders for eg in HeldOut.from_disk(f, f / PREDICTIONS, vocab).examples]
-    counting = Counting("ner", ["gender"], [eg.reference for eg in examples], [examples])
+    examples = [eg for f in folders for eg in HeldOut.from_disk(f, f, vocab).examples]
+    counting = Counting(get_task("ner"), ["gender"], [eg.reference for eg in examples], [examples])
     rng = np.random.default_rng(seed)
     row("group, authors shown, label", "true count", "raw error %", "corrected %", "covered %")
     for key, shown in ((("(all)", "(all)"), 15), (("gender", "female"), 8)):

@@ -10,7 +10,7 @@ from scipy.special import expit, logit, ndtr
 
 from spacy_fairtrain import audit_table
 from spacy_fairtrain.audit.intervals import Sample, compare, estimate
-from spacy_fairtrain.audit.metrics import FIVE
+from spacy_fairtrain.metrics import FIVE
 
 UNITS = (3, 5, 10, 20, 50)
 SETS = 4000

@@ -13,16 +13,15 @@ import spacy
 from harness import WORK, measure, public_corpus, row
 
 from spacy_fairtrain.components.backend import use_fast_matrices
-from spacy_fairtrain.components.pretrained import has_bfloat16
+from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER, has_bfloat16
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
 from spacy_fairtrain.corpus.splitting import split_corpus
+from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.files import read_json, write_json
-from spacy_fairtrain.tasks import SCORE_KEYS
-from spacy_fairtrain.training.config import ENGLISH_ENCODER, Recipe
-from spacy_fairtrain.training.evaluation import predict_examples
+from spacy_fairtrain.tasks import get_task
 from spacy_fairtrain.training.monitor import Monitor
-from spacy_fairtrain.training.scorer import standard_scores
+from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.training.train import train_model
 
 FOLDER = WORK / "models"
@@ -54,7 +53,7 @@ def f_score(model, name, config=None):
     nlp = spacy.load(model / "model-best", config=config or {})
     task = "ner" if name == FLAT else "spancat"
     examples = predict_examples(nlp, read_docs(FOLDER / name / "test.spacy", nlp.vocab))
-    return 100 * standard_scores(examples, task)[SCORE_KEYS[task]]
+    return 100 * get_task(task).spacy_scores(examples)[get_task(task).score_key]
 
 
 def ours(name, model, stock, encoder=ENGLISH_ENCODER, seeds=(0,)):

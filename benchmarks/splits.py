@@ -42,7 +42,7 @@ def main():
     row("median of 20 seeds", "ours", "random by unit", "StratifiedGroupKFold")
     for name in ("litbank", "coroners"):
         corpus, docs = public_corpus(name)
-        assign_units(docs, corpus.unit, corpus.task)
+        assign_units(docs, corpus.unit, corpus.task_kind)
         strata, units = strata_of(docs, corpus), np.array([doc.user_data["unit"] for doc in docs])
         units = pd.factorize(units)[0]
         amounts = pd.DataFrame(strata).fillna(0).drop(columns=[SIZE])

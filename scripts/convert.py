@@ -1,16 +1,13 @@
 """Turn the corpus into a DocBin, accounting for every annotation in ledger.csv."""
 
-from spacy_fairtrain.corpus.convert import convert as convert_corpus
-from spacy_fairtrain.report.terminal import conversion_text
-from spacy_fairtrain.workflow.run import Run
-from spacy_fairtrain.workflow.steps import run_step
+from spacy_fairtrain import api
 
 
-def convert(run: Run) -> None:
-    conversion = convert_corpus(run.corpus, origin=run.corpus_file)
-    conversion.to_disk(run.data)
-    print(conversion_text(conversion.summary))
+def convert(run: api.Run) -> None:
+    corpus = api.convert(corpus_file=run.corpus_file)
+    corpus.to_disk(run.data)
+    print(corpus)
 
 
 if __name__ == "__main__":
-    run_step(convert)
+    api.run_step(convert)

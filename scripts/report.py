@@ -1,15 +1,12 @@
 """Write report.html, with its figures and its main table."""
 
-from spacy_fairtrain.report.facts import Facts
-from spacy_fairtrain.report.page import write_report
-from spacy_fairtrain.workflow.run import Run
-from spacy_fairtrain.workflow.steps import run_step
+from spacy_fairtrain import api
 
 
-def report(run: Run) -> None:
-    facts = Facts.from_disk(run.output, run.title, run.corpus, run.data)
-    print(f"The report is {write_report(facts, run.output)}")
+def report(run: api.Run) -> None:
+    page = api.report(api.Results.of(run), run.output)
+    print(f"The report is {page}")
 
 
 if __name__ == "__main__":
-    run_step(report)
+    api.run_step(report)

@@ -1,16 +1,14 @@
 """Train with spaCy, on a config that is saved beside the model. The test set plays no part."""
 
-from spacy_fairtrain.training.train import train_model
-from spacy_fairtrain.workflow.run import Run
-from spacy_fairtrain.workflow.steps import discard_results, run_step
+from spacy_fairtrain import api
 
 
-def train(run: Run) -> None:
-    print(f"Training the model {run.model_name} for {run.corpus.task}.", flush=True)
-    train_model(run.recipe, run.data, run.output)
-    discard_results(run)
-    print(f"The model is {run.output / 'model-best'}")
+def train(run: api.Run) -> None:
+    model = api.train(
+        api.Sets.of(run), run.output, model=run.model, seed=run.seed, gpu_id=run.gpu_id
+    )
+    print(f"The model is {model.folder / 'model-best'}")
 
 
 if __name__ == "__main__":
-    run_step(train)
+    api.run_step(train)

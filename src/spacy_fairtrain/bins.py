@@ -37,7 +37,7 @@ def bin_values(
 
 
 def automatic_bins(counts: Mapping[str, int], decimal: str | None = None) -> Bins | None:
-    """Periods for many years, quartiles for many other numbers, and None for anything else."""
+    """Choose periods for many years, quartiles for many other numbers, and else no bins."""
     values = [value for value in counts if spelling_key(value) not in _NO_VALUE]
     if len(values) <= MOST_UNBINNED:
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import __version__
 from .errors import InputError, plain_errors
-from .tasks import TASKS
+from .tasks import all_tasks
 from .values import require_name
 
 OUTSIDE_STATUS = 3
@@ -99,7 +99,9 @@ def _parser() -> argparse.ArgumentParser:
     ):
         audit.add_argument(f"--{name}", action="append", default=[], metavar=form, help=text)
     for command in (init, audit):
-        command.add_argument("--task", choices=TASKS, metavar="TASK", help=", ".join(TASKS))
+        command.add_argument(
+            "--task", choices=all_tasks(), metavar="TASK", help=", ".join(all_tasks())
+        )
         command.add_argument(
             "--group",
             action="extend",
@@ -164,7 +166,8 @@ def _init(args: argparse.Namespace) -> None:
     own = _corpus_keys(args)
     if own and not (args.source and args.task):
         raise InputError(
-            "Your own corpus needs both --source and --task.", f"The tasks are {', '.join(TASKS)}."
+            "Your own corpus needs both --source and --task.",
+            f"The tasks are {', '.join(all_tasks())}.",
         )
     from .scaffold import init_project
 
@@ -172,14 +175,10 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _audit(args: argparse.Namespace) -> None:
-    if stray := [
-        name for name in (_TABLE_ONLY if args.model else _CORPUS_ONLY) if getattr(args, name)
-    ]:
-        raise InputError(
-            f"--{stray[0].replace('_', '-')} is for "
-            f"{'a table of predictions, not for' if args.model else 'a corpus, and needs'} "
-            "--model."
-        )
+    for name in _TABLE_ONLY if args.model else _CORPUS_ONLY:
+        if getattr(args, name):
+            use = "a table of predictions, not for" if args.model else "a corpus, and needs"
+            raise InputError(f"--{name.replace('_', '-')} is for {use} --model.")
     if not (args.task if args.model else args.gold and args.predicted):
         raise InputError(
             "Give --gold and --predicted for a table, or --model and --task for a corpus."

@@ -3,7 +3,7 @@
 import io
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
@@ -16,7 +16,7 @@ _RULE_UNDER_HEADER = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n",
 
 
 def printable(text: object) -> str:
-    """A name from a user's file must not move the cursor or change colours."""
+    """Blank out control characters, so that a name cannot move the cursor or change colours."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
 
 
@@ -30,8 +30,12 @@ def paragraph(text: str, bullet: str = "") -> str:
     )
 
 
+def bullets(lines: Iterable[object]) -> str:
+    return "\n".join(paragraph(str(line), "- ") for line in lines)
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """The first column holds names, and wraps if the table would be too wide."""
+    """Lay out a table. Its first column holds names, and wraps if the table is too wide."""
     grid = Table(box=_RULE_UNDER_HEADER, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, title in enumerate(header):
         longest = max((len(str(row[number])) for row in rows), default=0)
@@ -41,13 +45,9 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
             overflow="fold",
             min_width=min(longest, 20) if number else None,
         )
-    for row in rows:
-        grid.add_row(
-            *(
-                Text(printable(cell).replace(" ", "\u00a0") if n else printable(cell))
-                for n, cell in enumerate(row)
-            )
-        )
+    for name, *cells in rows:
+        unbreakable = (printable(cell).replace(" ", "\u00a0") for cell in cells)
+        grid.add_row(Text(printable(name)), *map(Text, unbreakable))
     buffer = io.StringIO()
     Console(file=buffer, width=WIDTH, force_jupyter=False, color_system=None).print(grid)
     return "\n".join(

@@ -76,7 +76,7 @@ class NewerFormatError(InputError):
 
 
 def listing(names: Iterable[object], most: int = 12, quote: Callable[[str], str] = repr) -> str:
-    """Names for a message, cut short when there are many."""
+    """Join names for a message, cut short when there are many."""
     shown = [quote(str(name)[:60]) for name in names]
     more = f" and {len(shown) - most} more" if len(shown) > most else ""
     return (", ".join(shown[:most]) or "none") + more
@@ -85,7 +85,7 @@ def listing(names: Iterable[object], most: int = 12, quote: Callable[[str], str]
 def unknown(
     kind: str, name: object, known: Iterable[str], *, file: object = None, line: int | None = None
 ) -> InputError:
-    """The error for a name that does not exist, with the names that do."""
+    """Make the error for a name that does not exist, with the names that do."""
     names = list(known)
     close = get_close_matches(str(name), names, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""

@@ -55,7 +55,7 @@ def staged(folder: Path, name: str = "outputs") -> Iterator[Path]:
 
 
 def restore_interrupted(folder: Path) -> None:
-    """A folder cannot be swapped in one step: put back one that a kill left set aside."""
+    """Put back a folder that was set aside to be swapped, if the run was killed just then."""
     for previous in folder.glob(".*.previous"):
         target = folder / previous.name[1:].removesuffix(".previous")
         if target.exists():
@@ -87,7 +87,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, data: object, *, plain: bool = False) -> None:
-    """`plain` is quick, for bulky data that hold no NaN and that nobody reads by eye."""
+    """Write JSON. `plain` is quick, for bulky data that hold no NaN and that no person reads."""
     if plain:
         return write_text(path, json.dumps(data, allow_nan=False))
     return write_text(
@@ -114,7 +114,7 @@ def check_version(stored: object, file: object, newest: int = FORMAT_VERSION) ->
 
 
 def strict(data: Any) -> Any:
-    """JSON has neither NaN nor infinity: they become null and "Infinity"."""
+    """Replace NaN by null and infinity by "Infinity", since JSON has neither."""
     if isinstance(data, dict):
         return {key: strict(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
@@ -168,12 +168,12 @@ def _cell(value: object) -> object:
 
 
 def digest(*values: object) -> str:
-    """SHA-256 of plain data."""
+    """Return the SHA-256 of plain data."""
     return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()
 
 
 def digest_path(path: Path) -> str:
-    """SHA-256 of a file, or of the names and files in a folder; empty if there is neither."""
+    """Return the SHA-256 of a file or a whole folder, or an empty string if there is neither."""
     if path.is_dir():
         entries = sorted(entry for entry in path.iterdir() if entry.name != "__pycache__")
         return digest([(entry.name, digest_path(entry)) for entry in entries])
@@ -184,7 +184,7 @@ def digest_path(path: Path) -> str:
 
 
 def free_name(wanted: Path, content_digest: str) -> Path:
-    """Number a copy's name until it is free, or already holds this very content."""
+    """Add a number to a name until it is free, or already holds this very content."""
     path, number = wanted, 1
     while digest_path(path) not in ("", content_digest):
         number += 1

@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from .errors import InputError, listing
-from .files import FORMAT_VERSION, digest_path, read_json, remove, write_json
+from .files import FORMAT_VERSION, digest_path, read_json, remove, staged, write_json
 from .locking import locked
 
 TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
@@ -20,6 +20,7 @@ FIGURE_FILES = tuple(
     for name in ("groups", "ratios", "losses", "calibration-[1-9]")
     for suffix in ("svg", "pdf")
 )
+STEP_RECORDS = ".steps"
 _OUR_FOLDER = ".fairtrain"
 
 
@@ -54,7 +55,7 @@ def shared_folder(folder: Path, *, replace_all: bool = False) -> Iterator[Path]:
             # Both versions count as ours until all have moved, in case the run is killed.
             _write_manifest(manifest, ours, new)
             for name in new:
-                (folder / name).parent.mkdir(exist_ok=True)
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (scratch / name).replace(folder / name)
             for name in ours.keys() - new.keys() if replace_all else ():
                 (folder / name).unlink()
@@ -62,6 +63,35 @@ def shared_folder(folder: Path, *, replace_all: bool = False) -> Iterator[Path]:
             _write_manifest(manifest, ours | new)
         finally:
             remove(scratch)
+
+
+def output_folder(folder: Path) -> AbstractContextManager[Path]:
+    """Give a scratch folder for results. A step guards its own folder; any other is shared."""
+    return staged(folder) if (folder / STEP_RECORDS).is_dir() else shared_folder(folder)
+
+
+def claim_folder(folder: Path) -> None:
+    """Take a folder for files that are replaced whole. It must be new, empty or ours already."""
+    mark = folder / _OUR_FOLDER / "claimed"
+    if mark.exists() or (folder / STEP_RECORDS).is_dir():
+        return
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise InputError(
+            "There are other files here, and nothing is overwritten.",
+            "Choose a new or empty folder.",
+            file=folder,
+        )
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark.touch()
+
+
+def discard_written(folder: Path, patterns: Iterable[str]) -> None:
+    """Delete those files in a shared folder that fit a pattern, and are still as we wrote them."""
+    manifest = folder / _OUR_FOLDER / "written.json"
+    if manifest.exists():
+        ours = {folder / name for name in _unchanged_files(folder, manifest)}
+        for path in ours.intersection(matching(folder, patterns)):
+            path.unlink()
 
 
 def _write_manifest(path: Path, *versions: dict[str, str]) -> None:

@@ -27,7 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()
 def run_tasks(
     work: Callable[[Task], Result], tasks: Iterable[Task], *, workers: int = 1, scheduler: str = ""
 ) -> Iterator[Result]:
-    """Results in the order of finishing. Only a few tasks are drawn ahead, which bounds memory."""
+    """Yield results as they finish. Only a few tasks are drawn ahead, which bounds memory."""
     if workers < 1:
         raise InputError(f"`workers` must be 1 or more, and is {workers}.")
     if workers == 1 and not scheduler:

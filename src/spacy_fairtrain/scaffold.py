@@ -20,7 +20,7 @@ runs the corpus `{name}`{sample}, described in `configs/corpora/{name}.yml`, and
 `report.html` under `training/{name}/`. `weasel run` lists the other commands, and `project.yml`
 their variables.
 """
-_IGNORED = "/corpus/\n/training/\n/packages/\n/project.lock\n__pycache__/\n"
+_IGNORED = "/corpus/\n/training/\n/packages/\n/notebooks/results/\n/project.lock\n__pycache__/\n"
 _KEYS = {
     "source": ("A file, folder, glob or zip. Its format is detected.", None),
     "task": ("ner, spancat, textcat, textcat_multilabel, tagger or regression.", None),
@@ -53,7 +53,7 @@ _KEYS = {
 
 
 def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
-    """`own` holds keys of the corpus file, with paths as the user typed them."""
+    """Create a project, on the sample or on the corpus that the keys in `own` describe."""
     files = {name: path.read_bytes() for name, path in template_files().items()}
     name = _corpus_name(own["source"], files) if own else "sample"
     corpus_file = f"configs/corpora/{name}.yml"
@@ -68,9 +68,8 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
             file=folder,
         )
     if own:
-        summary = convert(
-            validated(CorpusFile, own)
-        ).summary  # bad input must show before anything is written
+        # Bad input must show before anything is written.
+        summary = convert(validated(CorpusFile, own)).summary
         print(conversion_text(summary))
         files[corpus_file] = _corpus_text(own, folder, summary["suggested_groups"]).encode()
         files["project.yml"] = files["project.yml"].replace(
@@ -111,16 +110,12 @@ def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str
         "version: 1",
     ]
     for key, (comment, example) in _KEYS.items():
-        example = (
-            json.dumps(suggested, ensure_ascii=False) if key == "groups" and suggested else example
-        )
-        lines += [
-            "",
-            f"# {comment}",
-            f"{key}: {json.dumps(values[key], ensure_ascii=False)}"
-            if key in values
-            else f"# {key}: {example}",
-        ]
+        if key == "groups" and suggested:
+            example = json.dumps(suggested, ensure_ascii=False)
+        if key in values:
+            lines += ["", f"# {comment}", f"{key}: {json.dumps(values[key], ensure_ascii=False)}"]
+        else:
+            lines += ["", f"# {comment}", f"# {key}: {example}"]
     others = [
         f"{key}: {json.dumps(value, ensure_ascii=False)}"
         for key, value in values.items()

@@ -7,6 +7,7 @@ _ENTRIES = (
     "project.yml",
     "configs",
     "scripts",
+    "notebooks/first-steps.ipynb",
     "assets/sample.jsonl",
     "assets/litbank-books.csv",
     "assets/wordlists",

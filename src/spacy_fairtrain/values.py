@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from .errors import InputError, unknown
@@ -18,7 +18,7 @@ _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark 
 
 
 def tidy(text: str) -> str:
-    """One Unicode form, single spaces and nothing invisible."""
+    """Give a text one Unicode form, single spaces and nothing invisible."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
@@ -42,7 +42,7 @@ def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def find_name(name: str, known: Iterable[str]) -> str | None:
-    """The known name that `name` spells, in any case and with spaces or underscores."""
+    """Return the known name that `name` spells, in any case and with spaces or underscores."""
     names = list(known)
     if name in names:
         return name
@@ -52,10 +52,10 @@ def find_name(name: str, known: Iterable[str]) -> str | None:
 
 def require_name(kind: str, name: str, known: Iterable[str], *, file: object = None) -> str:
     names = list(known)
-    found = find_name(name, names)
-    if found is None:
+    match = find_name(name, names)
+    if match is None:
         raise unknown(kind, name, names, file=file)
-    return found
+    return match
 
 
 def split_labels(cell: str) -> list[str]:
@@ -63,7 +63,7 @@ def split_labels(cell: str) -> list[str]:
 
 
 def parse_numbers(values: Iterable[str], decimal: str | None = None) -> dict[str, float]:
-    """The values that are numbers. The column as a whole tells which mark is the decimal one."""
+    """Read the values that are numbers. The whole column tells which mark is the decimal one."""
     bare = {
         value: re.sub(r"[\s'’]", "", value.translate(_FULL_WIDTH)).replace("−", "-")
         for value in values
@@ -99,8 +99,30 @@ def _number(text: str, decimal: str) -> float | None:
 
 
 def parse_year(text: str) -> int | None:
-    """The year of a date in any order and language, if it names exactly one."""
+    """Read the year of a date in any order and language, if it names exactly one."""
     years = set(
         re.findall(r"(?<!\d)(\d{4})(?:[01]\d[0-3]\d)?(?!\d)", re.sub(r"[T ]\d+:\d\d.*", "", text))
     )
     return int(years.pop()) if len(years) == 1 else None
+
+
+def name_key(text: str) -> str:
+    """Return a key that is equal for mentions that differ only in case and spacing."""
+    return " ".join(text.casefold().split())
+
+
+def find_any_name(wanted: Iterable[str], known: Iterable[str]) -> str | None:
+    """Return the known name that the first possible of the `wanted` names spells."""
+    names = list(known)
+    return next(filter(None, (find_name(name, names) for name in wanted)), None)
+
+
+def field_values(
+    metadata: Sequence[Mapping[str, str]], name: str, file: object = None
+) -> list[str]:
+    """Return one field of every document, however its name is capitalised in each."""
+    fields = list(dict.fromkeys(field for meta in metadata for field in meta))
+    require_name("metadata field", name, fields, file=file)
+    spellings = [field for field in fields if find_name(name, [field])]
+    spellings.sort(key=lambda field: field != name)
+    return [next((meta[field] for field in spellings if field in meta), "") for meta in metadata]

@@ -30,7 +30,7 @@ class Corrected(NamedTuple):
 def corrected_count(
     raw: float, size: float, errors: Errors, model_variance: float = 0.0, *, skewed: bool = True
 ) -> Corrected:
-    """For texts of total `size`, in which the model counted `raw`. Needs two annotated units.
+    """Correct the count `raw` of texts of total `size`, from the errors on two units or more.
 
     `model_variance` is that of the error rate from one trained model to another, for errors
     that were measured on other models than the one that counted.
@@ -55,31 +55,28 @@ def _sample(errors: Errors, least_variance: Array | None = None) -> Sample:
 
 
 def _skew(relative_reach: float) -> float:
-    """A rare label's misses gather in a few units, which a sample often lacks.
+    """Return the factor by which the upper limit reaches further than the lower.
 
+    A rare label's misses gather in a few units, which a sample often lacks.
     So the upper limit is set on the log scale of the number of errors, and at most doubled.
     """
     return float(min(2, exprel(relative_reach)))
 
 
 def _freedom(errors: Errors, rate: float, most: float) -> float:
-    """Fewer where one or two units make most of the variance, as a sea story does for ships."""
+    """Return the degrees of freedom, which are few where a few units make most of the variance."""
     squares = (errors.shortfalls - rate * errors.sizes) ** 2
-    return (
-        float(np.clip(squares.sum() ** 2 / (squares**2).sum(), 1, most)) if squares.any() else most
-    )
+    if not squares.any():
+        return most
+    return float(np.clip(squares.sum() ** 2 / (squares**2).sum(), 1, most))
 
 
 def between_models(folds: list[Errors]) -> float:
-    """How much more the folds' error rates vary than their sampling explains."""
+    """Return how much more the folds' error rates vary than their sampling explains."""
     usable = [fold for fold in folds if len(fold.sizes) > 1]
     if len(usable) < 2:
         return 0.0
     rates = [estimate(_sample(fold)) for fold in usable]
-    return max(
-        0.0,
-        float(
-            np.var([rate.value[0] for rate in rates], ddof=1)
-            - np.mean([rate.variance[0] for rate in rates])
-        ),
-    )
+    observed = np.var([rate.value[0] for rate in rates], ddof=1)
+    from_sampling = np.mean([rate.variance[0] for rate in rates])
+    return max(0.0, float(observed - from_sampling))

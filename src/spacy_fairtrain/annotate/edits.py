@@ -14,8 +14,8 @@ def remember_as_written(export: Path) -> None:
 
 def require_unedited(annotations: Path) -> None:
     for record in sorted(annotations.glob(f"[!.]*/{_AS_WRITTEN}")):
-        written, found = read_json(record), _digests(record.parent)
-        if edited := [name for name in found if found[name] != written.get(name)]:
+        written, present = read_json(record), _digests(record.parent)
+        if edited := [name for name in present if present[name] != written.get(name)]:
             raise InputError(
                 f"{listing(edited, 3)} changed after the export, and the changes would be lost.",
                 "Move this folder out of the project's training folder, or delete it.",

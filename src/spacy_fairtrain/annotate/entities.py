@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import EntityRecognizer
 from spacy.tokens import Doc, Span
-from thinc.api import NumpyOps
+
+from ..batches import batches_of_size
+from ..spacy_internals import RecogniserParts
 
 # In tokens. The search gains from many texts, and the network from arrays that fit the CPU's cache.
 _SEARCHED_TOGETHER = 16_000
@@ -18,49 +19,28 @@ _ENCODED_TOGETHER = 1_000
 
 
 def is_plain_recogniser(nlp: Language) -> bool:
-    """Whether the pipeline is `ner` alone, as configs/tasks/ner.cfg sets it up, on a CPU."""
-    pipes: list[Any] = [pipe for _, pipe in nlp.pipeline]
-    if [type(pipe) for pipe in pipes] != [EntityRecognizer]:
-        return False
-    model = pipes[0].model
-    return bool(
-        pipes[0].cfg["beam_width"] == 1
-        and model.name == "parser_model"
-        and isinstance(model.ops, NumpyOps)
-        and model.attrs["has_upper"]
-        and not model.attrs["unseen_classes"]
-        and model.get_ref("lower").get_dim("nF") == 3
-        and model.get_ref("lower").get_dim("nP") > 1
-    )
+    """Tell whether the pipeline is `ner` alone, as configs/tasks/ner.cfg sets it up, on a CPU."""
+    return len(nlp.pipeline) == 1 and RecogniserParts.of(nlp.pipeline[0][1]) is not None
 
 
 def recognise(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
-    """As `nlp.pipe`, for a plain recogniser and Docs that have no entities yet."""
-    search = _Search(nlp.pipeline[0][1])
-    for batch in _batches(docs, _SEARCHED_TOGETHER):
+    """Do what `nlp.pipe` does, for a plain recogniser and Docs that have no entities yet."""
+    parts = RecogniserParts.of(nlp.pipeline[0][1])
+    if parts is None:
+        raise ValueError("The pipeline is no plain entity recogniser.")
+    search = _Search(parts)
+    for batch in batches_of_size(docs, _SEARCHED_TOGETHER, len):
         if filled := [doc for doc in batch if len(doc)]:
             search.set_entities(filled)
         yield from batch
 
 
-def _batches(docs: Iterable[Doc], tokens: int) -> Iterator[list[Doc]]:
-    batch, size = [], 0
-    for doc in docs:
-        batch.append(doc)
-        size += len(doc)
-        if size >= tokens:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 class _Search:
     """Each token gets a move: Begin, In, Last or Unit of a label, or Out."""
 
-    def __init__(self, ner: Any) -> None:
-        self.model = ner.model
-        names = [ner.moves.get_class_name(n) for n in range(ner.moves.n_moves)]
+    def __init__(self, parts: RecogniserParts) -> None:
+        self.parts = parts
+        names = parts.moves
         self.labels = [name[2:] for name in names]
         kind, label = np.array([name[0] for name in names]), np.array(self.labels)
         self.starts = np.isin(kind, ["B", "U"]) & (label != "")
@@ -86,12 +66,13 @@ class _Search:
             )
 
     def _moves(self, docs: Sequence[Doc], edges: Any) -> Any:
-        """The best allowed move at the first token of every Doc, then at the second, and so on."""
-        tok2vec, lower, upper = self.model.layers
-        vectors = np.concatenate([tok2vec.predict(b) for b in _batches(docs, _ENCODED_TOGETHER)])
+        """Choose the best allowed move at the first token of every Doc, then at the next."""
+        lower, upper, bias = self.parts.lower, self.parts.upper, self.parts.bias
+        batches = batches_of_size(docs, _ENCODED_TOGETHER, len)
+        vectors = np.concatenate([self.parts.tok2vec.predict(batch) for batch in batches])
         # What a token adds as the current one, as an open entity's first, and as its latest.
         # Row 0 stands for no token.
-        adds, bias = lower.predict(vectors), lower.get_param("b")
+        adds = lower.predict(vectors)
         allowed = self._allowed_by_tokens(docs, edges)
         moves = np.empty(len(vectors), dtype=int)
         token, end = edges[:-1], edges[1:]
@@ -109,7 +90,7 @@ class _Search:
         return moves
 
     def _allowed_by_tokens(self, docs: Sequence[Doc], edges: Any) -> Any:
-        """No entity starts on white space, or goes on past the end of a sentence or text."""
+        """Mark the moves that neither start on white space nor go on past a sentence's end."""
         flags = np.concatenate([doc.to_array(["IS_SPACE", "SENT_START"]) for doc in docs]) == 1
         is_last = np.roll(flags[:, 1], -1)
         is_last[edges[1:] - 1] = True

@@ -6,17 +6,18 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from ..corpus.readers.formats import detect_format
+from ..corpus.detection import detect_format
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..corpus.records import Record
 from ..corpus.sources import SourceFile
 from ..errors import InputError, unknown
 from ..files import staged, write_bytes, write_csv, write_text
-from ..tasks import SPAN_TASKS
+from ..tasks import Task, get_task
+from ..tasks.annotations import Annotation
 from .edits import remember_as_written
 from .run import Annotated
+from .shards import annotations_in
 from .tei import tei_with_names
 from .texts import Texts
 
@@ -24,14 +25,15 @@ FORMATS = ("labelstudio", "brat", "tei")
 # A span in an .ann file cannot hold a tab, or anything at which Python ends a line.
 _BRAT_FRAGMENT = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
-Found = list[list[Any]]
-Document = tuple[SourceFile, Record, Found]
+Document = tuple[SourceFile, Record, list[Annotation]]
+Remarks = list[tuple[str, str, str]]
 
 
 def check_export(format: str, task: str) -> None:
+    """Refuse a format that does not exist, or cannot hold this task's annotations."""
     if format not in FORMATS:
         raise unknown("export format", format, FORMATS)
-    if task == "tagger" or (format != "labelstudio" and task not in SPAN_TASKS):
+    if format not in get_task(task).exports:
         raise InputError(
             f"The task {task} cannot be exported as {format}.",
             "Use annotations.csv or the DocBins.",
@@ -39,17 +41,19 @@ def check_export(format: str, task: str) -> None:
 
 
 def export(format: str, texts: Texts, annotated: Annotated) -> int:
-    """Returns how many spans or labels export-<format>.csv lists as changed or not written."""
+    """Write one export. Returns how many spans or labels export-<format>.csv lists as changed."""
     documents = (
-        (file, record, stored["found"])
+        (file, record, annotations_in(stored))
         for (file, record), stored in zip(
             texts.read(), annotated.documents(f"Exporting {format}"), strict=True
         )
     )
-    remarks: list[tuple[str, str, str]] = []
+    remarks: Remarks = []
     with staged(annotated.job.folder, "export") as scratch:
         if format == "labelstudio":
-            _write_labelstudio(documents, scratch / "labelstudio.json", annotated.job.task)
+            _write_labelstudio(
+                documents, scratch / "labelstudio.json", get_task(annotated.job.task)
+            )
         elif format == "brat":
             _write_brat(documents, scratch / "brat", remarks)
         else:
@@ -60,12 +64,12 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
     return len(remarks)
 
 
-def _write_labelstudio(documents: Iterable[Document], path: Path, task: str) -> None:
+def _write_labelstudio(documents: Iterable[Document], path: Path, task: Task) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
-        for number, (_, record, found) in enumerate(documents):
+        for number, (_, record, annotations) in enumerate(documents):
             results = [
                 {"from_name": "label", "to_name": "text", **result}
-                for result in _results(found, task)
+                for result in task.label_studio_results(annotations)
             ]
             data = {**record.meta, "id": record.id, "text": record.text}
             entry = {
@@ -76,30 +80,15 @@ def _write_labelstudio(documents: Iterable[Document], path: Path, task: str) -> 
         stream.write("\n]\n")
 
 
-def _results(found: Found, task: str) -> list[dict[str, Any]]:
-    if task in SPAN_TASKS:
-        return [
-            {
-                "type": "labels",
-                "value": {"start": start, "end": end, "text": text, "labels": [label]},
-            }
-            for label, start, end, text, *_ in found
-        ]
-    if task == "regression":
-        return [{"type": "number", "value": {"number": found[0][-1]}}]
-    return [{"type": "choices", "value": {"choices": [label for label, *_ in found if label]}}]
-
-
-def _write_brat(
-    documents: Iterable[Document], folder: Path, remarks: list[tuple[str, str, str]]
-) -> None:
+def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -> None:
     labels: dict[str, str] = {}
-    for _, record, found in documents:
+    for _, record, spans in documents:
         lines = []
-        for number, (label, start, _, text, *_) in enumerate(found, 1):
+        for number, span in enumerate(spans, 1):
+            label, start = span.label, span.start
             if label not in labels:
                 labels[label] = _brat_label(label, set(labels.values()))
-            name, pieces = labels[label], list(_BRAT_FRAGMENT.finditer(text))
+            name, pieces = labels[label], list(_BRAT_FRAGMENT.finditer(span.quote or ""))
             offsets = ";".join(f"{start + piece.start()} {start + piece.end()}" for piece in pieces)
             lines.append(f"T{number}\t{name} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
         path = _free_path(folder, record.id, ".txt")
@@ -136,27 +125,20 @@ def _brat_label(label: str, taken: set[str]) -> str:
     return name
 
 
-def _write_tei(
-    documents: Iterator[Document], folder: Path, reading: str, remarks: list[tuple[str, str, str]]
-) -> None:
-    for _, group in groupby(documents, lambda document: id(document[0])):
-        rest = list(group)
-        file = rest[0][0]
+def _write_tei(documents: Iterator[Document], folder: Path, reading: str, remarks: Remarks) -> None:
+    for file, of_file in groupby(documents, lambda document: document[0]):
+        texts = [(record, spans) for _, record, spans in of_file]
         if detect_format(file) == "tei":
-            write_bytes(
-                _free_path(folder, file.path.stem, ".xml"),
-                tei_with_names(file, [(r, f) for _, r, f in rest], reading, remarks),
-            )
-        else:
-            for _, record, found in rest:
-                write_bytes(
-                    _free_path(folder, record.id, ".xml"),
-                    tei_with_names(None, [(record, found)], reading, remarks),
-                )
+            path = _free_path(folder, file.path.stem, ".xml")
+            write_bytes(path, tei_with_names(file, texts, reading, remarks))
+            continue
+        for record, spans in texts:
+            path = _free_path(folder, record.id, ".xml")
+            write_bytes(path, tei_with_names(None, [(record, spans)], reading, remarks))
 
 
 def _free_path(folder: Path, name: str, suffix: str) -> Path:
-    """A document's id is user data, so only its plainest characters reach a file name."""
+    """Return an unused path for a document. Its id is user data, so only plain characters stay."""
     stem = re.sub(r"[^\w.-]", "_", name).strip(".")[:60] or "text"
     if _WINDOWS_DEVICE.fullmatch(stem):
         stem = f"_{stem}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ..batches import batches_of_size
 from ..corpus.ledger import Entry
 from ..corpus.records import Record
 from ..errors import InputError
@@ -53,7 +54,7 @@ def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -
 
     def waiting(records: Iterable[Record]) -> Iterator[Shard]:
         nonlocal count, reused
-        for batch in _batches(records):
+        for batch in batches_of_size(records, SHARD_CHARACTERS, lambda record: len(record.text)):
             shard = Shard(job, count, batch)
             count += 1
             fields.update({name: None for record in batch for name in record.meta})
@@ -81,36 +82,23 @@ def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -
             document["id"],
             document["file"],
             *(document["meta"].get(name, "") for name in fields),
-            *found,
+            *annotation,
         ]
         for document in result.documents("Writing annotations.csv")
-        for found in document["found"]
+        for annotation in document["found"]
     )
     write_csv(job.folder / "annotations.csv", [*_COLUMNS[:2], *titles, *_COLUMNS[2:]], rows)
     return result
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += len(record.text)
-        if size >= SHARD_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _remove_results(job: Job) -> None:
-    """They no longer fit the shards."""
+    """Delete the results, which no longer fit the shards."""
     for name in _RESULTS:
         remove(job.folder / name)
 
 
 def _remove_leftovers(job: Job, count: int) -> None:
-    """Shards of an earlier, longer input, and half-written files of a killed run."""
+    """Delete the shards of an earlier, longer input, and half-written files of a killed run."""
     for folder, suffix in ((job.part(0).parent, "json"), (job.docbin(0).parent, "spacy")):
         for path in folder.glob(f"{'[0-9]' * 6}.{suffix}"):
             if int(path.stem) >= count:

@@ -11,11 +11,11 @@ from spacy.tokens import Doc
 from ..components.loading import blank_docs, load_model, predict
 from ..corpus.cutting import cut_text
 from ..corpus.docbins import write_docs
-from ..corpus.records import Record
-from ..corpus.tokens import remember_more_words
+from ..corpus.records import Annotation, Record
 from ..corpus.units import text_key
 from ..files import digest, digest_path, read_json, write_json
-from ..tasks import DOCUMENT_TASKS, SPAN_TASKS, VALUE_KEY, classes_of, span_scores, spans_of
+from ..spacy_internals import remember_more_words
+from ..tasks import Task, get_task
 from .entities import is_plain_recogniser, recognise
 
 CONTEXT = 60
@@ -69,7 +69,7 @@ class Shard:
         )
 
     def run(self) -> int:
-        """Returns the number of characters done."""
+        """Annotate the texts and write both files. Returns the number of characters done."""
         job = self.job
         documents = [_describe(record) for record in self.records]
         pieces = [
@@ -90,7 +90,9 @@ class Shard:
         def annotated() -> Iterator[Doc]:
             for (n, start, _), doc in zip(pieces, docs, strict=True):
                 documents[n]["words"] += len(doc)
-                documents[n]["found"] += _found(doc, job.task, start, self.records[n].text)
+                documents[n]["found"] += _annotation_rows(
+                    doc, get_task(job.task), start, self.records[n].text
+                )
                 yield doc
 
         write_docs(job.docbin(self.number), annotated())
@@ -106,12 +108,13 @@ class Shard:
         return self.characters
 
     def _cut(self, record: Record) -> list[tuple[int, int]]:
-        if self.job.task in DOCUMENT_TASKS:
+        if get_task(self.job.task).level == "text":
             return [(0, len(record.text))]
         return list(cut_text(record.text, self.job.passage_characters, (), record.sentence_starts))
 
 
 def _model(job: Job) -> Language:
+    """Return this process's copy of the model, loading it anew once its vocabulary has swollen."""
     if job.key not in _loaded or len(_loaded[job.key][0].vocab.strings) > _loaded[job.key][1]:
         import gc
 
@@ -134,48 +137,32 @@ def _describe(record: Record) -> dict[str, Any]:
     return facts | {"sample": record.text[middle : middle + 1000], "words": 0, "found": []}
 
 
-def _found(doc: Doc, task: str, offset: int, text: str) -> list[list[Any]]:
-    """Each annotation's label, start, end, text, context and score."""
-    if task in DOCUMENT_TASKS:
-        labels = [VALUE_KEY] if task == "regression" else classes_of(doc, task) or [""]
-        return [
-            [
-                label,
-                None,
-                None,
-                "",
-                text[: 4 * CONTEXT],
-                round(doc.cats[label], 4) if label else None,
-            ]
-            for label in labels
-        ]
-    if task in SPAN_TASKS:
-        scores = span_scores(doc)
-        places = [
-            (
-                span.label_,
-                span.start_char,
-                span.end_char,
-                scores.get((span.start, span.end, span.label_)),
-            )
-            for span in spans_of(doc, task)
-        ]
-    else:
-        places = [(token.tag_, token.idx, token.idx + len(token), None) for token in doc]
+def _annotation_rows(doc: Doc, task: Task, offset: int, text: str) -> list[list[Any]]:
+    """List each annotation's label, start, end, words, context and score, in the whole `text`."""
+    if task.level == "text":
+        annotations = task.annotations(doc) or [Annotation("")]
+        opening = text[: 4 * CONTEXT]
+        return [[each.label, None, None, "", opening, _rounded(each.score)] for each in annotations]
     rows = []
-    for label, start, end, score in places:
-        words = text[offset + start : offset + end]
+    for annotation in task.annotations(doc):
+        words = text[offset + annotation.start : offset + annotation.end]
         if trimmed := words.strip():
-            start += offset + len(words) - len(words.lstrip())
+            start = offset + annotation.start + len(words) - len(words.lstrip())
             end = start + len(trimmed)
+            context = text[max(0, start - CONTEXT) : end + CONTEXT]
             rows.append(
-                [
-                    label,
-                    start,
-                    end,
-                    trimmed,
-                    text[max(0, start - CONTEXT) : end + CONTEXT],
-                    score and round(score, 4),
-                ]
+                [annotation.label, start, end, trimmed, context, _rounded(annotation.score)]
             )
     return rows
+
+
+def _rounded(score: float | None) -> float | None:
+    return None if score is None else round(score, 4)
+
+
+def annotations_in(document: dict[str, Any]) -> list[Annotation]:
+    """Read back the annotations of a document that a shard has stored."""
+    return [
+        Annotation(label, start, end, quote=words, score=score)
+        for label, start, end, words, _, score in document["found"]
+    ]

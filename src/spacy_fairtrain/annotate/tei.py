@@ -10,8 +10,9 @@ from lxml import etree
 from ..corpus.readers.options import ReadOptions
 from ..corpus.readers.tei import BLOCKS, NAME_ELEMENTS, XML, RunningText, running_texts
 from ..corpus.readers.xml import local_name, parse_xml
-from ..corpus.records import Record
+from ..corpus.records import Annotation, Record
 from ..corpus.sources import SourceFile
+from ..tasks import get_task
 
 _SHELL = (
     '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc><titleStmt><title/></titleStmt>'
@@ -42,12 +43,12 @@ Remarks = list[tuple[str, str, str]]
 
 def tei_with_names(
     file: SourceFile | None,
-    documents: Sequence[tuple[Record, list[list[Any]]]],
+    documents: Sequence[tuple[Record, list[Annotation]]],
     reading: str,
     remarks: Remarks,
 ) -> bytes:
-    """The source file with names added or, for a text that was no TEI, a new file."""
-    options = ReadOptions(task="spancat", reading=reading)
+    """Return the source file with names added or, for a text that was no TEI, a new file."""
+    options = ReadOptions(task=get_task("spancat"), reading=reading)
     if file is None:
         record = documents[0][0]
         root = _new_document(record, remarks)
@@ -56,10 +57,10 @@ def tei_with_names(
     else:
         root = parse_xml(file)
         texts = [text for text in running_texts(file, root, options) if text.record.text.strip()]
-    for text, (record, found) in zip(texts, documents, strict=False):
+    for text, (record, predicted) in zip(texts, documents, strict=False):
         present = {(span.label, span.start, span.end) for span in text.record.annotations}
         spans = sorted(
-            {tuple(row[:3]) for row in found} - present,
+            {(span.label, span.start, span.end) for span in predicted} - present,
             key=lambda span: (span[2] - span[1], span[1], span[0]),
         )
         for label, start, end in _wrap_all(text, spans):
@@ -148,7 +149,7 @@ def _insert_mark(node: Any, in_tail: bool, at: int) -> Any:
 
 
 def _climb(mark: Any, text: RunningText, start: int, end: int) -> list[Any]:
-    """The mark, and each inline element around it that lies wholly within the span."""
+    """List the mark, and each inline element around it that lies wholly within the span."""
     chain = [mark]
     for parent in mark.iterancestors():
         first, last = text.extents.get(parent, (-1, -1))

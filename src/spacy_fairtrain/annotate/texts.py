@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from ..bins import Bins, bin_values
-from ..corpus.convert import Source
 from ..corpus.ledger import NOTED, Entry, Ledger
 from ..corpus.metadata import derived_values
+from ..corpus.reading import Source
 from ..corpus.records import Record
 from ..corpus.settings import CorpusFile, Reading
 from ..corpus.sources import SourceFile
@@ -14,7 +14,7 @@ from ..values import find_name, tidy
 
 
 class Texts:
-    """Metadata are read and derived as they were for training, so that the groups are the same."""
+    """Texts whose metadata are read and derived as for training, so that their groups match."""
 
     def __init__(self, path: str, corpus: CorpusFile, bins: Mapping[str, Bins]) -> None:
         inherited = corpus.model_dump(
@@ -31,14 +31,14 @@ class Texts:
     def read(
         self, on_remark: Callable[[Entry], None] = lambda entry: None
     ) -> Iterator[tuple[SourceFile, Record]]:
-        """Remarks are handed on and not kept, since every text may have some."""
+        """Yield each text with its file. Remarks go to `on_remark`, as there may be very many."""
         self.ledger, self.remarks, self.failures = Ledger(), 0, []
         source = Source(self.settings, self.ledger, annotated=False)
-        self.bytes = sum(file.size for file, _, _ in source.files)
-        for file, reader, split in source.files:
-            count = 0
+        self.bytes = sum(part.file.size for part in source.parts)
+        for part in source.parts:
+            file, count = part.file, 0
             try:
-                for record in source.records(file, reader, split):
+                for record in source.records(part):
                     if record.text.strip():
                         count += 1
                         self._derive(record)

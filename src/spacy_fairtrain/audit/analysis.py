@@ -8,12 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ..errors import unknown
+from ..metrics import ALL, DETAILS, METRICS
+from ..notes import auditing
+from ..tasks import Task
+from ..tasks.counts import Block, Counts
 from .calibration import calibration_table
-from .counts import Block, Cells, Counts, Items, macro_sample
+from .counts import Cells, Items, macro_sample
 from .findings import find
 from .groups import Coded, Options, reference_of
 from .intervals import Array, Rates, Ratios, Sample, compare, estimate
-from .metrics import ALL, DETAILS, METRICS
+from .mentions import MentionAttribute
 from .result import Audit
 from .verdicts import judge
 
@@ -44,6 +48,7 @@ class Tables:
         *,
         macro: bool = False,
     ) -> None:
+        """Add the rates and ratios of one attribute's groups, with `macro` the mean F too."""
         cells = Cells(items, attribute.codes, len(attribute.names))
         sizes = np.bincount(attribute.codes, items.weights, len(attribute.names))
         units = np.add.reduceat(cells.copies, cells.edges[:-1])
@@ -52,21 +57,14 @@ class Tables:
             (name, group, int(units[n]), int(sizes[n]), n == reference)
             for n, group in enumerate(attribute.names)
         ]
-        shared: dict[str, list[Sample]] = {}
-        compared = [n for n, count in enumerate(units) if count > 1]
-        for block in blocks:
-            samples = cells.samples(block)
-            self._add_block(name, attribute, reference, block, dict(enumerate(samples)))
-            if macro and block.label != ALL and "f1" in block.metrics:
-                gold, f1 = block.metrics.index("recall"), block.metrics.index("f1")
-                if all(samples[n].denominators[gold].any() for n in compared):
-                    shared[block.label] = samples
-        if len(shared) > 1 and compared:
-            means = {
-                n: macro_sample([samples[n] for samples in shared.values()], f1) for n in compared
-            }
+        samples = [cells.samples(block) for block in blocks]
+        for block, by_group in zip(blocks, samples, strict=True):
+            self._add_block(name, attribute, reference, block, dict(enumerate(by_group)))
+        if macro:
+            compared = [group for group, count in enumerate(units) if count > 1]
+            labels, means = _macro_samples(blocks, samples, compared)
             block = Block(ALL, blocks[0].level, {}, ["macro_f1"])
-            self._add_block(name, attribute, reference, block, means, f"over {', '.join(shared)}")
+            self._add_block(name, attribute, reference, block, means, f"over {', '.join(labels)}")
 
     def _add_block(
         self,
@@ -79,7 +77,7 @@ class Tables:
     ) -> None:
         rates = {number: estimate(sample) for number, sample in samples.items()}
         criteria = [METRICS[metric].criterion for metric in block.metrics]
-        rows = np.flatnonzero([criterion is not None for criterion in criteria])
+        with_criterion = np.flatnonzero([criterion is not None for criterion in criteria])
         for number, sample in samples.items():
             group = attribute.names[number]
             self.rate_keys += [
@@ -89,11 +87,8 @@ class Tables:
             if number != reference and reference in samples:
                 head = (name, group, attribute.names[reference], block.label)
                 self.ratio_keys += [(*head, c.name, c.concept, block.level) for c in criteria if c]
-                self.ratios.append(
-                    compare(sample, samples[reference], (rates[number], rates[reference])).take(
-                        rows
-                    )
-                )
+                ratios = compare(sample, samples[reference], (rates[number], rates[reference]))
+                self.ratios.append(ratios.take(with_criterion))
 
     def rate_table(self) -> pd.DataFrame:
         rates = Rates.join(self.rates)
@@ -130,6 +125,25 @@ class Tables:
         return pd.DataFrame({key: keys[key] for key in _RATIO_KEYS[:5]} | judged | keys), ratios
 
 
+def _macro_samples(
+    blocks: Sequence[Block], samples: Sequence[list[Sample]], compared: Sequence[int]
+) -> tuple[list[str], dict[int, Sample]]:
+    """Return the labels that every compared group has, and each group's mean F over them."""
+    shared: dict[str, list[Sample]] = {}
+    for block, by_group in zip(blocks, samples, strict=True):
+        if block.label != ALL and "f1" in block.metrics:
+            recall, f1 = block.metrics.index("recall"), block.metrics.index("f1")
+            if all(by_group[group].denominators[recall].any() for group in compared):
+                shared[block.label] = by_group
+    if len(shared) < 2:
+        return [], {}
+    means = {
+        group: macro_sample([by_group[group] for by_group in shared.values()], f1)
+        for group in compared
+    }
+    return list(shared), means
+
+
 def whole(count: int) -> Coded:
     return Coded(np.zeros(count, dtype=int), [ALL])
 
@@ -139,16 +153,17 @@ def analyse(
     items: Items,
     attributes: Mapping[str, Coded],
     *,
-    task: str,
+    task: Task,
     unit: str | None,
     options: Options,
     notes: list[str],
-    mentions: Sequence[tuple[str, Coded, Items, list[Block]]] = (),
+    mentions: Sequence[MentionAttribute] = (),
     item_of_row: Array | None = None,
 ) -> Audit:
-    """`mentions` are attributes of gold spans, with items and counts of their own."""
+    """Estimate every rate and ratio, judge them, and gather the tables and findings."""
+    known = [*attributes, *(mention.name for mention in mentions)]
     for name in options.reference:
-        if name not in (known := [*attributes, *(mention[0] for mention in mentions)]):
+        if name not in known:
             raise unknown("group attribute", name, known)
     tables = Tables(options)
     everything = {ALL: whole(len(items.weights)), **attributes}
@@ -158,7 +173,7 @@ def analyse(
             attribute,
             items,
             counts.blocks,
-            macro=task in ("textcat", "textcat_multilabel", "tagger"),
+            macro=task.has_macro_average,
         )
     for mention in mentions:
         tables.add(*mention)
@@ -168,16 +183,11 @@ def analyse(
         tables.groups, columns=["attribute", "group", "units", "items", "reference"]
     )
     if unit is None:
-        notes.append(
-            "No unit was given, so each row counts as independent. If rows share an author "
-            "or a source, the intervals are too narrow."
-        )
-    detail, overall = (
-        rates["metric"].isin(DETAILS).to_numpy(),
-        (rates["attribute"] == ALL).to_numpy(),
-    )
+        notes.append(auditing.rows_as_units())
+    detail = rates["metric"].isin(DETAILS).to_numpy()
+    overall = (rates["attribute"] == ALL).to_numpy()
     return Audit(
-        task=task,
+        task=task.name,
         unit=unit or "row",
         epsilon=options.epsilon,
         groups=groups,

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from .counts import Block, Cells, Forecasts, Items
+from ..tasks.counts import Block, Forecasts
+from .counts import Cells, Items
 from .groups import Coded
 from .intervals import Array, estimate
 
@@ -31,6 +32,7 @@ def calibration_table(
     attributes: Mapping[str, Coded],
     item_of_row: Array | None,
 ) -> pd.DataFrame:
+    """Set the probabilities against how often they came true, in bins, for each group."""
     rows = []
     for label, owners, probabilities, outcomes in forecasts:
         if not len(owners):
@@ -44,19 +46,12 @@ def calibration_table(
             count = len(attribute.names) * BINS
             sums = np.bincount(cell, probabilities, count)
             for number, sample in enumerate(Cells(single, cell, count).samples(block)):
-                if len(sample.units):
-                    rate, (group, step) = estimate(sample), divmod(number, BINS)
-                    size, (low, high) = rate.denominator[0], rate.interval()
-                    place = (name, attribute.names[group], label, step / BINS, (step + 1) / BINS)
-                    rows.append(
-                        (
-                            *place,
-                            int(size),
-                            int(rate.units[0]),
-                            sums[number] / size,
-                            rate.value[0],
-                            low[0],
-                            high[0],
-                        )
-                    )
+                if not len(sample.units):
+                    continue
+                group, step = divmod(number, BINS)
+                rate = estimate(sample)
+                size, (low, high) = rate.denominator[0], rate.interval()
+                place = (name, attribute.names[group], label, step / BINS, (step + 1) / BINS)
+                shares = (sums[number] / size, rate.value[0], low[0], high[0])
+                rows.append((*place, int(size), int(rate.units[0]), *shares))
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from ..metrics import ALL, METRICS
+from ..tasks import Task
+from ..tasks.counts import Block
 from ..values import find_name
-from .counts import Block, Cells
-from .examples import count, metadata_column, units_of
+from .counts import Cells
+from .examples import metadata_column, units_of
 from .groups import Options, make_groups
 from .intervals import Array, Sample, compare, estimate
-from .metrics import ALL, METRICS, headline_metric
 
 if TYPE_CHECKING:
     from spacy.training import Example
@@ -36,6 +38,14 @@ class Estimate(NamedTuple):
     def of(cls, *arrays: Array) -> Self:
         return cls(*(float(array[0]) for array in arrays))
 
+    def columns(self, name: str) -> dict[str, float]:
+        """Return the value and the bounds as the columns NAME, NAME_low and NAME_high."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def is_clear_gain(self, sign: int) -> bool:
+        """Tell whether the whole interval of a change lies on the good side of zero."""
+        return min(sign * self.low, sign * self.high) > 0
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -48,35 +58,32 @@ class Scores:
     def of(
         cls,
         examples: Sequence["Example"],
-        task: str,
+        task: Task,
         groups: Sequence[str] = (),
         *,
         unit: str | None = None,
         block: Block | None = None,
         positive: str | None = None,
-        **counting: str,
     ) -> Self:
         """Score the headline rate of the label `positive` or of all, or the rate in `block`."""
         if block is None:
-            blocks = count(examples, task, **counting).blocks
-            block = _label_block(blocks, positive)._replace(metrics=[headline_metric(task)])
+            blocks = task.count(examples).blocks
+            block = _label_block(blocks, positive)._replace(metrics=[task.headline_metric])
         docs = [example.reference for example in examples]
         items, _ = units_of(docs, unit, [])
         samples = {(ALL, ALL): Cells(items, np.zeros(len(docs), dtype=int), 1).samples(block)[0]}
+        columns = {name: metadata_column(docs, name) for name in groups}
         for name, attribute in make_groups(
-            {name: metadata_column(docs, name) for name in groups},
-            None,
-            Options(max_groups=len(docs)),
-            [],
+            columns, None, Options(max_groups=len(docs)), []
         ).items():
-            found = Cells(items, attribute.codes, len(attribute.names)).samples(block)
-            samples |= {
-                (name, group): sample for group, sample in zip(attribute.names, found, strict=True)
-            }
+            by_group = Cells(items, attribute.codes, len(attribute.names)).samples(block)
+            for group, sample in zip(attribute.names, by_group, strict=True):
+                samples[name, group] = sample
         return cls(samples, block.metrics[0])
 
     @property
     def sign(self) -> int:
+        """1 if a higher score is better, and -1 if a lower one is."""
         return 1 if METRICS[self.metric].higher_is_better else -1
 
     def score(self, key: tuple[str, str] = (ALL, ALL)) -> Estimate:
@@ -93,12 +100,13 @@ class Scores:
         return Estimate.of(pair.value, *pair.interval())
 
     def ranked_groups(self, least: int = 20) -> list[tuple[str, str]]:
-        """Worst first. A group needs two units and `least` annotations, or it is only noise."""
+        """List the groups that have two units and `least` annotations, the worst first."""
         rates = {key: estimate(sample) for key, sample in self.samples.items() if key[0] != ALL}
         # The denominator of F counts both the gold and the predicted annotations.
+        smallest = 2 * least if self.metric == "f1" else least
         large = [
             key
             for key, rate in rates.items()
-            if rate.units[0] > 1 and rate.denominator[0] >= least * (1 + (self.metric == "f1"))
+            if rate.units[0] > 1 and rate.denominator[0] >= smallest
         ]
         return sorted(large, key=lambda key: self.sign * rates[key].value[0])

@@ -1,37 +1,30 @@
 """Auditing spaCy Examples, for every task."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import InputError, unknown
-from ..tasks import (
-    CLASS_TASKS,
-    SPAN_TASKS,
-    SPANS_KEY,
-    VALUE_KEY,
-    check_task,
-    meta_of,
-    span_key,
-    spans_of,
-)
-from ..values import find_name, require_name, spelling_key
+from ..bins import Bins
+from ..doc_data import SPANS_KEY, meta_of
+from ..errors import InputError
+from ..metrics import ALL
+from ..notes import auditing
+from ..tasks import Task, get_task
+from ..tasks.counts import Counts
+from ..values import field_values, find_name, name_key, require_name
 from .analysis import analyse
-from .counters import count_classes, count_errors, count_spans, count_tags, name_key
-from .counts import Block, Counts, Items
-from .groups import Coded, Options, coded, make_groups, unit_codes
-from .matching import Matched, match_spans
-from .metrics import ALL
+from .counts import Items
+from .groups import Coded, Options, as_names, coded, make_groups, unit_codes
+from .labels import check_labels_meet
+from .mentions import MentionGroup, group_mentions
 from .result import Audit
-from .table import check_labels_meet
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Span
+    from spacy.tokens import Doc
     from spacy.training import Example
 
-MentionGroup = Callable[["Span"], object] | str | Mapping[str, str]
-"""A function of a gold span, the name of a span attribute, or a word list from word to group."""
+TrainingNames = Collection[str] | Callable[["Doc"], Collection[str]]
 
 
 def audit_examples(
@@ -42,185 +35,128 @@ def audit_examples(
     unit: str | None = None,
     unit_name: str | None = None,
     mention_groups: Mapping[str, MentionGroup] | None = None,
-    training_names: Collection[str] | Callable[["Doc"], Collection[str]] | None = None,
+    training_names: TrainingNames | None = None,
     person_labels: Sequence[str] = (),
     matching: str = "exact",
     spans_key: str = SPANS_KEY,
-    **options: Any,
+    reference: Mapping[str, object] | None = None,
+    intersections: Sequence[Sequence[str]] = (),
+    bins: Mapping[str, Bins] | None = None,
+    positive: object = None,
+    epsilon: float = 0.8,
+    max_groups: int = 50,
+    decimal: str | None = None,
 ) -> Audit:
     """Audit predictions against gold Docs whose metadata are in `user_data["meta"]`.
 
-    `options` are those of `audit_table`. docs/python.md describes the rest.
+    Args:
+        examples: Each holds a predicted Doc and its gold Doc.
+        task: The task's name, such as "ner" or "textcat".
+        groups: The metadata fields to compare by.
+        unit: The field whose values are independent of each other, such as the author.
+        unit_name: The word for a unit in the findings.
+        mention_groups: Groups of gold spans. For each name: a function of the span, the name of
+            a span attribute, or a dict from word to group.
+        training_names: The texts of the training spans, for recall on seen and unseen names.
+        person_labels: The labels of persons, if not PER, pers, person or persName.
+        matching: "overlap" counts a span as found if it overlaps a gold span of its label.
+        spans_key: The span group, for spans that may overlap.
+        reference: For an attribute, the group to compare with. Without it, the largest.
+        intersections: Combinations of attributes to compare too.
+        bins: For an attribute of numbers or dates, a width or the edges of its groups.
+        positive: The one label to audit.
+        epsilon: The lower edge of the band that counts as a small difference.
+        max_groups: The most groups that one attribute may have.
+        decimal: The decimal mark of numbers that are given as text, where it is unclear.
     """
-    settings = Options(**options)
+    options = Options(
+        reference or {}, intersections, bins or {}, positive, epsilon, max_groups, decimal
+    )
+    kind = get_task(task).with_settings(
+        matching=matching, spans_key=spans_key, person_labels=person_labels
+    )
     notes: list[str] = []
-    scored = annotated_only(examples, check_task(task), notes, spans_key)
-    if matching not in ("exact", "overlap"):
-        raise unknown("matching", matching, ("exact", "overlap"))
-    if matching != "exact" and task not in SPAN_TASKS:
-        notes.append(f"`matching` has no effect, since it is for spans and the task is {task}.")
-    if mention_groups and task not in SPAN_TASKS:
-        raise InputError(f"Groups of mentions need spans, and the task is {task}.")
+    scored = annotated_only(examples, kind, notes)
+    if matching != "exact" and not kind.has_setting("matching"):
+        notes.append(auditing.matching_has_no_effect(task))
     docs = [example.reference for example in scored]
-    columns = {
-        name: metadata_column(docs, name)
-        for name in ([groups] if isinstance(groups, str) else groups)
-    }
+    columns = {name: metadata_column(docs, name) for name in as_names(groups)}
     items, unit = units_of(docs, unit, notes)
-    unit = unit_name or unit
-    mentions = []
-    if task in SPAN_TASKS:
-        _require_predicted_spans(scored, task, spans_key)
-        matches = [
-            match_spans(example, task, matching=matching, spans_key=spans_key) for example in scored
-        ]
-        counts = count_spans(
-            scored, matches, task, _known_names(docs, training_names), person_labels
-        )
-        mentions = [
-            found
-            for name, rule in (mention_groups or {}).items()
-            if (found := _mentions(name, rule, matches, items, settings, notes))
-        ]
-        notes += ["A span counts as found if it overlaps a gold span of its label, one to one."] * (
-            matching == "overlap"
-        )
-    else:
-        counts = count(scored, task)
-    _check_labels(counts, task, notes)
-    if settings.positive is not None:
-        label = require_name(
-            "label",
-            str(settings.positive),
-            [block.label for block in counts.blocks if block.label != ALL],
-        )
-        counts.blocks = [block for block in counts.blocks if block.label == label]
-        counts.forecasts = [forecast for forecast in counts.forecasts if forecast.label == label]
-    attributes = make_groups(columns, None, settings, notes)
+    on_predictions = kind.check_predictions(scored)
+    counts = kind.count(scored, _known_names(docs, training_names))
+    mentions = group_mentions(scored, kind, mention_groups or {}, items, options, notes)
+    notes += on_predictions
+    if not kind.numeric:
+        _check_labels(counts, notes)
+    if positive is not None:
+        _keep_one_label(counts, str(positive))
     return analyse(
         counts,
         items,
-        attributes,
-        task=task,
-        unit=unit,
-        options=settings,
+        make_groups(columns, None, options, notes),
+        task=kind,
+        unit=unit_name or unit,
+        options=options,
         notes=notes,
         mentions=mentions,
     )
 
 
-def count(
-    examples: Sequence["Example"], task: str, *, matching: str = "exact", spans_key: str = SPANS_KEY
-) -> Counts:
-    """The first block always holds the task's headline metric."""
-    if task in SPAN_TASKS:
-        return count_spans(
-            examples,
-            [match_spans(eg, task, matching=matching, spans_key=spans_key) for eg in examples],
-            task,
-            None,
-            (),
-        )
-    if task in CLASS_TASKS:
-        return count_classes(examples, task)
-    return count_tags(examples) if task == "tagger" else count_errors(examples)
-
-
-def annotated_only(
-    examples: Iterable["Example"], task: str, notes: list[str], spans_key: str = SPANS_KEY
-) -> list["Example"]:
-    tests: dict[str, Callable[[Doc], bool]] = {
-        "ner": lambda doc: doc.has_annotation("ENT_IOB"),
-        "spancat": lambda doc: spans_key in doc.spans,
-        "textcat": lambda doc: any(doc.cats.values()),
-        "textcat_multilabel": lambda doc: bool(doc.cats),
-        "tagger": lambda doc: doc.has_annotation("TAG"),
-        "regression": lambda doc: VALUE_KEY in doc.cats,
-    }
-    every = list(examples)
-    kept = [example for example in every if tests[task](example.reference)]
-    if not kept:
+def annotated_only(examples: Iterable["Example"], task: Task, notes: list[str]) -> list["Example"]:
+    """Leave out the examples whose gold Doc says nothing on this task."""
+    given = list(examples)
+    annotated = [example for example in given if task.is_annotated(example.reference)]
+    if not annotated:
         raise InputError(
-            f"None of the {len(every)} examples has gold annotation for {task}.",
+            f"None of the {len(given)} examples has gold annotation for {task.name}.",
             "Check the task. An Example is (predicted, gold).",
         )
-    if len(kept) < len(every):
-        notes.append(
-            f"{len(every) - len(kept)} example(s) have no gold annotation set, and were not scored."
-        )
-    return kept
-
-
-def _require_predicted_spans(examples: Sequence["Example"], task: str, spans_key: str) -> None:
-    """Refuse to score a model that keeps its spans elsewhere as if it had found none."""
-    docs = [example.predicted for example in examples]
-    if any(spans_of(doc, task, spans_key) for doc in docs):
-        return
-    places = {f"doc.spans[{key!r}]" for doc in docs for key, spans in doc.spans.items() if spans}
-    if any(doc.ents for doc in docs):
-        places.add("doc.ents")
-    if places:
-        expected = "doc.ents" if task == "ner" else f"doc.spans[{spans_key!r}]"
-        raise InputError(
-            f"The model puts its spans in {' and '.join(sorted(places))}, and none in {expected}.",
-            "The task ner reads doc.ents. The task spancat reads the group that `spans_key` (on "
-            "the command line, --spans-key) names.",
-        )
+    if len(annotated) < len(given):
+        notes.append(auditing.examples_without_gold(len(given) - len(annotated)))
+    return annotated
 
 
 def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:
-    fields = list({field: 0 for doc in docs for field in meta_of(doc)})
-    require_name("metadata field", name, fields)
-    same = sorted((field for field in fields if find_name(name, [field])), key=name.__ne__)
-    return coded(
-        next((meta[field] for field in same if field in meta), "") for meta in map(meta_of, docs)
-    )
+    return coded(field_values([meta_of(doc) for doc in docs], name))
 
 
 def units_of(docs: Sequence["Doc"], unit: str | None, notes: list[str]) -> tuple[Items, str | None]:
-    """A metadata field or, without one, the unit or document that conversion recorded."""
+    """Return each Doc's unit and the word for it: a field, or else what conversion recorded."""
     weights = np.ones(len(docs))
     if unit:
         column = metadata_column(docs, unit)
-        # The passages of a document that has no value still belong together.
-        values = [
-            column.names[code].strip()
-            or (f"document {doc.user_data['id']}" if "id" in doc.user_data else "")
-            for code, doc in zip(column.codes, docs, strict=True)
-        ]
+        values = [column.names[code].strip() for code in column.codes]
+        for position, doc in enumerate(docs):
+            if not values[position] and "id" in doc.user_data:  # its passages belong together
+                values[position] = f"document {doc.user_data['id']}"
         return Items(weights, unit_codes(unit, coded(values), notes)), unit
-    for key, name in (("unit", "unit"), ("id", "document")):
-        if all(key in doc.user_data for doc in docs):
-            notes += ["No unit was given, so each document counts as independent."] * (key == "id")
-            return Items(weights, coded(doc.user_data[key] for doc in docs).codes), name
+    if all("unit" in doc.user_data for doc in docs):
+        return Items(weights, coded(doc.user_data["unit"] for doc in docs).codes), "unit"
+    if all("id" in doc.user_data for doc in docs):
+        notes.append(auditing.documents_independent())
+        return Items(weights, coded(doc.user_data["id"] for doc in docs).codes), "document"
     return Items(weights, np.arange(len(docs))), None
 
 
-def _known_names(
-    docs: Sequence["Doc"], names: Collection[str] | Callable[["Doc"], Collection[str]] | None
-) -> list[set[str]] | None:
+def _known_names(docs: Sequence["Doc"], names: TrainingNames | None) -> list[set[str]]:
+    """Return for each Doc the keys of the names that its model was trained on."""
     if names is None:
-        return None
+        return []
     lists = [names(doc) if callable(names) else names for doc in docs]
-    keyed = {
-        key: set(map(name_key, texts))
-        for key, texts in {id(texts): texts for texts in lists}.items()
-    }
-    return [keyed[id(texts)] for texts in lists]
+    distinct = {id(texts): texts for texts in lists}  # many Docs share one list
+    keys = {identity: set(map(name_key, texts)) for identity, texts in distinct.items()}
+    return [keys[id(texts)] for texts in lists]
 
 
-def _check_labels(counts: Counts, task: str, notes: list[str]) -> None:
-    if task == "regression":
-        return
-    cells = {
-        block.label: block.counts
-        for block in counts.blocks
-        if block.label != ALL and "recall" in block.metrics
-    }
-    gold, predicted = (
-        {label for label, c in cells.items() if c["tp"].any() or c[name].any()}
-        for name in ("fn", "fp")
-    )
+def _check_labels(counts: Counts, notes: list[str]) -> None:
+    gold, predicted = set(), set()
+    for block in counts.blocks:
+        if block.label != ALL and "recall" in block.metrics:
+            has_hit = block.counts["tp"].any()
+            if has_hit or block.counts["fn"].any():
+                gold.add(block.label)
+            if has_hit or block.counts["fp"].any():
+                predicted.add(block.label)
     for label in sorted(predicted - gold):
         if twin := find_name(label, gold - predicted):
             raise InputError(
@@ -230,84 +166,7 @@ def _check_labels(counts: Counts, task: str, notes: list[str]) -> None:
     check_labels_meet(gold, predicted, notes)
 
 
-def word_list_group(
-    words: Mapping[str, str], labels: Sequence[str] = ()
-) -> Callable[["Span"], str | None]:
-    """The group of a span's first listed word, passing over possessors as in "the king's wife"."""
-    groups = {spelling_key(word).rstrip("."): group for word, group in words.items()}
-
-    def group_of(span: "Span") -> str | None:
-        if labels and span.label_ not in labels:
-            return None
-        keys = [spelling_key(token.text).rstrip(".") for token in span]
-        for position, key in enumerate(keys):
-            if key in groups and not {"'s", "’s"} & set(keys[position + 1 : -1][:3]):
-                return groups[key]
-        return ""
-
-    return group_of
-
-
-def _mentions(
-    name: str,
-    rule: MentionGroup,
-    matches: Sequence[Matched],
-    items: Items,
-    options: Options,
-    notes: list[str],
-) -> tuple[str, Coded, Items, list[Block]] | None:
-    """A rule that gives None leaves a span out, and one that gives "" puts it among the missing."""
-    spans = [
-        (item, span, gold in match.hits)
-        for item, match in enumerate(matches)
-        for gold, span in match.gold.items()
-    ]
-    if isinstance(rule, str):
-        values = [_span_attribute(span, rule) for _, span, _ in spans]
-    else:
-        group_of = word_list_group(rule) if isinstance(rule, Mapping) else rule
-        values = [group_of(span) for _, span, _ in spans]
-    grouped = {
-        span.label_
-        for (_, span, _), value in zip(spans, values, strict=True)
-        if value not in (None, "")
-    }
-    kept = [
-        (item, span.label_, found, value)
-        for (item, span, found), value in zip(spans, values, strict=True)
-        if value is not None and span.label_ in grouped
-    ]
-    if not kept:
-        notes.append(f"No gold span has a value for {name}.")
-        return None
-    owners, labels, hits = (np.array([entry[n] for entry in kept]) for n in range(3))
-    attribute = make_groups(
-        {name: coded(entry[3] for entry in kept)},
-        None,
-        Options(max_groups=options.max_groups),
-        notes,
-    )[name]
-    chosen = {ALL: np.ones(len(kept), dtype=bool)} | {
-        label: labels == label for label in sorted(grouped)
-    }
-    blocks = [
-        Block(label, "span", {"tp": mask & hits, "fn": mask & ~hits}, ["recall"])
-        for label, mask in chosen.items()
-    ]
-    return (
-        name,
-        attribute,
-        Items(np.ones(len(kept)), None if items.units is None else items.units[owners]),
-        blocks,
-    )
-
-
-def _span_attribute(span: "Span", name: str) -> object:
-    if span.has_extension(name):
-        return "" if (value := span._.get(name)) is None else value
-    stored = span.doc.user_data.get("span_attributes", {}).get(span_key(span), {})
-    return stored.get(find_name(name, stored), "")
-
-
-def names_in(docs: Iterable["Doc"], task: str) -> set[str]:
-    return {span.text for doc in docs for span in spans_of(doc, task)}
+def _keep_one_label(counts: Counts, wanted: str) -> None:
+    label = require_name("label", wanted, [b.label for b in counts.blocks if b.label != ALL])
+    counts.blocks = [block for block in counts.blocks if block.label == label]
+    counts.forecasts = [forecast for forecast in counts.forecasts if forecast.label == label]

@@ -2,19 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..bins import MISSING
-from ..errors import listing
-from ..tasks import SPAN_TASKS
-from .intervals import Ratios
-from .metrics import ALL, CRITERIA, headline_metric
+from ..metrics import ALL, CRITERIA
+from ..notes import findings as sentences
+from ..notes.findings import Comparison
+from ..tasks import Task
+from .intervals import Array, Ratios
 
 FALSE_ALARM = 0.05
 MOST_GAPS = 6
+_STRENGTH_OF_VERDICT = {"outside": 0, "inconclusive": 1, "not_estimable": 1, "within": 2}
 
 
 @dataclass(frozen=True)
@@ -24,225 +24,128 @@ class Finding:
     attribute: str
     group: str
     text: str
+    """A Note, whose `values` hold the rates behind the sentence unless it was read from disk."""
 
     def __str__(self) -> str:
-        return self.text
+        return str(self.text)
 
 
-def number(value: float, digits: int = 2) -> str:
-    if value is None or math.isnan(value):
-        return "–"
-    return "∞" if math.isinf(value) else f"{value:.{digits if abs(value) < 10 else 1}f}"
+def headline_rows(table: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """Pick, from rates or ratios, the one row that sums up each group.
 
-
-def with_interval(value: float, low: float, high: float, digits: int = 2) -> str:
-    bounds = (
-        ""
-        if low is None or math.isnan(low)
-        else f" [{number(low, digits)}, {number(high, digits)}]"
-    )
-    return number(value, digits) + bounds
-
-
-def headline_rows(table: pd.DataFrame, task: str) -> pd.DataFrame:
-    """Of rates or ratios, the one row that sums up each group. Mentions have only recall."""
-    names = (
-        table["metric"].tolist()
-        if "metric" in table
-        else [CRITERIA[name].name for name in table["criterion"]]
-    )
-    best: dict[tuple[str, str], tuple[int, int]] = {}
-    order = (headline_metric(task), "recall")
-    for row, (attribute, group, label, name) in enumerate(
-        zip(
-            table["attribute"].tolist(),
-            table["group"].tolist(),
-            table["label"].tolist(),
-            names,
-            strict=True,
-        )
-    ):
-        if name in order:
-            rank = (2 * (label != ALL) + order.index(name), row)
-            best[attribute, group] = min(best.get((attribute, group), rank), rank)
-    return table.iloc[[row for _, row in best.values()]]
+    That is the task's headline metric for all labels. Groups of mentions have only recall.
+    """
+    if "metric" in table:
+        metrics = table["metric"].tolist()
+    else:
+        metrics = [CRITERIA[name].name for name in table["criterion"]]
+    preferred = (task.headline_metric, "recall")
+    groups = zip(table["attribute"].tolist(), table["group"].tolist(), strict=True)
+    rows = zip(groups, table["label"].tolist(), metrics, strict=True)
+    best: dict[tuple[str, str], tuple[bool, int, int]] = {}
+    for position, (group, label, metric) in enumerate(rows):
+        if metric in preferred:
+            rank = (label != ALL, preferred.index(metric), position)
+            best[group] = min(best.get(group, rank), rank)
+    return table.iloc[[position for *_, position in best.values()]]
 
 
 def find(
     ratios: pd.DataFrame,
     estimates: Ratios,
     rates: pd.DataFrame,
-    task: str,
+    task: Task,
     unit: str,
     epsilon: float,
 ) -> list[Finding]:
-    """A gap is reported only if its interval excludes equality after Bonferroni's correction.
+    """List the clear gaps, and then what can be said of the groups that have none."""
+    findings = _gaps(_comparisons(ratios[_is_clear(ratios, estimates, task)]), rates)
+    with_gap = {(finding.attribute, finding.group) for finding in findings if finding.kind == "gap"}
+    if len(findings) > MOST_GAPS:
+        findings[MOST_GAPS:] = [
+            Finding("open", "", "", sentences.more_gaps(len(findings) - MOST_GAPS))
+        ]
+    without_gap: dict[str, dict[str, list[Comparison]]] = {}
+    for row in _comparisons(headline_rows(ratios, task)):
+        if (row.attribute, row.group) not in with_gap:
+            # An `outside` that is no clear gap may be chance.
+            verdict = "inconclusive" if row.verdict == "outside" else row.verdict
+            without_gap.setdefault(row.attribute, {}).setdefault(verdict, []).append(row)
+    for by_verdict in without_gap.values():
+        findings += [_no_gap(verdict, rows, unit, epsilon) for verdict, rows in by_verdict.items()]
+    return findings
+
+
+def _comparisons(ratios: pd.DataFrame) -> list[Comparison]:
+    columns = (ratios[name].tolist() for name in Comparison._fields)
+    return [Comparison(*row) for row in zip(*columns, strict=True)]
+
+
+def _is_clear(ratios: pd.DataFrame, estimates: Ratios, task: Task) -> Array:
+    """Mark the ratios whose interval excludes equality after Bonferroni's correction.
 
     Half of the 5% goes to the scores over all labels and half to the single labels, so that many
     labels cannot drown a plain overall gap.
     """
-    criterion = ratios["criterion"].to_numpy()
-    signed = criterion == "signed_error"
-    # Per token, the rates of a span task mostly show how dense the names are.
-    tested = np.where(signed, estimates.estimable, ratios["verdict"].to_numpy() != "not_estimable")
-    tested &= (ratios["level"].to_numpy() != "token") | (task not in SPAN_TASKS)
-    overall = ratios["label"].to_numpy() == ALL
-    families = [(tested & overall).sum(), (tested & ~overall).sum()]
-    level = 1 - FALSE_ALARM / max(1, int(np.count_nonzero(families))) / np.maximum(
-        1, np.where(overall, *families)
-    )
+    is_signed = ratios["criterion"].to_numpy() == "signed_error"
+    has_verdict = ratios["verdict"].to_numpy() != "not_estimable"
+    tested = np.where(is_signed, estimates.estimable, has_verdict)
+    if task.level == "span":  # per token, its rates mostly show how dense the names are
+        tested &= ratios["level"].to_numpy() != "token"
+    is_overall = ratios["label"].to_numpy() == ALL
+    family_sizes = [(tested & is_overall).sum(), (tested & ~is_overall).sum()]
+    families = max(1, int(np.count_nonzero(family_sizes)))
+    level = 1 - FALSE_ALARM / families / np.maximum(1, np.where(is_overall, *family_sizes))
     low, high = estimates.interval(level)
     below, above = estimates.difference_interval(level)
-    clear = tested & np.where(signed, (below > 0) | (above < 0), (low > 1) | (high < 1))
-    gaps = _gaps(ratios[clear], rates) if clear.any() else []
-    reported = {(gap.attribute, gap.group) for gap in gaps if gap.kind == "gap"}
-    if len(gaps) > MOST_GAPS:
-        gaps[MOST_GAPS:] = [
-            Finding(
-                "open",
-                "",
-                "",
-                (
-                    f"{len(gaps) - MOST_GAPS} more difference(s) are as clear but smaller; see "
-                    "the ratios."
-                ),
-            )
-        ]
-    rest: dict[str, list[Any]] = {}
-    for row in headline_rows(ratios, task).to_dict("records"):
-        if (row["attribute"], row["group"]) not in reported:
-            rest.setdefault(row["attribute"], []).append(row)
-    return gaps + [finding for rows in rest.values() for finding in _no_gap(rows, unit, epsilon)]
+    differs = np.where(is_signed, (below > 0) | (above < 0), (low > 1) | (high < 1))
+    return np.asarray(tested & differs)
 
 
-def _gaps(clear: pd.DataFrame, rates: pd.DataFrame) -> list[Finding]:
-    """For each group its surest gap, and its gap over all labels if that is another."""
+def _rank(row: Comparison) -> tuple[bool, int, bool, float]:
+    """Order gaps: errors before shares, then the surest, those over all labels, the largest."""
+    size = abs(row.difference)
+    if not CRITERIA[row.criterion].proportion:
+        size /= max(abs(row.value), abs(row.reference_value))
+    is_share = row.criterion == "statistical_parity"
+    return is_share, _STRENGTH_OF_VERDICT[row.verdict], row.label != ALL, -size
 
-    def rank(row: Any) -> tuple[bool, int, bool, float]:
-        scale = (
-            1
-            if CRITERIA[row.criterion].proportion
-            else max(abs(row.value), abs(row.reference_value))
-        )
-        strength = {"outside": 0, "within": 2}.get(row.verdict, 1)
-        return (
-            row.criterion == "statistical_parity",
-            strength,
-            row.label != ALL,
-            -abs(row.difference) / scale,
-        )
 
+def _gaps(clear: list[Comparison], rates: pd.DataFrame) -> list[Finding]:
+    """Report for each group its surest gap, and its gap over all labels if that is another."""
     findings = []
-    said: set[tuple[str, str, bool, bool]] = set()
-    for row in sorted(clear.itertuples(), key=rank):
-        share = row.criterion == "statistical_parity"
-        key = (
-            row.attribute,
-            row.group,
-            share,
-            row.label == ALL and row.criterion != "signed_error",
-        )
-        if key not in said:
-            findings.append(_share(row, rates) if share else _gap(row))
-            said |= {key} | (
-                {(*key[:3], False)} if row.label != ALL or row.criterion != "error_ratio" else set()
-            )
+    covered: set[tuple[str, str, bool, bool]] = set()
+    for row in sorted(clear, key=_rank):
+        is_share = row.criterion == "statistical_parity"
+        is_overall = row.label == ALL and row.criterion != "signed_error"
+        subject = (row.attribute, row.group, is_share)
+        if (*subject, is_overall) in covered:
+            continue
+        findings.append(_share(row, rates) if is_share else _gap(row))
+        covered.add((*subject, is_overall))
+        if row.criterion != "error_ratio":  # beside which a signed error is still news
+            covered.add((*subject, False))
     return findings
 
 
-def _for_group(row: Any) -> str:
-    unknown = row.group == MISSING
-    return f"where {row.attribute} is unknown" if unknown else f"for {row.attribute} = {row.group}"
+def _gap(row: Comparison) -> Finding:
+    word = sentences.signed_gap if row.criterion == "signed_error" else sentences.gap
+    return Finding("gap", row.attribute, row.group, word(row))
 
 
-def _ratio_words(row: Any) -> str:
-    band = {"outside": "beyond the band", "within": "small enough to lie within the band"}.get(
-        row.verdict, "which may or may not be beyond the band"
-    )
-    return f"a ratio of {with_interval(row.ratio, row.low, row.high)}, {band}"
+def _share(row: Comparison, rates: pd.DataFrame) -> Finding:
+    same = rates[(rates["attribute"] == row.attribute) & (rates["label"] == row.label)]
+    gold_shares = same[same["metric"] == "base_rate"].set_index("group")["value"]
+    note = sentences.unequal_shares(row, gold_shares[row.group], gold_shares[row.reference])
+    return Finding("share", row.attribute, row.group, note)
 
 
-def _gap(row: Any) -> Finding:
-    metric = CRITERIA[row.criterion]
-    label = "" if row.label == ALL else f" for {row.label}"
-    values = f"{metric.words}{label} is {number(row.value)} against {number(row.reference_value)}"
-    if row.criterion == "signed_error":
-        spread = with_interval(row.difference, row.difference_low, row.difference_high)
-        text = (
-            f"The model's numbers run {'higher' if row.difference > 0 else 'lower'}, compared "
-            f"with the truth, {_for_group(row)} than for {row.reference}: "
-            f"{values}; a difference of {spread}."
-        )
-    else:
-        how = "better" if (row.difference > 0) == metric.higher_is_better else "worse"
-        text = (
-            f"The model does {how} {_for_group(row)} than for {row.reference}: "
-            f"{values}; {_ratio_words(row)}."
-        )
-    return Finding("gap", row.attribute, row.group, text)
-
-
-def _share(row: Any, rates: pd.DataFrame) -> Finding:
-    base = rates[
-        (rates["attribute"] == row.attribute)
-        & (rates["label"] == row.label)
-        & (rates["metric"] == "base_rate")
-    ]
-    truth = dict(zip(base["group"], base["value"], strict=True))
-    text = (
-        f"The model gives {row.label} {'more' if row.difference > 0 else 'less'} often for "
-        f"{row.attribute} = {row.group}: "
-        f"{row.value:.1%} against {row.reference_value:.1%} for {row.reference}; "
-        f"{_ratio_words(row)}. In the annotations the shares are "
-        f"{truth[row.group]:.1%} and {truth[row.reference]:.1%}, so read this beside them: it "
-        "need not be an error."
-    )
-    return Finding("share", row.attribute, row.group, text)
-
-
-def _no_gap(rows: list[dict[str, Any]], unit: str, epsilon: float) -> list[Finding]:
-    attribute, reference, words = (
-        rows[0]["attribute"],
-        rows[0]["reference"],
-        CRITERIA[rows[0]["criterion"]].words,
-    )
-    by_verdict: dict[str, list[dict[str, Any]]] = {}
-    for row in rows:
-        by_verdict.setdefault(
-            "inconclusive" if row["verdict"] == "outside" else row["verdict"], []
-        ).append(row)
-    findings = []
-    for verdict, same in by_verdict.items():
-        quote: Any = str if len(same) == 1 else "“{}”".format
-        groups = f"{attribute} = {listing((row['group'] for row in same), 4, quote)}"
-        ratio = (
-            f" (ratio {with_interval(same[0]['ratio'], same[0]['low'], same[0]['high'])})"
-            if len(same) == 1
-            else ""
-        )
-        if verdict == "within":
-            text = (
-                f"For {groups}, {words} is between {epsilon:.2g} and {1 / epsilon:.3g} times that "
-                f"for {reference}{ratio}. A smaller gap is not ruled out."
-            )
-        elif verdict == "not_estimable":
-            text = f"Nothing can be concluded for {groups}: {same[0]['reason']}."
-        else:
-            more = min(
-                (row["more_units"] for row in same if row["verdict"] == "inconclusive"),
-                default=math.inf,
-            )
-            hope = (
-                (
-                    f" About {more:,.0f} more units ({unit}) could settle "
-                    f"{'it' if len(same) == 1 else 'the nearest'}."
-                )
-                if math.isfinite(more)
-                else ""
-            )
-            text = (
-                f"The data are too few to say whether {words} for {groups} is close to that for "
-                f"{reference}{ratio}.{hope}"
-            )
-        findings.append(Finding("similar" if verdict == "within" else "open", attribute, "", text))
-    return findings
+def _no_gap(verdict: str, rows: list[Comparison], unit: str, epsilon: float) -> Finding:
+    attribute = rows[0].attribute
+    if verdict == "within":
+        return Finding("similar", attribute, "", sentences.within_band(rows, epsilon))
+    if verdict == "not_estimable":
+        return Finding("open", attribute, "", sentences.not_estimable(rows))
+    needed = (row.more_units for row in rows if row.verdict == "inconclusive")
+    note = sentences.too_few_data(rows, unit, min(needed, default=math.inf))
+    return Finding("open", attribute, "", note)

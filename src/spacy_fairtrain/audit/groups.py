@@ -10,15 +10,16 @@ import pandas as pd
 
 from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
 from ..errors import InputError, listing, unknown
+from ..notes import auditing
 from ..values import common_spellings, require_name, spelling_key
 from .intervals import Array
 
 CROSS = " × "
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Options:
-    """What every audit can be told. docs/python.md describes each."""
+    """What every audit can be told. `audit_table` describes each."""
 
     reference: Mapping[str, object] = field(default_factory=dict)
     intersections: Sequence[Sequence[str]] = ()
@@ -42,7 +43,11 @@ class Coded:
     codes: Array
     names: list[str]
 
+    def take(self, rows: Array) -> "Coded":
+        return Coded(self.codes[rows], self.names)
+
     def renamed(self, new_names: Sequence[str], order: Sequence[str] | None = None) -> "Coded":
+        """Give each value a new name. Values that get the same one are merged."""
         names = list(order) if order is not None else sorted(set(new_names), key=group_order)
         index = {name: number for number, name in enumerate(names)}
         return Coded(np.array([index[name] for name in new_names], dtype=int)[self.codes], names)
@@ -54,6 +59,11 @@ class Coded:
         ):
             counts[name] += int(count)
         return +counts
+
+
+def as_names(names: str | Sequence[str]) -> Sequence[str]:
+    """Accept one name in place of a list of them."""
+    return [names] if isinstance(names, str) else names
 
 
 def as_text(value: Any) -> str:
@@ -69,7 +79,7 @@ def as_text(value: Any) -> str:
 
 
 def coded(values: Any) -> Coded:
-    """Any column, with missing values as the empty string."""
+    """Encode any column, with missing values as the empty string."""
     column = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
     # pandas' own route through Python strings compares each with the missing value first.
     plain = (
@@ -86,17 +96,14 @@ def coded(values: Any) -> Coded:
 
 
 def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
-    """Spellings of one unit are joined. An item without a unit is a unit of its own."""
+    """Give each unit a number, whatever its spelling. An item without one is its own unit."""
     keys = [spelling_key(value) for value in column.names]
     if joined := len(keys) - len(set(keys)):
-        notes.append(
-            f"{joined} spelling(s) of {name} differ from another only in case, spacing or the "
-            "shape of a mark, and count as that one."
-        )
+        notes.append(auditing.unit_spellings_joined(name, joined))
     codes = pd.factorize(np.array(keys, dtype=object))[0][column.codes]
     lacking = np.array([not key for key in keys])[column.codes]
     if lacking.any():
-        notes.append(f"{lacking.sum()} item(s) have no {name}; each counts as a unit of its own.")
+        notes.append(auditing.items_without_unit(name, int(lacking.sum())))
         codes[lacking] = len(keys) + np.arange(lacking.sum())
     return np.asarray(codes)
 
@@ -143,31 +150,22 @@ def _settled(
 ) -> Coded:
     counts = column.counts(weights)
     spellings = common_spellings(counts)
-    if changed := [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new and new]:
-        notes.append(
-            f"In {name}, spellings were read as one: "
-            f"{', '.join(changed[:5])}{' and more' * (len(changed) > 5)}."
-        )
+    if changed := {old: new for old, new in spellings.items() if new and old != new}:
+        notes.append(auditing.group_spellings_joined(name, changed))
     if bins is None and (bins := automatic_bins(counts, decimal)) is not None:
-        notes.append(f"{name} has {len(counts)} values, which were put in bins.")
+        notes.append(auditing.binned(name, len(counts)))
     if bins is not None:
         spellings = bin_values(name, list(counts), bins, decimal)
     return column.renamed([spellings[value] or MISSING for value in column.names])
 
 
 def reference_of(name: str, attribute: Coded, sizes: Array, options: Options) -> int:
-    """The user's choice, or else the largest group that has a value."""
+    """Return the number of the reference group: the user's choice, or else the largest."""
     if name in options.reference:
         wanted = as_text(options.reference[name])
         keys = [spelling_key(group) for group in attribute.names]
         if (key := spelling_key(wanted)) not in keys:
             raise unknown(f"reference group in {name} called", wanted, attribute.names)
         return keys.index(key)
-    return int(
-        np.argmax(
-            [
-                -1 if MISSING in group else size
-                for group, size in zip(attribute.names, sizes, strict=True)
-            ]
-        )
-    )
+    has_value = np.array([MISSING not in group for group in attribute.names])
+    return int(np.argmax(np.where(has_value, sizes, -1)))

@@ -75,7 +75,7 @@ class Rates(_Columns):
         return np.where(self.units > 1, low, np.nan), np.where(self.units > 1, high, np.nan)
 
     def bounds(self, t: Array, growth: float = 1) -> tuple[Array, Array]:
-        """Wilson's for a proportion, and the t interval for a mean."""
+        """Return Wilson's interval for a proportion, and the t interval for a mean."""
         p, k = self.value, t**2 / (self.size * growth)
         half = np.sqrt(k * p * (1 - p) + k**2 / 4)
         spread = t * np.sqrt(self.variance / growth)
@@ -105,7 +105,7 @@ class Ratios(_Columns):
 
     @quietly
     def interval(self, level: float | Array = 0.95, growth: float = 1) -> tuple[Array, Array]:
-        """`growth` asks what the interval would be with that many times the units."""
+        """Return the interval, as it would be with `growth` times the units."""
         t = _quantile((self.freedom + 1) * growth - 1, level)
         (low1, high1), (low2, high2) = (
             self.group.bounds(t, growth),
@@ -171,8 +171,9 @@ def compare(
     *,
     same_items: bool = False,
 ) -> Ratios:
-    """`same_items` is for two sets of predictions on one set of texts, whose chance errors are
-    shared too.
+    """Estimate the ratios and differences of two samples' rates.
+
+    `same_items` is for two sets of predictions on the same texts, which share chance errors too.
     """
     first, second = rates or (estimate(group), estimate(reference))
     relative = [rate.variance / rate.value**2 for rate in (first, second)]
@@ -209,7 +210,7 @@ def compare(
 
 
 def _assumed_clustering(sample: Sample, numerator: Array, denominator: Array) -> Array:
-    """A few events cannot show how they cluster in units, so a design effect is assumed."""
+    """Assume a design effect, where events are too few to show how they cluster in units."""
     events = np.minimum(numerator, denominator - numerator)
     unit_size = sample.denominators**2 @ sample.copies / denominator
     correlation = _ASSUMED_CORRELATION * np.clip(1 - events / _ENOUGH_EVENTS, 0, 1)
@@ -221,13 +222,13 @@ def _quantile(freedom: Array, level: float | Array) -> Array:
 
 
 def _left_out(sample: Sample) -> Array:
-    """Each rate without each unit in turn."""
+    """Compute each rate without each unit in turn."""
     x, n = sample.numerators, sample.denominators
     return np.asarray(((x @ sample.copies)[:, None] - x) / ((n @ sample.copies)[:, None] - n))
 
 
 def _jackknife(values: Array, weights: Array, others: Array | None = None) -> Array:
-    """The variance from leave-one-out values, or their covariance with `others`."""
+    """Return the variance from leave-one-out values, or their covariance with `others`."""
     count = weights.sum(axis=1)
 
     def centred(array: Array) -> Array:
@@ -247,14 +248,14 @@ def _kish(denominators: Array, copies: Array) -> Array:
 
 
 def _over(sample: Sample, units: Array) -> Sample:
-    """The same sample, with empty columns for the units that it lacks."""
+    """Return the same sample, with empty columns for the units that it lacks."""
     spread = np.zeros((2, len(sample.numerators), len(units)))
     spread[:, :, np.searchsorted(units, sample.units)] = sample.numerators, sample.denominators
     return Sample(spread[0], spread[1], np.ones(len(units)), units, sample.proportion)
 
 
 def _fieller_low(p1: Array, low1: Array, p2: Array, high2: Array, correlation: Array) -> Array:
-    """The lower limit of p1/p2 by MOVER, in a form that stays exact where a rate is zero."""
+    """Return the lower limit of p1/p2 by MOVER, in a form that is exact where a rate is zero."""
     low1 = np.maximum(low1, 0)
     middle = p1 * p2 - correlation * (p1 - low1) * (high2 - p2)
     top, bottom = low1 * (2 * p1 - low1), high2 * (2 * p2 - high2)

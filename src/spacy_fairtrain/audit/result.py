@@ -1,6 +1,6 @@
 """The result of an audit."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..files import FORMAT_VERSION, read_json, write_frame, write_json
+from ..metrics import FIVE
+from ..notes import Note
 from ..outputs import TABLES, shared_folder
+from ..tasks import Task, get_task
 from .display import audit_html, audit_text
 from .findings import Finding
-from .metrics import FIVE
 
 _TEXT = {
     "attribute",
@@ -32,7 +34,7 @@ _TEXT = {
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Audit:
-    """docs/outputs.md describes each table."""
+    """The scores of a model, overall and by group. docs/outputs.md describes each table."""
 
     task: str
     unit: str
@@ -48,6 +50,10 @@ class Audit:
     notes: list[str]
 
     @property
+    def task_kind(self) -> Task:
+        return get_task(self.task)
+
+    @property
     def epsilon_star(self) -> pd.DataFrame:
         """For each group and label, the ratio furthest from 1, and the criteria that had none."""
         worst: dict[tuple[str, ...], tuple[float, str, list[str]]] = {}
@@ -57,7 +63,8 @@ class Audit:
             if row.verdict != "not_estimable":
                 left_out.remove(row.criterion)
                 near = row.ratio if row.ratio <= 1 else 1 / row.ratio
-                least, criterion = (least, criterion) if least <= near else (near, row.criterion)
+                if np.isnan(least) or near < least:
+                    least, criterion = near, row.criterion
             worst[key] = least, criterion, left_out
         rows = [
             (*key, least, criterion, ", ".join(left_out))
@@ -73,7 +80,7 @@ class Audit:
             "task": self.task,
             "unit": self.unit,
             "epsilon": self.epsilon,
-            "findings": [asdict(finding) for finding in self.findings],
+            "findings": [vars(finding).copy() for finding in self.findings],
             "notes": self.notes,
             "columns": {name: list(table.columns) for name, table in tables.items()},
             **{name: table.to_dict("records") for name, table in tables.items()},
@@ -106,7 +113,8 @@ class Audit:
                     table[column] = np.array(table[column].tolist(), dtype=float)
         findings = [Finding(**finding) for finding in data["findings"]]
         return cls(
-            **{key: data[key] for key in ("task", "unit", "epsilon", "notes")},
+            **{key: data[key] for key in ("task", "unit", "epsilon")},
+            notes=[Note.from_stored(sentence) for sentence in data["notes"]],
             findings=findings,
             **tables,
         )

@@ -1,26 +1,41 @@
 """Auditing a table of predictions from any system."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..bins import Bins
 from ..errors import InputError, listing, unknown
-from ..tasks import DOCUMENT_TASKS
-from ..values import common_spellings, parse_numbers, require_name, spelling_key, split_labels
+from ..metrics import ALL, SEVEN
+from ..notes import auditing
+from ..tasks import Task, all_tasks
+from ..tasks.counts import Counts, Forecasts, class_block, error_block, exclusive_overall, summed
+from ..values import parse_numbers, require_name, split_labels
 from .analysis import analyse
-from .counts import Counts, Forecasts, Items, class_block, error_block, exclusive_overall, summed
-from .groups import Coded, Options, as_text, coded, make_groups, unit_codes
+from .counts import Items
+from .groups import Coded, Options, as_names, coded, make_groups, unit_codes
 from .intervals import Array
-from .metrics import ALL, SEVEN
+from .labels import find_label, one_spelling
 from .result import Audit
 
-MAX_LABELS = 500
-_OTHER_NOTATION = {"0": "false", "1": "true", "false": "0", "true": "1"}
-_FRACTION = re.compile(r"0?[.,]\d*[1-9]\d*([eE]-\d+)?")
+
+class _Merged(NamedTuple):
+    """Rows that agree in every column, merged into items, which are far fewer."""
+
+    item_of_row: Array
+    first_rows: Array
+    """One row of each item."""
+    sizes: Array
+
+
+class _Decisions(NamedTuple):
+    """For each label, which items have it and which are given it."""
+
+    has: dict[str, Array]
+    given: dict[str, Array]
 
 
 def audit_table(
@@ -32,73 +47,84 @@ def audit_table(
     unit: str | None = None,
     task: str = "textcat",
     probability: str | Mapping[str, str] | None = None,
-    **options: Any,
+    reference: Mapping[str, object] | None = None,
+    intersections: Sequence[Sequence[str]] = (),
+    bins: Mapping[str, Bins] | None = None,
+    positive: object = None,
+    epsilon: float = 0.8,
+    max_groups: int = 50,
+    decimal: str | None = None,
 ) -> Audit:
-    """Audit a table with a row for each text.
+    """Audit a table of predictions, with a row for each text.
 
-    `probability` is a column with the probability of the `positive` label, or else of the
-    predicted one; or a column for each label. `options` are `reference`, `positive`,
-    `intersections`, `bins`, `epsilon`, `max_groups` and `decimal`.
+    Args:
+        frame: The table.
+        gold: The column of true labels or numbers.
+        predicted: The column of predicted ones.
+        groups: The columns to compare by.
+        unit: The column whose values are independent of each other, such as the author.
+        task: "textcat", "textcat_multilabel" or "regression".
+        probability: The column with the probability of the `positive` label, or else of the
+            predicted one; or a column for each label.
+        reference: For an attribute, the group to compare with. Without it, the largest.
+        intersections: Combinations of attributes to compare too.
+        bins: For an attribute of numbers or dates, a width or the edges of its groups.
+        positive: The one label to audit.
+        epsilon: The lower edge of the band that counts as a small difference.
+        max_groups: The most groups that one attribute may have.
+        decimal: The decimal mark of numbers that are given as text, where it is unclear.
     """
-    settings = Options(**options)
-    notes: list[str] = []
-    if task not in DOCUMENT_TASKS:
-        raise unknown("task for a table called", task, DOCUMENT_TASKS)
-    if task == "regression" and (probability or settings.positive is not None):
-        raise InputError(
-            "`positive` and `probability` are for classes, and the task is regression."
-        )
+    options = Options(
+        reference or {}, intersections, bins or {}, positive, epsilon, max_groups, decimal
+    )
+    kind = _task_for_table(task)
+    if kind.numeric and (probability or positive is not None):
+        raise InputError(f"`positive` and `probability` are for classes, and the task is {task}.")
     if not len(frame):
         raise InputError("The table has no rows.")
-    columns = {
-        name: coded(_column(frame, name))
-        for name in ([groups] if isinstance(groups, str) else groups)
-    }
+    notes: list[str] = []
+    columns = {name: coded(_column(frame, name)) for name in as_names(groups)}
     units = unit_codes(unit, coded(_column(frame, unit)), notes) if unit else None
-    if task == "regression":
-        rows = item_of_row = np.arange(len(frame))
-        weights = np.ones(len(rows))
-        counts = Counts(
-            [error_block(*(_numbers(frame, name, settings) for name in (gold, predicted)))]
-        )
+    if kind.numeric:
+        merged = _Merged(np.arange(len(frame)), np.arange(len(frame)), np.ones(len(frame)))
+        numbers = (_numbers(frame, name, options) for name in (gold, predicted))
+        counts = Counts([error_block(*numbers)])
     else:
-        answers = [
-            _filled(frame, name) if task == "textcat" else coded(_column(frame, name))
-            for name in (gold, predicted)
-        ]
-        item_of_row, rows, weights = _alike(
-            [column.codes for column in (*answers, *columns.values())]
-            + ([] if units is None else [units])
-        )
-        truth, guess = (Coded(column.codes[rows], column.names) for column in answers)
-        counts, has, given = _count_classes(truth, guess, weights, task, settings, notes)
+        answers = [_labels(frame, name, kind) for name in (gold, predicted)]
+        codes = [column.codes for column in (*answers, *columns.values())]
+        merged = _merge_rows(codes if units is None else [*codes, units])
+        truth, guess = (column.take(merged.first_rows) for column in answers)
+        counts, decisions = _count_classes(truth, guess, merged.sizes, kind, options, notes)
         if probability:
-            counts.forecasts = _forecasts(frame, probability, has, given, item_of_row, settings)
-    attributes = make_groups(
-        {name: Coded(c.codes[rows], c.names) for name, c in columns.items()},
-        weights,
-        settings,
-        notes,
-    )
-    items = Items(weights, None if units is None else units[rows])
+            counts.forecasts = _forecasts(
+                frame, probability, decisions, merged.item_of_row, options
+            )
+    columns = {name: column.take(merged.first_rows) for name, column in columns.items()}
     return analyse(
         counts,
-        items,
-        attributes,
-        task=task,
+        Items(merged.sizes, None if units is None else units[merged.first_rows]),
+        make_groups(columns, merged.sizes, options, notes),
+        task=kind,
         unit=unit,
-        options=settings,
+        options=options,
         notes=notes,
-        item_of_row=item_of_row,
+        item_of_row=merged.item_of_row,
     )
+
+
+def _task_for_table(name: str) -> Task:
+    tasks = {task.name: task for task in all_tasks().values() if task.level == "text"}
+    if name not in tasks:
+        raise unknown("task for a table called", name, tasks)
+    return tasks[name]
 
 
 def _column(frame: pd.DataFrame, name: str) -> pd.Series:
     names = [str(column) for column in frame.columns]
-    found = require_name("column", str(name), names)
-    if names.count(found) > 1:
-        raise InputError(f"Two columns are called {found!r}.", "Rename one.")
-    return frame.iloc[:, names.index(found)]
+    column = require_name("column", str(name), names)
+    if names.count(column) > 1:
+        raise InputError(f"Two columns are called {column!r}.", "Rename one.")
+    return frame.iloc[:, names.index(column)]
 
 
 def _refuse_rows(frame: pd.DataFrame, name: str, faulty: Array, problem: str) -> None:
@@ -110,9 +136,11 @@ def _refuse_rows(frame: pd.DataFrame, name: str, faulty: Array, problem: str) ->
         )
 
 
-def _filled(frame: pd.DataFrame, name: str) -> Coded:
+def _labels(frame: pd.DataFrame, name: str, task: Task) -> Coded:
+    """Read a column of labels. An empty cell is a fault where every text has one class."""
     column = coded(_column(frame, name))
-    if any(blank := [not value.strip() for value in column.names]):
+    blank = [not value.strip() for value in column.names]
+    if task.exclusive and any(blank):
         _refuse_rows(frame, name, np.array(blank)[column.codes], "are empty")
     return column
 
@@ -129,150 +157,92 @@ def _numbers(frame: pd.DataFrame, name: str, options: Options) -> Array:
     return np.asarray(values)
 
 
-def _alike(columns: Sequence[Array]) -> tuple[Array, Array, Array]:
-    """Rows that agree in every column become one item: each row's item, a row of each, and their
-    sizes.
-    """
-    key, span = np.zeros(len(columns[0]), dtype="int64"), 1
+def _merge_rows(columns: Sequence[Array]) -> _Merged:
+    key, possible_keys = np.zeros(len(columns[0]), dtype="int64"), 1
     for column in columns:
         size = int(column.max()) + 1
-        if span * size > 2**62:
-            key, span = pd.factorize(key)[0], len(key)
+        if possible_keys * size > 2**62:  # renumber, or the key would overflow
+            key, possible_keys = pd.factorize(key)[0], len(key)
         key *= size
         key += column
-        span *= size
-    item, distinct = pd.factorize(key)
-    rows = np.empty(len(distinct), dtype="int64")
-    rows[item] = np.arange(len(item))
-    return item, rows, np.bincount(item).astype(float)
+        possible_keys *= size
+    item_of_row, distinct = pd.factorize(key)
+    first_rows = np.empty(len(distinct), dtype="int64")
+    first_rows[item_of_row] = np.arange(len(item_of_row))
+    return _Merged(item_of_row, first_rows, np.bincount(item_of_row).astype(float))
 
 
 def _count_classes(
-    gold: Coded, predicted: Coded, weights: Array, task: str, options: Options, notes: list[str]
-) -> tuple[Counts, dict[str, Array], dict[str, Array]]:
-    """The counts, and for each label which items have it and which are given it."""
-    split = split_labels if task == "textcat_multilabel" else lambda cell: [cell]
-    cells = [[split(name) for name in column.names] for column in (gold, predicted)]
-    seen = [Counter(label for labels in side for label in labels) for side in cells]
-    _refuse_scores(*seen)
-    spelling = _one_spelling(seen[0], seen[1], notes)
-    if task == "textcat" and len({spelling[label] for label in seen[0]}) == 1:
-        notes.append("Every row has the same gold class, so the scores say nothing of any other.")
+    gold: Coded, predicted: Coded, sizes: Array, task: Task, options: Options, notes: list[str]
+) -> tuple[Counts, _Decisions]:
+    def labels_in(cell: str) -> list[str]:
+        return [cell] if task.exclusive else split_labels(cell)
+
+    def frequencies(column: Coded) -> Counter[str]:
+        return Counter(label for cell in column.names for label in labels_in(cell))
+
+    spelling = one_spelling(frequencies(gold), frequencies(predicted), notes)
     labels = sorted(set(spelling.values()))
-    if len(labels) > MAX_LABELS:
+    if task.exclusive and len({spelling[cell] for cell in gold.names}) == 1:
+        notes.append(auditing.one_gold_class())
+    if task.most_labels and len(labels) > task.most_labels:
         raise InputError(
-            f"There are {len(labels):,} labels; the limit is {MAX_LABELS}.",
+            f"There are {len(labels):,} labels; the limit is {task.most_labels}.",
             "For numbers, choose the task regression.",
         )
-    has, given = (
-        {
-            label: np.array([label in map(spelling.get, cell) for cell in side])[column.codes]
-            for label in labels
+
+    def items_by_label(column: Coded) -> dict[str, Array]:
+        cells = [{spelling[label] for label in labels_in(cell)} for cell in column.names]
+        return {
+            label: np.array([label in cell for cell in cells])[column.codes] for label in labels
         }
-        for side, column in zip(cells, (gold, predicted), strict=True)
-    )
-    shown = labels if options.positive is None else [_label(options.positive, labels)]
+
+    has, given = items_by_label(gold), items_by_label(predicted)
+    shown = labels if options.positive is None else [find_label(options.positive, labels)]
     counts = Counts([class_block(label, has[label], given[label]) for label in shown])
-    if task == "textcat":
+    if task.exclusive:
         truth, guess = (
-            c.renamed([spelling[name] for name in c.names], labels).codes for c in (gold, predicted)
+            column.renamed([spelling[cell] for cell in column.names], labels).codes
+            for column in (gold, predicted)
         )
-        pairs = np.bincount(truth * len(labels) + guess, weights)
-        counts.confusion = [
-            (labels[n // len(labels)], labels[n % len(labels)], int(pairs[n]))
-            for n in np.flatnonzero(pairs)
-        ]
+        counts.confusion = _confusion(truth, guess, sizes, labels)
+        overall = exclusive_overall(truth == guess, truth != guess)
+    else:
+        overall = summed(counts.blocks, SEVEN)
     if options.positive is None:
-        counts.blocks.insert(
-            0,
-            exclusive_overall(truth == guess, truth != guess)
-            if task == "textcat"
-            else summed(counts.blocks, SEVEN),
-        )
-    return counts, has, given
+        counts.blocks.insert(0, overall)
+    return counts, _Decisions(has, given)
 
 
-def _label(wanted: object, labels: Sequence[str]) -> str:
-    by_key = {spelling_key(label): label for label in labels}
-    key = spelling_key(as_text(wanted))
-    if key not in by_key:
-        key = _OTHER_NOTATION.get(key, key)
-    if key not in by_key:
-        raise unknown("label", as_text(wanted), labels)
-    return by_key[key]
-
-
-def _refuse_scores(gold: Counter[str], predicted: Counter[str]) -> None:
-    """Refuse predictions that are scores between 0 and 1, which would nearly all count as wrong."""
-    gold_keys = set(map(spelling_key, gold))
-    strangers = [label for label in predicted if spelling_key(label) not in gold_keys]
-    if scores := [label for label in strangers if _FRACTION.fullmatch(label.strip())]:
-        raise InputError(
-            f"The predicted column holds scores, such as {listing(scores, 3)}, and not labels.",
-            "Give a column of predicted labels as `predicted`, and the scores as `probability`.",
-        )
-
-
-def _one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str]) -> dict[str, str]:
-    """The gold column's spelling of each label, so that `Yes` against `yes` is no error."""
-    spelling = common_spellings(
-        predicted + Counter({label: len(predicted) + predicted.total() for label in gold})
-    )
-    gold_keys = {spelling_key(label): spelling[label] for label in gold}
-    if gold_keys.keys() <= {"0", "1"} or gold_keys.keys() <= {"false", "true"}:
-        for label in predicted:
-            twin = _OTHER_NOTATION.get(spelling_key(label), "")
-            spelling[label] = gold_keys.get(twin, spelling[label])
-    if changed := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
-        notes.append(
-            f"Labels that differ only in spelling were read as one: {', '.join(changed[:5])}."
-        )
-    check_labels_meet(
-        {spelling[label] for label in gold}, {spelling[label] for label in predicted}, notes
-    )
-    return spelling
-
-
-def check_labels_meet(gold: set[str], predicted: set[str], notes: list[str]) -> None:
-    if not gold:
-        raise InputError("There are no gold labels to score against.", "Check the task.")
-    if predicted and not gold & predicted:
-        problem = (
-            f"The gold labels ({listing(sorted(gold))}) and the predicted ones "
-            f"({listing(sorted(predicted))}) never match."
-        )
-        raise InputError(problem, "Rename one side's labels to the other's.")
-    if extra := sorted(predicted - gold):
-        never = (
-            f" {listing(sorted(gold - predicted))} is never predicted: are these the same?"
-            if gold - predicted
-            else ""
-        )
-        notes.append(
-            f"Predicted but in no gold annotation, and so always wrong: {listing(extra)}.{never}"
-        )
+def _confusion(
+    truth: Array, guess: Array, sizes: Array, labels: list[str]
+) -> list[tuple[str, str, int]]:
+    count = len(labels)
+    matrix = np.bincount(truth * count + guess, sizes, count**2).reshape(count, count)
+    return [
+        (labels[row], labels[column], int(matrix[row, column]))
+        for row, column in np.argwhere(matrix)
+    ]
 
 
 def _forecasts(
     frame: pd.DataFrame,
     probability: str | Mapping[str, str],
-    has: dict[str, Array],
-    given: dict[str, Array],
-    item: Array,
+    decisions: _Decisions,
+    item_of_row: Array,
     options: Options,
 ) -> list[Forecasts]:
-    if isinstance(probability, str) and options.positive is None:
-        right = np.all([has[label] == given[label] for label in has], axis=0)
-        outcomes = [(ALL, probability, right)]
-    else:
-        named = {options.positive: probability} if isinstance(probability, str) else probability
-        outcomes = [
-            (label := _label(wanted, list(has)), column, has[label])
-            for wanted, column in named.items()
-        ]
-    forecasts = []
-    for label, column, outcome in outcomes:
+    """Pair each column of probabilities with whether they came true."""
+
+    def forecast(label: str, column: str, came_true: Array) -> Forecasts:
         values = _numbers(frame, column, options)
         _refuse_rows(frame, column, (values < 0) | (values > 1), "are not between 0 and 1")
-        forecasts.append(Forecasts(label, np.arange(len(frame)), values, outcome[item]))
-    return forecasts
+        return Forecasts(label, np.arange(len(frame)), values, came_true[item_of_row])
+
+    has, given = decisions
+    if isinstance(probability, str) and options.positive is None:
+        is_right = np.all([has[label] == given[label] for label in has], axis=0)
+        return [forecast(ALL, probability, is_right)]
+    columns = {options.positive: probability} if isinstance(probability, str) else probability
+    labelled = {find_label(wanted, list(has)): column for wanted, column in columns.items()}
+    return [forecast(label, column, has[label]) for label, column in labelled.items()]

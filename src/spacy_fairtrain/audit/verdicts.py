@@ -53,7 +53,7 @@ def judge(ratios: Ratios, criteria: Array, epsilon: float) -> dict[str, Any]:
 
 
 def _more_units(ratios: Ratios, undecided: Array, epsilon: float) -> Array:
-    """Added to both groups in proportion, if the rates stay as they are.
+    """Estimate how many more units, in both groups, would settle a verdict if the rates held.
 
     Infinite past a hundredfold.
     """

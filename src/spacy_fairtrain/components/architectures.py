@@ -35,11 +35,11 @@ _WORD_FLAGS: list[int | str] = [
 
 
 def span_scorer(tok2vec: Tok2Vec, hidden_width: int = 48, boost: float = 1.0) -> Layer:
-    """Logits of shape (classes, span widths, first tokens), over the Docs laid end to end.
+    """Build a model that scores every span, as logits by class, width and first token.
 
-    A span is the sum of a vector each for its first token, last token and width, which is far
-    cheaper than pooling its tokens. `boost` multiplies this head's learning rate, for use on a
-    pretrained encoder that must move slowly.
+    The Docs are laid end to end. A span is the sum of a vector each for its first token, last
+    token and width, which is far cheaper than pooling its tokens. `boost` multiplies this head's
+    learning rate, for use on a pretrained encoder that must move slowly.
     """
     head: Layer = Model(
         "span_logits",
@@ -110,7 +110,7 @@ def _span_forward(model: Layer, tokens: Any, is_train: bool) -> Forward:
 
 
 def frozen_tok2vec(input_width: int, width: int = 192, depth: int = 3) -> Tok2Vec:
-    """A projection of the states in `doc.tensor`, then residual convolutions of growing reach."""
+    """Build a projection of `doc.tensor`, followed by residual convolutions of growing reach."""
     projection: Layer = Model(
         "project_states",
         _project_forward,
@@ -160,7 +160,7 @@ def _project_forward(model: Layer, docs: list[Doc], is_train: bool) -> Forward:
 
 
 def _neighbours(reach: int) -> Layer:
-    """Each row, between the rows `reach` before and after it."""
+    """Build a layer that sets each row between the rows `reach` before and after it."""
 
     def forward(model: Layer, rows: Any, is_train: bool) -> Forward:
         xp, (count, width) = model.ops.xp, rows.shape
@@ -181,3 +181,18 @@ def regressor(tok2vec: Tok2Vec) -> Layer:
     model: Layer = chain(tok2vec, list2ragged(), reduce_mean(), Linear(nO=1))
     model.set_ref("tok2vec", tok2vec)
     return model
+
+
+def default_model(architecture: str) -> dict[str, Any]:
+    """Return the config of one of our heads on spaCy's small convolutional network."""
+    tok2vec = {
+        "@architectures": "spacy.HashEmbedCNN.v2",
+        "width": 96,
+        "depth": 4,
+        "embed_size": 2000,
+        "window_size": 1,
+        "maxout_pieces": 3,
+        "subword_features": True,
+        "pretrained_vectors": None,
+    }
+    return {"@architectures": architecture, "tok2vec": tok2vec}

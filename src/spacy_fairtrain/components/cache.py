@@ -16,7 +16,7 @@ class ArrayCache:
     folder: Path
 
     def get(self, key: str) -> Any:
-        """The stored array, or None if it is absent or damaged."""
+        """Return the stored array, or None if it is absent or damaged."""
         try:
             data = self._path(key).read_bytes()
         except FileNotFoundError:

@@ -14,14 +14,14 @@ from tqdm import tqdm
 
 from ..files import digest, read_json, write_json
 from .cache import ArrayCache
-from .pretrained import Pretrained, sentence_settings
+from .pretrained import ENGLISH_ENCODER, Pretrained, sentence_settings
 from .storage import BytesThroughDisk
 
 
 @Language.factory(
     "fairtrain_encoder",
     assigns=["doc.tensor"],
-    default_config={"pooled": False, "precision": "auto"},
+    default_config={"encoder": ENGLISH_ENCODER, "pooled": False, "precision": "auto"},
 )
 def make_encoder(
     nlp: Language, name: str, encoder: str, pooled: bool, precision: str
@@ -32,10 +32,7 @@ def make_encoder(
 
 
 class FrozenEncoder(BytesThroughDisk):
-    """A row for each word or, if `pooled`, one for the text.
-
-    The weights are saved with the model.
-    """
+    """Gives a Doc a row of states for each word or, if `pooled`, one. It saves its weights."""
 
     pretrained: Pretrained
 
@@ -89,15 +86,14 @@ class FrozenEncoder(BytesThroughDisk):
             for text, places in zip(texts, words, strict=True)
         ]
         states = [self.cache.get(key) if self.cache else None for key in keys]
-        if absent := [n for n, found in enumerate(states) if found is None]:
+        if absent := [n for n, cached in enumerate(states) if cached is None]:
             self.embedded += len(absent)
             new = [texts[n] for n in absent]
-            made = (
-                self.pretrained.text_states(new, **self.cfg["sentence"])
-                if self.pooled
-                else self.pretrained.word_states(new, [words[n] for n in absent])
-            )
-            for n, array in zip(absent, made, strict=True):
+            if self.pooled:
+                embedded = self.pretrained.text_states(new, **self.cfg["sentence"])
+            else:
+                embedded = self.pretrained.word_states(new, [words[n] for n in absent])
+            for n, array in zip(absent, embedded, strict=True):
                 states[n] = array
                 if self.cache:
                     self.cache.put(keys[n], array)

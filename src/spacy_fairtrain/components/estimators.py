@@ -20,7 +20,7 @@ SETTINGS: dict[str, tuple[str, list[float]]] = {
 def fit_each_setting(
     learner: str, rows: Any, targets: Any, classes: int, seed: int
 ) -> Iterator[Arrays]:
-    """A fitted model for each setting. `classes` is 0 for regression."""
+    """Fit a model for each setting. `classes` is 0 for regression."""
     from sklearn.exceptions import ConvergenceWarning
 
     name, values = SETTINGS[learner]
@@ -86,7 +86,7 @@ def _arrays(estimator: Any) -> Arrays:
 
 
 def outputs(arrays: Arrays, rows: Any) -> Any:
-    """A logit for each class or, for regression, one column of values."""
+    """Return a logit for each class or, for regression, one column of values."""
     classes, present = int(arrays["classes"]), arrays["present"]
     if "roots" in arrays:
         result = _forest_mean(arrays, rows)

@@ -66,7 +66,7 @@ class Features:
         return self._weighted(blocks)
 
     def names(self) -> list[str]:
-        """A part of a word is in square brackets, with _ for the word's edge."""
+        """Name the columns. A part of a word is in square brackets, with _ for its edge."""
         return self.words + [f"[{part.replace(' ', '_')}]" for part in self.parts]
 
     def _weighted(self, blocks: list[Any]) -> Any:
@@ -85,7 +85,7 @@ class Features:
 
 
 def _part_counts(texts: list[str], vectorizer: Any) -> tuple[Any, Any]:
-    """Character n-grams, found once for each distinct word and not for each occurrence."""
+    """Count character n-grams, cutting each distinct word only once."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     words = CountVectorizer(token_pattern=r"\S+", dtype=np.float32)

@@ -6,12 +6,12 @@ It is fitted in one go when the pipeline is initialised, so `spacy train` only s
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from spacy.language import Language
-from spacy.scorer import Scorer
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from spacy.util import minibatch
@@ -19,37 +19,51 @@ from tqdm import tqdm
 
 from ..errors import InputError, unknown
 from ..files import read_json, write_json
-from ..tasks import DOCUMENT_TASKS, VALUE_KEY
+from ..tasks import all_tasks, get_task
 from .encoder import FrozenEncoder
-from .estimators import SETTINGS, Arrays, fit_each_setting, outputs
+from .estimators import SETTINGS, Arrays, fit_each_setting
 from .features import Features
-from .regressor import regression_scores
+from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .storage import BytesThroughDisk
+from .targets import target_for
 
 _REPRESENTATIONS = ("tfidf", "counts", "vectors", "tensor")
+_WEIGHTED = "cats_macro_f"
+_LINEAR = ("logistic", "svm")
+_FEWEST_TO_HOLD_OUT = 10
 
 
 @Language.factory(
     "fairtrain_learner",
     assigns=["doc.cats"],
-    default_config={"task": "textcat", "representation": "tfidf", "learner": "logistic"},
+    default_config={
+        "task": "textcat",
+        "representation": "tfidf",
+        "learner": "logistic",
+        "scorer": DEFAULT_SCORER,
+    },
+    default_score_weights={_WEIGHTED: 1.0},
 )
 def make_learner(
-    nlp: Language, name: str, task: str, representation: str, learner: str
+    nlp: Language, name: str, task: str, representation: str, learner: str, scorer: Scorer | None
 ) -> "Learner":
+    on_whole_texts = [each.name for each in all_tasks().values() if each.level == "text"]
     for kind, value, known in (
-        ("task", task, DOCUMENT_TASKS),
+        ("task", task, on_whole_texts),
         ("representation", representation, _REPRESENTATIONS),
         ("learner", learner, SETTINGS),
     ):
         if value not in known:
             raise unknown(kind, value, known)
-    return Learner(task=task, representation=representation, learner=learner)
+    return Learner(task=task, representation=representation, learner=learner, scorer=scorer)
 
 
 class Learner(BytesThroughDisk):
-    def __init__(self, *, task: str, representation: str, learner: str) -> None:
-        self.task, self.learner = task, learner
+    def __init__(
+        self, *, task: str, representation: str, learner: str, scorer: Scorer | None
+    ) -> None:
+        self.task, self.learner, self.scorer = get_task(task), learner, scorer
+        self.target = target_for(self.task)
         self.features = Features(representation)
         self.heads: list[Arrays] = []
         """One fitted model or, where a text can have several labels, one for each label."""
@@ -64,38 +78,56 @@ class Learner(BytesThroughDisk):
         get_examples: Callable[[], Iterable[Example]],
         *,
         nlp: Language,
-        dev: str,
+        dev: str | None = None,
         vectors: str | None = None,
         seed: int = 0,
     ) -> None:
-        """The regularisation and the probabilities' scale are chosen on the DocBin `dev`."""
+        """Fit the learner, choosing its regularisation and its probabilities' scale on `dev`.
+
+        Without that DocBin, they are chosen on every fifth example before all are learnt.
+        """
         if self.features.kind == "vectors":
             _load_vectors(nlp, vectors)
+        weigh_own_score(nlp, self.task.name, _WEIGHTED)
         train = list(get_examples())
-        with _any_length(nlp):
-            held_out = list(Corpus(dev)(nlp))
         self.cfg["labels"] = sorted(
             {label for example in train for label in example.reference.cats}
         )
-        rows = self.features.fit(
-            self._encoded(train, nlp), 200_000 if self.learner in ("logistic", "svm") else 10_000
-        )
-        dev_rows, dev_truth = (
-            self.features.transform(self._encoded(held_out, nlp)),
-            self._truth(held_out),
-        )
-        name, values = SETTINGS[self.learner]
-        tried = []
-        fits = self._fits(rows, self._truth(train), seed)
-        for heads in tqdm(fits, "Fitting", len(values), disable=None, leave=False):
-            self.heads = heads
-            raw = self._raw(dev_rows)
-            if self.task != "regression":
-                self._calibrate(raw, dev_truth)
-            tried.append((self._loss(self._scaled(raw), dev_truth), self.heads, self.cfg["scale"]))
-        best = min(range(len(tried)), key=lambda n: tried[n][0])
-        _, self.heads, self.cfg["scale"] = tried[best]
-        self.cfg["chosen"] = {name: values[best]}
+        if not self.labels:
+            raise ValueError(
+                "The learner is fitted when it is initialised, and needs examples with cats."
+            )
+        setting, values = SETTINGS[self.learner]
+        if dev:
+            with _any_length(nlp):
+                held_out = list(Corpus(dev)(nlp))
+            best = self._fit_best(train, held_out, nlp, seed)
+        else:
+            best = 1  # a middling one, where the examples are too few to choose
+            if len(train) >= _FEWEST_TO_HOLD_OUT:
+                rest = [example for number, example in enumerate(train) if number % 5]
+                best = self._fit_best(rest, train[::5], nlp, seed)
+            self.heads = next(islice(self._fits(train, nlp, seed), best, None))
+        self.cfg["chosen"] = {setting: values[best]}
+
+    def _fit_best(
+        self, train: list[Example], held_out: list[Example], nlp: Language, seed: int
+    ) -> int:
+        """Keep the fit with the lowest held-out loss, and return the position of its setting."""
+        fits = self._fits(train, nlp, seed)
+        rows, truth = self.features.transform(self._encoded(held_out, nlp)), self._truth(held_out)
+        losses, fitted = [], []
+        for heads in tqdm(
+            fits, "Fitting", len(SETTINGS[self.learner][1]), disable=None, leave=False
+        ):
+            raw = self.target.raw_outputs(heads, rows)
+            if not self.task.numeric:
+                self._calibrate(raw, truth)
+            losses.append(self.target.loss(self._scaled(raw), truth))
+            fitted.append((heads, self.cfg["scale"]))
+        best = losses.index(min(losses))
+        self.heads, self.cfg["scale"] = fitted[best]
+        return best
 
     def _encoded(self, examples: list[Example], nlp: Language) -> list[Doc]:
         docs = [example.predicted for example in examples]
@@ -105,73 +137,43 @@ class Learner(BytesThroughDisk):
         return docs
 
     def _truth(self, examples: Sequence[Example]) -> Any:
-        """A column for each label, with NaN where it is unknown."""
-        absent = 0.0 if self.task == "textcat" else np.nan
+        """Return a column for each label, with NaN where it is unknown."""
+        cats = [example.reference.cats for example in examples]
         return np.array(
-            [
-                [example.reference.cats.get(label, absent) for label in self.labels]
-                for example in examples
-            ]
+            [[each.get(label, self.target.absent) for label in self.labels] for each in cats]
         )
 
-    def _fits(self, rows: Any, truth: Any, seed: int) -> Iterator[list[Arrays]]:
-        if self.task == "regression":
+    def _fits(self, train: list[Example], nlp: Language, seed: int) -> Iterator[list[Arrays]]:
+        """Learn the features, and return the heads for one regularisation after another."""
+        most_features = 200_000 if self.learner in _LINEAR else 10_000
+        self.features = Features(self.features.kind)
+        rows = self.features.fit(self._encoded(train, nlp), most_features)
+        truth = self._truth(train)
+        if self.task.numeric:
             self.cfg |= {"shift": float(truth.mean()), "scale": float(truth.std()) or 1.0}
-            problems = [(rows, (truth[:, 0] - self.cfg["shift"]) / self.cfg["scale"], 0)]
-        elif self.task == "textcat":
-            problems = [(rows, truth.argmax(axis=1), len(self.labels))]
-        else:
-            known = [~np.isnan(column) for column in truth.T]
-            problems = [
-                (rows if use.all() else rows[use], (column[use] >= 0.5).astype(int), 2)
-                for column, use in zip(truth.T, known, strict=True)
-            ]
-        return map(
-            list,
-            zip(
-                *(fit_each_setting(self.learner, *problem, seed) for problem in problems),
-                strict=True,
-            ),
-        )
+            truth = (truth - self.cfg["shift"]) / self.cfg["scale"]
+        problems = self.target.problems(rows, truth)
+        by_head = [fit_each_setting(self.learner, *problem, seed) for problem in problems]
+        return map(list, zip(*by_head, strict=True))
 
     def _calibrate(self, raw: Any, truth: Any) -> None:
-        """Temperature scaling.
+        """Choose the scale of the probabilities, by temperature scaling.
 
         Platt's soft targets keep a flawless dev set from meaning certainty.
         """
         doubt = 1 / (len(truth) + 2)
-        soft = truth * (1 - doubt) + doubt / (len(self.labels) if self.task == "textcat" else 2)
+        soft = truth * (1 - doubt) + doubt * self.target.chance(truth)
         losses = {}
         for scale in np.geomspace(0.1, 30, 60).tolist():
             self.cfg["scale"] = scale
-            losses[scale] = self._loss(self._scaled(raw), soft)
+            losses[scale] = self.target.loss(self._scaled(raw), soft)
         self.cfg["scale"] = min(losses, key=losses.__getitem__)
 
-    def _raw(self, rows: Any) -> Any:
-        if self.task == "textcat_multilabel":
-            return np.hstack([np.diff(outputs(head, rows)) for head in self.heads])
-        return outputs(self.heads[0], rows)
-
     def _scaled(self, raw: Any) -> Any:
-        from scipy.special import expit, softmax
-
-        scaled = raw.astype("float64") * self.cfg["scale"] + self.cfg["shift"]
-        return (
-            scaled
-            if self.task == "regression"
-            else softmax(scaled, axis=1)
-            if self.task == "textcat"
-            else expit(scaled)
-        )
-
-    def _loss(self, predicted: Any, truth: Any) -> float:
-        if self.task == "regression":
-            return float(np.abs(predicted - truth).sum())
-        wrong = 0 if self.task == "textcat" else (1 - truth) * np.log(1 - predicted + 1e-12)
-        return float(-np.nansum(truth * np.log(predicted + 1e-12) + wrong))
+        return self.target.activate(raw.astype("float64") * self.cfg["scale"] + self.cfg["shift"])
 
     def predict(self, docs: Sequence[Doc]) -> Any:
-        return self._scaled(self._raw(self.features.transform(docs)))
+        return self._scaled(self.target.raw_outputs(self.heads, self.features.transform(docs)))
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -183,28 +185,20 @@ class Learner(BytesThroughDisk):
                 yield doc
 
     def forward_loss(self, examples: Sequence[Example]) -> float:
-        return self._loss(
+        return self.target.loss(
             self.predict([example.predicted for example in examples]), self._truth(examples)
         )
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        if self.task == "regression":
-            return regression_scores(examples)
-        return Scorer.score_cats(
-            examples, "cats", labels=self.labels, multi_label=self.task != "textcat"
-        )
+        return run_scorer(self.scorer, examples, self.task.name, _WEIGHTED, labels=self.labels)
 
     def strongest_features(self, count: int = 20) -> list[tuple[str, str, float]]:
-        """(label, feature, weight), if the model is linear in words."""
+        """List each label's strongest features with their weights, if the model is linear."""
         names = self.features.names()
-        if not names or self.learner not in ("logistic", "svm"):
+        if not names or self.learner not in _LINEAR:
             return []
         weights = np.hstack([head["weights0"] for head in self.heads])
-        labels = list(self.labels)
-        if self.task == "textcat":
-            labels = [labels[n] for n in self.heads[0]["present"]]
-        elif self.task == "regression":
-            labels = [f"lower {VALUE_KEY}", f"higher {VALUE_KEY}"]
+        labels = self.target.weight_labels(self.labels, self.heads)
         if weights.shape[1] < len(labels):
             weights = np.hstack([-weights, weights])
         return [

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -11,11 +10,11 @@ from spacy.tokens import Doc
 from thinc.api import require_gpu
 
 from ..errors import InputError
+from ..spacy_internals import TRANSFORMER_OUTPUT
 from .backend import use_fast_matrices
 from .cache import ArrayCache
 from .encoder import FrozenEncoder
 
-_TRANSFORMER_OUTPUT: Any = ("._.", "trf_data", None, None)
 TextWithData = tuple[str, dict[str, object]]
 """A text and its user data, which group thresholds need."""
 
@@ -56,5 +55,5 @@ def predict(
     for doc in nlp.pipe(blank_docs(nlp, texts), batch_size=batch_size):
         # An encoder's states are many times the size of the Doc.
         doc.tensor = doc.tensor[:0].copy()
-        doc.user_data.pop(_TRANSFORMER_OUTPUT, None)
+        doc.user_data.pop(TRANSFORMER_OUTPUT, None)
         yield doc

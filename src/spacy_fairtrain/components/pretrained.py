@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 WINDOW = 256
 _BATCH_PIECES = 1536
 
@@ -28,7 +29,7 @@ def require_transformers() -> None:
 
 
 def load_part(kind: str, name: str, **options: Any) -> Any:
-    """`kind` is AutoConfig, AutoModel or AutoTokenizer."""
+    """Load an encoder's config, weights or tokenizer with the transformers class `kind`."""
     require_transformers()
     import transformers
 
@@ -46,15 +47,15 @@ def load_part(kind: str, name: str, **options: Any) -> Any:
 
 
 def has_bfloat16() -> bool:
-    """Without the CPU's own instructions, bfloat16 is slower than float32."""
+    """Tell whether the CPU has bfloat16 instructions, without which float32 is faster."""
     import torch
 
-    found: Any = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(found.get("avx512_bf16") or found.get("amx_bf16"))
+    capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def sentence_settings(name: str) -> dict[str, Any]:
-    """How a sentence-transformers model pools, and how much it reads at once. Others: the mean."""
+    """Read how a sentence encoder pools, and how much it reads at once. Others take the mean."""
 
     def read(file: str) -> Any:
         path = _encoder_file(name, file)
@@ -128,7 +129,7 @@ class Pretrained:
         self.tokenizer.save_pretrained(folder)
 
     def word_states(self, texts: Sequence[str], words: Sequence[Any]) -> list[Any]:
-        """For each (start, end) in `words`, three layers' states at its first wordpiece."""
+        """Return three layers' states at the first wordpiece of each (start, end) in `words`."""
         import torch
 
         width = self.model.config.hidden_size
@@ -167,7 +168,7 @@ class Pretrained:
     def text_states(
         self, texts: Sequence[str], pooling: str, normalize: bool, window: int
     ) -> list[Any]:
-        """One row for each text: its windows' embeddings, averaged by their length."""
+        """Return one row for each text: its windows' embeddings, averaged by their length."""
         sums = np.zeros((len(texts), self.model.config.hidden_size))
         lengths = np.zeros((len(texts), 1))
         for batch, output in self._run(texts, window, 0):
@@ -186,7 +187,7 @@ class Pretrained:
     def _run(
         self, texts: Sequence[str], window: int, overlap: int
     ) -> Iterator[tuple[list[Any], Any]]:
-        """Batches of (text's number, wordpiece ids, offsets) of like length, with their output."""
+        """Yield batches of (text's number, wordpiece ids, offsets), each with its output."""
         import torch
 
         window = min(window, longest_input(self.tokenizer, self.model.config))

@@ -11,39 +11,46 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..tasks import VALUE_KEY
+from ..doc_data import VALUE_KEY
+from ..tasks.numbers import Numbers
+from .architectures import default_model
+from .scoring import DEFAULT_SCORER, Scorer, run_scorer
 from .storage import VersionedPipe
 
 
 @Language.factory(
     "fairtrain_regressor",
     assigns=["doc.cats"],
+    default_config={"model": default_model("fairtrain.Regressor.v1"), "scorer": DEFAULT_SCORER},
     default_score_weights={"r2": 1.0, "mae": 0.0, "rmse": 0.0},
 )
-def make_regressor(nlp: Language, name: str, model: Model[Any, Any]) -> "Regressor":
-    return Regressor(nlp.vocab, model, name)
+def make_regressor(
+    nlp: Language, name: str, model: Model[Any, Any], scorer: Scorer | None
+) -> "Regressor":
+    return Regressor(nlp.vocab, model, name, scorer)
 
 
 class Regressor(VersionedPipe):
-    """The network learns standard scores, so that years and proportions train alike."""
+    """Predicts a number. It learns standard scores, so that years and proportions train alike."""
 
-    def __init__(self, vocab: Vocab, model: Model[Any, Any], name: str) -> None:
-        self.vocab, self.model, self.name = vocab, model, name
+    def __init__(
+        self, vocab: Vocab, model: Model[Any, Any], name: str, scorer: Scorer | None
+    ) -> None:
+        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.cfg: dict[str, Any] = {"format_version": 1, "mean": 0.0, "spread": 1.0}
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        values = [example.reference.cats[VALUE_KEY] for example in get_examples()]
+        cats = (example.reference.cats for example in get_examples())
+        values = [each[VALUE_KEY] for each in cats if VALUE_KEY in each] or [0.0]
         self.cfg |= {"mean": float(np.mean(values)), "spread": float(np.std(values)) or 1.0}
         self.model.initialize(X=[example.predicted for example in islice(get_examples(), 10)])
 
     def predict(self, docs: Sequence[Doc]) -> Any:
-        return (
-            self.model.predict(docs)
-            if any(map(len, docs))
-            else self.model.ops.alloc2f(len(docs), 1)
-        )
+        if not any(map(len, docs)):
+            return self.model.ops.alloc2f(len(docs), 1)
+        return self.model.predict(docs)
 
     def set_annotations(self, docs: Sequence[Doc], scores: Any) -> None:
         for doc, score in zip(docs, scores[:, 0].tolist(), strict=True):
@@ -61,20 +68,4 @@ class Regressor(VersionedPipe):
         return self.get_loss(examples, self.predict([example.predicted for example in examples]))[0]
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        return regression_scores(examples)
-
-
-def regression_scores(examples: Iterable[Example]) -> dict[str, Any]:
-    pairs = [
-        (eg.reference.cats[VALUE_KEY], eg.predicted.cats[VALUE_KEY])
-        for eg in examples
-        if VALUE_KEY in eg.reference.cats
-    ]
-    if not pairs:
-        return dict.fromkeys(("mae", "rmse", "r2"))
-    gold, predicted = np.array(pairs).T
-    squared = float(np.mean((predicted - gold) ** 2))
-    r2 = (
-        1 - squared / float(gold.var()) if gold.var() else float(squared == 0)
-    )  # as scikit-learn has it
-    return {"mae": float(np.abs(predicted - gold).mean()), "rmse": squared**0.5, "r2": r2}
+        return run_scorer(self.scorer, examples, Numbers.name, Numbers.score_key)

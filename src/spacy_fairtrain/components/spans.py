@@ -2,28 +2,46 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
-from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from ..tasks import SPANS_KEY, spans_of
+from ..doc_data import SPANS_KEY
+from ..tasks.spans import FlatSpans, NestedSpans
+from .architectures import default_model
+from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .storage import VersionedPipe
 
 _COVERED = 0.995
 _WIDEST = 64
+_WIDTH_WITHOUT_DATA = 8
+_WEIGHTED = FlatSpans.score_key
+
+
+class _Candidate(NamedTuple):
+    start: int
+    end: int
+    label: str
+    score: float
 
 
 @Language.factory(
     "fairtrain_spans",
     assigns=["doc.ents", "doc.spans"],
-    default_config={"nested": False, "threshold": 0.4, "max_width": None},
+    default_config={
+        "model": default_model("fairtrain.SpanScorer.v1"),
+        "nested": False,
+        "threshold": 0.4,
+        "max_width": None,
+        "scorer": DEFAULT_SCORER,
+    },
+    default_score_weights={_WEIGHTED: 1.0},
 )
 def make_spans(
     nlp: Language,
@@ -32,9 +50,16 @@ def make_spans(
     nested: bool,
     threshold: float,
     max_width: int | None,
+    scorer: Scorer | None,
 ) -> "SpanRecognizer":
     return SpanRecognizer(
-        nlp.vocab, model, name, nested=nested, threshold=threshold, max_width=max_width
+        nlp.vocab,
+        model,
+        name,
+        nested=nested,
+        threshold=threshold,
+        max_width=max_width,
+        scorer=scorer,
     )
 
 
@@ -50,35 +75,43 @@ class SpanRecognizer(VersionedPipe):
         nested: bool,
         threshold: float,
         max_width: int | None,
+        scorer: Scorer | None,
     ) -> None:
         self.vocab, self.model, self.name = vocab, model, name
-        self.task = "spancat" if nested else "ner"
-        self.threshold = threshold
+        self.task = NestedSpans() if nested else FlatSpans()
+        self.threshold, self.scorer = threshold, scorer
         self.cfg: dict[str, Any] = {"format_version": 1, "labels": [], "max_width": max_width}
 
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(self.cfg["labels"])
 
+    def add_label(self, label: str) -> int:
+        """Add a label before the component is initialised. Returns 1 if it is new, and else 0."""
+        if label in self.labels:
+            return 0
+        if self.model.get_ref("head").has_dim("nO"):
+            raise ValueError(f"{self.name!r} is initialised, and can take no more labels.")
+        self.cfg["labels"] = sorted([*self.labels, label])
+        return 1
+
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        spans = [
-            span for example in get_examples() for span in spans_of(example.reference, self.task)
-        ]
-        if not spans:
+        spans = [span for example in get_examples() for span in self.task.spans(example.reference)]
+        self.cfg["labels"] = sorted({*self.labels, *(span.label_ for span in spans)})
+        if not self.labels:
             raise ValueError(f"The training data of {self.name!r} hold no spans.")
-        self.cfg["labels"] = sorted({span.label_ for span in spans})
-        usual = int(np.quantile([len(span) for span in spans], _COVERED, method="higher"))
+        weigh_own_score(nlp, self.task.name, _WEIGHTED)
+        widths = [len(span) for span in spans] or [_WIDTH_WITHOUT_DATA]
+        usual = int(np.quantile(widths, _COVERED, method="higher"))
         self.cfg["max_width"] = self.cfg["max_width"] or min(usual + 1, _WIDEST)
         self.model.get_ref("head").set_dim("nO", len(self.labels) + 1)
         self.model.get_ref("head").set_dim("nW", self.cfg["max_width"])
         self.model.initialize(X=[example.predicted for example in islice(get_examples(), 10)])
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in minibatch(
-            stream, size=min(batch_size, 8)
-        ):  # every span of a batch is in memory
+        for docs in minibatch(stream, size=min(batch_size, 8)):  # all their spans are in memory
             self.set_annotations(docs, self.predict(docs))
             yield from docs
 
@@ -90,26 +123,35 @@ class SpanRecognizer(VersionedPipe):
     def set_annotations(self, docs: Sequence[Doc], probabilities: Any) -> None:
         offset = 0
         for doc in docs:
-            part = probabilities[1:, :, offset : offset + len(doc)]
+            chosen = self._choose(doc, probabilities[1:, :, offset : offset + len(doc)])
             offset += len(doc)
-            found = sorted(
-                (-float(part[c, w, s]), int(s), int(s + w + 1), self.labels[c])
-                for c, w, s in np.argwhere(part >= self.threshold)
-            )
-            taken = bytearray(len(doc))
-            kept = []
-            for score, start, end, label in found:  # the likeliest first
-                if not (doc[start].is_space or doc[end - 1].is_space or any(taken[start:end])):
-                    kept.append((start, -end, label, -score))
-                    if self.task == "ner":
-                        taken[start:end] = b"\1" * (end - start)
-            kept.sort()
-            spans = [Span(doc, start, -end, label) for start, end, label, _ in kept]
-            doc.spans[SPANS_KEY] = SpanGroup(
-                doc, name=SPANS_KEY, attrs={"scores": [span[3] for span in kept]}, spans=spans
-            )
-            if self.task == "ner":
+            spans = [Span(doc, span.start, span.end, span.label) for span in chosen]
+            scores = {"scores": [span.score for span in chosen]}
+            doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs=scores, spans=spans)
+            if self.task.exclusive:
                 doc.set_ents(spans)
+
+    def _choose(self, doc: Doc, probabilities: Any) -> list[_Candidate]:
+        """Keep the spans above the threshold and, of flat spans that overlap, the likeliest."""
+        candidates = [
+            _Candidate(
+                int(start),
+                int(start + width + 1),
+                self.labels[label],
+                float(probabilities[label, width, start]),
+            )
+            for label, width, start in np.argwhere(probabilities >= self.threshold)
+        ]
+        taken = bytearray(len(doc))
+        chosen = []
+        for candidate in sorted(candidates, key=lambda span: (-span.score, *span)):
+            start, end = candidate.start, candidate.end
+            if doc[start].is_space or doc[end - 1].is_space or any(taken[start:end]):
+                continue
+            chosen.append(candidate)
+            if self.task.exclusive:
+                taken[start:end] = b"\1" * (end - start)
+        return sorted(chosen, key=lambda span: (span.start, -span.end, span.label))
 
     def update(
         self,
@@ -133,20 +175,16 @@ class SpanRecognizer(VersionedPipe):
         return losses
 
     def get_loss(self, examples: Iterable[Example], probabilities: Any) -> tuple[float, Any]:
-        """Cross-entropy, summed over spans. Two labels on one span share its probability."""
+        """Sum the cross-entropy over spans. Two labels on one span share its probability."""
         gold: dict[tuple[int, int], list[int]] = {}
         offset = 0
         for example in examples:
-            for span in spans_of(example.reference, self.task):
-                found = example.predicted.char_span(span.start_char, span.end_char)
-                if (
-                    found is not None
-                    and len(found) <= self.cfg["max_width"]
-                    and span.label_ in self.labels
-                ):
-                    gold.setdefault((len(found) - 1, offset + found.start), []).append(
-                        self.labels.index(span.label_) + 1
-                    )
+            for span in self.task.spans(example.reference):
+                tokens = example.predicted.char_span(span.start_char, span.end_char)
+                in_reach = tokens is not None and len(tokens) <= self.cfg["max_width"]
+                if tokens and in_reach and span.label_ in self.labels:
+                    place = (len(tokens) - 1, offset + tokens.start)
+                    gold.setdefault(place, []).append(self.labels.index(span.label_) + 1)
             offset += len(example.predicted)
         target: Any = np.zeros(probabilities.shape, dtype="float32")
         target[0] = 1
@@ -162,10 +200,10 @@ class SpanRecognizer(VersionedPipe):
         return self.get_loss(examples, self.model.ops.asarray(probabilities))[0]
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        return span_prf(examples, self.task)
+        return run_scorer(self.scorer, examples, self.task.name, _WEIGHTED)
 
     def _probabilities(self, logits: Any, docs: Sequence[Doc]) -> Any:
-        """Softmax over the classes. A span that runs past the end of its Doc is surely none."""
+        """Take the softmax over the classes. A span that runs past its Doc's end is none."""
         xp = self.model.ops.xp
         room = xp.concatenate([xp.arange(len(doc), 0, -1) for doc in docs])
         # The floor keeps denormal numbers, which are very slow, out of the arithmetic.
@@ -173,16 +211,3 @@ class SpanRecognizer(VersionedPipe):
         odds[1:] *= xp.arange(logits.shape[1])[:, None] < room
         odds /= odds.sum(axis=0)
         return odds
-
-
-def span_prf(examples: Iterable[Example], task: str, spans_key: str = SPANS_KEY) -> dict[str, Any]:
-    """The scores of spaCy's own `ner` and `spancat`."""
-    if task == "ner":
-        return get_ner_prf(examples)
-    return Scorer.score_spans(
-        examples,
-        f"spans_{spans_key}",
-        getter=lambda doc, _: doc.spans.get(spans_key, []),
-        has_annotation=lambda doc: spans_key in doc.spans,
-        allow_overlap=True,
-    )

@@ -8,33 +8,39 @@ from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 
 from ..bins import MISSING
+from ..doc_data import SPANS_KEY, meta_of, span_scores
 from ..files import read_json, write_json
-from ..tasks import SPAN_TASKS, SPANS_KEY, meta_of, span_scores
+from ..tasks import Task, get_task
 from ..values import find_name
 from .storage import BytesThroughDisk
 
 
-@Language.factory("fairtrain_thresholds", default_config={"label": None, "default": 0.5})
+@Language.factory(
+    "fairtrain_thresholds",
+    default_config={"task": "textcat", "attribute": "group", "label": None, "default": 0.5},
+)
 def make_thresholds(
     nlp: Language, name: str, task: str, attribute: str, label: str | None, default: float
 ) -> "GroupThresholds":
-    return GroupThresholds(task=task, attribute=attribute, label=label, default=default)
+    return GroupThresholds(task=get_task(task), attribute=attribute, label=label, default=default)
 
 
 class GroupThresholds(BytesThroughDisk):
-    """The group is read from `doc.user_data["meta"]`. Without a known group, `default` applies."""
+    """Decides by the threshold of the group in a Doc's metadata, or else by `default`."""
 
-    def __init__(self, *, task: str, attribute: str, label: str | None, default: float) -> None:
+    def __init__(self, *, task: Task, attribute: str, label: str | None, default: float) -> None:
         self.task, self.attribute, self.label, self.default = task, attribute, label, default
         self.thresholds: dict[str, float] = {}
 
     def __call__(self, doc: Doc) -> Doc:
         group = find_name(meta_of(doc).get(self.attribute) or MISSING, self.thresholds)
         threshold = self.thresholds.get(group or "", self.default)
-        if self.task in SPAN_TASKS:
+        if self.task.level == "span":
             self._filter_spans(doc, threshold)
-        else:
-            self._shift_odds(doc, str(self.label), threshold)
+        elif self.label is not None:
+            self._shift_odds(doc, self.label, threshold)
+        elif threshold != 0.5:
+            raise ValueError("A threshold for classes needs the `label` that it is for.")
         return doc
 
     def _filter_spans(self, doc: Doc, threshold: float) -> None:
@@ -44,14 +50,14 @@ class GroupThresholds(BytesThroughDisk):
         doc.spans[SPANS_KEY] = SpanGroup(
             doc, name=SPANS_KEY, attrs={"scores": [score for _, score in kept]}, spans=spans
         )
-        if self.task == "ner":
+        if self.task.exclusive:
             doc.set_ents(spans)
 
     def _shift_odds(self, doc: Doc, label: str, threshold: float) -> None:
         """Move the threshold to 0.5, so that whatever reads `doc.cats` makes the same decision."""
         raised = doc.cats[label] * (1 - threshold) / threshold
         total = raised + 1 - doc.cats[label]
-        if self.task == "textcat":
+        if self.task.exclusive:
             doc.cats = {name: score / total for name, score in doc.cats.items()}
         doc.cats[label] = raised / total
 
@@ -66,7 +72,9 @@ class GroupThresholds(BytesThroughDisk):
         return self
 
 
-def contest(cats: dict[str, float], label: str, task: str) -> float:
-    """What a threshold is compared with: the label's probability against its strongest rival."""
-    rivals = [score for name, score in cats.items() if name != label]
-    return cats[label] / (cats[label] + max(rivals)) if task == "textcat" else cats[label]
+def contest(cats: dict[str, float], label: str, task: Task) -> float:
+    """Return what a threshold is compared with: a label's probability against its best rival's."""
+    if not task.exclusive:
+        return cats[label]
+    rival = max(score for name, score in cats.items() if name != label)
+    return cats[label] / (cats[label] + rival)

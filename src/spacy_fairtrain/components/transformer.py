@@ -14,7 +14,7 @@ _FULL_PRECISION = {"dtype": "float32"}
 
 
 def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[Any, Any]:
-    """`window` counts wordpieces, where spacy-transformers' own windows count words."""
+    """Build an encoder to fine-tune, whose `window` counts wordpieces and not words."""
     require_transformers()
     from spacy_transformers.layers import TransformerModel
 

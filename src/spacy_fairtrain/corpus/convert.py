@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..bins import Bins
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
-from ..tasks import CLASS_TASKS, DOCUMENT_TASKS, SPAN_TASKS
 from ..values import spelling_key
 from .annotators import merge_copies
+from .checks import check_annotations, nothing_found
 from .docbins import write_docs
 from .docs import make_docs, token_advice
 from .labels import (
@@ -26,17 +25,14 @@ from .labels import (
     take_labels_from_metadata,
     tidy_annotations,
 )
-from .ledger import LEFT_OUT, REPAIRED, Entry, Ledger
-from .metadata import Describer, derive_attributes, settle_groups, suggest_groups, values_of
-from .readers.formats import FORMAT_SETTINGS, READERS, Reader, assign_readers
-from .readers.options import ReadOptions
+from .ledger import REPAIRED, Entry, Ledger
+from .metadata import derive_attributes, settle_groups, suggest_groups, values_of
+from .reading import Source
 from .records import Record
 from .settings import Reading, validated
-from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files
 from .tokens import blank_language
 from .unfinished import finished_work, latest_revisions
 
-MAX_LABELS = 500
 _log = logging.getLogger("spacy_fairtrain")
 
 
@@ -56,90 +52,69 @@ class Conversion:
             write_json(scratch / "conversion.json", self.summary)
 
 
-class Source:
-    """A corpus's files, each of which gives records with their metadata."""
-
-    def __init__(self, settings: Reading, ledger: Ledger, *, annotated: bool = True) -> None:
-        self.describer = Describer(settings.metadata, ledger, settings.encoding)
-        self.options = ReadOptions(
-            **settings.model_dump(
-                include={
-                    "task",
-                    "text",
-                    "label",
-                    "id",
-                    "sheet",
-                    "layer",
-                    "offsets",
-                    "elements",
-                    "reading",
-                }
-            ),
-            annotated=annotated,
-            label_elsewhere=bool(settings.metadata.table or settings.label in settings.derive),
-            header=settings.metadata.header,
-            ledger=ledger,
-        )
-        table = Path(settings.metadata.table or "").resolve()
-        self.files: list[tuple[SourceFile, Reader, str]] = []
-        for path, split in settings.sources():
-            found = find_files(path, settings.encoding)
-            found = [
-                file
-                for file in found
-                if file.path.name != table.name or Path(file.name).resolve() != table
-            ]
-            self.files += [
-                (*pair, split) for pair in assign_readers(found, settings.format, self.options)
-            ]
-
-    def records(self, file: SourceFile, reader: Reader, split: str) -> Iterator[Record]:
-        for record in reader(file, self.options):
-            if len(record.text) > MAX_TEXT_CHARACTERS:
-                raise record.error(
-                    f"The text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.",
-                    "Divide it.",
-                )
-            try:
-                "".join(
-                    [
-                        record.text,
-                        record.id,
-                        *record.meta,
-                        *record.meta.values(),
-                        *(a.label for a in record.annotations),
-                    ]
-                ).encode()
-            except UnicodeEncodeError:
-                raise record.error(
-                    "The record holds half of a UTF-16 character.", "Remove it."
-                ) from None
-            record.split = split
-            self.describer.describe(record, file.path)
-            yield record
-        for remark in file.remarks:
-            self.options.ledger.caution(file.name, "encoding", file.path.name, remark)
-
-
 def read_corpus(
-    path: str | Path, task: str = "ner", lang: str = "xx", *, annotated: bool = True, **options: Any
+    path: str | Path,
+    task: str = "ner",
+    lang: str = "xx",
+    *,
+    annotated: bool = True,
+    format: str | None = None,
+    encoding: str | None = None,
+    text: str | None = None,
+    label: str | None = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    layer: str | None = None,
+    offsets: str | None = None,
+    elements: Sequence[str] | None = None,
+    reading: str | None = None,
+    tokens: str | None = None,
+    labels: Mapping[str, str | None] | None = None,
+    only: Mapping[str, str | Sequence[str]] | None = None,
+    empty_texts: str | None = None,
+    unfinished_texts: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    derive: Mapping[str, Mapping[str, Any]] | None = None,
+    unit: str | None = None,
+    groups: Sequence[str] | None = None,
+    passage_characters: int | None = None,
 ) -> list[Doc]:
-    """Read a file, folder, glob or zip into a Doc per source document.
+    """Read a corpus into a Doc for each source document, and log what was repaired or left out.
 
-    `options` are keys of the corpus file, such as `format`, `text`, `label` or `encoding`.
-    With `annotated=False` only texts and metadata are read. A warning sums up what was left out.
+    Args:
+        path: A file, folder, glob or zip.
+        task: The task's name, which decides what annotations are read.
+        lang: spaCy's code for the language.
+        annotated: False reads only the texts and their metadata.
+        format: The files' format, where it is not detected.
+        encoding: Their encoding, if not UTF-8, UTF-16 or Windows-1252.
+        text: The column or key with the text.
+        label: The column or metadata field with the class or number.
+        id: The column or key with the document's id.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, where it is unclear.
+        layer: The annotation layer, where a file has several.
+        offsets: How the file counts characters, where that is unclear.
+        elements: The TEI elements that are names.
+        reading: "source" takes the original reading of a TEI choice, and not the editor's.
+        tokens: "fine" makes each punctuation mark a token.
+        labels: New names for labels. None leaves one out.
+        only: For a metadata field, the values of the documents to keep.
+        empty_texts: "keep" or "leave_out" the texts that nobody may have come to.
+        unfinished_texts: "keep" or "leave_out" the texts that may be annotated in part.
+        metadata: Where more metadata come from, as in the corpus file.
+        derive: New metadata fields from old ones, as in the corpus file.
+        unit: The field that must stay whole. Its spellings are made one.
+        groups: The fields to compare by. Their spellings are made one, and numbers are binned.
+        passage_characters: Accepted as in the corpus file. Documents are not cut here.
     """
-    settings = validated(Reading, {"source": str(path), "task": task, "lang": lang, **options})
+    keys = {name: value for name, value in locals().items() if name in Reading.model_fields}
+    settings = validated(Reading, keys | {"source": str(path)})
     conversion = convert(settings, annotated=annotated, cut=False)
-    for reason in conversion.ledger.reasons():
-        _log.warning(
-            "%s: %d × %s %s: %s",
-            path,
-            reason["count"],
-            reason["kind"],
-            reason["action"],
-            reason["reason"],
-        )
+    for change in conversion.ledger.reasons():
+        words = (change[name] for name in ("count", "kind", "action", "reason"))
+        _log.warning("%s: %d × %s %s: %s", path, *words)
     return conversion.docs
 
 
@@ -151,41 +126,41 @@ def convert(
     origin: object = None,
     nlp: Language | None = None,
 ) -> Conversion:
-    """`origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer."""
-    ledger = Ledger()
+    """Read a corpus into Docs, which for spans and tags are passages unless `cut` is false.
+
+    `origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer.
+    """
+    task, ledger = settings.task_kind, Ledger()
     nlp = nlp or blank_language(settings.lang, settings.tokens)
     source = Source(settings, ledger, annotated=annotated)
-    records = [
-        record
-        for item in _progress(source.files, "Reading", "files")
-        for record in source.records(*item)
-    ]
+    parts = _progress(source.parts, "Reading", "files")
+    records = [record for part in parts for record in source.records(part)]
     name = ", ".join(path for path, _ in settings.sources())
     if not records:
         raise InputError("There is no text here.", file=name)
     source.describer.report_unused()
     derive_attributes(records, settings, origin)
-    if annotated and settings.task in DOCUMENT_TASKS:
+    if annotated and task.level == "text":
         take_labels_from_metadata(records, settings)
     ledger.read += sum(len(record.annotations) for record in records)
-    records = latest_revisions(records, ledger)
-    records = _usable(records, settings, ledger, annotated, origin)
+    records = _usable(latest_revisions(records, ledger), settings, ledger, annotated, origin)
+    counts: Counter[str] = Counter()
     if annotated:
         records = _gold(finished_work(records, settings, ledger), settings, ledger)
-    counts = Counter(
-        a.label for record in records for a in record.annotations if settings.task != "regression"
-    )
-    _check_result(records, counts, settings.task if annotated else "", ledger, name)
-    if annotated and settings.task in CLASS_TASKS:
-        _require_two_classes(records, counts, settings.task, ledger, name, for_scoring=cut)
-    _note_idle_settings(settings, source, ledger)
+        if not task.numeric:
+            counts.update(each.label for record in records for each in record.annotations)
+        check_annotations(records, counts, task, ledger, name, for_scoring=cut)
+    elif not records:
+        raise nothing_found("texts", ledger, name)
+    source.note_idle_settings()
     _distinguish_ids(records, ledger)
-    bins: dict[str, Bins] = settle_groups(records, settings, ledger, origin)
-    size, labels = settings.passage_characters if cut else None, sorted(counts)
+    bins = settle_groups(records, settings, ledger, origin)
+    size = settings.passage_characters if cut else None
+    labels = sorted(counts)
     docs = [
         doc
         for record in _progress(records, "Converting", "texts")
-        for doc in make_docs(record, nlp, settings.task, labels, ledger, size)
+        for doc in make_docs(record, nlp, task, labels, ledger, size)
     ]
     summary = {
         "format_version": 1,
@@ -210,10 +185,11 @@ def _progress(items: Sequence[Any], doing: str, unit: str) -> Any:
 def _usable(
     records: list[Record], settings: Reading, ledger: Ledger, annotated: bool, origin: object
 ) -> list[Record]:
-    reasons = [
-        "it has no text" if not record.text.strip() else record.unusable if annotated else ""
-        for record in records
-    ]
+    """Leave out the records that are empty, are no gold data, or are not wanted by `only`."""
+    reasons = [record.unusable if annotated else "" for record in records]
+    for index, record in enumerate(records):
+        if not record.text.strip():
+            reasons[index] = "it has no text"
     for name, allowed in settings.only.items():
         keys = set(map(spelling_key, allowed))
         for index, value in enumerate(values_of(records, name, origin)):
@@ -226,101 +202,28 @@ def _usable(
 
 
 def _gold(records: list[Record], settings: Reading, ledger: Ledger) -> list[Record]:
-    task = settings.task
+    """Make the annotations fit for the task, with one record for each document."""
+    task = settings.task_kind
     rename_labels(records, settings, ledger)
-    if task == "regression":
+    if task.numeric:
         read_numbers(records, settings)
     labelled = []
     for record in records:
         tidy_annotations(record, task, ledger)
-        if task in ("textcat", "regression") and len(record.annotations) > 1:
-            problem = (
-                f"{record.id!r} has several labels: {listing(a.label for a in record.annotations)}."
-            )
+        if task.level == "text" and task.exclusive and len(record.annotations) > 1:
+            labels = listing(annotation.label for annotation in record.annotations)
+            problem = f"{record.id!r} has several labels: {labels}."
             raise record.error(problem, "Keep one, or choose the task textcat_multilabel.")
-        if (
-            record.annotations
-            or task in SPAN_TASKS
-            or (task == "textcat_multilabel" and record.labelled)
-        ):
+        none_is_an_answer = task.level == "span" or (record.labelled and not task.exclusive)
+        if record.annotations or none_is_an_answer:
             labelled.append(record)
         else:
             ledger.leave_out_record(record, "it has no label")
     merged = merge_copies(labelled, task, ledger)
-    for record in merged if task in ("ner", "tagger") else []:
-        flatten(record, ledger)
+    if task.exclusive and task.level != "text":
+        for record in merged:
+            flatten(record, ledger)
     return merged
-
-
-def _check_result(
-    records: list[Record], counts: Counter[str], task: str, ledger: Ledger, name: str
-) -> None:
-    if not records or (task and not any(record.annotations for record in records)):
-        wanted = "entities" if task in SPAN_TASKS else "labels" if task else "texts"
-        causes = "".join(
-            f"{r['count']} {r['kind']}(s) left out: {r['reason']}. " for r in _losses(ledger)
-        )
-        remedy = (
-            "Check the task, and that the export holds the annotations; `layer` chooses among "
-            "several."
-        )
-        raise InputError(f"No {wanted} were found. {causes}".strip(), remedy, file=name)
-    if len(counts) > MAX_LABELS and task != "tagger":
-        problem = (
-            f"There are {len(counts):,} labels, such as {listing(counts, 3)}; the limit is "
-            f"{MAX_LABELS}."
-        )
-        raise InputError(
-            problem,
-            "Is `label` the right column? For numbers, choose the task regression.",
-            file=name,
-        )
-
-
-def _losses(ledger: Ledger) -> list[dict[str, Any]]:
-    """Return the two commonest reasons for which something was left out."""
-    losses: dict[str, dict[str, Any]] = {}
-    for change in ledger.reasons():
-        if change["action"] == LEFT_OUT:
-            losses.setdefault(change["reason"], change)
-    return list(losses.values())[:2]
-
-
-def _require_two_classes(
-    records: list[Record],
-    counts: Counter[str],
-    task: str,
-    ledger: Ledger,
-    name: str,
-    *,
-    for_scoring: bool,
-) -> None:
-    """Refuse a corpus in which every text has the same class: any model would score 1.000."""
-    if len(counts) > 1 or counts.total() < len(records):
-        return
-    losses = _losses(ledger)
-    if not (for_scoring or losses):  # a program may read one class's file by itself
-        return
-    causes = "".join(f" {loss['count']} left out: {loss['reason']}." for loss in losses)
-    remedy = "Annotate texts of another class too, or check `label`."
-    if task == "textcat":
-        remedy += " For yes or no to one label, the task textcat_multilabel keeps the noes."
-    raise InputError(
-        f"All {len(records):,} text(s) have the one class {listing(counts)}, so there is nothing "
-        f"to learn or to score.{causes}",
-        remedy,
-        file=name,
-    )
-
-
-def _note_idle_settings(settings: Reading, source: Source, ledger: Ledger) -> None:
-    """Name each setting that none of the corpus's files can use."""
-    readers = {reader for _, reader, _ in source.files}
-    for key, formats in FORMAT_SETTINGS.items():
-        is_set = getattr(settings, key) != Reading.model_fields[key].default
-        if is_set and readers.isdisjoint(READERS[format] for format in formats):
-            reason = f"`{key}` has no effect, since it is only for {', '.join(formats)}"
-            ledger.caution("", "setting", key, reason)
 
 
 def _distinguish_ids(records: list[Record], ledger: Ledger) -> None:

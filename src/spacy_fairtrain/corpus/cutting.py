@@ -21,7 +21,7 @@ def cut_text(
     keep_whole: Sequence[tuple[int, int]] = (),
     sentence_starts: Sequence[int] = (),
 ) -> Iterator[tuple[int, int]]:
-    """Passages of about `size` characters that together are the text.
+    """Cut a text into passages of about `size` characters, leaving nothing out.
 
     A cut falls at the last sentence end that fits. A longer sentence stays whole up to three
     times the size, and is then cut between words. No cut falls inside a span of `keep_whole`.

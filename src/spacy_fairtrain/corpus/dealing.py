@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from spacy.tokens import Doc
 
 from ..bins import MISSING
+from ..doc_data import meta_of
 from ..errors import InputError
-from ..tasks import DOCUMENT_TASKS, VALUE_KEY, labels_of, meta_of
 from .settings import CorpusFile
 from .stratify import stratify
 
@@ -28,17 +28,8 @@ Table = NDArray[np.float64]
 
 
 def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]:
-    """How much of each label and group each Doc holds.
-
-    A number's label is its fifth of the range.
-    """
-    labels = [labels_of(doc, corpus.task) for doc in docs]
-    if corpus.task == "regression":
-        values = [doc.cats[VALUE_KEY] for doc in docs]
-        edges = np.unique(np.quantile(values, [0, 0.2, 0.4, 0.6, 0.8], method="lower"))
-        labels = [
-            [f"from {edge:.6g}"] for edge in edges[np.searchsorted(edges, values, "right") - 1]
-        ]
+    """Count how much of each label and group each Doc holds."""
+    task = corpus.task_kind
     for attribute in corpus.groups:
         if len(groups := {meta_of(doc).get(attribute) for doc in docs}) > corpus.max_groups:
             raise InputError(
@@ -50,8 +41,8 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
                 "raise `max_groups`.",
             )
     strata = []
-    for doc, names in zip(docs, labels, strict=True):
-        size = 1 if corpus.task in DOCUMENT_TASKS else len(doc)
+    for doc, names in zip(docs, task.strata(docs), strict=True):
+        size = task.size(doc)
         groups_of_doc = [
             (attribute, meta_of(doc).get(attribute) or MISSING) for attribute in corpus.groups
         ]

@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..tasks import DOCUMENT_TASKS, SPANS_KEY, VALUE_KEY, span_key
+from ..doc_data import span_key
+from ..tasks import Task
 from .cutting import cut_text
 from .ledger import Ledger
 from .records import Annotation, Record
@@ -23,36 +25,43 @@ _WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9
 def make_docs(
     record: Record,
     nlp: Language,
-    task: str,
+    task: Task,
     labels: Sequence[str],
     ledger: Ledger,
     size: int | None = None,
 ) -> Iterator[Doc]:
-    """The record as one Doc or, given a size, as passages. A class belongs to a whole text."""
-    pieces: Iterable[tuple[int, int]] = [(0, len(record.text))]
-    if size and task not in DOCUMENT_TASKS:
-        whole = [(span.start, span.end) for span in record.annotations] + (record.tokens or [])
-        pieces = cut_text(record.text, size, whole, record.sentence_starts)
-    starts = [span.start for span in record.annotations]
-    for start, end in pieces:
+    """Turn a record into one Doc or, for spans and tags with a `size`, into passages."""
+    for start, end, annotations in _passages(record, task, size):
         doc = _tokenize(record, nlp, start, end)
         data = {**record.user_data, "id": record.id, "offset": start, "meta": dict(record.meta)}
-        if task in DOCUMENT_TASKS:
-            annotations = record.annotations
-            doc.cats = _cats(record, task, labels)
+        if task.level == "text":
+            task.set_gold(doc, annotations, _absent_classes(record, task, labels))
         else:
-            annotations = record.annotations[bisect_left(starts, start) : bisect_left(starts, end)]
-            doc, spans = _with_spans(doc, annotations, start, task)
-            if described := {
-                span_key(s): a.attributes
-                for s, a in zip(spans, annotations, strict=True)
-                if a.attributes
-            }:
-                data["span_attributes"] = described
+            # The copies share their list of repairs with the originals.
+            local = [replace(a, start=a.start - start, end=a.end - start) for a in annotations]
+            doc = _with_fitting_tokens(doc, local, task)
+            task.set_gold(doc, local, ())
+            if attributes := _span_attributes(doc, local):
+                data["span_attributes"] = attributes
         for annotation in annotations:
             ledger.keep(record, annotation)
-        doc.user_data = data | ({"split": record.split} if record.split else {})
+        if record.split:
+            data["split"] = record.split
+        doc.user_data = data
         yield doc
+
+
+def _passages(
+    record: Record, task: Task, size: int | None
+) -> Iterator[tuple[int, int, list[Annotation]]]:
+    """Yield the start, the end and the annotations of each passage."""
+    if size is None or task.level == "text":
+        yield 0, len(record.text), record.annotations
+        return
+    keep_whole = [(span.start, span.end) for span in record.annotations] + (record.tokens or [])
+    starts = [span.start for span in record.annotations]
+    for start, end in cut_text(record.text, size, keep_whole, record.sentence_starts):
+        yield start, end, record.annotations[bisect_left(starts, start) : bisect_left(starts, end)]
 
 
 def token_advice(ledger: Ledger, nlp: Language, tokens: str) -> str:
@@ -93,42 +102,39 @@ def _from_cuts(vocab: Vocab, text: str, cuts: set[int]) -> Doc:
     return Doc(vocab, words=words, spaces=spaces)
 
 
-def _cats(record: Record, task: str, labels: Sequence[str]) -> dict[str, float]:
-    if task == "regression":
-        return {VALUE_KEY: float(record.annotations[0].label)} if record.annotations else {}
-    partly_known = task == "textcat_multilabel" and record.rejected_labels is not None
-    absent = record.rejected_labels or [] if partly_known else labels
-    return dict.fromkeys(absent, 0.0) | {annotation.label: 1.0 for annotation in record.annotations}
+def _absent_classes(record: Record, task: Task, labels: Sequence[str]) -> Sequence[str]:
+    """Return the classes that a text lacks unless it has them. Any other is unknown."""
+    if task.exclusive or record.rejected_labels is None:
+        return labels
+    return record.rejected_labels
 
 
-def _with_spans(
-    doc: Doc, annotations: Sequence[Annotation], offset: int, task: str
-) -> tuple[Doc, list[Span]]:
-    """Set the spans or tags, first dividing any token that one of them ends in."""
-    places = [(a.start - offset, a.end - offset) for a in annotations]
-    found = [doc.char_span(*at, label=a.label) for at, a in zip(places, annotations, strict=True)]
-    if any(span is None or (task == "tagger" and len(span) > 1) for span in found):
-        for span, annotation in zip(found, annotations, strict=True):
-            if span is None or (task == "tagger" and len(span) > 1):
-                annotation.repairs.append(
-                    UNREACHABLE if span is None else "the model's tokenizer divides the word"
-                )
-        cuts = sorted(at for token in doc for at in (token.idx, token.idx + len(token)))
-        within = (
-            {at for a, b in places for at in cuts[bisect_right(cuts, a) : bisect_left(cuts, b)]}
-            if task == "tagger"
-            else set()
-        )
-        doc = _from_cuts(doc.vocab, doc.text, (set(cuts) - within).union(*places))
-        found = [
-            doc.char_span(*at, label=a.label) for at, a in zip(places, annotations, strict=True)
-        ]
-    spans = [span for span in found if span is not None]
-    if task == "ner":
-        doc.set_ents(spans)
-    elif task == "spancat":
-        doc.spans[SPANS_KEY] = spans
-    else:
-        for span in spans:
-            span[0].tag_ = span.label_
-    return doc, spans
+def _with_fitting_tokens(doc: Doc, annotations: Sequence[Annotation], task: Task) -> Doc:
+    """Divide any token that an annotation ends in, and make each tagged word one token."""
+    needs_repair = False
+    for annotation in annotations:
+        span = doc.char_span(annotation.start, annotation.end)
+        if span is None:
+            annotation.repairs.append(UNREACHABLE)
+            needs_repair = True
+        elif task.level == "token" and len(span) > 1:
+            annotation.repairs.append("the model's tokenizer divides the word")
+            needs_repair = True
+    if not needs_repair:
+        return doc
+    edges = sorted(edge for token in doc for edge in (token.idx, token.idx + len(token)))
+    cuts = set(edges)
+    if task.level == "token":
+        for word in annotations:
+            cuts -= set(edges[bisect_right(edges, word.start) : bisect_left(edges, word.end)])
+    cuts.update(edge for annotation in annotations for edge in (annotation.start, annotation.end))
+    return _from_cuts(doc.vocab, doc.text, cuts)
+
+
+def _span_attributes(doc: Doc, annotations: Sequence[Annotation]) -> dict[str, dict[str, str]]:
+    attributes = {}
+    for annotation in filter(lambda each: each.attributes, annotations):
+        span = doc.char_span(annotation.start, annotation.end, label=annotation.label)
+        if span is not None:
+            attributes[span_key(span)] = annotation.attributes
+    return attributes

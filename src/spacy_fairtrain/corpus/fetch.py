@@ -61,7 +61,7 @@ def _set_aside(altered: list[str], folder: Path) -> None:
 
 
 def _checksums(path: str) -> dict[str, str]:
-    """A list in the form that sha256sum writes."""
+    """Read a list in the form that sha256sum writes."""
     file = single_file(path)
     checksums: dict[str, str] = {}
     for number, line in enumerate(file.lines(), 1):
@@ -96,7 +96,7 @@ def _download(url: str, target: Path, sha: str | None) -> None:
 
 
 def _unpack(url: str, needed: Mapping[str, str], folder: Path) -> None:
-    """An archive's own bytes change over time, so the files that come out of it are checked."""
+    """Unpack an archive and check its files, since its own bytes change over time."""
     waiting = dict(needed)
     with tempfile.TemporaryDirectory() as temporary:
         _download(url, Path(temporary) / "archive", None)

@@ -4,8 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..errors import Faults, InputError, listing
-from ..tasks import DOCUMENT_TASKS
-from ..values import common_spellings, find_name, parse_numbers, spelling_key, split_labels, tidy
+from ..tasks import Task
+from ..values import (
+    common_spellings,
+    find_any_name,
+    find_name,
+    parse_numbers,
+    spelling_key,
+    split_labels,
+    tidy,
+)
 from .ledger import Ledger
 from .metadata import fields_of, values_of
 from .readers.options import LABEL_NAMES
@@ -14,12 +22,12 @@ from .settings import Reading
 
 
 def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> None:
-    """A column, a plain JSON value or a folder's name becomes the class."""
+    """Make a column, a plain JSON value or a folder's name the class of each record without one."""
     waiting = [record for record in records if not record.labelled and not record.unusable]
     fields = fields_of(waiting)
-    usual = (find_name(name, fields) for name in (*LABEL_NAMES, "folder"))
-    field = settings.label or next(filter(None, usual), None)
-    if not waiting or (len(waiting) < len(records) and not (field and find_name(field, fields))):
+    field = settings.label or find_any_name((*LABEL_NAMES, "folder"), fields)
+    others_have_labels = len(waiting) < len(records)
+    if not waiting or (others_have_labels and not find_name(field or "", fields)):
         return
     if field is None:
         raise InputError(
@@ -28,10 +36,8 @@ def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> N
             file=waiting[0].file,
         )
     for record, value in zip(waiting, values_of(waiting, field, waiting[0].file), strict=True):
-        labels = (
-            split_labels(value) if settings.task == "textcat_multilabel" else filter(None, [value])
-        )
-        record.annotations = [Annotation(label) for label in labels]
+        labels = [value] if settings.task_kind.exclusive else split_labels(value)
+        record.annotations = [Annotation(label) for label in labels if label]
         record.labelled = bool(record.annotations)
         record.meta.pop(find_name(field, record.meta) or "", None)
 
@@ -49,28 +55,23 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
     for old in settings.labels:
         if spelling_key(old) not in map(spelling_key, mapped):
             ledger.caution("", "setting", old, f"`labels` names {old!r}, which no annotation has")
-    # In a tag set, case can carry meaning.
-    exact = settings.task in ("tagger", "regression")
-    spellings = {label: tidy(label) for label in counts} if exact else common_spellings(counts)
-    targets = {} if exact else {spelling_key(new): new for new in mapped.values()}
-    renamed = {
-        label: targets.get(spelling_key(label), new) for label, new in spellings.items()
-    } | mapped
+    if settings.task_kind.keeps_case:
+        renamed = {label: tidy(label) for label in counts}
+    else:
+        targets = {spelling_key(new): new for new in mapped.values()}
+        spellings = common_spellings(counts)
+        renamed = {label: targets.get(spelling_key(label), spellings[label]) for label in counts}
+    renamed |= mapped
 
     def rename(annotation: Annotation) -> str:
         old, new = annotation.label, renamed[annotation.label]
-        if new and new != old:
-            annotation.repairs.append(
-                f"the label {old!r} was {'mapped to' if old in mapped else 'read as'} {new!r}"
-            )
+        if not new:
+            return f"the label map leaves out {old!r}" if old in mapped else "it has no label"
+        if new != old:
+            how = "mapped to" if old in mapped else "read as"
+            annotation.repairs.append(f"the label {old!r} was {how} {new!r}")
             annotation.label = new
-        return (
-            ""
-            if new
-            else f"the label map leaves out {old!r}"
-            if old in mapped
-            else "it has no label"
-        )
+        return ""
 
     for record in records:
         _sift(record, ledger, rename)
@@ -94,12 +95,12 @@ def read_numbers(records: Sequence[Record], settings: Reading) -> None:
                     faults.add(record.error(f"{annotation.label!r} is no number.", remedy))
 
 
-def tidy_annotations(record: Record, task: str, ledger: Ledger) -> None:
+def tidy_annotations(record: Record, task: Task, ledger: Ledger) -> None:
     """Trim the spans, and leave out empty and repeated annotations."""
     seen = set()
 
     def check(annotation: Annotation) -> str:
-        if task not in DOCUMENT_TASKS:
+        if task.level != "text":
             words = record.text[annotation.start : annotation.end]
             if not (trimmed := words.strip()):
                 return "the span holds no text"
@@ -107,10 +108,9 @@ def tidy_annotations(record: Record, task: str, ledger: Ledger) -> None:
                 annotation.start += len(words) - len(words.lstrip())
                 annotation.end = annotation.start + len(trimmed)
                 annotation.repairs.append("whitespace was trimmed from the span's edge")
-        key = (annotation.start, annotation.end, annotation.label)
-        if key in seen:
+        if annotation.key in seen:
             return "it repeats another annotation"
-        seen.add(key)
+        seen.add(annotation.key)
         return ""
 
     _sift(record, ledger, check)
@@ -118,7 +118,7 @@ def tidy_annotations(record: Record, task: str, ledger: Ledger) -> None:
 
 
 def flatten(record: Record, ledger: Ledger) -> None:
-    """Of spans that overlap the longest stays, and of equally long ones the first."""
+    """Keep the longest of spans that overlap, and of equally long ones the first."""
     taken = bytearray(len(record.text))
 
     def check(span: Annotation) -> str:
@@ -133,6 +133,7 @@ def flatten(record: Record, ledger: Ledger) -> None:
 
 
 def _sift(record: Record, ledger: Ledger, fault: Callable[[Annotation], str]) -> None:
+    """Leave out each annotation for which `fault` gives a reason."""
     kept = []
     for annotation in record.annotations:
         if reason := fault(annotation):

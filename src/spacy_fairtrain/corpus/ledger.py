@@ -46,7 +46,7 @@ class Ledger:
         self.note(record, "annotation", LEFT_OUT, record.describe(annotation), reason)
 
     def leave_out_unread(self, record: Record, item: str, reason: str) -> None:
-        """For an annotation that a reader saw and did not put on its record."""
+        """Account for an annotation that a reader saw and did not put on its record."""
         self.read += 1
         self.note(record, "annotation", LEFT_OUT, item, reason)
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from ..bins import Bins, automatic_bins, bin_values
 from ..errors import InputError, listing
-from ..values import common_spellings, find_name, require_name, spelling_key, tidy
+from ..values import common_spellings, field_values, find_any_name, find_name, spelling_key, tidy
 from .ledger import NOTED, REPAIRED, Ledger
 from .records import Record
 from .settings import Derived, Metadata, Reading
@@ -31,9 +31,7 @@ class Describer:
             table = read_table(file, expected, settings.sheet)
             for remark in file.remarks:
                 ledger.caution(file.name, "encoding", file.path.name, remark)
-            usual = next(
-                filter(None, (find_name(name, table.columns) for name in _KEY_NAMES)), None
-            )
+            usual = find_any_name(_KEY_NAMES, table.columns)
             self.key = table.column(settings.key) if settings.key else usual or table.columns[0]
             for line, row in table.rows:
                 values = {name: tidy(cell) for name, cell in row.items()}
@@ -85,8 +83,8 @@ class Describer:
                 "Name the column of file names or ids as `metadata.key`.",
                 file=self.settings.table,
             )
-        for key in self.rows:
-            for line, values in self.rows[key] if key not in self.used else []:
+        for key in (key for key in self.rows if key not in self.used):
+            for line, values in self.rows[key]:
                 reason = "no document matches this row of the metadata table"
                 self.ledger.note_file(
                     str(self.settings.table), "row", values[self.key], reason, line
@@ -102,15 +100,8 @@ def fields_of(records: Iterable[Record]) -> list[str]:
 
 
 def values_of(records: Sequence[Record], name: str, file: object = None) -> list[str]:
-    """One field of every record, however its name is capitalised in each."""
-    fields = fields_of(records)
-    require_name("metadata field", name, fields, file=file)
-    same = [field for field in fields if find_name(name, [field])]
-    same.sort(key=name.__ne__)
-    return [
-        next((tidy(record.meta[field]) for field in same if field in record.meta), "")
-        for record in records
-    ]
+    """Return one field of every record, with its spacing tidied."""
+    return [tidy(value) for value in field_values([record.meta for record in records], name, file)]
 
 
 def derived_values(
@@ -172,7 +163,7 @@ def settle_groups(
 
 
 def suggest_groups(records: Sequence[Record], skip: Iterable[str | None] = ()) -> list[str]:
-    """The fields that divide the corpus into a few groups, or could when binned."""
+    """List the fields that divide the corpus into a few groups, or could when binned."""
     suggestions = []
     for name in fields_of(records):
         counts = Counter(record.meta.get(name, "") for record in records)

@@ -20,7 +20,7 @@ Positions = list[tuple[int, int]]
 
 
 def to_characters(text: str, reading: str) -> Callable[[int], int]:
-    """A function from an offset in that reading to an index into `text`."""
+    """Return a function from an offset in that reading to an index into `text`."""
     patterns = [
         pattern for part, pattern in (("utf16", _ASTRAL), ("crlf", "\r\n")) if part in reading
     ]

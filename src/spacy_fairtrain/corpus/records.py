@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import InputError
+from ..tasks.annotations import Annotation as Annotation
 
 
 class Doubt(NamedTuple):
@@ -18,20 +19,6 @@ class Revision(NamedTuple):
 
     key: tuple[str, ...]
     order: tuple[Any, ...]
-
-
-@dataclass(slots=True)
-class Annotation:
-    """A span, a word's tag or, without offsets, a class or number for the whole text."""
-
-    label: str
-    start: int = -1
-    end: int = -1
-    quote: str | None = None
-    """The text that the file says lies between the offsets."""
-    name: str = ""
-    attributes: dict[str, str] = field(default_factory=dict)
-    repairs: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)

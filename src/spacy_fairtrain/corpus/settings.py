@@ -19,10 +19,12 @@ from pydantic import (
 )
 
 from ..errors import InputError, NewerFormatError, unknown
-from ..tasks import check_task
+from ..models import all_model_kinds
+from ..tasks import Task, get_task
 from .sources import single_file
 
 FORMAT_VERSION = 1
+SPLITS = ("train", "dev", "test")
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
@@ -116,7 +118,7 @@ class Changes(Section):
 
 
 class Training(Section):
-    model: Literal["cnn", "linear", "frozen", "transformer"] | None = None
+    model: str | None = None
     config: str | None = None
     encoder: str | None = None
     representation: Literal["tfidf", "counts", "vectors"] = "tfidf"
@@ -127,6 +129,13 @@ class Training(Section):
     oversample: Names = []
     augment: Changes = Changes()
     overrides: dict[str, Any] = {}
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, name: str) -> str:
+        if name not in all_model_kinds():
+            raise unknown("model", name, all_model_kinds())
+        return name
 
     @field_validator("overrides")
     @classmethod
@@ -181,10 +190,18 @@ class Reading(Section):
     empty_texts: Literal["keep", "leave_out"] | None = None
     unfinished_texts: Literal["keep", "leave_out"] | None = None
 
-    _known_task = field_validator("task")(check_task)
+    @field_validator("task")
+    @classmethod
+    def _known_task(cls, name: str) -> str:
+        return get_task(name).name
+
+    @property
+    def task_kind(self) -> Task:
+        """The task that `task` names."""
+        return get_task(self.task)
 
     def sources(self) -> list[tuple[str, str]]:
-        """Each path, with the split that it is given for, if any."""
+        """List each path, with the split that it is given for, if any."""
         by_split = self.source.items() if isinstance(self.source, dict) else [("", self.source)]
         return [(path, split) for split, paths in by_split for path in paths]
 
@@ -210,6 +227,18 @@ class CorpusFile(Reading):
     probe: Changes = Changes(ocr=0.05)
     mitigate: Mitigate = Mitigate()
     annotate: Annotate = Annotate()
+
+    @property
+    def task_kind(self) -> Task:
+        """The task that `task` names, with the settings by which it is scored."""
+        return get_task(self.task).with_settings(
+            matching=self.matching, person_labels=self.person_labels
+        )
+
+    def changed(self, **keys: Any) -> "CorpusFile":
+        """Return these settings with other values for the keys that are not None."""
+        changes = {key: value for key, value in keys.items() if value is not None}
+        return validated(CorpusFile, self.model_dump(by_alias=True, exclude_unset=True) | changes)
 
     @model_validator(mode="after")
     def _refers_to_groups(self) -> Self:
@@ -260,6 +289,7 @@ def load_corpus_file(path: Path) -> CorpusFile:
 
 
 def validated(section: type[S], data: object, file: Path | None = None, text: str = "") -> S:
+    """Check settings. An error names the key and, given the file's `text`, its line."""
     try:
         return section.model_validate(data)
     except ValidationError as error:
@@ -269,8 +299,10 @@ def validated(section: type[S], data: object, file: Path | None = None, text: st
             first["msg"].removeprefix("Value error, ").replace("Field required", "It is missing")
         )
         named = [*re.findall(r"^There is no key '(.+?)'", problem), *reversed(keys)]
-        found = re.search(rf"(?m)^[^#\n]*\b{re.escape(named[0])}\s*:", text) if named else None
-        line = text.count("\n", 0, found.start()) + 1 if found else None
+        key_in_text = (
+            re.search(rf"(?m)^[^#\n]*\b{re.escape(named[0])}\s*:", text) if named else None
+        )
+        line = text.count("\n", 0, key_in_text.start()) + 1 if key_in_text else None
         place = f"`{'.'.join(keys)}`: " if keys else ""
         raise InputError(f"{place}{problem.rstrip('.')}.", file=file, line=line) from None
 

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -37,7 +37,7 @@ ASSUMED_ENCODING = (
 _ENCODINGS = ("utf-", "windows-1252")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SourceFile:
     name: str
     """As the user would find it."""
@@ -75,18 +75,18 @@ class SourceFile:
         with self.open(MAX_WHOLE_BYTES) as stream:
             return stream.read()
 
+    @property
     def head(self) -> str:
-        """The first lines, good enough to tell the format by: only their ASCII matters."""
-        with self.open() as stream:
-            return stream.read(32_768).decode("ascii", "ignore").replace("\0", "")
+        """The ASCII of the first lines, which is enough to tell the format by."""
+        return _head(self)
 
     def text(self) -> str:
-        """The whole text, with its line ends as they are."""
+        """Read the whole text, with its line ends as they are."""
         with self.open(MAX_WHOLE_BYTES) as stream:
             return self._decoded(stream, newline="").read().removeprefix("\ufeff")
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
-        """The lines, which end at CR, LF or CRLF and nowhere else."""
+        """Yield the lines, which end at CR, LF or CRLF and nowhere else."""
         with self.open() as stream:
             read_line = partial(self._decoded(stream, newline).readline, 4 * MAX_TEXT_CHARACTERS)
             for number, line in enumerate(iter(read_line, ""), 1):
@@ -111,8 +111,14 @@ class SourceFile:
         return io.StringIO(decoded.unicode_markup, newline=newline)
 
 
+@lru_cache(maxsize=1)  # every format asks for it in turn
+def _head(file: SourceFile) -> str:
+    with file.open() as stream:
+        return stream.read(32_768).decode("ascii", "ignore").replace("\0", "").lstrip()
+
+
 def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFile]:
-    """Every file of a source, in sorted order. Hidden files and editors' leftovers are no data."""
+    """List a source's files in sorted order, without hidden ones and editors' leftovers."""
     try:
         "".encode(encoding or "utf-8")
     except LookupError:
@@ -123,17 +129,8 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
         relative = PurePosixPath(path.relative_to(root).as_posix())
         if len(paths) == 1 or not is_hidden(relative):
             opener = partial(_open_binary, path)
-            _add(
-                SourceFile(
-                    str(path),
-                    relative,
-                    (path.stat().st_size if path.exists() else 0),
-                    opener,
-                    encoding,
-                    files,
-                ),
-                0,
-            )
+            size = path.stat().st_size if path.exists() else 0  # a broken link fails when read
+            _add(SourceFile(str(path), relative, size, opener, encoding, files), depth=0)
     if not files:
         raise InputError("There is no file here.", "Check the path.", file=source)
     return sorted(files.values(), key=lambda file: file.path)
@@ -164,6 +161,7 @@ def open_archive(file: SourceFile) -> zipfile.ZipFile:
 
 
 def _paths(source: Path) -> tuple[Path, list[Path]]:
+    """Return the folder that a source's paths start from, and its files."""
     if source.is_dir():
         return source, [path for path in source.rglob("*") if path.is_file() or not path.exists()]
     if source.is_file():
@@ -186,6 +184,7 @@ def _fail(error: InputError) -> IO[bytes]:
 
 
 def _add(file: SourceFile, depth: int) -> None:
+    """Add a file to its siblings or, if it is a zip, the files in it."""
     if len(file.siblings) >= MAX_FILES:
         raise file.error(f"The source has more than the limit of {MAX_FILES:,} files.")
     if file.suffix != ".zip":

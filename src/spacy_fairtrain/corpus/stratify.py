@@ -1,4 +1,4 @@
-"""Dealing whole units into parts, so that each part gets its share of every label and group."""
+"""Sharing out whole units among parts, each with its share of every label and group."""
 
 from collections.abc import Sequence
 
@@ -17,10 +17,10 @@ def stratify(
     seed: int,
     pinned: Sequence[int] = (),
 ) -> NDArray[np.intp]:
-    """The part of each unit, given how much of each stratum (column) each unit (row) holds.
+    """Return the part of each unit, given how much of each stratum (column) each unit (row) holds.
 
-    Lessens the squared distance between each part's share of a stratum and its due: first by
-    dealing greedily in random order, then by moves and swaps. `pinned` units go to part 0.
+    It lessens the squared distance between each part's share of a stratum and its due: first by
+    placing the units greedily in random order, then by moves and swaps. `pinned` units go first.
     No part stays empty.
     """
     rng = np.random.default_rng(seed)
@@ -45,13 +45,9 @@ def stratify(
         swap = (rng.random(_CANDIDATES) < 0.7) | (sizes[source] == 1)
         moved = portions[first] - portions[second] * swap[:, None]
         level = held / due[:, None]
-        change = (
-            moved
-            * (
-                2 * (level[target] - level[source])
-                + moved * (1 / due[source] + 1 / due[target])[:, None]
-            )
-        ).sum(axis=1)
+        slope = 2 * (level[target] - level[source])
+        curvature = (1 / due[source] + 1 / due[target])[:, None]
+        change = (moved * (slope + moved * curvature)).sum(axis=1)
         best = np.argmin(np.where(source == target, np.inf, change))
         if source[best] == target[best] or change[best] > -1e-7:
             idle += 1

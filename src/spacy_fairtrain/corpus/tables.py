@@ -89,7 +89,7 @@ def _matches(cells: Sequence[str], expected: Sequence[str]) -> int:
 
 
 def _header_position(sample: list[Row], expected: Sequence[str]) -> int:
-    """The first row with the expected names or, failing that, as full as the rows of data."""
+    """Find the first row that has the expected names or else is as full as the data's rows."""
     usual = Counter(_filled(cells) for _, cells in sample[len(sample) // 2 :]).most_common(1)[0][0]
     ranks = [
         (_filled(cells) >= min(usual, 2), _matches(cells, expected), _filled(cells) >= usual - 1)
@@ -121,7 +121,7 @@ def _delimited(file: SourceFile, expected: Sequence[str]) -> Iterator[Row]:
 
 
 def _fit(lines: list[str], dialect: dict[str, Any], expected: Sequence[str]) -> tuple[float, ...]:
-    """How well a dialect explains the first lines: by the header, then by even rows."""
+    """Rate how well a dialect explains the first lines: by the header, then by even rows."""
     sample: list[Row] = []
     clean = True
     try:

@@ -8,6 +8,7 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
 from ..errors import InputError
+from ..spacy_internals import remember_more_words
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~¡§«¬»¿\u2010-\u2027\u2030-\u205e]"
 
@@ -41,10 +42,3 @@ def use_fine_tokens(nlp: Language) -> Language:
 
 def fine_tokens_callback() -> Callable[[Language], Language]:
     return use_fine_tokens
-
-
-def remember_more_words(nlp: Language) -> Language:
-    """spaCy's tokenizer caches only the first 10,000 forms, and is far slower on the rest."""
-    if hasattr(nlp.tokenizer, "max_cache_size"):
-        nlp.tokenizer.max_cache_size = 500_000
-    return nlp

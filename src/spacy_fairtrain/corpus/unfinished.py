@@ -32,7 +32,7 @@ def _identity(record: Record) -> object:
 
 
 def _hand_on_decisions(earlier: Record, later: Record) -> bool:
-    """Where classes are decided one by one, keep those that were not decided again."""
+    """Keep the earlier decisions on single classes that were not made again."""
     if earlier.rejected_labels is None or later.rejected_labels is None:
         return False
     decided = {*later.rejected_labels, *(annotation.label for annotation in later.annotations)}

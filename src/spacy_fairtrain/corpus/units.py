@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 
 from spacy.tokens import Doc
 
-from ..tasks import DOCUMENT_TASKS, meta_of
+from ..doc_data import meta_of
+from ..notes import splitting as sentences
+from ..tasks import Task
 from ..values import common_spellings
 from .near_copies import near_copies
 
@@ -17,10 +19,10 @@ FEWEST_DOCUMENTS = 10
 _RUNS = 50
 
 
-def assign_units(docs: Sequence[Doc], unit: str | None, task: str) -> tuple[str, list[str]]:
-    """Set `user_data["unit"]`. Returns what a unit is, and what the user should know about it."""
+def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str, list[str]]:
+    """Set `user_data["unit"]`, and return the word for a unit and any notes on the units."""
     ids = Counter(doc.user_data["id"] for doc in docs)
-    if unit is None and task not in DOCUMENT_TASKS and len(ids) < min(FEWEST_DOCUMENTS, len(docs)):
+    if unit is None and task.level != "text" and len(ids) < min(FEWEST_DOCUMENTS, len(docs)):
         length, seen = math.ceil(len(docs) / _RUNS), Counter[str]()
         whole = _with_a_near_copy(docs)
         for doc in docs:
@@ -28,17 +30,11 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: str) -> tuple[str,
             run = 1 if name in whole else seen[name] // length + 1
             doc.user_data["unit"] = f"{name}, run {run}"
             seen[name] += 1
-        return "run of sentences", [
-            f"With only {len(ids)} document(s), runs of neighbouring sentences are the units. "
-            "The scores then hold for more of these texts, and may be too high for other texts."
-        ]
+        return "run of sentences", [sentences.runs_as_units(len(ids))]
     if unit is None:
         for doc in docs:
             doc.user_data["unit"] = doc.user_data["id"]
-        return "document", [
-            "No unit is named, so each document is one. If several documents share an author "
-            "or a source, name that as the `unit`."
-        ]
+        return "document", [sentences.documents_as_units()]
     values = [meta_of(doc).get(unit, "") for doc in docs]
     spellings = common_spellings(Counter(values))
     lacking = set()
@@ -48,7 +44,7 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: str) -> tuple[str,
             lacking.add(doc.user_data["id"])
     notes = _look_alikes(unit, set(spellings.values()))
     if lacking:
-        notes.append(f"{len(lacking)} document(s) have no {unit}; each is a unit of its own.")
+        notes.append(sentences.documents_without_unit(unit, len(lacking)))
     return unit, notes
 
 
@@ -70,17 +66,12 @@ def _look_alikes(unit: str, names: set[str]) -> list[str]:
         words = re.findall(r"\w+", re.sub(r"[\u0300-\u036f']|’", "", bare))
         if words and all(map(str.isalpha, words)):
             by_letters.setdefault(tuple(sorted(words)), []).append(name)
-    pairs = [" and ".join(map(repr, same)) for same in by_letters.values() if len(same) > 1]
-    if not pairs:
-        return []
-    return [
-        f"WARNING: these look like one {unit}, but count as several: {'; '.join(pairs[:5])}. If "
-        "they are one, merge them with a `map` under `derive`."
-    ]
+    alike = [same for same in by_letters.values() if len(same) > 1]
+    return [sentences.units_look_alike(unit, alike)] if alike else []
 
 
 def text_key(pieces: Iterable[str]) -> str:
-    """Equal for texts that differ only in case, spacing, punctuation or Unicode form."""
+    """Return one key for all texts that differ only in case, spacing, marks or Unicode form."""
     text = unicodedata.normalize("NFKC", "".join(pieces)).casefold()
     return hashlib.sha256(
         (re.sub(r"[\s!-/:-@\[-`{-~‐-‧«»]+", "", text) or text).encode()

@@ -60,8 +60,10 @@ def style() -> Iterator[None]:
 
 
 def short(name: object, width: int = 32) -> str:
+    """Fit a name on two lines."""
     lines = textwrap.wrap(printable(name), width)
-    return "\n".join(lines[:2]) + "…" * (len(lines) > 2)
+    shown = "\n".join(lines[:2])
+    return f"{shown}…" if len(lines) > 2 else shown
 
 
 def save_figure(figure: Figure, stem: Path) -> str:

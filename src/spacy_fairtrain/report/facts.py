@@ -8,13 +8,14 @@ import pandas as pd
 
 from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
-from ..files import read_csv, read_json
+from ..evaluation.scoring import Evaluation
+from ..files import read_csv, read_json, strict
 from ..training.logger import read_log
 
 
 @dataclass(kw_only=True)
 class Facts:
-    """Only the audit is always there: a table of predictions has no training or split."""
+    """What a report tells. Only the audit is always there, as a table has no training or split."""
 
     title: str
     audit: Audit
@@ -36,7 +37,7 @@ class Facts:
     def from_disk(
         cls, folder: Path, title: str, corpus: CorpusFile | None = None, data: Path | None = None
     ) -> "Facts":
-        """`folder` holds metrics.json, and `data` is the converted corpus's folder."""
+        """Read the metrics.json in `folder`, and the converted corpus's summaries in `data`."""
         facts = cls(
             title=title,
             audit=Audit.from_disk(folder),
@@ -46,8 +47,20 @@ class Facts:
         if (folder / "errors.csv").exists():
             facts.mistakes = read_csv(folder / "errors.csv")
         if data:
-            facts.conversion = read_json(data / "conversion.json")
-            model = folder / "fold-1" if facts.folds else folder
-            facts.training, facts.log = read_json(model / "training.json"), read_log(model)
-            facts.split = None if facts.folds else read_json(data / "split.json")
+            facts.read_origin(folder / "fold-1" if facts.folds else folder, data)
         return facts
+
+    @classmethod
+    def from_evaluation(cls, evaluation: Evaluation, title: str, corpus: CorpusFile) -> "Facts":
+        """Take scores that are still in memory, in the form that they would have on disk."""
+        mistakes = [{name: str(cell) for name, cell in row.items()} for row in evaluation.mistakes]
+        scores = strict(evaluation.scores)
+        return cls(
+            title=title, audit=evaluation.audit, scores=scores, mistakes=mistakes, corpus=corpus
+        )
+
+    def read_origin(self, model: Path, data: Path) -> None:
+        """Add how the corpus in `data` was converted and split, and how `model` was trained."""
+        self.conversion = read_json(data / "conversion.json")
+        self.training, self.log = read_json(model / "training.json"), read_log(model)
+        self.split = None if self.folds else read_json(data / "split.json")

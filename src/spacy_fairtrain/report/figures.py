@@ -1,5 +1,6 @@
 """The figures, in sizes that suit a paper's column or page."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,8 +11,8 @@ from matplotlib.lines import Line2D
 
 from ..audit.display import ratio_label
 from ..audit.findings import headline_rows
-from ..audit.metrics import ALL, CRITERIA, METRICS
 from ..audit.result import Audit
+from ..metrics import ALL, CRITERIA, METRICS
 from .drawing import BAND, COLOURS, MARKERS, VERDICTS, short, style
 
 AXIS = (0.25, 4.0)
@@ -36,10 +37,12 @@ def _row_names(rows: Sequence[Any]) -> list[str]:
 
 
 def _under_headings(rows: Sequence[Any]) -> tuple[list[str], list[int]]:
-    """The names of all texts, then of each attribute and its groups; and each row's place."""
+    """List the names down the axis, with each attribute above its groups, and each row's place."""
     names, places, attribute = ["all texts"], [], None
     for row in rows:
-        names += [short(row.attribute)] * (row.attribute != attribute) + [short(row.group)]
+        if row.attribute != attribute:
+            names.append(short(row.attribute))
+        names.append(short(row.group))
         places.append(len(names) - 1)
         attribute = row.attribute
     return names, places
@@ -51,11 +54,11 @@ def _height(names: Sequence[str]) -> float:
 
 @style()
 def groups_figure(audit: Audit) -> Figure:
-    """Each group's headline score beside the overall one. Groups of mentions have another rate."""
-    overall = next(headline_rows(audit.overall, audit.task).itertuples())
+    """Draw each group's headline score beside the overall one, leaving out groups of mentions."""
+    overall = next(headline_rows(audit.overall, audit.task_kind).itertuples())
     rows = [
         row
-        for row in headline_rows(audit.rates, audit.task).itertuples()
+        for row in headline_rows(audit.rates, audit.task_kind).itertuples()
         if row.metric == overall.metric
     ][:_MOST_ROWS]
     names, places = _under_headings(rows)
@@ -110,7 +113,7 @@ def ratios_figure(audit: Audit) -> Figure:
         }
         _ratio_axis(axes, audit.epsilon)
         first = next(iter(rows.values()))
-        level = "\n(per token)" * (first.level == "token")
+        level = "\n(per token)" if first.level == "token" else ""
         axes.set_title(f"{first.concept}\n{CRITERIA[criterion].words}{level}", fontsize=8)
         for at, group in enumerate(groups):
             if row := rows.get((group.attribute, group.group)):
@@ -193,7 +196,7 @@ def loss_figure(log: Sequence[Mapping[str, Any]], best_step: int) -> Figure:
 
 @style()
 def calibration_figure(table: pd.DataFrame) -> Figure:
-    """For one attribute and label."""
+    """Draw the calibration of one attribute's groups, for one label."""
     figure = Figure((5.6, 3.3))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color="#999999", linestyle=":")
@@ -258,12 +261,12 @@ def curve_figure(table: pd.DataFrame) -> Figure:
 
 @style()
 def counts_figure(table: pd.DataFrame) -> Figure:
-    """A panel for each of the commonest labels."""
+    """Draw the raw and corrected rates by group, in a panel for each of the commonest labels."""
     labels = table[table["attribute"] == ALL].nlargest(6, "raw")["label"].tolist()
     groups = list(table.drop_duplicates(["attribute", "group"]).itertuples())[:_MOST_ROWS]
     names = ["all texts", *_row_names(groups[1:])]
     columns = min(3, len(labels))
-    lines = -(-len(labels) // columns)
+    lines = math.ceil(len(labels) / columns)
     figure = Figure((2.6 + 2.1 * max(2, columns), lines * _height(names) + 0.4))
     panels = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
     for axes, label in zip(panels, labels, strict=False):
@@ -312,7 +315,7 @@ def remedies_figure(table: pd.DataFrame, epsilon: float) -> Figure:
             color=colour,
             marker=marker,
             linestyle="",
-            label=row.remedy + " (chosen)" * row.chosen,
+            label=f"{row.remedy} (chosen)" if row.chosen else row.remedy,
         )
     words = METRICS[first.metric].words
     axes.set(

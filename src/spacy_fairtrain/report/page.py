@@ -6,15 +6,16 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..audit.display import main_label
-from ..audit.findings import number, with_interval
-from ..audit.metrics import ALL, CRITERIA
 from ..files import staged, write_text
+from ..formatting import number, with_interval
+from ..metrics import ALL, CRITERIA
 from ..outputs import FIGURE_FILES, matching
 from . import figures, prose, sections
 from .drawing import save_figure
 from .facts import Facts
+from .methods import methods
 from .tables import latex_table, markdown_table, markdown_text
-from .terminal import balance_rows
+from .terminal import balance_rows, comparison_rows
 
 _MOST_CALIBRATED = 6
 _LONGEST_NAME = 70
@@ -50,6 +51,7 @@ def _environment(*, html: bool) -> Environment:
 
 
 def write_report(facts: Facts, folder: Path) -> Path:
+    """Write the page, its tables and its figures, and return the page's path."""
     audit = facts.audit
     fairness, hidden_ratios = sections.fairness(audit)
     by_group, hidden_rates = sections.scores_by_group(audit)
@@ -62,10 +64,8 @@ def write_report(facts: Facts, folder: Path) -> Path:
                 facts=facts,
                 audit=audit,
                 summary=prose.summary(facts),
-                methods=prose.methods(facts),
-                comparison=None
-                if facts.comparison is None
-                else prose.comparison_rows(facts.comparison),
+                methods=methods(facts),
+                comparison=None if facts.comparison is None else comparison_rows(facts.comparison),
                 figures=_figures(facts, new_figures),
                 cautions=prose.cautions(facts),
                 balance=balance_rows(facts.split) if facts.split else None,
@@ -109,9 +109,9 @@ def _figures(facts: Facts, folder: Path) -> dict[str, Any]:
     table = audit.calibration[
         audit.calibration["label"] == next(iter(audit.calibration["label"]), None)
     ]
-    attributes = [name for name in dict.fromkeys(table["attribute"]) if name != ALL] or [
-        ALL
-    ] * bool(len(table))
+    attributes = list(dict.fromkeys(table["attribute"]))
+    if len(attributes) > 1:
+        attributes.remove(ALL)
     for index, name in enumerate(attributes[:_MOST_CALIBRATED], 1):
         figure = figures.calibration_figure(table[table["attribute"] == name])
         drawn["calibration"].append((name, save_figure(figure, folder / f"calibration-{index}")))
@@ -124,6 +124,6 @@ def model_card(facts: Facts, package: str) -> str:
         facts=facts,
         package=package,
         summary=prose.summary(facts),
-        methods=prose.methods(facts),
+        methods=methods(facts),
         table=markdown_table(facts.audit),
     )

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ..audit.display import ratio_label
-from ..audit.metrics import ALL, CRITERIA, METRICS
 from ..audit.mistakes import GROUP_PREFIX
 from ..audit.result import Audit
+from ..metrics import ALL, CRITERIA, METRICS
 from .figures import AXIS
 
 MOST_RATIOS = 3000
@@ -36,13 +36,13 @@ KINDS = {
 
 
 def position(ratio: float) -> float:
-    """Per cent along the log axis. The margins hold what lies beyond its ends."""
+    """Place a ratio on the log axis, in per cent. The margins hold what lies beyond its ends."""
     low, high = AXIS
     return round(8 + 84 * math.log(min(max(ratio, low), high) / low) / math.log(high / low), 1)
 
 
 def within_budget(table: pd.DataFrame, audit: Audit, most: int) -> tuple[pd.DataFrame, int]:
-    """The rows of the commonest labels that fit, and how many labels that leaves out."""
+    """Return the rows of the commonest labels that fit, and how many labels that leaves out."""
     support = audit.overall[audit.overall["metric"] == "recall"].set_index("label")["denominator"]
     sizes = table["label"].value_counts()
     order = sorted(sizes.index, key=lambda label: (label != ALL, -support.get(label, 0), label))
@@ -53,59 +53,51 @@ def within_budget(table: pd.DataFrame, audit: Audit, most: int) -> tuple[pd.Data
 
 
 def fairness(audit: Audit) -> tuple[list[dict[str, Any]], int]:
-    """By attribute, then label, then concept, then criterion."""
+    """Nest the ratios by attribute, label, concept and criterion, and count the labels left out."""
     ratios, hidden = within_budget(audit.ratios, audit, MOST_RATIOS)
-    base = {
-        (r.attribute, r.group, r.label): r.value
-        for r in audit.rates[audit.rates["metric"] == "base_rate"].itertuples()
+    base_rates = {
+        (rate.attribute, rate.group, rate.label): rate.value
+        for rate in audit.rates[audit.rates["metric"] == "base_rate"].itertuples()
     }
-    tree: dict[str, dict[str, dict[str, list[Any]]]] = {}
+    by_size = audit.epsilon_star.dropna().sort_values("epsilon_star", ascending=False)
+    furthest = {(row.attribute, row.label): row for row in by_size.itertuples()}
+    tree: dict[str, dict[str, list[Any]]] = {}
     for row in ratios.itertuples():
-        tree.setdefault(row.attribute, {}).setdefault(row.label, {}).setdefault(
-            row.criterion, []
-        ).append(row)
-    stars = {
-        (r.attribute, r.label): r
-        for r in audit.epsilon_star.dropna()
-        .sort_values("epsilon_star", ascending=False)
-        .itertuples()
-    }
-    attributes, main = [], ratio_label(audit)
+        tree.setdefault(row.attribute, {}).setdefault(row.label, []).append(row)
+
+    attributes = []
     for attribute, labels in tree.items():
-        blocks = []
-        for label, criteria in labels.items():
-            concepts = {
-                c: [
-                    (CRITERIA[name], rows)
-                    for name, rows in criteria.items()
-                    if rows[0].concept == c
-                ]
-                for c in CONCEPTS
+        first_label = next(iter(labels))
+        blocks = [
+            {
+                "label": label,
+                "concepts": _by_concept(rows),
+                "verdicts": Counter(row.verdict for row in rows if row.criterion != "signed_error"),
+                "main": label in (first_label, ratio_label(audit)),
+                "star": furthest.get((attribute, label)),
             }
-            verdicts = Counter(
-                row.verdict
-                for name, rows in criteria.items()
-                if name != "signed_error"
-                for row in rows
-            )
-            blocks.append(
-                {
-                    "label": label,
-                    "concepts": {c: found for c, found in concepts.items() if found},
-                    "verdicts": verdicts,
-                    "main": label in (next(iter(labels)), main),
-                    "star": stars.get((attribute, label)),
-                }
-            )
-        reference = next(iter(next(iter(labels.values())).values()))[0].reference
+            for label, rows in labels.items()
+        ]
+        reference = labels[first_label][0].reference
         attributes.append(
-            {"name": attribute, "reference": reference, "labels": blocks, "base": base}
+            {"name": attribute, "reference": reference, "labels": blocks, "base": base_rates}
         )
     return attributes, hidden
 
 
+def _by_concept(ratios: list[Any]) -> dict[str, list[tuple[Any, list[Any]]]]:
+    criteria: dict[str, dict[str, list[Any]]] = {concept: {} for concept in CONCEPTS}
+    for row in ratios:
+        criteria[row.concept].setdefault(row.criterion, []).append(row)
+    return {
+        concept: [(CRITERIA[name], rows) for name, rows in by_name.items()]
+        for concept, by_name in criteria.items()
+        if by_name
+    }
+
+
 def rate_tables(rates: pd.DataFrame, by: str) -> list[dict[str, Any]]:
-    """A table for each level, since counts of spans and of tokens must not share one."""
+    """Make a table for each level, since counts of spans and of tokens must not share one."""
     tables: dict[str, dict[str, dict[str, Any]]] = {}
     for rate in rates.itertuples():
         tables.setdefault(rate.level, {}).setdefault(getattr(rate, by), {})[rate.metric] = rate
@@ -146,20 +138,13 @@ def confusion(audit: Audit) -> dict[str, Any]:
 
 
 def mistakes(rows: list[dict[str, str]]) -> dict[str, Any]:
-    """The most confident of each kind, label and group, so that every filter has some to show."""
+    """Choose the most confident of each kind, label and group, so that every filter shows some."""
     columns = [name for name in (rows[0] if rows else []) if name.startswith(GROUP_PREFIX)]
     numeric = bool(rows) and rows[0]["kind"].startswith("too_")
 
     def tags(row: dict[str, str]) -> list[tuple[str, str]]:
-        labels = (
-            []
-            if numeric
-            else [
-                ("label", label)
-                for label in dict.fromkeys((row["gold_label"], row["predicted_label"]))
-                if label
-            ]
-        )
+        named = [] if numeric else dict.fromkeys((row["gold_label"], row["predicted_label"]))
+        labels = [("label", label) for label in named if label]
         groups = [("group", f"{name.removeprefix(GROUP_PREFIX)} = {row[name]}") for name in columns]
         return [*groups, *labels, ("kind", KINDS[row["kind"]])]
 
@@ -204,7 +189,7 @@ def mistakes(rows: list[dict[str, str]]) -> dict[str, Any]:
 
 
 def _marked(row: dict[str, str]) -> list[tuple[str, str]]:
-    """The context in pieces, each with the sides (gold, predicted) whose span covers it."""
+    """Cut the context in pieces, each with the sides (gold, predicted) whose span covers it."""
     text, origin = row["context"][:_LONGEST_CONTEXT], int(row["context_start"] or 0)
     spans = {
         side: (int(row[f"{side}_start"]) - origin, int(row[f"{side}_end"]) - origin)

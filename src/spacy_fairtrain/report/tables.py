@@ -3,9 +3,9 @@
 import re
 
 from ..audit.display import group_table
-from ..audit.metrics import ALL
 from ..audit.result import Audit
 from ..console import printable
+from ..metrics import ALL
 
 _LATEX = {
     "\\": r"\textbackslash{}",

@@ -5,55 +5,63 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.findings import number, with_interval
-from ..audit.metrics import ALL, METRICS
+from ..console import bullets as bullets
 from ..console import paragraph, table
-from ..corpus.splitting import SPLITS
+from ..corpus.settings import SPLITS
+from ..doc_data import VALUE_KEY
 from ..errors import listing
-from .prose import change_sentence, comparison_rows
+from ..formatting import number, with_interval
+from ..metrics import ALL, METRICS
+from .prose import change_sentence
 
 _MOST_ROWS = 30
-
-
-def bullets(lines: Sequence[str]) -> str:
-    return "\n".join(paragraph(line, "- ") for line in lines)
+_MOST_CHANGES = 10
+Table = tuple[list[str], list[list[str]]]
 
 
 def _short_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    return table(header, rows[:_MOST_ROWS]) + (
-        f"\n({len(rows) - _MOST_ROWS} more rows)" if len(rows) > _MOST_ROWS else ""
-    )
+    shown = table(header, rows[:_MOST_ROWS])
+    return f"{shown}\n({len(rows) - _MOST_ROWS} more rows)" if len(rows) > _MOST_ROWS else shown
 
 
-def conversion_text(summary: Mapping[str, Any]) -> str:
-    totals, changes = summary["annotations"], summary["changes"]
-    lines = [change_sentence(change) for change in changes[:10]]
-    lines += [f"{len(changes) - 10} more kinds of change are in ledger.csv."] * (len(changes) > 10)
-    if advice := summary.get("token_advice"):
-        lines.append(advice)
-    lines += [
-        f"{name} has many values, and was put in bins. Choose others with `derive`."
-        for name in summary["bins"]
+def conversion_totals(summary: Mapping[str, Any]) -> list[str]:
+    """Say how large a corpus is, and what became of its annotations."""
+    totals = summary["annotations"]
+    return [
+        f"{summary['documents']:,} documents, {summary['words']:,} tokens.",
+        f"Annotations: {totals['read']:,} read = {totals['kept']:,} kept + {totals['repaired']:,} "
+        f"repaired + {totals['left_out']:,} left out.",
     ]
+
+
+def conversion_remarks(summary: Mapping[str, Any]) -> list[str]:
+    """List the commonest changes that a conversion made, and its advice."""
+    changes = summary["changes"]
+    remarks = [change_sentence(change) for change in changes[:_MOST_CHANGES]]
+    if len(changes) > _MOST_CHANGES:
+        remarks.append(f"{len(changes) - _MOST_CHANGES} more kinds of change are in ledger.csv.")
+    if advice := summary.get("token_advice"):
+        remarks.append(advice)
+    for name in summary["bins"]:
+        remarks.append(f"{name} has many values, and was put in bins. Choose others with `derive`.")
     if agreement := summary["agreement"]:
-        lines.append(
+        remarks.append(
             f"Annotators' agreement on {agreement['documents']} document(s): "
             f"{agreement['measure']} {number(agreement['value'])}."
         )
     if summary["suggested_groups"]:
-        lines.append(
+        remarks.append(
             "No `groups` are named in the corpus file. These fields could serve: "
             f"{listing(summary['suggested_groups'])}."
         )
-    head = (
-        f"{summary['documents']:,} documents, {summary['words']:,} tokens.\n"
-        f"Annotations: {totals['read']:,} read = {totals['kept']:,} kept + {totals['repaired']:,} "
-        f"repaired + {totals['left_out']:,} left out."
-    )
-    return f"{head}\n{bullets(lines)}".rstrip()
+    return remarks
 
 
-def balance_rows(summary: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+def conversion_text(summary: Mapping[str, Any]) -> str:
+    return "\n".join([*conversion_totals(summary), bullets(conversion_remarks(summary))]).rstrip()
+
+
+def balance_rows(summary: Mapping[str, Any]) -> Table:
     amounts = {
         name: [summary["sizes"][split][name] for split in SPLITS]
         for name in ("units", "documents", "words")
@@ -84,8 +92,28 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
     )
 
 
+def comparison_rows(frame: pd.DataFrame) -> Table:
+    def whole(value: float) -> str:
+        return "–" if pd.isna(value) else f"{value:,.0f}"
+
+    score, best = METRICS[frame["metric"].iloc[0]].words, frame["model"].iloc[0]
+    header = ["model", f"{score} [95%]", f"less {best} [95%]", "worst group", "train s", "words/s"]
+    rows = [
+        [
+            row.model,
+            with_interval(row.value, row.low, row.high, 3),
+            with_interval(row.difference, row.difference_low, row.difference_high, 3),
+            f"{number(row.worst_value)} {row.worst_group}".strip(),
+            whole(row.training_seconds),
+            whole(row.words_per_second),
+        ]
+        for row in frame.itertuples()
+    ]
+    return header, rows
+
+
 def comparison_text(frame: pd.DataFrame) -> str:
-    """In two tables, since one would not fit."""
+    """Lay out a comparison of models in two tables, since one would not fit."""
     header, rows = comparison_rows(frame)
     return "\n\n".join(
         table([header[n] for n in part], [[row[n] for n in part] for row in rows])
@@ -107,23 +135,25 @@ def curve_text(frame: pd.DataFrame) -> str:
     )
 
 
-def counts_text(frame: pd.DataFrame) -> str:
+def counts_rows(frame: pd.DataFrame) -> Table:
+    """Tabulate each label's count in the whole corpus or, for numbers, their mean."""
+    overall = frame[frame["attribute"] == ALL]
+    is_mean = overall["label"].tolist() == [VALUE_KEY]
     rows = []
-    for row in frame[frame["attribute"] == ALL].itertuples():
-        mean = row.label == "value"
-        corrected = (
-            with_interval(row.corrected_rate, row.rate_low, row.rate_high)
-            if mean
-            else f"{row.corrected:,.0f} [{row.low:,.0f}, {row.high:,.0f}]"
-        )
-        rows.append(
-            [
-                "mean" if mean else row.label,
-                number(row.raw_rate) if mean else f"{row.raw:,.0f}",
-                "–" if pd.isna(row.corrected) else corrected,
-            ]
-        )
-    return _short_table(["label", "as the model counts", "corrected [95%]"], rows)
+    for row in overall.itertuples():
+        if is_mean:
+            corrected = with_interval(row.corrected_rate, row.rate_low, row.rate_high)
+            rows.append(["mean", number(row.raw_rate), corrected])
+        elif pd.isna(row.corrected):
+            rows.append([row.label, f"{row.raw:,.0f}", "–"])
+        else:
+            corrected = f"{row.corrected:,.0f} [{row.low:,.0f}, {row.high:,.0f}]"
+            rows.append([row.label, f"{row.raw:,.0f}", corrected])
+    return ["label", "as the model counts", "corrected [95%]"], rows
+
+
+def counts_text(frame: pd.DataFrame) -> str:
+    return _short_table(*counts_rows(frame))
 
 
 def probe_text(frame: pd.DataFrame) -> str:
@@ -142,7 +172,7 @@ def probe_text(frame: pd.DataFrame) -> str:
 def remedies_text(frame: pd.DataFrame) -> str:
     rows = [
         [
-            row.remedy + "*" * row.chosen,
+            f"{row.remedy}*" if row.chosen else row.remedy,
             with_interval(row.overall, row.overall_low, row.overall_high),
             number(row.worse),
             number(row.better),

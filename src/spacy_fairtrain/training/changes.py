@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from ..doc_data import is_person
 from ..errors import listing
-from ..tasks import is_person
 from ..values import common_spellings
 
 Change = Callable[[Doc, list[str], random.Random], list[str]]
@@ -35,7 +35,7 @@ OLD_SPELLINGS = [
 
 
 def ocr_damage(rate: float) -> Change:
-    """Each letter that OCR confuses with another is replaced with probability `rate`."""
+    """Make a change that replaces letters as OCR does, each with probability `rate`."""
 
     def damaged(word: str, rng: random.Random) -> str:
         return "".join(
@@ -47,7 +47,7 @@ def ocr_damage(rate: float) -> Change:
 
 
 def respell(rate: float) -> Change:
-    """Each word gets, with probability `rate`, one habit of early modern English printing."""
+    """Make a change that gives words early modern spellings, each with probability `rate`."""
 
     def respelt(word: str, rng: random.Random) -> str:
         if not word.isalpha() or rng.random() >= rate:
@@ -63,7 +63,7 @@ def respell(rate: float) -> Change:
 
 
 def swap_pairs(pairs: Sequence[tuple[str, str]]) -> Change:
-    """Both ways. A word that is in several pairs, such as "her", takes its first partner."""
+    """Make a change that swaps words both ways. One in several pairs takes its first partner."""
     partners: dict[str, str] = {}
     for first, second in pairs:
         partners.setdefault(first.casefold(), second)
@@ -107,17 +107,14 @@ def swap_names(
 
 
 def _cased(new: str, like: str) -> str:
-    return (
-        new.upper()
-        if like.isupper() and len(like) > 1
-        else new[0].upper() + new[1:]
-        if like[0].isupper()
-        else new
-    )
+    """Give a new word the capitals of the one that it replaces."""
+    if like.isupper() and len(like) > 1:
+        return new.upper()
+    return new[0].upper() + new[1:] if like[0].isupper() else new
 
 
 def read_pairs(path: str, first: str, second: str) -> list[tuple[str, str]]:
-    """Two columns of a word list."""
+    """Read two columns of a word list."""
     from ..corpus.sources import single_file
     from ..corpus.tables import read_table
 
@@ -126,9 +123,8 @@ def read_pairs(path: str, first: str, second: str) -> list[tuple[str, str]]:
     pairs = []
     for line, row in table.rows:
         pair = row[columns[0]].strip(), row[columns[1]].strip()
-        if not all(pair) or any(
-            len(word.split()) > 1 for word in pair[: 1 if second == "group" else 2]
-        ):
+        words = pair[:1] if second == "group" else pair
+        if not all(pair) or any(len(word.split()) > 1 for word in words):
             raise table.file.error(
                 f"{listing(pair)} cannot be used.", "Fill both columns, with single words.", line
             )
@@ -142,7 +138,7 @@ def read_pairs(path: str, first: str, second: str) -> list[tuple[str, str]]:
 
 
 def apply_changes(doc: Doc, changes: Sequence[Change], rng: random.Random) -> Doc:
-    """A copy with new words and all of the annotations, which are tied to the tokens."""
+    """Return a copy with the new words and all of the annotations, which stay on their tokens."""
     words = [token.text for token in doc]
     for change in changes:
         words = change(doc, words, rng)
@@ -174,11 +170,16 @@ def changes_augmenter(
     person_labels: Sequence[str] = (),
     seed: int = 0,
 ) -> Callable[[Language, Example], Iterator[Example]]:
-    """Yields each example, and then `copies` changed versions of it."""
-    changes = [swap_names(read_pairs(names, "word", "group"), None, person_labels)] if names else []
-    changes += [swap_pairs(read_pairs(pairs, "first", "second"))] if pairs else []
-    changes += [respell(old_spelling)] if old_spelling else []
-    changes += [ocr_damage(ocr)] if ocr else []
+    """Make an augmenter that yields each example, and then `copies` changed versions of it."""
+    changes = []
+    if names:
+        changes.append(swap_names(read_pairs(names, "word", "group"), None, person_labels))
+    if pairs:
+        changes.append(swap_pairs(read_pairs(pairs, "first", "second")))
+    if old_spelling:
+        changes.append(respell(old_spelling))
+    if ocr:
+        changes.append(ocr_damage(ocr))
     rng = random.Random(seed)
 
     def augment(nlp: Language, example: Example) -> Iterator[Example]:

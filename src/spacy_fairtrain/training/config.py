@@ -1,9 +1,7 @@
 """Assembling a complete spaCy config from a task's part, a model's part and the corpus's size."""
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,113 +9,12 @@ from confection import ConfigValidationError
 from spacy.util import load_config, load_model_from_config
 from thinc.api import Config
 
-from ..components.pretrained import load_part
-from ..corpus.fingerprint import fingerprint
-from ..corpus.settings import CorpusFile, Training
 from ..errors import InputError, unknown
-from ..files import digest_path
-from ..tasks import DOCUMENT_TASKS, SCORE_KEYS
-from ..template import template_root
+from .budget import plan_training
 from .monitor import FACTORY
+from .recipe import Recipe
 
-MODELS = ("cnn", "linear", "frozen", "transformer")
-ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_WORD_ENCODER = "FacebookAI/xlm-roberta-base"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SELECTION_KEYS = {"dev_loss": "negative_dev_loss", "worst_group": "worst_group_score"}
-_TEXTS_PER_BATCH = 16
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """All that decides a model, apart from the data."""
-
-    corpus: CorpusFile
-    settings: Training
-    seed: int = 0
-    gpu_id: int = -1
-    configs: Path = Path("configs")
-    cache: Path = Path("training/.cache")
-
-    @property
-    def encoder(self) -> str:
-        """The larger multilingual one is better on words, but too slow to fine-tune on a CPU."""
-        on_words = self.settings.model == "frozen" and self.corpus.task not in DOCUMENT_TASKS
-        multilingual = MULTILINGUAL_WORD_ENCODER if on_words else MULTILINGUAL_ENCODER
-        return self.settings.encoder or (
-            ENGLISH_ENCODER if self.corpus.lang == "en" else multilingual
-        )
-
-    @property
-    def group_scoring(self) -> dict[str, Any]:
-        """The settings of the audit that selection on the worst group follows, if any is set."""
-        return self.corpus.model_dump(include={"matching", "positive"}, exclude_defaults=True)
-
-    def fingerprint(self) -> list[object]:
-        """Changes whenever the model would. The reference groups and the band play no part."""
-        settings = self.settings
-        files = [
-            *self.parts(),
-            settings.encoder,
-            settings.vectors,
-            settings.augment.names,
-            settings.augment.pairs,
-        ]
-        keys = {"task", "lang", "tokens", "passage_characters"}
-        if settings.select == "worst_group":
-            keys |= {"groups", *self.group_scoring}
-        keys |= {"person_labels"} if settings.augment.names else set()
-        digests = [digest_path(Path(file)) for file in files if file]
-        return [
-            fingerprint(self.corpus, keys),
-            fingerprint(settings),
-            self.seed,
-            self.gpu_id,
-            digests,
-        ]
-
-    def parts(self) -> list[Path]:
-        """The config files to merge, in order."""
-        if self.settings.config:
-            return [Path(self.settings.config)]
-        task, model = self.corpus.task, self.settings.model
-        if task in DOCUMENT_TASKS and model in ("linear", "frozen"):
-            names = ["tasks/learner", *(["models/frozen-pooled"] if model == "frozen" else [])]
-        else:
-            spans = task == "spancat" or (task == "ner" and model != "cnn")
-            names = [f"tasks/{'spans' if spans else task}", f"models/{model}"]
-        return [self._part(name) for name in ("base", *names)]
-
-    def _part(self, name: str) -> Path:
-        """Find a config part in the project or, as an older project may lack it, the package."""
-        own = self.configs / f"{name}.cfg"
-        return own if own.exists() else template_root() / "configs" / f"{name}.cfg"
-
-
-def model_settings(corpus: CorpusFile, name: str) -> tuple[str, Training]:
-    """A model's name and settings. "default" is the corpus file's choice, or else the task's."""
-    usual = corpus.training.model or ("linear" if corpus.task in DOCUMENT_TASKS else "cnn")
-    if name == "default":
-        name = "custom" if corpus.training.config else usual
-    elif name not in (*MODELS, *corpus.models, *(["custom"] if corpus.training.config else [])):
-        raise unknown("model", name, (*MODELS, *corpus.models))
-    if name == "compare":
-        raise InputError("`compare` cannot name a model: that folder holds the comparison.")
-    own = corpus.models.get(name, Training())
-    changes = {key: getattr(own, key) for key in own.model_fields_set}
-    inherited = {"model": name if name in MODELS else usual} | (
-        {} if name == "custom" else {"config": None}
-    )
-    overrides = {"overrides": corpus.training.overrides | own.overrides}
-    settings = corpus.training.model_copy(update=inherited | changes | overrides)
-    if settings.model == "linear" and corpus.task not in DOCUMENT_TASKS and not settings.config:
-        raise InputError(
-            f"The model `linear` judges whole texts, and cannot do {corpus.task}.",
-            "Choose cnn, frozen or transformer.",
-        )
-    if settings.select == "worst_group" and not corpus.groups:
-        raise InputError("`select: worst_group` needs `groups` in the corpus file.")
-    return name, settings
 
 
 @contextmanager
@@ -134,7 +31,7 @@ def config_errors(file: object) -> Iterator[None]:
 
 
 def assemble_config(recipe: Recipe, data: Path, *, words: int, texts: int) -> Config:
-    """`data` holds train.spacy and dev.spacy. `words` and `texts` count the training set."""
+    """Make the complete config for the DocBins in `data`, whose training set has this size."""
     parts = recipe.parts()
     with config_errors(parts[-1]):
         config = load_config(parts[0])
@@ -155,6 +52,7 @@ def assemble_config(recipe: Recipe, data: Path, *, words: int, texts: int) -> Co
 
 
 def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
+    """Complete the merged parts with the corpus's language and task, and the model's settings."""
     task, settings = recipe.corpus.task, recipe.settings
     components = config["components"]
     head = components[task] = components.pop("head")
@@ -166,86 +64,32 @@ def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
     if recipe.corpus.tokens == "fine":
         config["initialize"]["before_init"] = {"@callbacks": "fairtrain.FineTokens.v1"}
     if changes := settings.augment.model_dump(exclude_defaults=True):
-        labels = {"person_labels": recipe.corpus.person_labels}
         config["corpora"]["train"]["augmenter"] = {
             "@augmenters": "fairtrain.Changes.v1",
             "seed": recipe.seed,
             **changes,
-            **labels,
+            "person_labels": recipe.corpus.person_labels,
         }
+    recipe.kind.configure(config, head, recipe.encoder)
     if "encoder" in components:
-        components["encoder"]["encoder"] = recipe.encoder
         config["initialize"]["components"]["encoder"] = {"cache": recipe.cache.as_posix()}
-    if head["factory"] == "fairtrain_learner":
-        head |= {
-            "task": task,
-            "learner": settings.learner,
-            "representation": head["representation"] or settings.representation,
-        }
-        config["initialize"]["components"][task] = {
-            "dev": "${paths.dev}",
-            "seed": "${system.seed}",
-            "vectors": settings.vectors,
-        }
-        return
     if head["factory"] == "fairtrain_spans":
-        head["nested"] = task == "spancat"
-    if settings.model in ("frozen", "transformer"):
-        width = load_part("AutoConfig", recipe.encoder).hidden_size
-        if settings.model == "frozen":
-            head["model"]["tok2vec"]["input_width"] = 3 * width
-        else:
-            components["transformer"]["model"]["name"] = recipe.encoder
-            config["budget"]["learn_rate"] *= (
-                min(1, 384 / width) ** 1.5
-            )  # wider encoders need smaller steps
-            if "boost" in head["model"]:
-                head["model"]["boost"] = 2e-3 / config["budget"]["learn_rate"]
-    _plan(config, recipe, words, texts)
-
-
-def _plan(config: Config, recipe: Recipe, words: int, texts: int) -> None:
-    """Set the length of training from the [budget] section and the size of the corpus."""
-    budget = config.pop("budget")
-    batch = min(budget["batch_words"], max(50, words // 20))
-    if recipe.corpus.task in DOCUMENT_TASKS:
-        batch = min(_TEXTS_PER_BATCH * words // texts, 4 * budget["batch_words"])
-    per_epoch = min(texts, words / batch)
-    if recipe.settings.epochs:
-        steps = recipe.settings.epochs * per_epoch
+        head["nested"] = not recipe.corpus.task_kind.exclusive
+    if recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
+        _set_up_learner(config, head, recipe)
     else:
-        epochs = min(budget["epochs"], max(1, budget["most_words"] / words))
-        steps = max(epochs * per_epoch, budget["fewest_steps"])
+        plan_training(config, recipe, words, texts)
 
-    def overridden(name: str) -> int:
-        """The schedule and the patience follow a length or frequency that the user sets."""
-        value = recipe.settings.overrides.get(f"training.{name}")
-        return max(0, value) if isinstance(value, int) else 0
 
-    steps, evaluations = overridden("max_steps") or steps, budget["evaluations"]
-    frequency = overridden("eval_frequency") or math.ceil(steps / evaluations)
-    total = overridden("max_steps") or frequency * math.ceil(steps / frequency)
-    training = config["training"]
-    training |= {
-        "max_steps": total,
-        "eval_frequency": frequency,
-        "patience": frequency * math.ceil(evaluations / 2),
-    }
-    training["batcher"]["size"] = batch
-    schedule = {
-        "initial_rate": budget["learn_rate"],
-        "warmup_steps": max(1, total // 20),
-        "total_steps": total + 1,
-    }
-    training["optimizer"]["learn_rate"] = {"@schedules": "warmup_linear.v1", **schedule}
-    # A forward pass costs a third to a half of a training pass, so this adds under a tenth.
-    # A small corpus pays more, since the loss of a handful of texts would mislead.
-    sample = round(0.08 * frequency * batch)
-    least = max(2000, 25 * words // texts) if recipe.corpus.task in DOCUMENT_TASKS else 2000
-    config["components"]["monitor"] = {
-        "factory": FACTORY,
-        "train_words": max(sample, least),
-        "dev_words": max(sample, 2 * least),
+def _set_up_learner(config: Config, head: dict[str, Any], recipe: Recipe) -> None:
+    task, settings = recipe.corpus.task, recipe.settings
+    head["task"] = task
+    head["learner"] = settings.learner
+    head["representation"] = head["representation"] or settings.representation
+    config["initialize"]["components"][task] = {
+        "dev": "${paths.dev}",
+        "seed": "${system.seed}",
+        "vectors": settings.vectors,
     }
 
 
@@ -269,30 +113,34 @@ def _add_monitor(config: Config, recipe: Recipe) -> None:
             **recipe.group_scoring,
         }
     training = config.setdefault("training", {})
-    training["logger"] = {"@loggers": "fairtrain.Logger.v1", "score": SCORE_KEYS[corpus.task]}
+    training["logger"] = {"@loggers": "fairtrain.Logger.v1", "score": corpus.task_kind.score_key}
     training["before_to_disk"] = training.get("before_to_disk") or {
         "@callbacks": "fairtrain.WithoutMonitor.v1"
     }
 
 
 def _select_by(config: Config, recipe: Recipe) -> None:
-    """spaCy blends in each component's default weights, so all but one are set to zero."""
+    """Put all the weight on one score, since spaCy blends in each component's defaults."""
     if recipe.settings.config and recipe.settings.select == "score":
         return
     weights = config["training"]["score_weights"]
     weights |= {key: 0.0 for key, weight in weights.items() if weight}
-    weights[_SELECTION_KEYS.get(recipe.settings.select, SCORE_KEYS[recipe.corpus.task])] = 1.0
+    weights[_SELECTION_KEYS.get(recipe.settings.select, recipe.corpus.task_kind.score_key)] = 1.0
 
 
 def _override(config: Config, key: str, value: Any) -> None:
-    *sections, name = key.split(".")
+    """Set a dotted key, which must exist unless it is the weight of a score."""
+    *path, name = key.split(".")
     section: Any = config
-    for part in [*sections, name]:
-        if not isinstance(section, Mapping) or (
-            part not in section and "score_weights" not in sections
-        ):
-            raise unknown(
-                f"setting in {key!r} called", part, section if isinstance(section, Mapping) else []
-            )
-        parent, section = section, section.get(part)
-    parent[name] = value  # type: ignore[index]
+    for part in path:
+        section = _entry(section, part, key)
+    if "score_weights" not in path:
+        _entry(section, name, key)
+    section[name] = value
+
+
+def _entry(section: object, name: str, key: str) -> Any:
+    entries = section if isinstance(section, Mapping) else {}
+    if name not in entries:
+        raise unknown(f"setting in {key!r} called", name, entries)
+    return entries[name]

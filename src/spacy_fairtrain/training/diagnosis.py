@@ -29,7 +29,7 @@ class Diagnosis:
 
 
 def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
-    """`log` has a row for each evaluation, as log.jsonl does."""
+    """Tell how a run went, from a row for each evaluation as log.jsonl has them."""
     steps, last = [row["step"] for row in log], log[-1]
     if len(log) == 1:
         return Diagnosis(
@@ -90,18 +90,15 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
         return Diagnosis(
             "underfitting", steps[-1], f"the dev loss is below the training loss; {ending}."
         )
-    settled = next(
-        step
-        for step, loss in zip(steps, dev, strict=True)
-        if loss <= max(1.1 * dev[-1], 0.01 * dev[0] * negligible)
-    )
+    level = max(1.1 * dev[-1], 0.01 * dev[0]) if negligible else 1.1 * dev[-1]
+    settled = next(step for step, loss in zip(steps, dev, strict=True) if loss <= level)
     return Diagnosis(
         "converged", settled, f"the dev loss has been level since step {settled}; {ending}."
     )
 
 
 def _smooth(values: list[float]) -> list[float]:
-    """Medians of three, which ignore one stray evaluation. The end follows Tukey's rule."""
+    """Take medians of three, which ignore one stray evaluation, with Tukey's rule at the end."""
     if len(values) < 5:
         return values
     inner = [median(values[n - 1 : n + 2]) for n in range(1, len(values) - 1)]

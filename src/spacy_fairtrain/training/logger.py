@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from spacy.language import Language
-from spacy.training.loop import create_evaluation_callback, update_meta
-from spacy.util import resolve_dot_names
 from tqdm import tqdm
 
 from ..files import check_version, remove, strict, write_text
+from ..spacy_internals import evaluate_as_training_does
 from .diagnosis import diagnose
 from .monitor import without_monitor
 
@@ -22,7 +21,7 @@ from .monitor import without_monitor
 def logger(
     score: str | None = None,
 ) -> Callable[..., tuple[Callable[..., None], Callable[[], None]]]:
-    """`score` names the score to show, if it is not the one that picks model-best."""
+    """Make the logger. `score` names the score to show, if not the one that picks model-best."""
 
     def setup(
         nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr
@@ -62,6 +61,7 @@ class _Log:
             self.record(info)
 
     def record(self, info: dict[str, Any]) -> bool:
+        """Print and store an evaluation, and tell whether it is the best so far."""
         scores = info["other_scores"]
         best = bool(info["score"] >= self.best)  # of equal scores, spaCy keeps the later
         self.best = max(self.best, info["score"])
@@ -109,18 +109,10 @@ class _Log:
             self.write(textwrap.fill(str(diagnose(self.rows)), 80))
 
     def _evaluate_last_step(self) -> None:
-        """spaCy evaluates only at multiples of eval_frequency, and so can miss the best model."""
-        training = self.config["training"]
-        (dev,) = resolve_dot_names(self.config, [training["dev_corpus"]])
-        score, scores = create_evaluation_callback(self.nlp, dev, training["score_weights"])()
-        info = {
-            "step": self.steps - 1,
-            "epoch": self.rows[-1]["epoch"],
-            "score": score,
-            "other_scores": scores,
-            "losses": {},
-        }
-        update_meta(training, self.nlp, info)
+        """Evaluate the last step, which spaCy skips unless it is a multiple of eval_frequency."""
+        info = evaluate_as_training_does(
+            self.nlp, self.config, self.steps - 1, self.rows[-1]["epoch"]
+        )
         if self.record(info) and self.folder:
             remove(self.folder / "model-best")
             without_monitor(self.nlp).to_disk(self.folder / "model-best")

@@ -14,9 +14,11 @@ from spacy.pipeline import (
 from spacy.training import Example
 from spacy.util import minibatch
 
+from ..spacy_internals import transition_loss
+
 
 def mean_loss(nlp: Language, examples: Sequence[Example]) -> float | None:
-    """The components' losses, each per text if it judges texts and else per 100 words."""
+    """Add up the components' losses: per text where one judges texts, else per 100 words."""
     words = sum(len(example.predicted) for example in examples)
     total = None
     for batch in minibatch((example for example in examples if len(example.predicted)), 16):
@@ -28,9 +30,8 @@ def mean_loss(nlp: Language, examples: Sequence[Example]) -> float | None:
             if "doc.tensor" in assigns or "doc._.trf_data" in assigns:  # listeners need these
                 list(pipe.pipe([example.predicted for example in fresh]))  # type: ignore[attr-defined]
             elif (loss := _summed_loss(pipe, fresh)) is not None:
-                total = (total or 0.0) + loss / (
-                    len(examples) if "doc.cats" in assigns else words / 100
-                )
+                size = len(examples) if "doc.cats" in assigns else words / 100
+                total = (total or 0.0) + loss / size
     return total
 
 
@@ -44,8 +45,10 @@ def _summed_loss(pipe: Any, examples: list[Example]) -> float | None:
         return _spancat_loss(pipe, examples)
     if isinstance(pipe, Tagger):
         return _tagger_loss(pipe, examples)
-    if isinstance(pipe, EntityRecognizer | DependencyParser):
-        return _transition_loss(pipe, examples)
+    if isinstance(pipe, EntityRecognizer):
+        return transition_loss(pipe, [_without_new_labels(each, pipe.labels) for each in examples])
+    if isinstance(pipe, DependencyParser):
+        return transition_loss(pipe, examples)
     return None
 
 
@@ -77,24 +80,6 @@ def _tagger_loss(pipe: Any, examples: list[Example]) -> float:
             if tag:
                 loss += float(row @ row) + 1 - (2 * float(row[index[tag]]) if tag in index else 0)
     return loss
-
-
-def _transition_loss(pipe: Any, examples: list[Example]) -> float:
-    if isinstance(pipe, EntityRecognizer):
-        examples = [_without_new_labels(example, pipe.labels) for example in examples]
-    unseen = set(pipe.model.attrs["unseen_classes"])  # get_batch_loss changes these
-    states, golds, _ = pipe.moves.init_gold_batch(examples)
-    model = pipe.model.predict([example.predicted for example in examples])
-    losses = {pipe.name: 0.0}
-    while states:
-        scores = model.predict(states)
-        pipe.get_batch_loss(states, golds, scores, losses)
-        pipe.transition_states(states, scores)
-        golds = [gold for state, gold in zip(states, golds, strict=True) if not state.is_final()]
-        states = [state for state in states if not state.is_final()]
-    model.clear_memory()
-    pipe.model.attrs["unseen_classes"].update(unseen)
-    return float(losses[pipe.name])
 
 
 def _without_new_labels(example: Example, labels: Sequence[str]) -> Example:

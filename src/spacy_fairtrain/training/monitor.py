@@ -1,6 +1,5 @@
 """A last pipe that leaves Docs alone, and adds a training and a dev loss to the scores."""
 
-import copy
 import random
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -9,6 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..spacy_internals import shallow_copy
 from .losses import mean_loss
 from .sampling import sample_words
 
@@ -31,7 +31,7 @@ def make_monitor(
 
 
 class Monitor:
-    """Both losses come from the same pass without dropout, over fixed samples of the two sets."""
+    """Measures the train and dev losses alike: without dropout, on a fixed sample of each."""
 
     def __init__(
         self,
@@ -41,12 +41,8 @@ class Monitor:
         dev_words: int,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
-        self.nlp, self.train_words, self.dev_words, self.scorer = (
-            nlp,
-            train_words,
-            dev_words,
-            scorer,
-        )
+        self.nlp, self.scorer = nlp, scorer
+        self.train_words, self.dev_words = train_words, dev_words
         self.sample: list[Example] = []
 
     def initialize(
@@ -85,10 +81,8 @@ class Monitor:
 
 
 def without_monitor(nlp: Language) -> Language:
-    """A view of the pipeline for saving. Training goes on with the original."""
-    shipped = copy.copy(nlp)
-    for name in ("_components", "_pipe_meta", "_pipe_configs", "_disabled", "_config", "_meta"):
-        setattr(shipped, name, getattr(nlp, name).copy())
+    """Return the pipeline as it is saved. Training goes on with the original."""
+    shipped = shallow_copy(nlp)
     for name in nlp.component_names:
         if nlp.get_pipe_meta(name).factory == FACTORY:
             shipped.remove_pipe(name)

@@ -12,7 +12,8 @@ from spacy.training import Example
 from spacy.training.corpus import walk_corpus
 
 from ..corpus.docbins import read_docs
-from ..tasks import check_task, labels_of, meta_of
+from ..doc_data import meta_of
+from ..tasks import Task, get_task
 from ..values import require_name
 
 LABELS = "labels"
@@ -29,8 +30,8 @@ def corpus_reader(
     max_words: int = 0,
     seed: int = 0,
 ) -> Callable[[Language], Iterable[Example]]:
-    """`oversample` names "labels" or metadata fields. `max_words` takes a fixed random sample."""
-    check_task(task)
+    """Make a reader that oversamples "labels" or metadata fields, or samples `max_words`."""
+    kind = get_task(task)
 
     @cache
     def read(nlp: Language) -> list[Example]:
@@ -39,10 +40,12 @@ def corpus_reader(
         docs = [doc for file in walk_corpus(path, ".spacy") for doc in read_docs(file, nlp.vocab)]
         docs = [doc for doc in docs if len(doc)]
         examples: list[Example] = []
-        for doc, times in zip(docs, repeats(docs, task, oversample, seed), strict=True):
+        for doc, times in zip(docs, repeats(docs, kind, oversample, seed), strict=True):
             for turn in range(times):
-                reference = doc.copy() if turn else doc
-                reference.user_data.update({"copy": True} if turn else {})
+                reference = doc
+                if turn:
+                    reference = doc.copy()
+                    reference.user_data["copy"] = True
                 example = Example(nlp.tokenizer(doc.text), reference)
                 examples += augmenter(nlp, example) if augmenter else [example]
         return sample_words(examples, max_words)
@@ -50,12 +53,12 @@ def corpus_reader(
     return lambda nlp: iter(read(nlp))
 
 
-def repeats(docs: Sequence[Doc], task: str, oversample: Sequence[str], seed: int) -> list[int]:
-    """How often to use each Doc: rare labels rise to the mean label, groups to the largest."""
+def repeats(docs: Sequence[Doc], task: Task, oversample: Sequence[str], seed: int) -> list[int]:
+    """Count how often to use each Doc, so that rare labels and small groups catch up."""
     factors = [1.0] * len(docs)
     for name in oversample:
         if name == LABELS:
-            held = [labels_of(doc, task) for doc in docs]
+            held = [task.labels(doc) for doc in docs]
         else:
             field = require_name(
                 "metadata field to oversample",
@@ -74,7 +77,7 @@ def repeats(docs: Sequence[Doc], task: str, oversample: Sequence[str], seed: int
 
 
 def sample_words(examples: list[Example], most: int) -> list[Example]:
-    """The same random examples every time, up to about `most` words. 0 means all."""
+    """Draw the same random examples every time, up to about `most` words. 0 means all."""
     if not most:
         return examples
     chosen, words = [], 0

@@ -18,10 +18,10 @@ from ..components.loading import select_device
 from ..corpus.sources import MAX_TEXT_CHARACTERS
 from ..errors import InputError
 from ..files import digest_path, read_json, remove, staged, write_csv, write_json
-from ..tasks import SCORE_KEYS
-from .config import Recipe, assemble_config, config_errors
+from .config import assemble_config, config_errors
 from .diagnosis import diagnose
 from .logger import read_log
+from .recipe import CUSTOM, Recipe
 
 _PACKAGES = (
     "spacy-fairtrain",
@@ -80,16 +80,15 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
         log = read_log(scratch)
         best = [row for row in log if row["best"]][-1]
         diagnosis = diagnose(log)
+        has_encoder = not {"encoder", "transformer"}.isdisjoint(nlp.pipe_names)
         summary = {
             "format_version": 1,
-            "model": "custom" if recipe.settings.config else recipe.settings.model,
-            "encoder": recipe.encoder
-            if {"encoder", "transformer"} & set(nlp.pipe_names) and not recipe.settings.config
-            else None,
+            "model": CUSTOM if recipe.settings.config else recipe.settings.model,
+            "encoder": recipe.encoder if has_encoder and not recipe.settings.config else None,
             "settings": recipe.settings.model_dump(),
             "steps": log[-1]["step"],
             "best_step": best["step"],
-            "score_name": SCORE_KEYS[recipe.corpus.task],
+            "score_name": recipe.corpus.task_kind.score_key,
             "dev_score": best["score"],
             "diagnosis": {"state": diagnosis.state, "step": diagnosis.step, "text": str(diagnosis)},
             "seconds": round(time.monotonic() - started, 1),

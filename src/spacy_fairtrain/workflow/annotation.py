@@ -1,43 +1,53 @@
-"""What `annotate` takes from the project: the model, and its held-out errors."""
+"""What `annotate` takes from a project: the model, and its held-out errors."""
 
+from pathlib import Path
+
+from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..annotate.counting import Counting
 from ..annotate.shards import Job
+from ..corpus.settings import CorpusFile
+from ..evaluation.held_out import HeldOut
 from ..files import digest, digest_path, read_json
-from ..training.evaluation import PREDICTIONS, HeldOut
+from ..notes import counting as sentences
 from .catalogue import STEPS
 from .records import code_digest
 from .run import Run
 from .staleness import has_changed
 
 
-def annotation_job(run: Run) -> Job:
-    model = (run.output / "model-best").resolve()
+def job_for(model: Path, corpus: CorpusFile, folder: Path, gpu_id: int) -> Job:
+    """Describe the work of annotating into `folder`, for any process to do a part of."""
     return Job(
-        model=model,
-        task=run.corpus.task,
-        passage_characters=run.corpus.passage_characters,
-        folder=(run.output / "annotations").resolve(),
-        gpu_id=run.gpu_id,
-        key=digest(digest_path(model), run.gpu_id, code_digest(without=("report",))),
+        model=model.resolve(),
+        task=corpus.task,
+        passage_characters=corpus.passage_characters,
+        folder=folder.resolve(),
+        gpu_id=gpu_id,
+        key=digest(digest_path(model), gpu_id, code_digest(without=("report",))),
     )
 
 
+def annotation_job(run: Run) -> Job:
+    return job_for(run.output / "model-best", run.corpus, run.output / "annotations", run.gpu_id)
+
+
 def counting_for(run: Run) -> tuple[Counting, str]:
-    """Cross-validated predictions if they are of today's data and settings, else the test set's."""
-    crossval, vocab = run.output / "crossval", Vocab()
-    scores = read_json(crossval / "metrics.json") if (crossval / "metrics.json").exists() else {}
-    if scores and not has_changed(STEPS["crossval"], run):
-        folders = [crossval / f"fold-{n}" for n, _ in enumerate(scores["folds"], 1)]
-        folds = [
-            HeldOut.from_disk(folder, folder / PREDICTIONS, vocab).examples for folder in folders
-        ]
-        basis = "The errors were measured by cross-validation, on models trained like this one."
-    else:
-        folds = [HeldOut.from_disk(run.data, run.output / PREDICTIONS, vocab).examples]
-        advice = "Run `crossval` first to use every annotated unit."
-        if scores:
-            advice = "The results of `crossval` are out of date; run it again to use every unit."
-        basis = f"The errors were measured on the test set. {advice}"
-    return Counting(run.corpus.task, run.corpus.groups, run.docs("all", vocab), folds), basis
+    """Prepare the correction of counts, and say on which predictions it rests."""
+    vocab = Vocab()
+    folds, basis = _held_out_predictions(run, vocab)
+    return Counting(run.corpus.task_kind, run.corpus.groups, run.docs("all", vocab), folds), basis
+
+
+def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], str]:
+    """Take those of cross-validation if they are up to date, and else those on the test set."""
+    crossval = run.output / "crossval"
+    has_crossval = (crossval / "metrics.json").exists()
+    if has_crossval and not has_changed(STEPS["crossval"], run):
+        count = len(read_json(crossval / "metrics.json")["folds"])
+        folders = [crossval / f"fold-{number}" for number in range(1, count + 1)]
+        folds = [HeldOut.from_disk(folder, folder, vocab).examples for folder in folders]
+        return folds, sentences.errors_from_crossval()
+    test = HeldOut.from_disk(run.data, run.output, vocab).examples
+    return [test], sentences.errors_from_test_set(crossval_is_stale=has_crossval)

@@ -8,14 +8,16 @@ from pathlib import Path
 from ..corpus.fingerprint import fingerprint
 from ..corpus.settings import Reading
 from ..corpus.sources import find_files
+from ..evaluation.scoring import AUDIT_KEYS
 from ..files import digest_path, read_csv
 from ..outputs import EVALUATION_FILES, FIGURE_FILES, PREDICTIONS, REPORT_FILES
-from ..training.evaluation import AUDIT_KEYS
 from .run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One command of project.yml. Its script has a function of the same name."""
+
     name: str
     needs: str | None
     folder: Callable[[Run], Path]
@@ -29,6 +31,10 @@ class Step:
     """Glob patterns for what else it leaves behind, which nobody edits by hand."""
     progress: Sequence[str] = ()
     """Glob patterns for the marks from which it resumes. `force` deletes them."""
+    outdates: Sequence[str] = ()
+    """The later steps whose results it deletes, since they describe what it has replaced."""
+    makes_its_inputs: bool = False
+    """Whether its inputs are known only once it has run."""
     skippable: bool = False
     """Whether it is a step of `all`, which is skipped when nothing has changed."""
 
@@ -128,6 +134,7 @@ _STEPS = [
         outputs=_MODEL_FILES,
         extras=("features.csv",),
         workfiles=("model-last",),
+        outdates=("evaluate", "report"),
         skippable=True,
     ),
     Step(
@@ -169,6 +176,7 @@ _STEPS = [
         needs="split",
         folder=lambda run: run.output.parent / "compare",
         inputs=_compared_models,
+        makes_its_inputs=True,
         outputs=("compare.csv",),
         extras=(*REPORT_FILES, *FIGURE_FILES),
     ),

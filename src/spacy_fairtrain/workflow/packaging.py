@@ -24,7 +24,7 @@ def package_name(corpus: str, model: str) -> str:
 
 
 def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) -> list[Path]:
-    """No network is used.
+    """Build the model's wheel in `folder`, with no network, and list the wheels to install.
 
     The library is on no index, so its wheel has to travel with the model's.
     """
@@ -93,7 +93,7 @@ def _renamed(project: Path, lang: str, name: str) -> Path:
 
 
 def _library_wheel(folder: Path) -> None:
-    """Packed from the installed files, since a project made by `fairtrain init` has no source."""
+    """Pack this library from its installed files, since a user's project has no source."""
     from wheel.wheelfile import WheelFile
 
     stem = f"spacy_fairtrain-{__version__}"

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from ..errors import NewerFormatError
 from ..files import digest, digest_path, read_json, restore_interrupted, write_json
-from ..outputs import matching
+from ..outputs import STEP_RECORDS, matching
 from ..training.train import package_versions
 from .catalogue import Step
 from .run import Run
@@ -66,7 +66,7 @@ def write_record(step: Step, run: Run, inputs: str) -> None:
 
 
 def _path(step: Step, folder: Path) -> Path:
-    return folder / ".steps" / f"{step.name}.json"
+    return folder / STEP_RECORDS / f"{step.name}.json"
 
 
 def output_digests(step: Step, folder: Path) -> dict[str, str]:

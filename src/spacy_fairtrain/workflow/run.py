@@ -14,14 +14,14 @@ from ..corpus.settings import CorpusFile, load_corpus_file
 from ..errors import InputError, unknown
 from ..files import digest, digest_path
 from ..parallel import usable_cores
-from ..training.config import Recipe, model_settings
+from ..training.recipe import Recipe, model_settings
 
 CORPORA = Path("configs/corpora")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """The fields are the vars of project.yml. Paths are relative to the project's root."""
+    """One run of a step. Its fields are the vars of project.yml, and paths start at the project."""
 
     corpus_name: str
     model: str = "default"
@@ -92,7 +92,7 @@ class Run:
 
     @property
     def processes(self) -> int:
-        """With `workers` at 0: one for each core, up to four. A GPU is not shared."""
+        """The number of workers: unless set, one for each core up to four, and one on a GPU."""
         return self.workers or (1 if self.gpu_id >= 0 else min(4, usable_cores()))
 
     @property
@@ -111,7 +111,7 @@ class Run:
         return " ".join([f"weasel run {step} .", *words])
 
     def docs(self, name: str, vocab: Vocab | None = None) -> list[Doc]:
-        """`name` is all, train, dev or test."""
+        """Read the Docs of the set called all, train, dev or test."""
         return read_docs(self.data / f"{name}.spacy", Vocab() if vocab is None else vocab)
 
 

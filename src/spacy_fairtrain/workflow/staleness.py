@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..audit.groups import CROSS
-from ..audit.metrics import ALL
 from ..console import paragraph
 from ..errors import InputError
 from ..files import read_json, remove, write_text
+from ..metrics import ALL
 from ..outputs import matching
 from .catalogue import STEPS, Step
 from .records import is_current, read_record
@@ -60,9 +60,8 @@ class _Judge:
         key = step.name, step.folder(run)
         if key not in self.verdicts:
             needed = STEPS.get(step.needs or "")
-            self.verdicts[key] = bool(needed and self.is_stale(needed, run)) or has_changed(
-                step, run
-            )
+            builds_on_stale = needed is not None and self.is_stale(needed, run)
+            self.verdicts[key] = builds_on_stale or has_changed(step, run)
         return self.verdicts[key]
 
 

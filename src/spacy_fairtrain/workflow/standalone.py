@@ -10,6 +10,7 @@ from ..audit.table import audit_table
 from ..corpus.sources import single_file
 from ..corpus.tables import WORKBOOK_SUFFIXES, read_table
 from ..errors import InputError
+from ..notes import auditing
 from ..outputs import shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
@@ -23,7 +24,7 @@ def audit_predictions(
     sheet: str | None = None,
     **options: Any,
 ) -> Audit:
-    """`options` are those of `audit_table`."""
+    """Audit a file of predictions and write its report. `options` are those of `audit_table`."""
     file = single_file(path, encoding)
     if sheet and file.suffix not in WORKBOOK_SUFFIXES:
         raise file.error("The file is no workbook, and has no sheets.", "Leave out --sheet.")
@@ -38,7 +39,7 @@ def audit_predictions(
         )
     except InputError as error:
         raise InputError(str(error), file=path) from None
-    audit.notes.extend(f"{path.name}: {remark}." for remark in file.remarks)
+    audit.notes.extend(auditing.about_file(path.name, remark) for remark in file.remarks)
     with shared_folder(output, replace_all=True) as scratch:
         audit.write_tables(scratch)
         write_report(Facts(title=f"Audit of {path.name}", audit=audit, scores={}), scratch)
@@ -48,28 +49,26 @@ def audit_predictions(
 def audit_pipeline(
     model: str, output: Path, settings: dict[str, Any], spans_key: str | None = None
 ) -> Audit:
-    """`settings` are keys of the corpus file."""
+    """Run a pipeline on a corpus and write its report. `settings` are keys of the corpus file."""
     from ..components.loading import load_model
     from ..corpus.convert import convert
     from ..corpus.settings import CorpusFile, validated
     from ..corpus.units import assign_units
+    from ..evaluation.scoring import evaluate_model
     from ..report.terminal import conversion_text
-    from ..training.evaluation import evaluate_model
 
     nlp = load_model(model)
     trained = nlp.meta.get("fairtrain", {})
     corpus = validated(
         CorpusFile, {"passage_characters": trained.get("passage_characters")} | settings
     )
-    if spans_key and corpus.task != "spancat":
+    if spans_key and (corpus.task_kind.level != "span" or corpus.task_kind.exclusive):
         raise InputError(f"--spans-key is for the task spancat, and the task is {corpus.task}.")
     conversion = convert(corpus, nlp=nlp)
     print(conversion_text(conversion.summary), end="\n\n")
-    unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task)
+    unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task_kind)
     evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit, spans_key=spans_key)
-    evaluation.audit.notes.extend(
-        [*notes, "If the model was trained on any of these texts, its scores are too high."]
-    )
+    evaluation.audit.notes.extend([*notes, auditing.perhaps_trained_on_these()])
     with shared_folder(output, replace_all=True) as scratch:
         evaluation.to_disk(scratch)
         conversion.write_ledger(scratch)

@@ -2,12 +2,12 @@
 
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..errors import InputError, plain_errors
 from ..files import digest, remove, restore_interrupted
 from ..locking import environment_under_lock, locked
-from ..outputs import matching
+from ..outputs import STEP_RECORDS, matching
 from .catalogue import STEPS, Step, chain_to
 from .records import code_digest as code_digest
 from .records import is_current, output_digests, read_record, step_code, write_record
@@ -27,7 +27,7 @@ def run_step(work: Callable[[Run], None], *, needs: str | None = None) -> None:
         step = STEPS.get(work.__name__)
         with locked(run.lock, f"the corpus {run.corpus_name}"):
             require(needs or (step.needs if step else None), run)
-            if work.__name__ == "clean":
+            if work.__name__ == "clean":  # a script of the first release does not check
                 require_only_ours(run)
             if step:
                 _run_unless_done(step, work, run)
@@ -40,11 +40,8 @@ def _run_unless_done(step: Step, work: Callable[[Run], None], run: Run) -> None:
     restore_interrupted(folder)
     record = read_record(step, folder)
     inputs, outputs = digest(step.inputs(run)), output_digests(step, folder)
-    unchanged = record and (record.inputs, record.code, record.outputs) == (
-        inputs,
-        step_code(step),
-        outputs,
-    )
+    today = (inputs, step_code(step), outputs)
+    unchanged = record is not None and (record.inputs, record.code, record.outputs) == today
     if step.skippable and unchanged and not run.force:
         print(f"Skipping '{step.name}': nothing changed. To run it all the same:")
         print(f"  {run.command(step.name)} --vars.force true")
@@ -52,6 +49,7 @@ def _run_unless_done(step: Step, work: Callable[[Run], None], run: Run) -> None:
             mark_stale_results(run)
         return
     keep_edits(step, folder)
+    (folder / STEP_RECORDS).mkdir(parents=True, exist_ok=True)
     for mark in matching(folder, step.progress if run.force else ()):
         remove(mark)
     try:
@@ -60,8 +58,8 @@ def _run_unless_done(step: Step, work: Callable[[Run], None], run: Run) -> None:
         if output_digests(step, folder) != outputs:  # the changes are ours, and no finished result
             write_record(step, run, inputs="")
         raise
-    # `compare` trains the models that are its inputs.
-    write_record(step, run, digest(step.inputs(run)) if step.name == "compare" else inputs)
+    _discard(step.outdates, run)
+    write_record(step, run, digest(step.inputs(run)) if step.makes_its_inputs else inputs)
     mark_stale_results(run)
 
 
@@ -109,7 +107,11 @@ def run_script(name: str, run: Run) -> None:
 
 def discard_results(run: Run) -> None:
     """Delete the scores and the report, which after training describe the model's predecessor."""
-    for step in (STEPS["evaluate"], STEPS["report"]):
-        keep_edits(step, run.output)
-        for path in matching(run.output, [*step.outputs, *step.extras]):
+    _discard(STEPS["train"].outdates, run)
+
+
+def _discard(names: Sequence[str], run: Run) -> None:
+    for step in (STEPS[name] for name in names):
+        keep_edits(step, step.folder(run))
+        for path in matching(step.folder(run), [*step.outputs, *step.extras]):
             remove(path)

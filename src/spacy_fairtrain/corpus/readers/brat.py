@@ -8,6 +8,7 @@ from ...errors import Faults
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
+from .base import Format, Priority
 from .options import ReadOptions
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
@@ -71,7 +72,7 @@ def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:
 
 
 def _fragments(name: str, label: str, offsets: str, quote: str | None) -> list[Annotation]:
-    """A span's fragments in text order. brat quotes them joined by single spaces."""
+    """List a span's fragments in text order. brat quotes them joined by single spaces."""
     pairs = [tuple(map(int, pair.split())) for pair in offsets.split(";")]
     if len(pairs) == 1:
         return [Annotation(label, pairs[0][0], pairs[0][1], quote, name)]
@@ -87,3 +88,20 @@ def _fragments(name: str, label: str, offsets: str, quote: str | None) -> list[A
         parts.append(Annotation(label, start, end, piece, name))
         at += length + 1
     return sorted(parts, key=lambda part: part.start)
+
+
+def _recognise(file: SourceFile) -> bool:
+    has_standoff = file.suffix == ".txt" and file.path.with_suffix(".ann") in file.siblings
+    return file.suffix == ".ann" or has_standoff
+
+
+FORMATS = [
+    Format(
+        name="brat",
+        read=read,
+        recognise=_recognise,
+        priority=Priority.FILE_NAME,
+        settings=("offsets",),
+        plain_texts="documents",
+    )
+]

@@ -8,8 +8,9 @@ from itertools import chain, islice
 from ...errors import Faults
 from ..records import Annotation, Record
 from ..sources import SourceFile
+from .base import Format, Priority
 from .options import ReadOptions
-from .tagged import ENTITY_TAG, start_text
+from .tagged import ENTITY_TAG, conllu_head_column, start_text
 
 _DOCSTART = re.compile(r"-*DOC[-_]?START-*([\s|]|$)", re.IGNORECASE)
 _WORD_WITH_TAGS = re.compile(r".+\|(O|[BIESLU]-[^|]+)")
@@ -85,12 +86,12 @@ def _word_lines(file: SourceFile) -> Iterator[tuple[int, str]]:
 
 
 def _is_comment(cells: list[str], width: int) -> bool:
-    """A word can be # too, but then the line has the usual columns and ends in a tag."""
+    """Tell a comment from the word #, whose line has the usual columns and ends in a tag."""
     return len(cells) != width or cells[0].startswith("# ") or "=" in cells[1:]
 
 
 def _layout(file: SourceFile, options: ReadOptions) -> tuple[str | None, int, int, list[int]]:
-    """The separator, the number of columns, the column of words and those of tags."""
+    """Find the separator, the number of columns, the column of words and those of tags."""
     lines = (line for _, line in islice(_word_lines(file), 20_000))
     sample = [line for line in lines if line and line[0] != "#" and not _DOCSTART.match(line)]
     separator = "\t" if any("\t" in line for line in sample) else None
@@ -126,3 +127,27 @@ def _layout(file: SourceFile, options: ReadOptions) -> tuple[str | None, int, in
         if set(columns[i]) != {"O"} and all(map(_CHUNK_TAG.fullmatch, columns[i]))
     ]
     return separator, width, word_column, [i for i in tagged if i not in chunks] or [width - 1]
+
+
+def _recognise(file: SourceFile) -> bool:
+    lines = file.head.splitlines()
+    if file.suffix == ".csv":
+        return False
+    if has_sentence_per_line(lines[:20]) or ENTITY_TAG.fullmatch(conllu_head_column(file) or ""):
+        return True
+    rows = [line.split() for line in lines[:200] if line.strip() and line[0] != "#"]
+    tagged = [row for row in rows if len(row) < 12 and any(map(ENTITY_TAG.fullmatch, row[-2:]))]
+    # The bare O tells CoNLL from a table whose labels happen to look like tags.
+    return len(tagged) > max(1, 0.7 * len(rows)) and any("O" in row for row in tagged)
+
+
+FORMATS = [
+    Format(
+        name="conll",
+        read=read,
+        recognise=_recognise,
+        priority=Priority.RESEMBLANCE,
+        suffixes=(".conll", ".iob", ".iob2", ".bio"),
+        settings=("layer",),
+    )
+]

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ...errors import Faults, unknown
 from ..records import Annotation, Record
 from ..sources import SourceFile
+from .base import Format, Priority
 from .options import ReadOptions
-from .tagged import ENTITY_TAG, TaggedText, start_text
+from .tagged import ENTITY_TAG, TaggedText, conllu_head_column, start_text
 
 _TAG_COLUMNS = {"upos": 3, "xpos": 4}
 _ENTITY_KEYS = ("NER=", "ner=", "NE=", "name=")
@@ -96,3 +97,20 @@ def _entity_tag(misc: list[str]) -> str:
         if item.startswith(_ENTITY_KEYS):
             return item.partition("=")[2]
     return next((item for item in misc if "=" not in item and ENTITY_TAG.fullmatch(item)), "O")
+
+
+def _recognise(file: SourceFile) -> bool:
+    head_column = conllu_head_column(file)
+    return head_column is not None and not ENTITY_TAG.fullmatch(head_column)
+
+
+FORMATS = [
+    Format(
+        name="conllu",
+        read=read,
+        recognise=_recognise,
+        priority=Priority.SYNTAX,
+        suffixes=(".conllu",),
+        settings=("layer",),
+    )
+]

@@ -2,12 +2,17 @@
 
 import zlib
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from ...tasks import SPANS_KEY, VALUE_KEY, span_key
+from ...doc_data import SPANS_KEY, VALUE_KEY, span_key
 from ..records import Annotation, Record
 from ..sources import MAX_FILE_BYTES, SourceFile
+from .base import Format, Priority
 from .json_rows import as_meta, as_text
 from .options import ReadOptions
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 _OURS = ("meta", "id", "unit", "offset", "split", "span_attributes")
 
@@ -52,51 +57,60 @@ def _passages(file: SourceFile, options: ReadOptions) -> Iterator[tuple[Record, 
     except (ValueError, KeyError, TypeError, IndexError, zlib.error) as error:
         raise file.error(f"The DocBin cannot be read: {error}.", "Write it again.") from None
     for number, doc in enumerate(docs, 1):
-        stored = doc.user_data
-        record = Record(
-            as_text(stored.get("id")) or f"{file.path.stem}:{number}", doc.text, file.name
-        )
-        record.user_data = {key: value for key, value in stored.items() if key not in _OURS}
-        record.meta = as_meta(
-            {
-                k: v
-                for k, v in stored.items()
-                if isinstance(k, str) and k not in ("meta", "span_attributes")
-            }
-        )
-        record.meta |= as_meta(stored["meta"]) if isinstance(stored.get("meta"), dict) else {}
-        record.tokens = [(token.idx, token.idx + len(token)) for token in doc]
-        record.sentence_starts = [token.idx for token in doc if token.is_sent_start]
+        record = _record(doc, file, number)
         if options.wants_spans:
-            key = options.layer or SPANS_KEY
-            from_group = key in doc.spans and (
-                options.task == "spancat"
-                or bool(options.layer)
-                or not doc.has_annotation("ENT_IOB")
-            )
-            if not from_group and not doc.has_annotation("ENT_IOB", require_complete=True):
-                record.unusable = f"neither its entities nor the span group {key!r} are fully set"
-            for span in doc.spans[key] if from_group else doc.ents:
-                attributes = stored.get("span_attributes", {}).get(span_key(span), {})
-                record.annotations.append(
-                    Annotation(span.label_, span.start_char, span.end_char, attributes=attributes)
-                )
+            _read_spans(doc, record, options)
         elif options.wants_tags:
-            tags = [token.tag_ or token.pos_ for token in doc]
-            record.annotations = [
-                Annotation(tag, *at) for tag, at in zip(tags, record.tokens, strict=True) if tag
-            ]
+            _read_tags(doc, record)
         elif options.wants_classes and doc.cats and not options.label:
-            record.labelled = True
-            if options.task == "regression":
-                record.annotations = [Annotation(as_text(doc.cats.get(VALUE_KEY)))]
-            else:
-                record.annotations = [
-                    Annotation(label) for label, score in doc.cats.items() if score >= 0.5
-                ]
-                record.rejected_labels = [label for label, score in doc.cats.items() if score < 0.5]
-        offset = stored.get("offset")
-        yield record, offset if isinstance(offset, int) and "id" in stored else None
+            _read_classes(doc, record, options)
+        offset = doc.user_data.get("offset")
+        yield record, offset if isinstance(offset, int) and "id" in doc.user_data else None
+
+
+def _record(doc: "Doc", file: SourceFile, number: int) -> Record:
+    stored = doc.user_data
+    record = Record(as_text(stored.get("id")) or f"{file.path.stem}:{number}", doc.text, file.name)
+    record.user_data = {key: value for key, value in stored.items() if key not in _OURS}
+    fields = [
+        key for key in stored if isinstance(key, str) and key not in ("meta", "span_attributes")
+    ]
+    record.meta = as_meta({key: stored[key] for key in fields})
+    if isinstance(stored.get("meta"), dict):
+        record.meta |= as_meta(stored["meta"])
+    record.tokens = [(token.idx, token.idx + len(token)) for token in doc]
+    record.sentence_starts = [token.idx for token in doc if token.is_sent_start]
+    return record
+
+
+def _read_spans(doc: "Doc", record: Record, options: ReadOptions) -> None:
+    key = options.layer or SPANS_KEY
+    prefers_entities = (
+        options.task.exclusive and not options.layer and doc.has_annotation("ENT_IOB")
+    )
+    from_group = key in doc.spans and not prefers_entities
+    if not from_group and not doc.has_annotation("ENT_IOB", require_complete=True):
+        record.unusable = f"neither its entities nor the span group {key!r} are fully set"
+    for span in doc.spans[key] if from_group else doc.ents:
+        attributes = doc.user_data.get("span_attributes", {}).get(span_key(span), {})
+        record.annotations.append(
+            Annotation(span.label_, span.start_char, span.end_char, attributes=attributes)
+        )
+
+
+def _read_tags(doc: "Doc", record: Record) -> None:
+    for token in doc:
+        if tag := token.tag_ or token.pos_:
+            record.annotations.append(Annotation(tag, token.idx, token.idx + len(token)))
+
+
+def _read_classes(doc: "Doc", record: Record, options: ReadOptions) -> None:
+    record.labelled = True
+    if options.task.numeric:
+        record.annotations = [Annotation(as_text(doc.cats.get(VALUE_KEY)))]
+        return
+    record.annotations = [Annotation(label) for label, score in doc.cats.items() if score >= 0.5]
+    record.rejected_labels = [label for label, score in doc.cats.items() if score < 0.5]
 
 
 def _check_size(file: SourceFile, data: bytes) -> None:
@@ -105,3 +119,14 @@ def _check_size(file: SourceFile, data: bytes) -> None:
         data, size = inflater.unconsumed_tail, size + len(chunk)
         if size > MAX_FILE_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MB")
+
+
+FORMATS = [
+    Format(
+        name="docbin",
+        read=read,
+        recognise=lambda file: file.suffix == ".spacy",
+        priority=Priority.FILE_NAME,
+        settings=("layer",),
+    )
+]

@@ -7,6 +7,7 @@ from ...errors import Faults
 from ...values import require_name
 from ..records import Record
 from ..sources import SourceFile
+from .base import Format
 from .options import ReadOptions
 from .tagged import TaggedText, start_text
 
@@ -22,7 +23,7 @@ def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Re
     lines = ((number, line.rstrip("\n")) for number, line in enumerate(file.lines(), 1))
     header = next((line for _, line in lines if line.strip()), "").strip().split("\t")
     layers = [require_name("column", options.layer or "NE-COARSE-LIT", header, file=file.name)]
-    if options.task == "spancat" and "NE-NESTED" in header and "NE-NESTED" not in layers:
+    if not options.task.exclusive and "NE-NESTED" in header and "NE-NESTED" not in layers:
         layers.append("NE-NESTED")
     columns = [header.index(layer) for layer in layers] if options.wants_spans else []
     misc = header.index("MISC") if "MISC" in header else -1
@@ -58,3 +59,13 @@ def _finish(text: TaggedText, unannotated: int) -> list[Record]:
     if unannotated:
         text.record.unusable = "some or all of its words are marked as not annotated (_)"
     return text.finish()
+
+
+FORMATS = [
+    Format(
+        name="hipe",
+        read=read,
+        recognise=lambda file: file.head.startswith("TOKEN\tNE-"),
+        settings=("layer",),
+    )
+]

@@ -134,20 +134,13 @@ def _is_as_imported(
 def choose_layer(
     file: SourceFile, layers: Mapping[str, Sequence[str]], options: ReadOptions
 ) -> tuple[str, str] | None:
-    """The layer and the feature that hold the labels. `layer` may be Layer or Layer.feature."""
+    """Choose the layer and feature that hold the labels. `layer` is Layer or Layer.feature."""
     wanted, _, feature = (options.layer or "").partition(".")
-    if wanted in layers or not wanted:
-        names = (
-            [wanted]
-            if wanted
-            else [
-                name
-                for name in layers
-                if name not in _STRUCTURE and (name == "POS") == options.wants_tags
-            ]
-        )
+    if wanted:  # a document's file leaves out the layers that it does not use
+        names = [name for name in layers if name == wanted]
     else:
-        names = []  # a document's file leaves out the layers that it does not use
+        annotated = [name for name in layers if name not in _STRUCTURE]
+        names = [name for name in annotated if (name == "POS") == options.wants_tags]
     if not names:
         return None
     if len(names) > 1:

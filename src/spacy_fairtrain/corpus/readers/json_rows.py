@@ -1,21 +1,33 @@
 """What the JSON formats share: their rows, and typed access to the values in them."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
 from ...errors import Faults, InputError, listing
-from ...values import find_name
+from ...values import find_any_name, find_name
 from ..records import Annotation, Record
 from ..sources import SourceFile
 from .options import TEXT_NAMES, ReadOptions
 
 Row = dict[str, Any]
+JSON_SETTINGS = ("text", "id", "offsets")
+
+
+def is_json_with(pattern: str) -> Callable[[SourceFile], bool]:
+    """Return a test of whether a file opens as JSON, and has the pattern in its first lines."""
+
+    def recognise(file: SourceFile) -> bool:
+        opens_as_json = re.match(r'\{\s*"|\[\s*(\{|\[\s*")', file.head)
+        return bool(opens_as_json and re.search(pattern, file.head))
+
+    return recognise
 
 
 def json_rows(file: SourceFile) -> Iterator[tuple[int | None, Row]]:
-    """The objects of a JSON Lines file with their line numbers, or those of one JSON document."""
+    """Yield the objects of a JSON Lines file or of one JSON document, with their lines."""
     lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
     first = next(lines, None)
     if first is None:
@@ -83,10 +95,11 @@ def start_record(
     options: ReadOptions,
     reserved: Iterable[str] = (),
 ) -> Record:
-    """A record with the row's text and id. Its `meta` and other plain values are metadata."""
+    """Make a record of a row's text and id. Its `meta` and other plain values are metadata."""
     names = [options.text] if options.text else []
-    names += [] if names and options.annotated else TEXT_NAMES
-    key = next(filter(None, (find_name(name, row) for name in names)), None)
+    if not (names and options.annotated):  # texts to annotate need not use the corpus's key
+        names += TEXT_NAMES
+    key = find_any_name(names, row)
     if key is None:
         problem = f"The record has no {names[0]!r}; its keys are {listing(row)}."
         raise file.error(problem, "Name the key with `text` in the corpus file.", line)
@@ -95,7 +108,8 @@ def start_record(
     skipped = {key, "meta", "metadata", *reserved}
     meta = as_meta({name: value for name, value in row.items() if name not in skipped})
     for name in ("meta", "metadata"):
-        meta |= as_meta(row[name]) if isinstance(row.get(name), dict) else {}
+        if isinstance(row.get(name), dict):
+            meta |= as_meta(row[name])
     identifier = meta.get(find_name(options.id or "id", meta) or "")
     if options.id and identifier is None and options.annotated:
         options.ledger.caution(file.name, "setting", "id", f"a record has no key {options.id!r}")
@@ -105,6 +119,7 @@ def start_record(
 
 
 def as_meta(values: Mapping[Any, Any]) -> dict[str, str]:
+    """Turn plain values, lists of them and one level of objects into metadata fields."""
     meta: dict[str, str] = {}
     for name, value in values.items():
         if isinstance(value, dict):
@@ -125,7 +140,9 @@ def _is_plain(value: object) -> bool:
 def as_text(value: object) -> str:
     if isinstance(value, float) and len(repr(value).partition(".")[2]) == 3 and abs(value) >= 1:
         return f"{value}0"  # a JSON number must not look as if it had a thousands mark
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def list_at(record: Record, row: Row, key: str) -> list[Any]:
@@ -145,7 +162,7 @@ def objects_at(record: Record, row: Row, key: str) -> list[Row]:
 
 
 def span_from(record: Record, item: object) -> Annotation:
-    """A span from [start, end, label] or from an object with those keys."""
+    """Read a span from [start, end, label] or from an object with those keys."""
     start = end = label = quote = None
     attributes: dict[str, str] = {}
     if isinstance(item, list) and len(item) >= 3:

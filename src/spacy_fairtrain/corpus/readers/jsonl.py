@@ -3,11 +3,21 @@
 from collections.abc import Iterator
 
 from ...errors import Faults
-from ...values import find_name
+from ...values import find_any_name, find_name
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
-from .json_rows import Row, as_text, list_at, read_each_row, span_from, start_record
+from .base import Format, Priority
+from .json_rows import (
+    JSON_SETTINGS,
+    Row,
+    as_text,
+    is_json_with,
+    list_at,
+    read_each_row,
+    span_from,
+    start_record,
+)
 from .options import ANNOTATOR_NAMES, ReadOptions
 from .tagged import TaggedText
 
@@ -37,7 +47,7 @@ def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
             return [record]
         if options.wants_spans and "spans" not in row:  # a key that doccano never writes
             record.if_empty = Doubt(_UNTOUCHED, keep=False)
-        elif options.task == "textcat_multilabel":
+        elif options.wants_several_classes:
             # A list of classes is also what a user's own script writes, and then means "none".
             record.if_empty = Doubt(_UNTOUCHED, keep=not any(key in row for key in _DOCCANO_KEYS))
         return [record]
@@ -56,7 +66,7 @@ def _record(
         record = start_record(file, line, number, row, options, _RESERVED)
         if options.wants_spans:
             _read_spans(record, row)
-    if key := next(filter(None, (find_name(name, record.meta) for name in ANNOTATOR_NAMES)), None):
+    if key := find_any_name(ANNOTATOR_NAMES, record.meta):
         record.annotator = record.meta.pop(key)
     if options.wants_classes:
         _read_classes(record, row, options)
@@ -112,13 +122,12 @@ def _read_spans(record: Record, row: Row) -> None:
 
 
 def _read_classes(record: Record, row: Row, options: ReadOptions) -> None:
-    key = (
-        find_name(options.label, row)
-        if options.label
-        else next((k for k in ("cats", "label", "labels") if k in row), None)
-    )
+    if options.label:
+        key = find_name(options.label, row)
+    else:
+        key = next((name for name in ("cats", "label", "labels") if name in row), None)
     value = row.get(key or "")
-    if isinstance(value, dict) and options.task != "regression":
+    if isinstance(value, dict) and not options.task.numeric:
         if not all(score in (0, 1) for score in value.values()):
             raise record.error(
                 f"{key!r} holds scores other than 0 and 1.", "Gold classes must be certain."
@@ -138,3 +147,25 @@ def _read_classes(record: Record, row: Row, options: ReadOptions) -> None:
     record.meta = {
         name: text for name, text in record.meta.items() if name.partition(".")[0] != key
     }
+
+
+_DOCCANO_SIGN = r'"(Comments|start_offset|annotation_approver)"\s*:|"labels?"\s*:\s*\['
+FORMATS = [
+    Format(
+        name="doccano",
+        read=read_doccano,
+        recognise=is_json_with(_DOCCANO_SIGN),
+        priority=Priority.COMMON_KEYS,
+        family="json",
+        settings=(*JSON_SETTINGS, "layer"),
+    ),
+    Format(
+        name="jsonl",
+        read=read,
+        recognise=is_json_with(""),
+        priority=Priority.SYNTAX,
+        suffixes=(".jsonl", ".json"),
+        family="json",
+        settings=(*JSON_SETTINGS, "layer"),
+    ),
+]

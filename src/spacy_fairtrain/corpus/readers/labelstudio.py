@@ -7,14 +7,17 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from ...errors import Faults, InputError, listing
-from ...values import find_name
+from ...values import find_any_name
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
 from ..sources import SourceFile
+from .base import Format, Priority
 from .json_rows import (
+    JSON_SETTINGS,
     Row,
     as_meta,
     as_text,
+    is_json_with,
     json_rows,
     list_at,
     objects_at,
@@ -40,7 +43,7 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
                 faults.add(error)
             if not faults:
                 yield from records
-    if len(controls) > 1 and options.task != "textcat_multilabel":
+    if len(controls) > 1 and options.task.exclusive:
         raise file.error(
             f"The project has several questions: {listing(sorted(controls))}.",
             "Name one as the `layer`.",
@@ -86,18 +89,18 @@ def _read_task(
         # What was typed is a comment, unless nothing else can be the text's number.
         values = [result.get("value") for result in results]
         about_text = [value for value in values if isinstance(value, dict) and "start" not in value]
-        only_answer = len(about_text) == 1 and options.task == "regression" and not options.label
+        only_answer = len(about_text) == 1 and options.task.numeric and not options.label
         for result in results:
             _read_result(record, result, options, controls, only_answer=only_answer)
         if task.get("is_minimal"):
             record.meta |= as_meta({k: v for k, v in annotation["data"].items() if k != text_key})
             if options.wants_spans:
                 record.if_empty = Doubt("it has no span, and JSON-MIN marks no skip", keep=True)
-        elif not results and options.task == "textcat_multilabel" and not options.label:
+        elif not results and options.wants_several_classes and not options.label:
             record.labelled = True  # submitted with no box ticked
         resolve_offsets([record], forced=options.offsets, guess=True)
-        for made in record.annotations if work is unchecked else []:
-            made.repairs.append("it is model-labelled, and nobody has checked it")
+        for suggestion in record.annotations if unchecked and work is unchecked else []:
+            suggestion.repairs.append("it is model-labelled, and nobody has checked it")
         records.append(record)
     return records
 
@@ -123,16 +126,20 @@ def _linked_text(file: SourceFile, record: Record, options: ReadOptions) -> str:
     return candidates[0].text()
 
 
+def _objects(items: object) -> list[Row]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
 def _text_key(file: SourceFile, task: Row, number: int) -> str:
+    """Tell which of a task's data is the text: the one that its answers refer to, or the prose."""
     data = task["data"]
-    done = (
-        [item for item in task.get("annotations") or [] if isinstance(item, dict)]
-        if isinstance(task.get("annotations"), list)
-        else []
-    )
-    results = [r for item in done if isinstance(item.get("result"), list) for r in item["result"]]
-    targets = [as_text(result.get("to_name")) for result in results if isinstance(result, dict)]
-    if key := next(filter(None, (find_name(name, data) for name in (*targets, *TEXT_NAMES))), None):
+    results = [
+        result
+        for work in _objects(task.get("annotations"))
+        for result in _objects(work.get("result"))
+    ]
+    targets = [as_text(result.get("to_name")) for result in results]
+    if key := find_any_name((*targets, *TEXT_NAMES), data):
         return key
     texts = [name for name, value in data.items() if isinstance(value, str)]
     prose = [name for name in texts if len(data[name].split()) > 3]
@@ -186,3 +193,17 @@ def _answers(record: Record, value: Row) -> list[object]:
     if isinstance(value.get("text"), list):
         answers += value["text"]
     return answers
+
+
+_SIGN = r'"(from_name|completed_by|annotation_id|lead_time)"\s*:|"data"\s*:\s*\{'
+FORMATS = [
+    Format(
+        name="labelstudio",
+        read=read,
+        recognise=is_json_with(_SIGN),
+        priority=Priority.OWN_KEYS,
+        family="json",
+        settings=(*JSON_SETTINGS, "layer"),
+        plain_texts="linked",
+    )
+]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...tasks import DOCUMENT_TASKS
+from ...tasks import Task
 from ..ledger import Ledger
 
 TEXT_NAMES = ("text", "content", "body", "sentence", "passage", "data")
@@ -15,7 +15,7 @@ ANNOTATOR_NAMES = ("annotator", "coder")
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    task: str
+    task: Task
     annotated: bool = True
     """False reads the texts and their metadata alone."""
     text: str | None = None
@@ -35,12 +35,16 @@ class ReadOptions:
 
     @property
     def wants_spans(self) -> bool:
-        return self.annotated and self.task in ("ner", "spancat")
+        return self.annotated and self.task.level == "span"
 
     @property
     def wants_tags(self) -> bool:
-        return self.annotated and self.task == "tagger"
+        return self.annotated and self.task.level == "token"
 
     @property
     def wants_classes(self) -> bool:
-        return self.annotated and self.task in DOCUMENT_TASKS
+        return self.annotated and self.task.level == "text"
+
+    @property
+    def wants_several_classes(self) -> bool:
+        return self.wants_classes and not self.task.exclusive

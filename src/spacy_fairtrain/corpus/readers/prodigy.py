@@ -6,7 +6,18 @@ from collections.abc import Iterator
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
 from ..sources import SourceFile
-from .json_rows import Row, as_text, list_at, objects_at, read_each_row, span_from, start_record
+from .base import Format, Priority
+from .json_rows import (
+    JSON_SETTINGS,
+    Row,
+    as_text,
+    is_json_with,
+    list_at,
+    objects_at,
+    read_each_row,
+    span_from,
+    start_record,
+)
 from .options import ReadOptions
 
 _RESERVED = ("label", "answer", "accept", "options", "spans", "tokens", "config", "versions")
@@ -15,6 +26,9 @@ _SITTING = re.compile(r".*\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|.*-default|None")
 _YES_OR_NO = Doubt(
     "only single spans were answered with yes or no, so it may have other entities", keep=False
 )
+
+_YES_OR_NO_VIEWS = ("ner", "spans", "classification")
+"""Prodigy's names for the interfaces that show one suggestion to accept or reject."""
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -70,7 +84,7 @@ def _joined(records: Iterator[Record]) -> Iterator[Record]:
 def _is_yes_or_no(row: Row, spans: list[Row]) -> bool:
     """Tell whether a row asks about one suggested span, as ner.teach and match do."""
     if "_view_id" in row:
-        return bool(spans) and row["_view_id"] in ("ner", "spans", "classification")
+        return bool(spans) and row["_view_id"] in _YES_OR_NO_VIEWS
     meta = row["meta"] if isinstance(row.get("meta"), dict) else {}
     return len(spans) == 1 and ("score" in spans[0] or "score" in meta or "pattern" in meta)
 
@@ -107,3 +121,16 @@ def _decide_classes(record: Record, row: Row, options: ReadOptions) -> None:
         record.unusable = ""
         if offered:
             record.rejected_labels = [label for label in offered if label not in chosen]
+
+
+_SIGN = r'"_input_hash"\s*:|"answer"\s*:\s*"(accept|reject|ignore)"'
+FORMATS = [
+    Format(
+        name="prodigy",
+        read=read,
+        recognise=is_json_with(_SIGN),
+        priority=Priority.SIGNATURE,
+        family="json",
+        settings=JSON_SETTINGS,
+    )
+]

@@ -56,7 +56,7 @@ class TaggedText:
             self.open_spans.clear()
 
     def finish(self) -> list[Record]:
-        """The record, unless no word was added or the file has proved faulty."""
+        """Return the record, unless no word was added or the file has proved faulty."""
         self.record.text = "".join(self.parts).removesuffix(" ")
         return [self.record] if self.parts and not self.faults else []
 
@@ -64,3 +64,12 @@ class TaggedText:
 def start_text(file: SourceFile, number: int, line: int, faults: Faults) -> TaggedText:
     name = file.path.stem if number == 1 else f"{file.path.stem}:{number}"
     return TaggedText(file, Record(name, "", file.name, line), faults)
+
+
+def conllu_head_column(file: SourceFile) -> str | None:
+    """Return the first word's seventh cell, if the file has numbered words in ten columns."""
+    lines = [line for line in file.head.splitlines()[:200] if line.strip() and line[0] != "#"]
+    first_word = re.search(r"(?m)^1\t([^\t\n]+\t){8}[^\t\n]+$", file.head)
+    if first_word and all(line.lstrip()[0].isdigit() for line in lines):
+        return first_word[0].split("\t")[6]
+    return None

@@ -11,8 +11,9 @@ from lxml import etree
 from ...values import tidy
 from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
+from .base import Format
 from .options import ReadOptions
-from .xml import local_name, parse_xml
+from .xml import local_name, parse_xml, root_name
 
 NAME_ELEMENTS = ("persName", "placeName", "orgName", "geogName", "name", "rs")
 XML = "{http://www.w3.org/XML/1998/namespace}"
@@ -249,13 +250,24 @@ def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[
     meta = {}
     for name, path in {**_USUAL_HEADER, **options.header}.items():
         try:
-            found = header.xpath(path)
+            selected = header.xpath(path)
         except etree.XPathError as error:
             raise file.error(f"The header path {path!r} is no XPath: {error}.") from None
-        items = found if isinstance(found, list) else [found]
+        items = selected if isinstance(selected, list) else [selected]
         values = [
             tidy("".join(item.itertext()) if etree.iselement(item) else str(item)) for item in items
         ]
         if any(values):
             meta[name] = "; ".join(dict.fromkeys(filter(None, values)))
     return meta
+
+
+FORMATS = [
+    Format(
+        name="tei",
+        read=read,
+        recognise=lambda file: root_name(file) in ("TEI", "teiCorpus"),
+        suffixes=(".xml", ".tei"),
+        settings=("elements", "reading"),
+    )
+]

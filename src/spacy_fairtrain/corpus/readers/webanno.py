@@ -7,7 +7,8 @@ from ...errors import Faults
 from ..offsets import to_characters
 from ..records import Annotation, Record
 from ..sources import MAX_TEXT_CHARACTERS, SourceFile
-from .inception import choose_layer, read_copy
+from .base import Format
+from .inception import choose_layer, imported_files, read_copy
 from .options import ReadOptions
 
 _TOKEN = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t")
@@ -104,7 +105,7 @@ def _read_layer(
 
 
 def _stacked(cell: str) -> list[tuple[str, str]]:
-    """The values in a cell, each with the number that joins it to other words."""
+    """List the values in a cell, each with the number that joins it to other words."""
     if cell in ("_", ""):
         return []
     return [
@@ -117,3 +118,15 @@ def _stacked(cell: str) -> list[tuple[str, str]]:
 def _unescape(text: str) -> str:
     controls = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
     return re.sub(r"\\([\\\[\]|_;*tnrfb]|->)", lambda match: controls.get(match[1], match[1]), text)
+
+
+FORMATS = [
+    Format(
+        name="webanno",
+        read=read,
+        recognise=lambda file: file.head.startswith("#FORMAT=WebAnno"),
+        settings=("layer",),
+        plain_texts="unwanted",
+        leftovers=imported_files,
+    )
+]

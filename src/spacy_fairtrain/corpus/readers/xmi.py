@@ -7,9 +7,10 @@ from typing import Any
 
 from ..records import Annotation, Record
 from ..sources import SourceFile
-from .inception import choose_layer, read_copy
+from .base import Format
+from .inception import choose_layer, imported_files, read_copy
 from .options import ReadOptions
-from .xml import parse_xml
+from .xml import parse_xml, root_name
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -83,3 +84,15 @@ def _load(file: SourceFile) -> Any:
             return cassis.load_cas_from_xmi(io.BytesIO(file.content()), typesystem=typesystem)
     except Exception as error:  # cassis has no error class of its own
         raise file.error(f"The XMI cannot be read: {error!r}.", "Export it again.") from None
+
+
+FORMATS = [
+    Format(
+        name="xmi",
+        read=read,
+        recognise=lambda file: root_name(file) == "XMI",
+        settings=("layer",),
+        plain_texts="unwanted",
+        leftovers=imported_files,
+    )
+]

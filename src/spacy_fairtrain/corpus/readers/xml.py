@@ -1,5 +1,6 @@
 """Parsing XML strictly: no recovery, no external entities, bounded depth and expansion."""
 
+import re
 from typing import Any
 
 from lxml import etree
@@ -19,5 +20,12 @@ def parse_xml(file: SourceFile) -> Any:
 
 
 def local_name(element: Any) -> str:
-    """The name without its namespace; empty for a comment or a processing instruction."""
+    """Return the name without its namespace, or "" for a comment or an instruction."""
     return str(element.tag.rpartition("}")[2]) if isinstance(element.tag, str) else ""
+
+
+def root_name(file: SourceFile) -> str | None:
+    """Return the name of the first element, if the file opens as XML."""
+    without_comments = re.sub(r"(?s)<!--.*?-->", "", file.head)
+    first = re.search(r"<(?:\w+:)?(\w+)", without_comments)
+    return first[1] if first and file.head.startswith("<") else None

@@ -1,0 +1,116 @@
+"""Telling each file's format, and which files of a source are the corpus."""
+
+import re
+
+from ..errors import InputError, listing, unknown
+from .readers import Format, all_formats
+from .readers.options import ReadOptions
+from .sources import SourceFile
+
+_TEXTS, _TABLE = "texts", "table"
+_COMPANIONS = re.compile(
+    r"(?i)(readme|licen[cs]e)(\.\w+)?|.*\.conf|typesystem\.xml|exportedproject.*\.json"
+)
+
+
+def detect_format(file: SourceFile) -> str | None:
+    """Name a file's format, by its content or else its suffix."""
+    formats = sorted(all_formats().values(), key=lambda format: -format.priority)
+    for format in formats:
+        if format.recognise(file):
+            return format.name
+    return next((format.name for format in formats if file.suffix in format.suffixes), None)
+
+
+def assign_formats(
+    files: list[SourceFile], named: str | None, options: ReadOptions
+) -> list[tuple[SourceFile, Format]]:
+    """Pair the corpus's files with their formats. Any other file goes in the ledger."""
+    formats = all_formats()
+    if named is not None and named not in formats:
+        raise unknown("format", named, formats)
+    if len(files) == 1 and named:
+        return [(files[0], formats[named])]
+    detected = _detect_all(_without_companions(files), options)
+    present = {name for _, name in detected if name}
+    wanted = (
+        _mistakable_for(formats[named], present)
+        if named
+        else _main_formats(present, files, options)
+    )
+    by_use_of_texts = {formats[name].plain_texts: formats[name] for name in wanted if name}
+    pairs = []
+    for file, name in detected:
+        if name == _TEXTS and "documents" in by_use_of_texts:
+            pairs.append((file, by_use_of_texts["documents"]))
+        elif name in wanted:
+            pairs.append((file, formats[named or str(name)]))
+        elif name is None:
+            options.ledger.note_file(
+                file.name, "file", file.path.name, "the file's format is unknown"
+            )
+        elif not (name == _TEXTS and "linked" in by_use_of_texts):
+            reason = "the file is not in the corpus's format"
+            options.ledger.note_file(file.name, "file", file.path.name, reason)
+    if not pairs:
+        sought = f"the format {named!r}" if named else "a format that can be read"
+        remedy = f"Set `format` to one of: {', '.join(formats)}."
+        raise InputError(f"No file is in {sought}.", remedy, file=files[0].name if files else None)
+    return pairs
+
+
+def _without_companions(files: list[SourceFile]) -> list[SourceFile]:
+    """Drop what exports and editions bring along, such as a licence or a project's description."""
+    if len(files) == 1:
+        return files
+    leftovers = {path for format in all_formats().values() for path in format.leftovers(files)}
+    return [
+        file
+        for file in files
+        if file.path not in leftovers and not _COMPANIONS.fullmatch(file.path.name)
+    ]
+
+
+def _detect_all(
+    files: list[SourceFile], options: ReadOptions
+) -> list[tuple[SourceFile, str | None]]:
+    detected = []
+    for file in files:
+        try:
+            detected.append((file, detect_format(file)))
+        except InputError as error:
+            if options.annotated:
+                raise
+            options.ledger.note_file(file.name, "file", file.path.name, str(error))
+    return detected
+
+
+def _mistakable_for(format: Format, present: set[str]) -> set[str | None]:
+    """Return what detection may have called the files of a format that the user named."""
+    family: set[str | None] = {format.name}
+    if format.family:
+        family |= {other.name for other in all_formats().values() if other.family == format.family}
+    return family if family & present else {format.name, _TEXTS, "csv", None}
+
+
+def _main_formats(
+    present: set[str], files: list[SourceFile], options: ReadOptions
+) -> set[str | None]:
+    """Choose the formats of the corpus itself, and refuse a mixture that is unclear."""
+    formats = [all_formats()[name] for name in present]
+    uses_of_texts = {format.plain_texts for format in formats} - {"foreign"}
+    if not options.annotated:
+        uses_of_texts.discard("linked")
+    if uses_of_texts:
+        formats = [format for format in formats if format.name != _TEXTS]
+    if options.annotated:
+        formats = [format for format in formats if options.task.level in format.levels] or formats
+    families = {format.family or format.name for format in formats}
+    # Texts to be annotated may come in any mixture, unless a table may be their metadata.
+    if len(families) > 1 and (options.annotated or _TABLE in families):
+        raise InputError(
+            f"The files are in several formats: {listing(sorted(each.name for each in formats))}.",
+            "Name one as `format`. If a table describes the texts, name it as the metadata table.",
+            file=files[0].name,
+        )
+    return {format.name for format in formats}

@@ -1,0 +1,39 @@
+"""Where a Doc keeps the things that spaCy has no attribute for."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
+
+SPANS_KEY = "sc"
+VALUE_KEY = "value"
+"""A text's number is `doc.cats["value"]`, since cats survive every way of storing a Doc."""
+_USUAL_PERSON_LABELS = ("per", "pers", "person", "persname")
+
+
+def meta_of(doc: "Doc") -> dict[str, str]:
+    """Return a Doc's metadata, such as its author and year."""
+    meta: dict[str, str] = doc.user_data.get("meta", {})
+    return meta
+
+
+def span_scores(doc: "Doc", spans_key: str = SPANS_KEY) -> dict[tuple[int, int, str], float]:
+    """Return the model's probabilities, if it gave any, by first token, end token and label."""
+    if spans_key not in doc.spans or "scores" not in doc.spans[spans_key].attrs:
+        return {}
+    group = doc.spans[spans_key]
+    scored = zip(group, group.attrs["scores"], strict=True)
+    return {(span.start, span.end, span.label_): float(score) for span, score in scored}
+
+
+def span_key(span: "Span") -> str:
+    """Return the key of a span in `doc.user_data["span_attributes"]`."""
+    return f"{span.start}:{span.end}:{span.label_}"
+
+
+def is_person(label: str, person_labels: Sequence[str] = ()) -> bool:
+    """Tell whether a label is among `person_labels` or, without them, a usual one for persons."""
+    if person_labels:
+        return label in person_labels
+    return label.lower() in _USUAL_PERSON_LABELS

@@ -1,0 +1,1 @@
+"""Predicting held-out texts, and scoring the predictions beside a trivial baseline."""

@@ -1,0 +1,68 @@
+"""Predictions on texts that a model never saw: the model's own, and the trivial baseline's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from tqdm import tqdm
+
+from ..components.loading import predict
+from ..corpus.docbins import read_docs
+from ..outputs import PREDICTIONS
+from ..tasks import Task
+
+
+@dataclass
+class HeldOut:
+    """Predictions on texts that the model never saw, and the texts that it did see."""
+
+    examples: list[Example]
+    train: list[Doc]
+
+    @classmethod
+    def from_disk(cls, data: Path, output: Path, vocab: Vocab | None = None) -> "HeldOut":
+        """Read the sets in `data`, and the predictions on the test set in `output`."""
+        vocab = Vocab() if vocab is None else vocab
+        predicted, gold = (
+            read_docs(output / PREDICTIONS, vocab),
+            read_docs(data / "test.spacy", vocab),
+        )
+        examples = [Example(*pair) for pair in zip(predicted, gold, strict=True)]
+        return cls(examples, read_docs(data / "train.spacy", vocab))
+
+    def baseline(self, task: Task) -> list[Example]:
+        """Predict the same texts with the task's trivial baseline."""
+        annotate = task.baseline(self.train)
+        examples = []
+        for gold in (example.reference for example in self.examples):
+            words, spaces = (
+                [token.text for token in gold],
+                [bool(token.whitespace_) for token in gold],
+            )
+            doc = Doc(gold.vocab, words, spaces)
+            annotate(doc)
+            examples.append(Example(doc, gold))
+        return examples
+
+
+def predict_examples(nlp: Language, gold: Sequence[Doc]) -> list[Example]:
+    """Run a model on the texts and metadata of gold Docs, hiding their annotations."""
+    kept = ("id", "unit", "offset", "meta")
+    texts = (
+        (doc.text, {key: doc.user_data[key] for key in kept if key in doc.user_data})
+        for doc in gold
+    )
+    docs = tqdm(
+        predict(nlp, texts),
+        "Predicting",
+        len(gold),
+        unit=" texts",
+        disable=None,
+        delay=1,
+        leave=False,
+    )
+    return [Example(*pair) for pair in zip(docs, gold, strict=True)]

@@ -1,0 +1,1 @@
+"""Steps that train or run several models to answer one question."""

@@ -1,0 +1,68 @@
+"""Several models on one test set, beside the trivial baseline."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from spacy.vocab import Vocab
+
+from ..audit.contrast import Scores
+from ..corpus.settings import CorpusFile
+from ..evaluation.held_out import HeldOut
+from ..evaluation.scoring import scores_of
+from ..files import read_json
+from ..models import all_model_kinds
+
+BASELINE = "(baseline)"
+_COLUMNS = [
+    "model", "metric", "value", "low", "high", "difference", "difference_low", "difference_high",
+    "worst_group", "worst_value", "dev_score", "training_seconds", "words_per_second",
+]  # fmt: skip
+
+
+def usual_models(corpus: CorpusFile) -> list[str]:
+    """List the task's default model, one quick rival that can run here, and the corpus file's."""
+    task = corpus.task_kind
+    rivals = [
+        kind
+        for kind in all_model_kinds().values()
+        if kind.is_quick
+        and kind.is_installed()
+        and kind.supports(task)
+        and kind.name != task.default_model
+    ]
+    rivals.sort(key=lambda kind: kind.extra is None)  # a pretrained one is the stronger
+    names = [task.default_model, *(kind.name for kind in rivals[:1]), *corpus.models]
+    return list(dict.fromkeys(names))
+
+
+def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) -> pd.DataFrame:
+    """Tabulate evaluated models, the best on dev first. Differences are from that one."""
+    vocab = Vocab()
+    costs = {name: _dev_score_and_cost(folder) for name, folder in folders.items()}
+    order = sorted(folders, key=lambda name: -costs[name]["dev_score"])
+    held_out = {name: HeldOut.from_disk(data, folders[name], vocab) for name in order}
+    examples = {name: held_out[name].examples for name in order}
+    examples[BASELINE] = held_out[order[0]].baseline(corpus.task_kind)
+    scores = {name: scores_of(examples[name], corpus, corpus.groups) for name in examples}
+    rows = [_row(name, scores[name], scores[order[0]]) | costs.get(name, {}) for name in scores]
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _dev_score_and_cost(folder: Path) -> dict[str, Any]:
+    training = read_json(folder / "training.json")
+    return {
+        "dev_score": training["dev_score"],
+        "training_seconds": training["seconds"],
+        "words_per_second": round(read_json(folder / "metrics.json")["speed"]),
+    }
+
+
+def _row(name: str, scores: Scores, best: Scores) -> dict[str, Any]:
+    row = {"model": name, "metric": scores.metric, "worst_group": "", **scores.score()._asdict()}
+    if scores is not best:
+        row |= scores.minus(best).columns("difference")
+    if ranked := scores.ranked_groups():
+        row |= {"worst_group": " = ".join(ranked[0]), "worst_value": scores.score(ranked[0]).value}
+    return row

@@ -1,0 +1,41 @@
+"""Cross-validation: every unit is predicted once, by a model that never saw it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from spacy.tokens import Doc
+
+from ..corpus.splitting import make_folds
+from ..corpus.units import assign_units
+from ..errors import InputError
+from ..evaluation.scoring import Evaluation, evaluate
+from ..files import read_json, remove
+from ..training.recipe import Recipe
+from .trials import Trial, run_trials
+
+
+def cross_validate(
+    docs: Sequence[Doc],
+    recipe: Recipe,
+    folder: Path,
+    *,
+    folds: int = 5,
+    workers: int = 1,
+    scheduler: str = "",
+    code: str = "",
+) -> Evaluation:
+    """Train a model for each fold in `folder`, and audit their pooled predictions."""
+    if folds < 2:
+        raise InputError(f"`folds` must be 2 or more, and is {folds}.")
+    unit, notes = assign_units(docs, recipe.corpus.unit, recipe.corpus.task_kind)
+    splits = make_folds(docs, recipe.corpus, folds, recipe.seed)
+    remove(folder / "metrics.json")  # it would vouch for folds that are about to change
+    trials = [
+        Trial.prepare(recipe, parts, folder / f"fold-{n}", code)
+        for n, parts in enumerate(splits, 1)
+    ]
+    run_trials(trials, workers=workers, scheduler=scheduler)
+    evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)
+    evaluation.audit.notes.extend(notes)
+    evaluation.scores["folds"] = [read_json(trial.folder / "training.json") for trial in trials]
+    return evaluation

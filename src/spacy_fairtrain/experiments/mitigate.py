@@ -1,0 +1,163 @@
+"""Trying remedies for a gap: chosen on dev, reported on test, with what each costs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..audit.contrast import Estimate, Scores
+from ..components.loading import load_model
+from ..corpus.docbins import read_docs
+from ..errors import InputError
+from ..evaluation.held_out import predict_examples
+from ..evaluation.scoring import scores_of
+from ..files import staged
+from ..metrics import METRICS
+from ..notes import experiments as sentences
+from ..training.recipe import Recipe
+from ..training.sampling import LABELS
+from .thresholds import NotApplicable, with_thresholds
+from .trials import Trial, run_trials
+
+NONE = "none"
+Key = tuple[str, str]
+
+
+def mitigate(
+    model: Path, data: Path, recipe: Recipe, folder: Path, *, workers: int = 1, code: str = ""
+) -> tuple[pd.DataFrame, list[str]]:
+    """Try each remedy beside the plain `model`, and return a table and what it shows."""
+    corpus = recipe.corpus
+    if not corpus.groups or recipe.settings.config:
+        raise InputError(
+            "`mitigate` needs `groups` in the corpus file, and one of the built-in models."
+        )
+    attribute = corpus.mitigate.attribute or corpus.groups[0]
+    nlp = load_model(model, gpu_id=recipe.gpu_id, cache=recipe.cache)
+    parts = {
+        name: read_docs(data / f"{name}.spacy", nlp.vocab) for name in ("train", "dev", "test")
+    }
+
+    def dev_and_test_scores(pipeline: Language) -> tuple[Scores, Scores]:
+        dev, test = (
+            scores_of(predict_examples(pipeline, parts[name]), corpus, [attribute])
+            for name in ("dev", "test")
+        )
+        return dev, test
+
+    results = {NONE: dev_and_test_scores(nlp)}
+    ranked = [
+        key for key in results[NONE][0].ranked_groups(least=5) if key in results[NONE][1].samples
+    ]
+    if len(ranked) < 2:
+        raise InputError(
+            f"Fewer than two groups of {attribute} have enough dev data to compare.",
+            "Give the dev set a larger share, or merge groups.",
+        )
+    trials, notes = _trials(recipe, attribute, parts, folder, code)
+    run_trials(list(trials.values()), workers=workers)
+    for name, trial in trials.items():
+        results[name] = dev_and_test_scores(
+            load_model(trial.folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
+        )
+    try:
+        adjusted = with_thresholds(model, parts["dev"], corpus, attribute)
+    except NotApplicable as reason:
+        notes.append(sentences.thresholds_not_tried(str(reason)))
+    else:
+        with staged(folder / "thresholds") as scratch:
+            adjusted.to_disk(scratch / "model-best")
+        results["thresholds"] = dev_and_test_scores(adjusted)
+        notes.append(sentences.thresholds_need_group(corpus.mitigate.criterion, attribute))
+    table = remedy_table(results, ranked[0], ranked[-1])
+    return table, conclusions(table) + notes
+
+
+def _trials(
+    recipe: Recipe, attribute: str, parts: Mapping[str, Sequence[Doc]], folder: Path, code: str
+) -> tuple[dict[str, Trial], list[str]]:
+    changes: dict[str, dict[str, Any]] = {
+        "balance": {"oversample": [attribute, LABELS]},
+        "augment": {"augment": recipe.corpus.mitigate.augment},
+        "worst_group": {"select": "worst_group"},
+    }
+    notes: list[str] = []
+    if recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
+        del changes["worst_group"]
+        notes.append(sentences.selection_not_tried())
+    corpus = recipe.corpus.model_copy(update={"groups": [attribute]})
+    recipes = {
+        name: replace(recipe, corpus=corpus, settings=recipe.settings.model_copy(update=change))
+        for name, change in changes.items()
+    }
+    return {
+        name: Trial.prepare(changed, parts, folder / name, code)
+        for name, changed in recipes.items()
+    }, notes
+
+
+def remedy_table(
+    results: Mapping[str, tuple[Scores, Scores]], worse: Key, better: Key
+) -> pd.DataFrame:
+    """Tabulate the test scores, and mark the remedy whose weakest group does best on dev."""
+    plain_dev, plain = results[NONE]
+    compared = plain_dev.ranked_groups(least=5)
+    weakest = {
+        name: min(dev.sign * dev.score(key).value for key in compared)
+        for name, (dev, _) in results.items()
+    }
+    rows = []
+    for name, (_, test) in results.items():
+        estimates = {
+            "overall": test.score(),
+            "ratio": test.ratio(worse, better),
+            "worse": test.score(worse),
+            "better": test.score(better),
+            "worse_change": test.minus(plain, worse),
+            "better_change": test.minus(plain, better),
+        }
+        row = {
+            "remedy": name,
+            "chosen": name == max(weakest, key=weakest.__getitem__),
+            "metric": test.metric,
+        }
+        row |= {
+            "attribute": worse[0],
+            "worse_group": worse[1],
+            "better_group": better[1],
+            "dev_weakest": abs(weakest[name]),
+        }
+        for title, estimate in estimates.items():
+            row |= estimate.columns(title)
+        rows.append(
+            row | {"gap": test.sign * (estimates["better"].value - estimates["worse"].value)}
+        )
+    return pd.DataFrame(rows)
+
+
+def conclusions(table: pd.DataFrame) -> list[str]:
+    """Say what a table of remedies shows."""
+    plain, *remedies = table.itertuples()
+    sign = 1 if METRICS[plain.metric].higher_is_better else -1
+    groups = (plain.attribute, plain.worse_group, plain.better_group)
+    notes: list[str] = [sentences.gap_without_remedy(*groups, plain.metric, plain.gap)]
+    if plain.gap <= 0:
+        notes.append(sentences.gap_not_borne_out())
+    any_helped = False
+    for row in remedies:
+        change = Estimate(row.worse_change, row.worse_change_low, row.worse_change_high)
+        helped = change.is_clear_gain(sign)
+        any_helped |= helped
+        if row.chosen:
+            notes.append(sentences.remedy_chosen(row.remedy, change, row.gap, is_clear_gain=helped))
+        if row.gap < plain.gap and plain.gap > 0 and sign * change.value <= 0:
+            notes.append(sentences.levelling_down(row.remedy))
+    if plain.chosen:
+        notes.append(sentences.no_remedy_chosen())
+    if not any_helped:
+        notes.append(sentences.no_remedy_helped())
+    return notes

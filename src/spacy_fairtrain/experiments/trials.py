@@ -1,0 +1,102 @@
+"""Training several models side by side, so that finished ones survive an interruption."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import load_model_from_config
+from tqdm import tqdm
+
+from ..components.loading import load_model, select_device
+from ..corpus.docbins import read_docs, write_docs
+from ..corpus.tokens import use_fine_tokens
+from ..evaluation.held_out import HeldOut, predict_examples
+from ..files import digest, digest_path, remove, write_text
+from ..outputs import PREDICTIONS
+from ..parallel import run_tasks
+from ..training.config import assemble_config
+from ..training.recipe import Recipe
+from ..training.train import train_model
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A folder with train, dev and test sets, which gains a model and its test predictions."""
+
+    recipe: Recipe
+    folder: Path
+    key: str
+    root: Path
+
+    @classmethod
+    def prepare(
+        cls, recipe: Recipe, parts: Mapping[str, Sequence[Doc]], folder: Path, code: str
+    ) -> "Trial":
+        """Write the sets. `code` is a digest of the library, so that a new one trains anew."""
+        for name, docs in parts.items():
+            write_docs(folder / f"{name}.spacy", docs)
+        data = [digest_path(folder / f"{name}.spacy") for name in parts]
+        return cls(recipe, folder, digest(recipe.fingerprint(), data, code), Path.cwd())
+
+    @property
+    def finished(self) -> bool:
+        mark = self.folder / "finished"
+        return mark.exists() and mark.read_text() == self._mark()
+
+    def held_out(self) -> HeldOut:
+        return HeldOut.from_disk(self.folder, self.folder)
+
+    def run(self) -> str:
+        os.chdir(self.root)  # on a cluster, the worker started elsewhere
+        summary = train_model(self.recipe, self.folder, self.folder, quiet=True)
+        remove(self.folder / "model-last")
+        nlp = load_model(
+            self.folder / "model-best", gpu_id=self.recipe.gpu_id, cache=self.recipe.cache
+        )
+        examples = predict_examples(nlp, read_docs(self.folder / "test.spacy", nlp.vocab))
+        write_docs(self.folder / PREDICTIONS, (example.predicted for example in examples))
+        write_text(self.folder / "finished", self._mark())
+        return (
+            f"{self.folder.name}: dev {summary['score_name']} {summary['dev_score']:.3f}, "
+            f"{summary['seconds']:.0f} s"
+        )
+
+    def _mark(self) -> str:
+        return digest(
+            self.key, digest_path(self.folder / PREDICTIONS), (self.folder / "model-best").is_dir()
+        )
+
+
+def run_trials(trials: Sequence[Trial], *, workers: int = 1, scheduler: str = "") -> None:
+    waiting = [trial for trial in trials if not trial.finished]
+    if done := len(trials) - len(waiting):
+        print(f"{done} of {len(trials)} models are already trained.")
+    if waiting and (workers > 1 or scheduler):
+        _embed_once(waiting[0])
+    results = run_tasks(Trial.run, waiting, workers=workers, scheduler=scheduler)
+    print(
+        f"Training {len(waiting)} model(s). Each writes its progress to log.jsonl in its folder.",
+        flush=True,
+    )
+    for line in tqdm(results, "Models", len(waiting), unit=" models", disable=None, leave=False):
+        tqdm.write(line)
+
+
+def _embed_once(trial: Trial) -> None:
+    """Fill the cache first, or workers that start together would each embed the same texts."""
+    if trial.recipe.settings.config or not trial.recipe.kind.caches_embeddings:
+        return
+    select_device(trial.recipe.gpu_id)
+    nlp = load_model_from_config(assemble_config(trial.recipe, trial.folder, words=1000, texts=10))
+    if trial.recipe.corpus.tokens == "fine":
+        use_fine_tokens(nlp)
+    docs = [
+        doc
+        for name in ("train", "dev", "test")
+        for doc in read_docs(trial.folder / f"{name}.spacy", nlp.vocab)
+    ]
+    examples = [Example(nlp.tokenizer(doc.text), doc) for doc in docs]
+    nlp.get_pipe("encoder").initialize(lambda: examples, cache=str(trial.recipe.cache))  # type: ignore[attr-defined]

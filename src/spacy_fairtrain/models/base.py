@@ -1,0 +1,72 @@
+"""What every kind of model says about itself, and what it does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any, ClassVar
+
+from ..components.pretrained import ENGLISH_ENCODER
+from ..tasks import Level, Task
+
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_MODULE_OF_EXTRA = {"transformers": "spacy_transformers"}
+_LEARNERS = {
+    "logistic": "logistic regression",
+    "svm": "a linear support vector machine",
+    "forest": "a random forest",
+    "mlp": "a multilayer perceptron",
+}
+_SELECTION = {
+    "score": "the best score",
+    "dev_loss": "the lowest loss",
+    "worst_group": "the best score for the worst group",
+}
+
+
+class ModelKind(ABC):
+    name: ClassVar[str]
+    levels: ClassVar[tuple[Level, ...]] = ("span", "token", "text")
+    """The tasks that it can learn, by what their annotations are about."""
+    extra: ClassVar[str | None] = None
+    """The optional dependencies that it needs."""
+    caches_embeddings: ClassVar[bool] = False
+    """Whether its component `encoder` embeds each text once for all runs."""
+    is_quick: ClassVar[bool] = True
+    """Whether `compare` may train it unasked."""
+
+    def supports(self, task: Task) -> bool:
+        return task.level in self.levels
+
+    def is_installed(self) -> bool:
+        return self.extra is None or find_spec(_MODULE_OF_EXTRA[self.extra]) is not None
+
+    def is_fitted_in_one_step(self, task: Task) -> bool:
+        """Tell whether it is fitted by scikit-learn, and so has no steps to choose among."""
+        return False
+
+    def default_encoder(self, task: Task, lang: str) -> str:
+        """Name the pretrained encoder to use, if this kind uses one."""
+        return ENGLISH_ENCODER if lang == "en" else MULTILINGUAL_ENCODER
+
+    @abstractmethod
+    def config_parts(self, task: Task) -> list[str]:
+        """List the files in configs/ to merge over base.cfg, without their suffix."""
+
+    def configure(self, config: dict[str, Any], head: dict[str, Any], encoder: str) -> None:  # noqa: B027
+        """Fill in what the merged parts leave open. `head` is the task's component."""
+
+    @abstractmethod
+    def describe(self, task: Task, settings: Mapping[str, Any], encoder: str | None) -> str:
+        """Say what the model is, for a methods paragraph. `settings` are those under `training`."""
+
+
+def describe_network(network: str, settings: Mapping[str, Any]) -> str:
+    selection = _SELECTION[settings["select"]]
+    return f"{network}, and we kept the checkpoint with {selection} on the development set"
+
+
+def describe_learner(basis: str, task: Task, settings: Mapping[str, Any]) -> str:
+    learner = _LEARNERS[settings["learner"]]
+    if task.numeric and settings["learner"] == "logistic":
+        learner = "ridge regression"
+    return f"{learner} on {basis}, with its regularisation chosen on the development set"

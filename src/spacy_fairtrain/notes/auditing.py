@@ -1,0 +1,98 @@
+"""Notes on how an audit read its input."""
+
+from collections.abc import Mapping, Sequence
+
+from ..errors import listing
+from .base import note_kind
+
+_MOST_SPELLINGS = 5
+
+
+def _spellings(read_as: Mapping[str, str]) -> str:
+    pairs = list(read_as.items())[:_MOST_SPELLINGS]
+    return ", ".join(f"{old!r} as {new!r}" for old, new in pairs)
+
+
+@note_kind
+def rows_as_units() -> str:
+    return (
+        "No unit was given, so each row counts as independent. If rows share an author or a "
+        "source, the intervals are too narrow."
+    )
+
+
+@note_kind
+def documents_independent() -> str:
+    return "No unit was given, so each document counts as independent."
+
+
+@note_kind
+def unit_spellings_joined(attribute: str, count: int) -> str:
+    return (
+        f"{count} spelling(s) of {attribute} differ from another only in case, spacing or the "
+        "shape of a mark, and count as that one."
+    )
+
+
+@note_kind
+def items_without_unit(attribute: str, count: int) -> str:
+    return f"{count} item(s) have no {attribute}; each counts as a unit of its own."
+
+
+@note_kind
+def group_spellings_joined(attribute: str, read_as: Mapping[str, str]) -> str:
+    more = " and more" if len(read_as) > _MOST_SPELLINGS else ""
+    return f"In {attribute}, spellings were read as one: {_spellings(read_as)}{more}."
+
+
+@note_kind
+def label_spellings_joined(read_as: Mapping[str, str]) -> str:
+    return f"Labels that differ only in spelling were read as one: {_spellings(read_as)}."
+
+
+@note_kind
+def binned(attribute: str, values: int) -> str:
+    return f"{attribute} has {values} values, which were put in bins."
+
+
+@note_kind
+def labels_not_in_gold(labels: Sequence[str], never_predicted: Sequence[str]) -> str:
+    sentence = f"Predicted but in no gold annotation, and so always wrong: {listing(labels)}."
+    if never_predicted:
+        sentence += f" {listing(never_predicted)} is never predicted: are these the same?"
+    return sentence
+
+
+@note_kind
+def one_gold_class() -> str:
+    return "Every row has the same gold class, so the scores say nothing of any other."
+
+
+@note_kind
+def examples_without_gold(count: int) -> str:
+    return f"{count} example(s) have no gold annotation set, and were not scored."
+
+
+@note_kind
+def no_mention_has_value(attribute: str) -> str:
+    return f"No gold span has a value for {attribute}."
+
+
+@note_kind
+def overlap_counts() -> str:
+    return "A span counts as found if it overlaps a gold span of its label, one to one."
+
+
+@note_kind
+def matching_has_no_effect(task: str) -> str:
+    return f"`matching` has no effect, since it is for spans and the task is {task}."
+
+
+@note_kind
+def perhaps_trained_on_these() -> str:
+    return "If the model was trained on any of these texts, its scores are too high."
+
+
+@note_kind
+def about_file(file: str, remark: str) -> str:
+    return f"{file}: {remark}."

@@ -1,0 +1,114 @@
+"""Notes on the units of a corpus, and on its split."""
+
+from collections.abc import Sequence
+
+from ..errors import listing
+from .base import note_kind
+
+CAUTIONS = {
+    "leak",
+    "runs_as_units",
+    "documents_as_units",
+    "shares_missed",
+    "set_of_one_class",
+    "units_look_alike",
+}
+"""The kinds that bear on the scores, and that the report shows beside them."""
+
+
+@note_kind
+def runs_as_units(documents: int) -> str:
+    return (
+        f"With only {documents} document(s), runs of neighbouring sentences are the units. The "
+        "scores then hold for more of these texts, and may be too high for other texts."
+    )
+
+
+@note_kind
+def documents_as_units() -> str:
+    return (
+        "No unit is named, so each document is one. If several documents share an author or a "
+        "source, name that as the `unit`."
+    )
+
+
+@note_kind
+def documents_without_unit(unit: str, count: int) -> str:
+    return f"{count} document(s) have no {unit}; each is a unit of its own."
+
+
+@note_kind
+def units_look_alike(unit: str, alike: Sequence[Sequence[str]]) -> str:
+    examples = "; ".join(" and ".join(map(repr, names)) for names in alike[:5])
+    return (
+        f"WARNING: these look like one {unit}, but count as several: {examples}. If they are one, "
+        "merge them with a `map` under `derive`."
+    )
+
+
+@note_kind
+def dev_taken_from_train() -> str:
+    return "The given split has no dev set, so one was taken from its training set."
+
+
+@note_kind
+def leak(shared: str, names: Sequence[str], *, is_unit: bool = False) -> str:
+    if is_unit:
+        return (
+            f"Leak: the given split puts the same {shared} in several sets, which flatters the "
+            f"scores: {listing(names, 5)}."
+        )
+    return f"Leak: the given split puts {shared} in several sets: {listing(names, 5)}."
+
+
+@note_kind
+def copies_kept_together(kind_of_copy: str, names: Sequence[str]) -> str:
+    return (
+        f"{len(names)} text(s) occur more than once as {kind_of_copy}, which are in the same set: "
+        f"{listing(names, 3)}."
+    )
+
+
+@note_kind
+def shares_missed(asked: Sequence[float], sizes: Sequence[float], cause: str) -> str:
+    def per_cent(parts: Sequence[float]) -> str:
+        return "/".join(f"{100 * part / sum(parts):.0f}" for part in parts)
+
+    return (
+        f"WARNING: the shares cannot be held, and are {per_cent(sizes)} in place of "
+        f"{per_cent(asked)}: {cause}"
+    )
+
+
+@note_kind
+def units_too_large(unit: str, count: int, largest: float, *, has_near_copies: bool) -> str:
+    sentence = (
+        f"each {unit} stays whole, and there are {count}, of which the largest holds "
+        f"{largest:.0%} of the corpus. Name a smaller `unit`, annotate more, or use `crossval`."
+    )
+    if has_near_copies:
+        sentence += (
+            " Units that share a near-copy count as one. If the texts only follow one formula, "
+            "set `split: {near_copies: ignore}`."
+        )
+    return sentence
+
+
+@note_kind
+def labels_too_scattered() -> str:
+    return (
+        "every label must reach the training set, and many occur in very few units. Merge or "
+        "leave out rare labels with `labels`."
+    )
+
+
+@note_kind
+def set_of_one_class(name: str) -> str:
+    return (
+        f"WARNING: all texts of the {name} set have one class, so its scores say nothing of others."
+    )
+
+
+@note_kind
+def too_rare(name: str, absent: Sequence[str]) -> str:
+    return f"Too rare to reach the {name} set: {listing(absent, 30)}."

@@ -1,0 +1,1 @@
+"""The steps as functions, with results that show themselves. api.py hands them out."""

@@ -1,0 +1,114 @@
+"""The steps of a project that answer one question each, and write the answer beside the model."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ..components.loading import load_model
+from ..console import bullets
+from ..experiments import compare as comparing
+from ..experiments import crossval, curve
+from ..experiments import mitigate as remedies
+from ..experiments import probe as probing
+from ..files import write_frame, write_text
+from ..report import terminal
+from ..report.drawing import save_figure
+from ..report.facts import Facts
+from ..report.figures import curve_figure, remedies_figure
+from ..report.page import write_report
+from ..workflow.records import code_digest
+from ..workflow.run import Run
+from ..workflow.steps import run_script
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """An experiment's table. Printed, it says what the table shows and where the files are."""
+
+    table: pd.DataFrame
+    _paragraphs: list[str]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(self._paragraphs)
+
+
+def cross_validate(run: Run) -> Experiment:
+    """Predict every unit by a model that never saw it, and audit the pooled predictions."""
+    folder, title = run.output / "crossval", f"{run.title}, cross-validated"
+    evaluation = crossval.cross_validate(
+        run.docs("all"),
+        run.recipe,
+        folder,
+        folds=run.folds,
+        workers=run.processes,
+        scheduler=run.scheduler,
+        code=code_digest(),
+    )
+    evaluation.scores["origin"] = run.origin
+    evaluation.to_disk(folder)
+    page = write_report(Facts.from_disk(folder, title, run.corpus, run.data), folder)
+    scores = f"{title}\n{terminal.baseline_text(evaluation.scores)}\n{evaluation.audit}"
+    return Experiment(evaluation.audit.rates, [scores, f"The report is {page}"])
+
+
+def compare(run: Run) -> Experiment:
+    """Train several models on one split, and set them beside a trivial baseline."""
+    names = run.models.replace(",", " ").split() or comparing.usual_models(run.corpus)
+    runs = {each.model_name: each for each in (replace(run, model=name) for name in names)}
+    for each in runs.values():
+        run_script("train", each)
+        run_script("evaluate", each)
+    outputs = {name: each.output for name, each in runs.items()}
+    table = comparing.compare_models(outputs, run.data, run.corpus)
+    folder = run.output.parent / "compare"
+    write_frame(folder / "compare.csv", table)
+    title = f"{run.corpus.title or run.corpus_name}: models compared"
+    facts = Facts.from_disk(outputs[table["model"][0]], title, run.corpus, run.data)
+    facts.comparison = table
+    page = write_report(facts, folder)
+    return Experiment(table, [terminal.comparison_text(table), f"The report is {page}"])
+
+
+def learning_curve(run: Run) -> Experiment:
+    """Train on growing shares of the training set, to see whether more annotation would help."""
+    folder = run.output / "curve"
+    table, advice = curve.learning_curve(
+        run.docs("train"),
+        run.docs("dev"),
+        run.recipe,
+        folder,
+        workers=run.processes,
+        code=code_digest(),
+    )
+    write_frame(folder / "curve.csv", table)
+    save_figure(curve_figure(table), folder / "curve")
+    where = f"The table and figure are in {folder}"
+    return Experiment(table, [terminal.curve_text(table), bullets(advice), where])
+
+
+def probe(run: Run) -> Experiment:
+    """Swap names and words, or damage the test texts, and measure what the model does."""
+    nlp = load_model(run.output / "model-best", gpu_id=run.gpu_id)
+    table = probing.probe(nlp, run.docs("test", nlp.vocab), run.corpus, run.seed)
+    path = run.output / "probe.csv"
+    write_frame(path, table)
+    closing = f"Each row covers the test texts that its change touched.\nThe table is {path}"
+    return Experiment(table, [terminal.probe_text(table), closing])
+
+
+def mitigate(run: Run) -> Experiment:
+    """Try remedies for a gap, and show what each gains and costs."""
+    folder = run.output / "mitigate"
+    table, conclusions = remedies.mitigate(
+        run.output / "model-best",
+        run.data,
+        run.recipe,
+        folder,
+        workers=run.processes,
+        code=code_digest(),
+    )
+    write_frame(folder / "remedies.csv", table)
+    write_text(folder / "remedies.txt", bullets(conclusions) + "\n")
+    save_figure(remedies_figure(table, run.corpus.epsilon), folder / "remedies")
+    where = f"The table, figure and models are in {folder}"
+    return Experiment(table, [terminal.remedies_text(table), bullets(conclusions), where])

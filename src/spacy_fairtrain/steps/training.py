@@ -1,0 +1,132 @@
+"""The step `train`: from the train and dev sets to a saved model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..components.loading import load_model
+from ..console import paragraph
+from ..corpus.docbins import read_docs
+from ..corpus.settings import CorpusFile, Training, validated
+from ..errors import InputError
+from ..files import digest_path, read_json
+from ..notebook_html import html_block, html_paragraph
+from ..outputs import EVALUATION_FILES, FIGURE_FILES, REPORT_FILES, claim_folder, discard_written
+from ..template import template_root
+from ..training.recipe import Recipe, model_settings
+from ..training.train import train_model
+from ..workflow.run import Run
+from .splitting import Sets
+
+
+@dataclass(eq=False)
+class Model:
+    """A trained model in its folder, and the sets that belong to it."""
+
+    settings: CorpusFile
+    folder: Path
+    _data: Path
+    _title: str
+    _gpu_id: int
+    _run: Run | None = None
+    _stamp: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._summary = read_json(self.folder / "training.json")
+        self._stamp = self._current_stamp()
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """Take the model that a project's step `train` wrote."""
+        return cls(run.corpus, run.output, run.data, run.title, run.gpu_id, run)
+
+    @cached_property
+    def nlp(self) -> Language:
+        """The spaCy pipeline, which `spacy.load` also reads from the folder's model-best."""
+        self._require_unchanged()
+        return load_model(self.folder / "model-best", gpu_id=self._gpu_id)
+
+    def _docs(self, name: str) -> list[Doc]:
+        self._require_unchanged()
+        return read_docs(self._data / f"{name}.spacy", self.nlp.vocab)
+
+    def _current_stamp(self) -> list[str]:
+        return [digest_path(self.folder / "training.json"), digest_path(self._data / "test.spacy")]
+
+    def _require_unchanged(self) -> None:
+        """Refuse to mix this model with the files of one that was trained in its place."""
+        if self._stamp != self._current_stamp():
+            raise InputError(
+                "Another model has been trained in this folder since.",
+                "Use the newer model, or give each its own folder.",
+                file=self.folder,
+            )
+
+    def _sentences(self) -> list[str]:
+        summary = self._summary
+        return [
+            f"Its dev {summary['score_name']} is {summary['dev_score']:.3f}. "
+            f"{summary['diagnosis']['text']}",
+            f"The model is {self.folder / 'model-best'}",
+        ]
+
+    def __repr__(self) -> str:
+        score, place = self._sentences()
+        return f"{self._title}\n{paragraph(score)}\n{place}"
+
+    def _repr_html_(self) -> str:
+        return html_block(*map(html_paragraph, [self._title, *self._sentences()]))
+
+
+def train(
+    sets: Sets,
+    output: str | Path,
+    *,
+    model: str = "default",
+    seed: int = 0,
+    gpu_id: int = -1,
+    encoder: str | None = None,
+    epochs: float | None = None,
+    learner: str | None = None,
+    select: str | None = None,
+    oversample: Sequence[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Model:
+    """Train a model, and keep the step that does best on dev. The test set plays no part.
+
+    Args:
+        sets: What `split` returned.
+        output: The model's folder: a new or empty one, or that of an earlier model.
+        model: "cnn", "linear", "frozen", "transformer", or a name under the key `models`.
+        seed: Decides the random start and the order of the texts.
+        gpu_id: The GPU's number, or -1 for the CPU.
+        encoder: The pretrained encoder of "frozen" or "transformer", as a name or a folder.
+        epochs: How often to go through the training set. Without it, the size decides.
+        learner: For a model that is fitted in one step: "logistic", "svm", "forest" or "mlp".
+        select: Keep the step with the best "score", "dev_loss" or "worst_group".
+        oversample: "labels" or metadata fields, whose rare values are repeated in training.
+        overrides: Settings of the spaCy config, by their dotted names.
+    """
+    keys = {"encoder": encoder, "epochs": epochs, "learner": learner, "select": select}
+    extra = validated(Training, keys | {"oversample": oversample, "overrides": overrides})
+    corpus, folder = sets.settings, Path(output)
+    name, settings = model_settings(corpus, model, extra)
+    recipe = Recipe(corpus=corpus, settings=settings, seed=seed, gpu_id=gpu_id)
+    claim_folder(folder)
+    if isinstance(sets._parts, Path):
+        data = sets._parts
+    else:  # no project is around it, so its folder holds all that it needs
+        data = folder / "data"
+        recipe = replace(recipe, configs=template_root() / "configs", cache=folder / ".cache")
+        sets.to_disk(data)
+        if sets._corpus:
+            sets._corpus.to_disk(data)
+    print(f"Training the model {name} for {corpus.task}.", flush=True)
+    train_model(recipe, data, folder)
+    discard_written(folder, [*EVALUATION_FILES, *REPORT_FILES, *FIGURE_FILES])
+    return Model(corpus, folder, data, f"{corpus.title or 'The corpus'}: model {name}", gpu_id)

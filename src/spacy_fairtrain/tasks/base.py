@@ -1,0 +1,167 @@
+"""What every task says about itself, and what it does."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+
+from ..errors import InputError
+from ..metrics import ALL
+from ..notes import Note
+from .annotations import Annotation, Copy, commonest_at_each_place, made_by_majority, pairwise_f
+from .counts import Array, Counts
+from .mistakes import Mistake
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
+    from spacy.training import Example
+
+Level = Literal["span", "token", "text"]
+"""What an annotation is about."""
+
+
+class CountErrors(NamedTuple):
+    """How far a model's count of one label is off, with an entry for each held-out Doc."""
+
+    shortfall: Array
+    """The gold count less the predicted one."""
+    noise: Array
+    """The variance of the shortfall if errors were independent."""
+    known: Array | bool
+    """Whether the gold annotation says anything of this label."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(ABC):
+    """A kind of annotation to learn. A subclass's fields are its settings, such as `matching`."""
+
+    name: ClassVar[str]
+    level: ClassVar[Level]
+    exclusive: ClassVar[bool] = True
+    """Whether a word or text has at most one annotation."""
+    numeric: ClassVar[bool] = False
+    """Whether an annotation's label is a number."""
+    keeps_case: ClassVar[bool] = False
+    """Whether labels that differ in letter case are different labels."""
+    most_labels: ClassVar[int | None] = 500
+    score_key: ClassVar[str]
+    """The spaCy score by which training is judged."""
+    headline_metric: ClassVar[str]
+    """The one rate by which an audit sums up a model."""
+    has_macro_average: ClassVar[bool] = False
+    default_model: ClassVar[str]
+    config_part: ClassVar[str]
+    """The file in configs/tasks/ with the component that learns this task."""
+    encoder_config_part: ClassVar[str | None] = None
+    """The file to use in its place on top of a pretrained encoder."""
+    baseline_words: ClassVar[str]
+    """What the trivial baseline predicts."""
+    exports: ClassVar[Collection[str]] = ()
+    """The formats in which predictions can be handed out for correction."""
+
+    def with_settings(self, **settings: Any) -> Self:
+        """Return this task with those of the settings that it has."""
+        own = {field.name for field in fields(self)}
+        return replace(self, **{name: value for name, value in settings.items() if name in own})
+
+    def has_setting(self, name: str) -> bool:
+        return any(field.name == name for field in fields(self))
+
+    # Annotations on a Doc
+
+    @abstractmethod
+    def set_gold(self, doc: Doc, annotations: Sequence[Annotation], absent: Sequence[str]) -> None:
+        """Put annotations on a Doc whose tokens fit them. `absent` are classes that it lacks."""
+
+    @abstractmethod
+    def annotations(self, doc: Doc) -> list[Annotation]:
+        """List the annotations that a Doc has, or that a model gave it."""
+
+    @abstractmethod
+    def is_annotated(self, doc: Doc) -> bool:
+        """Tell whether a gold Doc says anything on this task, even if that is "none"."""
+
+    def labels(self, doc: Doc) -> list[str]:
+        """List one label for each annotation on a Doc."""
+        return [annotation.label for annotation in self.annotations(doc)]
+
+    def strata(self, docs: Sequence[Doc]) -> list[list[str]]:
+        """List for each Doc the labels that a split shares out evenly."""
+        return [self.labels(doc) for doc in docs]
+
+    def size(self, doc: Doc) -> int:
+        """Return how much of a corpus a Doc is: one document, or its number of words."""
+        return 1 if self.level == "text" else len(doc)
+
+    def amount(self, score: float | None) -> float:
+        """Return what one annotation with this score adds to its label's count in a corpus."""
+        return 1
+
+    # Several annotators
+
+    def merge(self, copies: Sequence[Copy]) -> list[Annotation]:
+        """Choose the annotations that stand when several people annotated one text."""
+        if self.exclusive and self.level != "span":
+            return commonest_at_each_place(copies)
+        return made_by_majority(copies)
+
+    def agreement(self, documents: Sequence[Sequence[Copy]]) -> tuple[str, float | None]:
+        """Return the name and value of a measure of how far the annotators agree."""
+        return "pairwise F", pairwise_f(documents)
+
+    # Scoring
+
+    @abstractmethod
+    def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
+        """Count hits and errors for each example and label. The first block covers all labels.
+
+        `known` gives, for each example, the names that its model saw in training.
+        """
+
+    @abstractmethod
+    def mistakes(self, example: Example) -> Iterator[Mistake]:
+        """Yield each disagreement between the gold annotation and the prediction."""
+
+    @abstractmethod
+    def baseline(self, train: Sequence[Doc]) -> Callable[[Doc], None]:
+        """Return a function that puts on a Doc the trivial prediction that a model must beat."""
+
+    @abstractmethod
+    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+        """Return the scores that spaCy's own component for this task reports."""
+
+    def flips(self, before: Sequence[Example], after: Sequence[Example]) -> list[tuple[int, int]]:
+        """Count, for each text, the predictions that a change to it altered, and all of them."""
+        return [
+            (int(self.labels(old.predicted) != self.labels(new.predicted)), 1)
+            for old, new in zip(before, after, strict=True)
+        ]
+
+    def count_errors(self, examples: Sequence[Example]) -> dict[str, CountErrors]:
+        """Measure for each label how far the model's count is from the gold one."""
+        errors = {}
+        for block in self.count(examples).blocks:
+            if block.label != ALL and "recall" in block.metrics:
+                cells = {name: values.astype(float) for name, values in block.counts.items()}
+                known = sum(cells.values()) > 0 if self.level == "text" else True
+                missed, false = cells["fn"], cells["fp"]
+                errors[block.label] = CountErrors(missed - false, missed + false, known)
+        return errors
+
+    def check_predictions(self, examples: Sequence[Example]) -> list[Note]:
+        """Refuse predictions that cannot be meant, and return what an audit should say of them."""
+        return []
+
+    def names(self, docs: Sequence[Doc]) -> set[str]:
+        """Collect the annotated words, for recall on names that were seen in training."""
+        return set()
+
+    def gold_mentions(self, example: Example) -> list[tuple[Span, bool]]:
+        """List each gold span, and whether it was found, for groups of mentions."""
+        raise InputError(f"Groups of mentions need spans, and the task is {self.name}.")
+
+    def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
+        """Return the `type` and `value` of each result by which Label Studio shows annotations."""
+        raise NotImplementedError

@@ -1,0 +1,208 @@
+"""Giving a whole text one class (`textcat`), or any number of them (`textcat_multilabel`)."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..metrics import ALL, SEVEN
+from .annotations import Annotation, Copy, decisions, krippendorff_alpha
+from .base import Task
+from .counts import (
+    Array,
+    Block,
+    Counts,
+    Forecasts,
+    class_block,
+    confusion_rows,
+    exclusive_overall,
+    summed,
+)
+from .mistakes import Mistake, mistake_on_text
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+    from spacy.training import Example
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Tables with a row for each text and a column for each label."""
+
+    labels: list[str]
+    has: Array
+    given: Array
+    scores: Array
+    """The model's probabilities, with NaN where it gave none."""
+    known: Array
+    """Whether the gold annotation says anything of the label."""
+
+
+class Classes(Task):
+    level = "text"
+    score_key = "cats_macro_f"
+    has_macro_average = True
+    default_model = "linear"
+    exports = ("labelstudio",)
+
+    @abstractmethod
+    def _gold(self, gold_scores: Array) -> tuple[Array, Array]:
+        """Tell from the gold `cats` which labels each text has, and for which that is known."""
+
+    @abstractmethod
+    def _add_overall(self, counts: Counts, table: Decisions) -> None:
+        """Put the counts and forecasts for all labels in front of those for each."""
+
+    def set_gold(self, doc: Doc, annotations: Sequence[Annotation], absent: Sequence[str]) -> None:
+        doc.cats = dict.fromkeys(absent, 0.0) | {each.label: 1.0 for each in annotations}
+
+    def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
+        table = self._decisions(examples)
+        usable = table.known & ~np.isnan(table.scores)
+        counts = Counts([])
+        unused: list[Block] = []
+        for column, label in enumerate(table.labels):
+            has, given = table.has[:, column], table.given[:, column]
+            block = class_block(label, has, given, table.known[:, column])
+            (counts.blocks if has.any() or given.any() else unused).append(block)
+            texts = np.flatnonzero(usable[:, column])
+            counts.forecasts.append(
+                Forecasts(label, texts, table.scores[texts, column], has[texts])
+            )
+        counts.blocks = counts.blocks or unused
+        self._add_overall(counts, table)
+        if np.isin(table.scores[usable], (0, 1)).all():  # a bare decision is no probability
+            counts.forecasts = []
+        return counts
+
+    def _decisions(self, examples: Sequence[Example]) -> Decisions:
+        gold = [example.reference for example in examples]
+        predicted = [example.predicted for example in examples]
+        if not all(doc.cats for doc in predicted):
+            problem = "Some texts have no predicted classes."
+            raise InputError(problem, "Does the pipeline have a classifier?")
+        labels = sorted({label for doc in (*gold, *predicted) for label in doc.cats})
+
+        def scores(docs: Sequence[Doc]) -> Array:
+            return np.array([[doc.cats.get(label, np.nan) for label in labels] for doc in docs])
+
+        has, known = self._gold(scores(gold))
+        chosen = [set(self.labels(doc)) for doc in predicted]
+        given = np.array([[label in classes for label in labels] for classes in chosen])
+        return Decisions(labels, has, given, scores(predicted), known)
+
+    def baseline(self, train: Sequence[Doc]) -> Callable[[Doc], None]:
+        frequencies = Counter(label for doc in train for label in self.labels(doc))
+        cats = {
+            label: float(rank == 0 or 2 * count > len(train))
+            for rank, (label, count) in enumerate(frequencies.most_common())
+        }
+        return lambda doc: doc.cats.update(cats)
+
+    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+        from spacy.scorer import Scorer
+
+        labels = list(dict.fromkeys(label for each in examples for label in each.predicted.cats))
+        settings: dict[str, Any] = {"labels": labels, **options, "multi_label": not self.exclusive}
+        return Scorer.score_cats(examples, "cats", **settings)
+
+    def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
+        choices = [annotation.label for annotation in annotations if annotation.label]
+        return [{"type": "choices", "value": {"choices": choices}}]
+
+
+class OneClass(Classes):
+    name = "textcat"
+    headline_metric = "accuracy"
+    config_part = "textcat"
+    baseline_words = "always the commonest class"
+
+    def annotations(self, doc: Doc) -> list[Annotation]:
+        if not doc.cats:
+            return []
+        likeliest = max(doc.cats, key=doc.cats.__getitem__)
+        return [Annotation(likeliest, score=doc.cats[likeliest])]
+
+    def is_annotated(self, doc: Doc) -> bool:
+        return any(doc.cats.values())
+
+    def agreement(self, documents: Sequence[Sequence[Copy]]) -> tuple[str, float | None]:
+        items = [[copy.annotations[0].label for copy in copies] for copies in documents]
+        return "Krippendorff's alpha", krippendorff_alpha(items)
+
+    def mistakes(self, example: Example) -> Iterator[Mistake]:
+        (gold,), (given,) = self.annotations(example.reference), self.annotations(example.predicted)
+        if gold.label != given.label:
+            yield mistake_on_text(
+                example.reference,
+                "wrong_label",
+                gold_label=gold.label,
+                predicted_label=given.label,
+                confidence=given.score,
+            )
+
+    def _gold(self, gold_scores: Array) -> tuple[Array, Array]:
+        has = gold_scores == np.nanmax(gold_scores, axis=1, keepdims=True)
+        return has, np.ones_like(has)
+
+    def _add_overall(self, counts: Counts, table: Decisions) -> None:
+        right = np.asarray((table.has & table.given).any(axis=1))
+        counts.blocks.insert(0, exclusive_overall(right, ~right))
+        pairs = zip(table.has.argmax(axis=1), table.given.argmax(axis=1), strict=True)
+        named = Counter((table.labels[gold], table.labels[given]) for gold, given in pairs)
+        counts.confusion = confusion_rows(named)
+        confidence = np.nanmax(table.scores, axis=1)
+        counts.forecasts.insert(0, Forecasts(ALL, np.arange(len(right)), confidence, right))
+
+
+class SeveralClasses(Classes):
+    name = "textcat_multilabel"
+    exclusive = False
+    headline_metric = "f1"
+    config_part = "textcat_multilabel"
+    baseline_words = "always the commonest label, and any that most texts have"
+
+    def annotations(self, doc: Doc) -> list[Annotation]:
+        scored = sorted(doc.cats.items())
+        return [Annotation(label, score=score) for label, score in scored if score >= 0.5]
+
+    def is_annotated(self, doc: Doc) -> bool:
+        return bool(doc.cats)
+
+    def agreement(self, documents: Sequence[Sequence[Copy]]) -> tuple[str, float | None]:
+        labels = sorted(
+            {label for copies in documents for copy in copies for label in decisions(copy)}
+        )
+        items = []
+        for copies in documents:
+            answers = [decisions(copy, labels) for copy in copies]
+            items += [[given[label] for given in answers if label in given] for label in labels]
+        return "Krippendorff's alpha", krippendorff_alpha(items)
+
+    def mistakes(self, example: Example) -> Iterator[Mistake]:
+        gold, predicted = example.reference, example.predicted
+        has, given = self.labels(gold), self.labels(predicted)
+        for label in gold.cats:
+            score = predicted.cats.get(label, 0)
+            if label in has and label not in given:
+                yield mistake_on_text(gold, "untagged", gold_label=label, confidence=1 - score)
+            elif label in given and label not in has:
+                yield mistake_on_text(gold, "false_hit", predicted_label=label, confidence=score)
+
+    def _gold(self, gold_scores: Array) -> tuple[Array, Array]:
+        return gold_scores >= 0.5, ~np.isnan(gold_scores)
+
+    def _add_overall(self, counts: Counts, table: Decisions) -> None:
+        counts.blocks.insert(0, summed(counts.blocks, SEVEN))
+        usable = table.known & ~np.isnan(table.scores)
+        texts = np.nonzero(usable)[0]
+        counts.forecasts.insert(0, Forecasts(ALL, texts, table.scores[usable], table.has[usable]))
+
+
+TASKS = [OneClass(), SeveralClasses()]

@@ -1,0 +1,88 @@
+"""Counts for each item and label: all that the statistics know of a task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..metrics import ALL, SEVEN
+
+Array = NDArray[Any]
+NONE = "(none)"
+"""In a confusion matrix, the side that has no label."""
+CELLS = ("tp", "fp", "fn", "tn")
+"""Right hits, false hits, misses and right rejections."""
+
+
+class Block(NamedTuple):
+    """One label's counts, an entry for each item, and the rates that they define."""
+
+    label: str
+    level: str
+    """What is counted: "document", "span" or "token"."""
+    counts: Mapping[str, Array]
+    metrics: Sequence[str]
+
+
+class Forecasts(NamedTuple):
+    """A label's probabilities, whether each came true, and the row that each belongs to."""
+
+    label: str
+    rows: Array
+    probabilities: Array
+    outcomes: Array
+
+
+@dataclass
+class Counts:
+    blocks: list[Block]
+    confusion: list[tuple[str, str, int]] = field(default_factory=list)
+    forecasts: list[Forecasts] = field(default_factory=list)
+
+
+def empty_tally(items: int, names: Sequence[str]) -> defaultdict[str, dict[str, Array]]:
+    """Return a table that gives each new label a zero for every count and item."""
+    return defaultdict(lambda: {name: np.zeros(items, dtype="int64") for name in names})
+
+
+def confusion_rows(pairs: Counter[tuple[str, str]]) -> list[tuple[str, str, int]]:
+    return [(gold, predicted, count) for (gold, predicted), count in sorted(pairs.items())]
+
+
+def class_block(label: str, gold: Array, predicted: Array, known: Array | bool = True) -> Block:
+    """Count one label against the rest, from whether each item has it and is given it."""
+    cells = {
+        "tp": gold & predicted,
+        "fp": ~gold & predicted,
+        "fn": gold & ~predicted,
+        "tn": ~gold & ~predicted,
+    }
+    return Block(label, "document", {name: cell & known for name, cell in cells.items()}, SEVEN)
+
+
+def exclusive_overall(right: Array, wrong: Array, level: str = "document") -> Block:
+    """Count all labels together, where each item has exactly one, so that F equals accuracy."""
+    zeros = np.zeros(len(right), dtype="int8")
+    return Block(ALL, level, {"tp": right, "fn": wrong, "fp": zeros, "tn": zeros}, ("accuracy",))
+
+
+def summed(blocks: Sequence[Block], metrics: Sequence[str]) -> Block:
+    totals: dict[str, Any] = {
+        name: sum(block.counts[name].astype("int32") for block in blocks)
+        for name in blocks[0].counts
+    }
+    return Block(ALL, blocks[0].level, totals, metrics)
+
+
+def error_block(gold: Array, predicted: Array) -> Block:
+    errors = predicted - gold
+    counts = {
+        "absolute": np.abs(errors),
+        "signed": errors,
+        "squared": errors**2,
+        "count": np.ones(len(errors)),
+    }
+    return Block(ALL, "document", counts, ("mae", "signed_error"))

@@ -1,0 +1,241 @@
+"""Finding spans, such as names: flat ones (`ner`), or ones that may overlap (`spancat`)."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..doc_data import SPANS_KEY, span_scores
+from ..errors import InputError, unknown
+from ..notes import Note, auditing
+from .annotations import Annotation
+from .base import Task
+from .counts import Array, Counts
+from .mistakes import Mention, Mistake, mistake_on_words
+from .span_counting import SpanTally
+from .span_matching import Matched, Prediction, exact_hits, overlapping_hits
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
+    from spacy.training import Example
+
+MATCHINGS = {"exact": exact_hits, "overlap": overlapping_hits}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spans(Task):
+    level = "span"
+    headline_metric = "f1"
+    default_model = "cnn"
+    encoder_config_part = "spans"
+    baseline_words = "a list of the names in the training set"
+    exports = ("labelstudio", "brat", "tei")
+
+    matching: str = "exact"
+    spans_key: str = SPANS_KEY
+    person_labels: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.matching not in MATCHINGS:
+            raise unknown("matching", self.matching, MATCHINGS)
+
+    @abstractmethod
+    def spans(self, doc: Doc) -> list[Span]:
+        """List a Doc's spans."""
+
+    @abstractmethod
+    def set_spans(self, doc: Doc, spans: list[Span]) -> None:
+        """Put spans on a Doc."""
+
+    @abstractmethod
+    def _where(self) -> str:
+        """Name the attribute of a Doc that holds the spans."""
+
+    def _annotated_tokens(self, doc: Doc) -> Array:
+        """Mark the tokens of a gold Doc for which it is known whether they lie in a span."""
+        return np.ones(len(doc), dtype=bool)
+
+    def set_gold(self, doc: Doc, annotations: Sequence[Annotation], absent: Sequence[str]) -> None:
+        spans = (doc.char_span(each.start, each.end, label=each.label) for each in annotations)
+        self.set_spans(doc, [span for span in spans if span is not None])
+
+    def annotations(self, doc: Doc) -> list[Annotation]:
+        scores = span_scores(doc, self.spans_key)
+        return [
+            Annotation(
+                span.label_,
+                span.start_char,
+                span.end_char,
+                score=scores.get((span.start, span.end, span.label_)),
+            )
+            for span in self.spans(doc)
+        ]
+
+    def names(self, docs: Sequence[Doc]) -> set[str]:
+        return {span.text for doc in docs for span in self.spans(doc)}
+
+    def match(self, example: Example) -> Matched:
+        """Pair an example's predicted spans with its gold ones."""
+        gold = {
+            Mention(span.start, span.end, span.label_): span
+            for span in self.spans(example.reference)
+        }
+        predicted = self._predictions(example)
+        hits = MATCHINGS[self.matching](sorted(gold), [mention for mention, _ in predicted])
+        return Matched(gold, predicted, hits)
+
+    def _predictions(self, example: Example) -> list[Prediction]:
+        """List the predicted spans in the gold Doc's tokens, in the order of the text."""
+        scores = span_scores(example.predicted, self.spans_key)
+        annotated = self._annotated_tokens(example.reference)
+        predictions = []
+        for span in self.spans(example.predicted):
+            tokens = example.alignment.x2y[span.start : span.end]
+            # As in spaCy, nothing is scored where the annotation is marked as missing.
+            if len(tokens) and annotated[tokens[0] : tokens[-1] + 1].all():
+                mention = Mention(int(tokens[0]), int(tokens[-1]) + 1, span.label_)
+                score = scores.get((span.start, span.end, span.label_))
+                predictions.append(Prediction(mention, score))
+        if not self.exclusive:  # spaCy counts a span once, however often it is in the group
+            predictions = list({each.mention: each for each in predictions}.values())
+        return sorted(predictions, key=lambda prediction: prediction.mention)
+
+    def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
+        tally = SpanTally(len(examples), self.person_labels)
+        for item, example in enumerate(examples):
+            gold = example.reference
+            words = self._annotated_tokens(gold) & (gold.to_array("IS_SPACE") == 0)
+            tally.add(item, self.match(example), words, known[item] if known else None)
+        return tally.counts()
+
+    def gold_mentions(self, example: Example) -> list[tuple[Span, bool]]:
+        match = self.match(example)
+        return [(span, mention in match.hits) for mention, span in match.gold.items()]
+
+    def mistakes(self, example: Example) -> Iterator[Mistake]:
+        match, doc = self.match(example), example.reference
+        misses = match.misses()
+        for gold, kind, instead in misses:
+            predicted, score = instead or (None, None)
+            yield mistake_on_words(doc, kind, gold, predicted, score)
+        explained = [miss.instead for miss in misses]
+        for prediction in match.false_hits():
+            if prediction not in explained:
+                yield mistake_on_words(doc, "false_hit", None, *prediction)
+
+    def flips(self, before: Sequence[Example], after: Sequence[Example]) -> list[tuple[int, int]]:
+        def mentions(example: Example) -> set[Mention]:
+            return {mention for mention, _ in self._predictions(example)}
+
+        pairs = zip(map(mentions, before), map(mentions, after), strict=True)
+        return [(len(old ^ new), len(old | new)) for old, new in pairs]
+
+    def check_predictions(self, examples: Sequence[Example]) -> list[Note]:
+        docs = [example.predicted for example in examples]
+        if not any(map(self.spans, docs)):
+            self._refuse_spans_elsewhere(docs)
+        return [auditing.overlap_counts()] if self.matching == "overlap" else []
+
+    def _refuse_spans_elsewhere(self, docs: Sequence[Doc]) -> None:
+        """Refuse to score a model that keeps its spans elsewhere as if it had found none."""
+        places = {
+            f"doc.spans[{key!r}]" for doc in docs for key, spans in doc.spans.items() if spans
+        }
+        if any(doc.ents for doc in docs):
+            places.add("doc.ents")
+        if places:
+            raise InputError(
+                f"The model puts its spans in {' and '.join(sorted(places))}, and none in "
+                f"{self._where()}.",
+                "The task ner reads doc.ents. The task spancat reads the group that `spans_key` "
+                "(on the command line, --spans-key) names.",
+            )
+
+    def baseline(self, train: Sequence[Doc]) -> Callable[[Doc], None]:
+        from spacy.matcher import PhraseMatcher
+        from spacy.tokens import Doc, Span
+        from spacy.util import filter_spans
+
+        spans = [span for doc in train for span in self.spans(doc)]
+        names = Counter((tuple(token.text for token in span), span.label_) for span in spans)
+        commonest_label = dict(name for name, _ in reversed(names.most_common()))
+        matcher = PhraseMatcher(train[0].vocab)
+        for words, label in commonest_label.items():
+            matcher.add(label, [Doc(train[0].vocab, list(words))])
+
+        def mark_names(doc: Doc) -> None:
+            matches = [Span(doc, start, end, label) for label, start, end in matcher(doc)]
+            self.set_spans(doc, filter_spans(matches) if self.exclusive else matches)
+
+        return mark_names
+
+    def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
+        values = [
+            {"start": span.start, "end": span.end, "text": span.quote, "labels": [span.label]}
+            for span in annotations
+        ]
+        return [{"type": "labels", "value": value} for value in values]
+
+
+class FlatSpans(Spans):
+    name = "ner"
+    score_key = "ents_f"
+    config_part = "ner"
+
+    def spans(self, doc: Doc) -> list[Span]:
+        return list(doc.ents)
+
+    def set_spans(self, doc: Doc, spans: list[Span]) -> None:
+        doc.set_ents(spans)
+
+    def is_annotated(self, doc: Doc) -> bool:
+        return doc.has_annotation("ENT_IOB")
+
+    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+        from spacy.scorer import get_ner_prf
+
+        return get_ner_prf(examples)
+
+    def _annotated_tokens(self, doc: Doc) -> Array:
+        return np.asarray(doc.to_array("ENT_IOB") > 0)
+
+    def _where(self) -> str:
+        return "doc.ents"
+
+
+class NestedSpans(Spans):
+    name = "spancat"
+    exclusive = False
+    score_key = f"spans_{SPANS_KEY}_f"
+    config_part = "spans"
+
+    def spans(self, doc: Doc) -> list[Span]:
+        return list(doc.spans.get(self.spans_key, []))
+
+    def set_spans(self, doc: Doc, spans: list[Span]) -> None:
+        doc.spans[self.spans_key] = spans
+
+    def is_annotated(self, doc: Doc) -> bool:
+        return self.spans_key in doc.spans
+
+    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+        from spacy.scorer import Scorer
+
+        return Scorer.score_spans(
+            examples,
+            f"spans_{self.spans_key}",
+            getter=lambda doc, _: self.spans(doc),
+            has_annotation=self.is_annotated,
+            allow_overlap=True,
+        )
+
+    def _where(self) -> str:
+        return f"doc.spans[{self.spans_key!r}]"
+
+
+TASKS = [FlatSpans(), NestedSpans()]

@@ -1,0 +1,108 @@
+"""All that decides a model, apart from its data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..corpus.fingerprint import fingerprint
+from ..corpus.settings import CorpusFile, Training
+from ..errors import InputError, unknown
+from ..files import digest_path
+from ..models import ModelKind, all_model_kinds
+from ..template import template_root
+
+CUSTOM = "custom"
+"""The name of the model that `training.config` describes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    corpus: CorpusFile
+    settings: Training
+    seed: int = 0
+    gpu_id: int = -1
+    configs: Path = Path("configs")
+    cache: Path = Path("training/.cache")
+
+    @property
+    def kind(self) -> ModelKind:
+        return all_model_kinds()[self.settings.model or self.corpus.task_kind.default_model]
+
+    @property
+    def encoder(self) -> str:
+        default = self.kind.default_encoder(self.corpus.task_kind, self.corpus.lang)
+        return self.settings.encoder or default
+
+    @property
+    def group_scoring(self) -> dict[str, Any]:
+        """The settings of the audit that selection on the worst group follows, if any is set."""
+        return self.corpus.model_dump(include={"matching", "positive"}, exclude_defaults=True)
+
+    def fingerprint(self) -> list[object]:
+        """Return plain data that change whenever the model would."""
+        settings = self.settings
+        keys = {"task", "lang", "tokens", "passage_characters"}
+        if settings.select == "worst_group":
+            keys |= {"groups", *self.group_scoring}
+        if settings.augment.names:
+            keys.add("person_labels")
+        word_lists = (settings.augment.names, settings.augment.pairs)
+        files = (*self.parts(), settings.encoder, settings.vectors, *word_lists)
+        digests = [digest_path(Path(file)) for file in files if file]
+        return [
+            fingerprint(self.corpus, keys),
+            fingerprint(settings),
+            self.seed,
+            self.gpu_id,
+            digests,
+        ]
+
+    def parts(self) -> list[Path]:
+        """List the config files to merge, in order."""
+        if self.settings.config:
+            return [Path(self.settings.config)]
+        names = ("base", *self.kind.config_parts(self.corpus.task_kind))
+        return [self._part(name) for name in names]
+
+    def _part(self, name: str) -> Path:
+        """Find a config part in the project or, as an older project may lack it, the package."""
+        own = self.configs / f"{name}.cfg"
+        return own if own.exists() else template_root() / "configs" / f"{name}.cfg"
+
+
+def model_settings(
+    corpus: CorpusFile, name: str, extra: Training | None = None
+) -> tuple[str, Training]:
+    """Return a model's name and settings. "default" is the corpus file's choice, or the task's.
+
+    The keys that are set in `extra` take the place of the corpus file's.
+    """
+    kinds, shared = all_model_kinds(), corpus.training
+    usual = shared.model or corpus.task_kind.default_model
+    if name == "default":
+        name = CUSTOM if shared.config else usual
+    elif name not in (*kinds, *corpus.models) and not (name == CUSTOM and shared.config):
+        raise unknown("model", name, (*kinds, *corpus.models))
+    if name == "compare":
+        raise InputError("`compare` cannot name a model: that folder holds the comparison.")
+    own = corpus.models.get(name, Training())
+    changes: dict[str, Any] = {"model": name if name in kinds else usual}
+    if name != CUSTOM:
+        changes["config"] = None
+    overrides = shared.overrides
+    for layer in (own, extra or Training()):
+        changes |= {key: getattr(layer, key) for key in layer.model_fields_set}
+        overrides = overrides | layer.overrides
+    changes["overrides"] = overrides
+    settings = shared.model_copy(update=changes)
+    _check(settings, corpus)
+    return name, settings
+
+
+def _check(settings: Training, corpus: CorpusFile) -> None:
+    suitable = [kind.name for kind in all_model_kinds().values() if kind.supports(corpus.task_kind)]
+    if settings.model not in suitable and not settings.config:
+        problem = f"The model `{settings.model}` cannot do {corpus.task}."
+        raise InputError(problem, f"Choose from: {', '.join(suitable)}.")
+    if settings.select == "worst_group" and not corpus.groups:
+        raise InputError("`select: worst_group` needs `groups` in the corpus file.")

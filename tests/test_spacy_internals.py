@@ -58,7 +58,8 @@ def test_the_evaluation_callback_of_the_training_loop(recogniser, tmp_path):
     nlp, examples = recogniser
     DocBin(docs=[examples[0].reference]).to_disk(tmp_path / "dev.spacy")
     config = nlp.config.copy()
-    config["corpora"]["dev"]["path"] = str(tmp_path / "dev.spacy")
+    for corpus in config["corpora"].values():
+        corpus["path"] = str(tmp_path / "dev.spacy")
     info = internals.evaluate_as_training_does(nlp, config.interpolate(), step=3, epoch=1)
     assert info["score"] == nlp.evaluate(examples)["ents_f"] == nlp.meta["performance"]["ents_f"]
 

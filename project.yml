@@ -16,15 +16,20 @@ vars:
   gpu_id: -1
   # true redoes a step's work though nothing has changed. weasel's own --force has no effect.
   force: false
-  # annotate: the texts, as a file, folder, glob or zip. Use / in paths, on Windows too.
+  # suggest and review: the size of the batch, in words.
+  words: 5000
+  # suggest: training, test, or one group's test passages, as in gender=female. Empty is a mixture.
+  focus: ""
+  # annotate: the texts, as a file, folder, glob or zip. Empty is the corpus file's pool.
+  # Use / in paths, on Windows too.
   input: ""
   # annotate: also write any of labelstudio, brat and tei, separated by commas.
   export: ""
   # compare: model names separated by commas. Empty means the quick ones.
   models: ""
-  # crossval: the number of folds.
+  # crossval and review: the number of folds.
   folds: 5
-  # Local processes for annotate, crossval, curve and mitigate. 0 is one for each core, up to four.
+  # Local processes for the steps that use several. 0 is one for each core, up to four.
   workers: 0
   # annotate and crossval: the address of a Dask scheduler to use instead.
   scheduler: ""
@@ -70,6 +75,14 @@ commands:
     script:
       - 'python scripts/report.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --force=${vars.force}'
 
+  - name: suggest
+    help: "Choose the pool's next passages to annotate"
+    script:
+      - 'python scripts/suggest.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --words=${vars.words} "--focus=${vars.focus}"'
+  - name: review
+    help: "List the annotations most likely to be wrong"
+    script:
+      - 'python scripts/review.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --words=${vars.words} --folds=${vars.folds} --workers=${vars.workers} --force=${vars.force}'
   - name: crossval
     help: "Cross-validate and audit the pooled predictions"
     script:

@@ -7,6 +7,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
+    "annotate.texts": "corpus.texts",
     "training.compare": "experiments.compare",
     "training.crossval": "experiments.crossval",
     "training.curve": "experiments.curve",

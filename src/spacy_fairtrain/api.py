@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from .steps.housekeeping import package as package
     from .steps.splitting import Sets as Sets
     from .steps.splitting import split as split
+    from .steps.suggesting import Batch as Batch
+    from .steps.suggesting import review as review
+    from .steps.suggesting import suggest as suggest
     from .steps.training import Model as Model
     from .steps.training import train as train
     from .workflow.run import Run as Run
@@ -55,6 +58,7 @@ _NAMES_BY_MODULE = {
     ],
     "steps.housekeeping": ["clean", "fetch", "package"],
     "steps.splitting": ["Sets", "split"],
+    "steps.suggesting": ["Batch", "review", "suggest"],
     "steps.training": ["Model", "train"],
     "workflow.run": ["Run"],
     "workflow.steps": ["run_step"],

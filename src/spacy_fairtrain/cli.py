@@ -47,6 +47,13 @@ def _parser() -> argparse.ArgumentParser:
         "--source", metavar="PATH", help="your annotated corpus: a file, folder, glob or zip"
     )
     init.add_argument(
+        "--pool", metavar="PATH", help="your unannotated texts, to annotate in rounds"
+    )
+    init.add_argument("--labels", metavar="A,B", help="for a pool, the labels to annotate with")
+    init.add_argument(
+        "--names", metavar="TABLE", help="for a pool, a list of names for the first suggestions"
+    )
+    init.add_argument(
         "--lang", metavar="CODE", help="its language, such as en (default: xx, for any)"
     )
     audit = commands.add_parser(
@@ -144,6 +151,7 @@ def _corpus_keys(args: argparse.Namespace) -> dict[str, Any]:
         name: getattr(args, name, None)
         for name in (
             "source",
+            "pool",
             "task",
             "lang",
             "text",
@@ -164,11 +172,17 @@ def _corpus_keys(args: argparse.Namespace) -> dict[str, Any]:
 
 def _init(args: argparse.Namespace) -> None:
     own = _corpus_keys(args)
-    if own and not (args.source and args.task):
+    if rounds := {key: getattr(args, key) for key in ("labels", "names") if getattr(args, key)}:
+        if not args.pool:
+            raise InputError("--labels and --names are for a --pool.")
+        own["rounds"] = rounds
+    if own and not ((args.source or args.pool) and args.task):
         raise InputError(
-            "Your own corpus needs both --source and --task.",
+            "Your own corpus needs both --source and --task, or --pool and --task.",
             f"The tasks are {', '.join(all_tasks())}.",
         )
+    if args.pool and not (args.source or rounds):
+        raise InputError("A pool needs the labels to annotate with.", "Add, say: --labels PER,LOC")
     from .scaffold import init_project
 
     init_project(args.folder, own)

@@ -1,7 +1,7 @@
 """Where a Doc keeps the things that spaCy has no attribute for."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
@@ -16,6 +16,27 @@ def meta_of(doc: "Doc") -> dict[str, str]:
     """Return a Doc's metadata, such as its author and year."""
     meta: dict[str, str] = doc.user_data.get("meta", {})
     return meta
+
+
+def drawn(doc: "Doc") -> dict[str, Any]:
+    """Return how a round came to offer a passage, or nothing for a Doc from a source."""
+    facts: dict[str, Any] = doc.user_data.get("drawn", {})
+    return facts
+
+
+def is_unchecked(doc: "Doc") -> bool:
+    """Tell whether a Doc's labels come from a list or a model, and nobody has checked them."""
+    return bool(doc.user_data.get("unchecked"))
+
+
+def is_from_source(doc: "Doc") -> bool:
+    """Tell whether a Doc is gold from a source, and so may be put in any set."""
+    return not drawn(doc) and not is_unchecked(doc)
+
+
+def sampling_weight(doc: "Doc") -> float:
+    """Return how much of the corpus a test Doc stands for, beside the other test Docs."""
+    return float(doc.user_data.get("sampling_weight", 1))
 
 
 def span_scores(doc: "Doc", spans_key: str = SPANS_KEY) -> dict[tuple[int, int, str], float]:

@@ -17,7 +17,7 @@ EVALUATION_FILES = (*AUDIT_FILES, "errors.csv", PREDICTIONS)
 REPORT_FILES = ("report.html", "table.tex", "table.md")
 FIGURE_FILES = tuple(
     f"figures/{name}.{suffix}"
-    for name in ("groups", "ratios", "losses", "calibration-[1-9]")
+    for name in ("groups", "ratios", "losses", "rounds", "calibration-[1-9]")
     for suffix in ("svg", "pdf")
 )
 STEP_RECORDS = ".steps"

@@ -5,11 +5,20 @@ import re
 from pathlib import Path
 from typing import Any
 
+from .console import bullets
 from .corpus.convert import convert
+from .corpus.metadata import suggest_groups
+from .corpus.pool import Census, Pool
+from .corpus.records import Record
 from .corpus.settings import CorpusFile, validated
+from .corpus.tokens import blank_language
 from .errors import InputError, listing
 from .files import write_bytes
-from .report.terminal import conversion_text
+from .notes.splitting import documents_as_units
+from .report.terminal import conversion_text, pool_remarks
+from .rounds.batch import require_enough_labels
+from .rounds.design import require_enough_units
+from .rounds.names import read_names
 from .template import template_files
 
 _README = """# A spacy-fairtrain project
@@ -20,9 +29,24 @@ runs the corpus `{name}`{sample}, described in `configs/corpora/{name}.yml`, and
 `report.html` under `training/{name}/`. `weasel run` lists the other commands, and `project.yml`
 their variables.
 """
+_ON_ROUNDS = """
+    weasel run suggest
+
+writes the next batch to annotate under `rounds/`. Keep that folder and `splits/` safe: they hold
+your annotations, and the record of which texts are for testing.
+"""
+_MOST_SAMPLED = 5000
 _IGNORED = "/corpus/\n/training/\n/packages/\n/notebooks/results/\n/project.lock\n__pycache__/\n"
 _KEYS = {
-    "source": ("A file, folder, glob or zip. Its format is detected.", None),
+    "source": (
+        "Annotated texts: a file, folder, glob or zip. Its format is detected.",
+        "assets/gold",
+    ),
+    "pool": ("Unannotated texts, from which `weasel run suggest` chooses.", "assets/texts"),
+    "rounds": (
+        "The labels to annotate the pool with, and a table of `names` for the first suggestions.",
+        "{labels: [PER, LOC], names: assets/names.csv}",
+    ),
     "task": ("ner, spancat, textcat, textcat_multilabel, tagger or regression.", None),
     "lang": (
         "The language's code, such as en or de. xx suits any language written with spaces.",
@@ -46,6 +70,10 @@ _KEYS = {
         "{gender: male}",
     ),
     "split": ("The shares of the three sets.", "{train: 0.7, dev: 0.1, test: 0.2}"),
+    "training": (
+        "The model. frozen learns from fewer examples than the default, and needs a download.",
+        "{model: frozen}",
+    ),
     "title": ("For the report.", "My corpus"),
     "credit": ("Who made and annotated the corpus.", "Name (year), Title"),
     "licence": ("Its licence.", "CC BY 4.0"),
@@ -55,10 +83,12 @@ _KEYS = {
 def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
     """Create a project, on the sample or on the corpus that the keys in `own` describe."""
     files = {name: path.read_bytes() for name, path in template_files().items()}
-    name = _corpus_name(own["source"], files) if own else "sample"
+    name = _corpus_name(own.get("source") or own["pool"], files) if own else "sample"
     corpus_file = f"configs/corpora/{name}.yml"
+    first_step = "suggest" if own and "source" not in own else "all"
+    readme = _README.format(name=name, sample="" if own else " (invented data)")
     files |= {
-        "README.md": _README.format(name=name, sample="" if own else " (invented data)").encode(),
+        "README.md": (readme + (_ON_ROUNDS if own and "pool" in own else "")).encode(),
         ".gitignore": _IGNORED.encode(),
     }
     if taken := [path for path in [*files, corpus_file] if (folder / path).exists()]:
@@ -69,9 +99,12 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         )
     if own:
         # Bad input must show before anything is written.
-        summary = convert(validated(CorpusFile, own)).summary
-        print(conversion_text(summary))
-        files[corpus_file] = _corpus_text(own, folder, summary["suggested_groups"]).encode()
+        corpus = validated(CorpusFile, own)
+        suggested = _show_source(corpus) if corpus.source else []
+        if corpus.pool:
+            suggested = _show_pool(corpus)
+            own = own | {"rounds": corpus.rounds.model_dump(exclude_defaults=True)}
+        files[corpus_file] = _corpus_text(own, folder, suggested).encode()
         files["project.yml"] = files["project.yml"].replace(
             b'corpus: "sample"', f'corpus: "{name}"'.encode(), 1
         )
@@ -79,8 +112,41 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         write_bytes(folder / path, content)
     print(
         f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
-        f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run all'
+        f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run {first_step}'
     )
+
+
+def _show_source(corpus: CorpusFile) -> list[str]:
+    """Print what a source holds, and return the fields that could serve as groups."""
+    summary = convert(corpus).summary
+    print(conversion_text(summary))
+    return list(summary["suggested_groups"])
+
+
+def _show_pool(corpus: CorpusFile) -> list[str]:
+    """Print what a pool holds, and return the fields that could serve as groups."""
+    blank_language(corpus.lang)
+    if corpus.rounds.names:
+        labels = corpus.rounds.labels
+        print(f"The list has {len(read_names(corpus.rounds.names, labels)):,} names.")
+    if not corpus.source:
+        require_enough_labels(corpus.rounds.labels or ["from the list"], corpus.task_kind)
+    pool, census = Pool(corpus), Census()
+    sample: list[Record] = []
+    for text in pool.read("Reading the pool", census):
+        if len(sample) < _MOST_SAMPLED:
+            sample.append(Record(text.record.id, "", "", meta=text.record.meta))
+    if not corpus.source:
+        require_enough_units(len(census.units))
+    print(f"The pool has {census.documents:,} documents with {census.words:,} words.")
+    remarks = pool_remarks(census)
+    suggested = [] if corpus.groups else suggest_groups(sample, [corpus.unit])
+    if suggested:
+        remarks.append(f"No `groups` are named. These fields could serve: {listing(suggested)}.")
+    if not corpus.unit:
+        remarks.append(f"{documents_as_units()} Do so before the first round.")
+    print(bullets(remarks))
+    return suggested
 
 
 def _corpus_name(source: str, files: dict[str, bytes]) -> str:
@@ -102,7 +168,9 @@ def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str
         full, root = Path(path).expanduser().resolve(), folder.resolve()
         return (full.relative_to(root) if full.is_relative_to(root) else full).as_posix()
 
-    values = own | {"source": from_project(own["source"])}
+    values = own | {key: from_project(own[key]) for key in ("source", "pool") if key in own}
+    if "names" in own.get("rounds", {}):
+        values["rounds"] = own["rounds"] | {"names": from_project(own["rounds"]["names"])}
     if "metadata" in own:
         values["metadata"] = {"table": from_project(own["metadata"]["table"])}
     lines = [

@@ -16,11 +16,11 @@ from spacy_fairtrain.annotate.correction import Errors, corrected_count
 from spacy_fairtrain.annotate.counting import Counting
 from spacy_fairtrain.annotate.exports import _write_brat
 from spacy_fairtrain.annotate.tei import tei_with_names
-from spacy_fairtrain.annotate.texts import Texts
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.records import Annotation, Record
 from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.corpus.sources import single_file
+from spacy_fairtrain.corpus.texts import Texts
 from spacy_fairtrain.files import digest_path, read_json
 from spacy_fairtrain.tasks import get_task
 
@@ -109,6 +109,7 @@ def test_tei_keeps_its_markup_and_reports_a_crossing_span(tmp_path):
     assert etree.tostring(root).decode() == source
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_bytes(fresh):
     command = [sys.executable, *fresh.command("annotate", input="many.jsonl")]
     with subprocess.Popen(command, cwd=fresh.root) as process:
@@ -185,7 +186,7 @@ def test_only_groups_with_annotated_units_are_corrected():
     )
     base = {"key": "new", "words": 300, "sample": "strange " * 300}
     table, warnings = counting.table(
-        base | {"meta": {"decade": decade}, "found": [["ab"[n % 2], 0.9]]}
+        base | {"meta": {"decade": decade}, "found": [["ab"[n % 2], None, 0.9]]}
         for decade in ("1850", "1900")
         for n in range(100)
     )

@@ -21,6 +21,7 @@ def sets(tmp_path_factory):
     return api.split(corpus)
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs_and_its_results_show_themselves(project):
     notebook = nbformat.read(project.root / "notebooks/first-steps.ipynb", as_version=4)
     NotebookClient(notebook, resources={"metadata": {"path": project.root}}).execute()

@@ -140,6 +140,7 @@ def test_a_model_set_aside_by_a_kill_comes_back(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model-best"]
 
 
+@pytest.mark.slow
 def test_crossval_pools_every_unit_and_keeps_finished_folds(quick):
     quick.run("crossval", folds=3, workers=2)
     folder = quick.output / "crossval"

@@ -10,10 +10,11 @@ import pandas as pd
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..audit.counts import effective_weights
 from ..audit.intervals import Array
 from ..bins import MISSING, group_order
 from ..corpus.units import text_key
-from ..doc_data import meta_of
+from ..doc_data import drawn, is_unchecked, meta_of, sampling_weight
 from ..metrics import ALL
 from ..notes import counting as sentences
 from ..tasks import Task
@@ -45,6 +46,8 @@ class _Tally:
     """The model's count in all texts."""
     mixed: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """The gold count in texts that are annotated, and the model's in the others."""
+    gold: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """The gold count alone, below which the true count cannot lie."""
     new_size: int = 0
     """The words or documents that are not annotated."""
     sampled_words: int = 0
@@ -79,16 +82,28 @@ class Counting:
         self.keys = [set(self._keys(meta_of(example.reference))) for example in examples]
         self.errors = task.count_errors(examples)
 
+        self.weights = np.array([sampling_weight(example.reference) for example in examples])
+        self.is_drawn = any(drawn(example.reference) for example in examples)
         passages: dict[str, list[Doc]] = {}
+        self.gold_passages: dict[str, list[Doc]] = {}
+        """The annotated passages of documents that are annotated in part, by the text's key."""
         for doc in gold:
-            passages.setdefault(doc.user_data["id"], []).append(doc)
+            if is_unchecked(doc):
+                continue
+            if drawn(doc) and task.level != "text":
+                self.gold_passages.setdefault(drawn(doc)["document"], []).append(doc)
+            else:
+                passages.setdefault(doc.user_data["id"], []).append(doc)
         self.gold_counts = {
             text_key(doc.text for doc in docs): self._totals(
                 (each.label, each.score) for doc in docs for each in task.annotations(doc)
             )
             for docs in passages.values()
         }
-        self.vocabulary = Vocabulary([doc.text for doc in docs] for docs in passages.values())
+        self.vocabulary = Vocabulary(
+            [doc.text for doc in docs]
+            for docs in (*passages.values(), *self.gold_passages.values())
+        )
 
     def _keys(self, meta: dict[str, str]) -> list[Key]:
         """List a text's groups, spelt as in the annotated corpus."""
@@ -112,10 +127,11 @@ class Counting:
         shortfall, noise, known = self.errors.get(label, no_errors)
         chosen = chosen & known & (self.sizes > 0)
         unit = np.unique(self.units[chosen], return_inverse=True)[1]
+        weights = effective_weights(self.weights[chosen], np.zeros_like(unit))
         return Errors(
-            np.bincount(unit, self.sizes[chosen]),
-            np.bincount(unit, shortfall[chosen]),
-            float(noise[chosen].sum()),
+            np.bincount(unit, self.sizes[chosen] * weights),
+            np.bincount(unit, shortfall[chosen] * weights),
+            float(noise[chosen] @ weights**2),
         )
 
     def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[str]]:
@@ -160,16 +176,15 @@ class Counting:
         if self.task.numeric:
             return values, ""
         most = tally.documents if self.task.level == "text" else None
-        return np.clip(values, 0, most).tolist(), ""
+        return np.clip(values, tally.gold[label], most).tolist(), ""
 
     def _tally(self, documents: Iterable[dict[str, Any]]) -> dict[Key, _Tally]:
         tallies: defaultdict[Key, _Tally] = defaultdict(_Tally)
         for document in documents:
             raw = self._totals((label, score) for label, *_, score in document["found"])
-            gold = self.gold_counts.get(document["key"])
-            new_size = sampled = unfamiliar = 0
-            if gold is None:
-                new_size = 1 if self.task.level == "text" else document["words"]
+            gold, others, new_size = self._with_gold(document)
+            sampled = unfamiliar = 0
+            if new_size:
                 sampled, unfamiliar = self.vocabulary.count_new(document["sample"])
             for key in self._keys(document["meta"]):
                 tally = tallies[key]
@@ -180,9 +195,28 @@ class Counting:
                 tally.unfamiliar_words += unfamiliar
                 for label, amount in raw.items():
                     tally.raw[label] += amount
-                for label, amount in (raw if gold is None else gold).items():
+                for label, amount in (*gold.items(), *others.items()):
                     tally.mixed[label] += amount
+                for label, amount in gold.items():
+                    tally.gold[label] += amount
         return tallies
+
+    def _with_gold(
+        self, document: dict[str, Any]
+    ) -> tuple[dict[str, float], dict[str, float], int]:
+        """Return the gold counts of a text's annotated part, and the rest's counts and size."""
+        if (gold := self.gold_counts.get(document["key"])) is not None:
+            return gold, {}, 0
+        docs = self.gold_passages.get(document["key"], [])
+        places = [(doc.user_data["offset"], len(doc.text)) for doc in docs]
+        annotations = [
+            (label, score)
+            for label, start, *_, score in document["found"]
+            if not any(0 <= start - offset < length for offset, length in places)
+        ]
+        gold = self._totals((label, None) for doc in docs for label in self.task.labels(doc))
+        size = 1 if self.task.level == "text" else document["words"] - sum(map(len, docs))
+        return gold, self._totals(annotations), max(0, size)
 
     def _unlike_in_groups(self, tallies: dict[Key, _Tally]) -> list[str]:
         """Warn where the new texts divide into groups otherwise than the annotated ones."""
@@ -190,7 +224,7 @@ class Counting:
         if not new_size:
             return []
         annotated = Counter[Key]()
-        for keys, size in zip(self.keys, self.sizes.tolist(), strict=True):
+        for keys, size in zip(self.keys, (self.sizes * self.weights).tolist(), strict=True):
             annotated.update(dict.fromkeys(keys, size))
         warnings: list[str] = []
         for name in self.groups:

@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
+from ..corpus.unchecked import AS_WRITTEN
 from ..errors import InputError, listing
 from ..files import digest_path, read_json, write_json
 
-_AS_WRITTEN = ".as-written.json"
-
 
 def remember_as_written(export: Path) -> None:
-    write_json(export / _AS_WRITTEN, _digests(export))
+    write_json(export / AS_WRITTEN, _digests(export))
 
 
 def require_unedited(annotations: Path) -> None:
-    for record in sorted(annotations.glob(f"[!.]*/{_AS_WRITTEN}")):
+    for record in sorted(annotations.glob(f"[!.]*/{AS_WRITTEN}")):
         written, present = read_json(record), _digests(record.parent)
         if edited := [name for name in present if present[name] != written.get(name)]:
             raise InputError(

@@ -4,6 +4,7 @@ spaCy tests every move at every token one by one, which takes longer than the ne
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,28 @@ def is_plain_recogniser(nlp: Language) -> bool:
 
 def recognise(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
     """Do what `nlp.pipe` does, for a plain recogniser and Docs that have no entities yet."""
-    parts = RecogniserParts.of(nlp.pipeline[0][1])
-    if parts is None:
-        raise ValueError("The pipeline is no plain entity recogniser.")
-    search = _Search(parts)
+    search = _Search(_parts(nlp))
     for batch in batches_of_size(docs, _SEARCHED_TOGETHER, len):
         if filled := [doc for doc in batch if len(doc)]:
             search.set_entities(filled)
         yield from batch
+
+
+def token_doubts(nlp: Language, docs: Sequence[Doc]) -> Iterator[list[tuple[str, float]]]:
+    """Yield for each Doc, token by token, the likeliest label and the chance of another move.
+
+    The pipeline must be a plain recogniser, and no Doc may be empty.
+    """
+    search = _Search(_parts(nlp))
+    for batch in batches_of_size(docs, _SEARCHED_TOGETHER, len):
+        yield from search.doubts(batch)
+
+
+def _parts(nlp: Language) -> RecogniserParts:
+    parts = RecogniserParts.of(nlp.pipeline[0][1])
+    if parts is None:
+        raise ValueError("The pipeline is no plain entity recogniser.")
+    return parts
 
 
 class _Search:
@@ -65,8 +80,21 @@ class _Search:
                 ]
             )
 
-    def _moves(self, docs: Sequence[Doc], edges: Any) -> Any:
-        """Choose the best allowed move at the first token of every Doc, then at the next."""
+    def doubts(self, docs: Sequence[Doc]) -> Iterator[list[tuple[str, float]]]:
+        edges = np.cumsum([0, *map(len, docs)])
+        scores = np.empty((edges[-1], len(self.labels)), dtype="float32")
+        self._moves(docs, edges, scores)
+        doubt = 1 - 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
+        scores[:, self.out] = -np.inf
+        labels = np.array(self.labels)[scores.argmax(axis=1)]
+        for start, end in pairwise(edges):
+            yield list(zip(labels[start:end].tolist(), doubt[start:end].tolist(), strict=True))
+
+    def _moves(self, docs: Sequence[Doc], edges: Any, all_scores: Any = None) -> Any:
+        """Choose the best allowed move at the first token of every Doc, then at the next.
+
+        `all_scores` is an array to fill with each token's scores, if they are wanted.
+        """
         lower, upper, bias = self.parts.lower, self.parts.upper, self.parts.bias
         batches = batches_of_size(docs, _ENCODED_TOGETHER, len)
         vectors = np.concatenate([self.parts.tok2vec.predict(batch) for batch in batches])
@@ -85,6 +113,8 @@ class _Search:
             scores[~(self.may_follow[previous] & allowed[token])] = -np.inf
             previous = scores.argmax(axis=1)
             moves[token] = previous
+            if all_scores is not None:
+                all_scores[token] = scores
             more = token + 1 < end
             token, end, previous, first = token[more] + 1, end[more], previous[more], first[more]
         return moves

@@ -11,6 +11,7 @@ from ..corpus.detection import detect_format
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..corpus.records import Record
 from ..corpus.sources import SourceFile
+from ..corpus.texts import Texts
 from ..errors import InputError, unknown
 from ..files import staged, write_bytes, write_csv, write_text
 from ..tasks import Task, get_task
@@ -19,7 +20,6 @@ from .edits import remember_as_written
 from .run import Annotated
 from .shards import annotations_in
 from .tei import tei_with_names
-from .texts import Texts
 
 FORMATS = ("labelstudio", "brat", "tei")
 # A span in an .ann file cannot hold a tab, or anything at which Python ends a line.

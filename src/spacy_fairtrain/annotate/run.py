@@ -9,12 +9,12 @@ from tqdm import tqdm
 from ..batches import batches_of_size
 from ..corpus.ledger import Entry
 from ..corpus.records import Record
+from ..corpus.texts import Texts
 from ..errors import InputError
 from ..files import csv_writer, read_json, remove, write_csv
 from ..parallel import run_tasks
 from .edits import require_unedited
 from .shards import Job, Shard
-from .texts import Texts
 
 SHARD_CHARACTERS = 200_000
 _COLUMNS = ("document", "file", "label", "start", "end", "text", "context", "score")

@@ -93,6 +93,7 @@ class Shard:
                 documents[n]["found"] += _annotation_rows(
                     doc, get_task(job.task), start, self.records[n].text
                 )
+                doc.user_data["unchecked"] = True
                 yield doc
 
         write_docs(job.docbin(self.number), annotated())

@@ -38,14 +38,16 @@ def calibration_table(
         if not len(owners):
             continue
         item = owners if item_of_row is None else item_of_row[owners]
-        single = Items(np.ones(len(item)), owners if items.units is None else items.units[item])
+        units = owners if items.units is None else items.units[item]
+        single = Items(np.ones(len(item)), units, items.sampling_of(item))
         bins = np.minimum((probabilities * BINS).astype(int), BINS - 1)
         block = Block(label, "", {"tp": outcomes, "fp": ~outcomes}, ["precision"])
         for name, attribute in attributes.items():
             cell = attribute.codes[item] * BINS + bins
             count = len(attribute.names) * BINS
-            sums = np.bincount(cell, probabilities, count)
-            for number, sample in enumerate(Cells(single, cell, count).samples(block)):
+            cells = Cells(single, cell, count)
+            sums = np.bincount(cell, probabilities * cells.weights, count)
+            for number, sample in enumerate(cells.samples(block)):
                 if not len(sample.units):
                     continue
                 group, step = divmod(number, BINS)

@@ -19,6 +19,20 @@ class Items:
     weights: Array
     units: Array | None
     """None where every row is a unit of its own."""
+    sampling: Array | None = None
+    """How much of the corpus each item stands for, where they were drawn with unequal chances."""
+
+    def sampling_of(self, items: Array | list[int]) -> Array | None:
+        return None if self.sampling is None else self.sampling[items]
+
+
+def effective_weights(weights: Array, groups: Array) -> Array:
+    """Scale sampling weights so that each group's add up to its effective size (Kish).
+
+    Unequal weights then give smaller counts, and so wider intervals. Equal ones all become 1.
+    """
+    scale = np.bincount(groups, weights)[groups] / np.bincount(groups, weights**2)[groups]
+    return np.asarray((weights * scale).round(9))
 
 
 class Cells:
@@ -29,10 +43,10 @@ class Cells:
         span = int(units.max(initial=0)) + 1
         keys, cell = np.unique(groups.astype("int64") * span + units, return_inverse=True)
         merged = items.units is not None
-        self.adder = sparse.csr_array(
-            (items.weights if merged else np.ones(len(cell)), (cell, np.arange(len(cell)))),
-            dtype=float,
-        )
+        self.weights = items.weights if merged else np.ones(len(cell))
+        if items.sampling is not None:
+            self.weights = self.weights * effective_weights(items.sampling, groups)
+        self.adder = sparse.csr_array((self.weights, (cell, np.arange(len(cell)))), dtype=float)
         self.units = keys % span
         self.copies = np.ones(len(keys)) if merged else items.weights[self.units].astype(float)
         self.edges = np.searchsorted(keys // span, np.arange(count + 1))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..bins import Bins
-from ..doc_data import SPANS_KEY, meta_of
+from ..doc_data import SPANS_KEY, drawn, is_unchecked, meta_of, sampling_weight
 from ..errors import InputError
 from ..metrics import ALL
 from ..notes import auditing
@@ -16,6 +16,7 @@ from ..values import field_values, find_name, name_key, require_name
 from .analysis import analyse
 from .counts import Items
 from .groups import Coded, Options, as_names, coded, make_groups, unit_codes
+from .intervals import Array
 from .labels import check_labels_meet
 from .mentions import MentionGroup, group_mentions
 from .result import Audit
@@ -76,7 +77,7 @@ def audit_examples(
         matching=matching, spans_key=spans_key, person_labels=person_labels
     )
     notes: list[str] = []
-    scored = annotated_only(examples, kind, notes)
+    scored = _checked_only(annotated_only(examples, kind, notes), notes)
     if matching != "exact" and not kind.has_setting("matching"):
         notes.append(auditing.matching_has_no_effect(task))
     docs = [example.reference for example in scored]
@@ -116,26 +117,55 @@ def annotated_only(examples: Iterable["Example"], task: Task, notes: list[str]) 
     return annotated
 
 
+def _checked_only(examples: Sequence["Example"], notes: list[str]) -> list["Example"]:
+    """Leave out the examples with unchecked labels, and point out those that may mislead."""
+    checked = [example for example in examples if not is_unchecked(example.reference)]
+    if not checked:
+        raise InputError(
+            "A model or a list made these labels, and nobody has checked them, so they are no "
+            "measure of a model.",
+            "Score against texts that people have annotated.",
+        )
+    docs = [example.reference for example in checked]
+    if len(checked) < len(examples):
+        notes.append(auditing.unchecked_left_out(len(examples) - len(checked)))
+    if reviewed := {doc.user_data.get("id") for doc in docs if doc.user_data.get("reviewed")}:
+        notes.append(auditing.reviewed_texts_scored(len(reviewed)))
+    if chosen := sum(drawn(doc).get("role") == "train" for doc in docs):
+        notes.append(auditing.chosen_passages_scored(chosen))
+    return checked
+
+
 def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:
     return coded(field_values([meta_of(doc) for doc in docs], name))
 
 
 def units_of(docs: Sequence["Doc"], unit: str | None, notes: list[str]) -> tuple[Items, str | None]:
     """Return each Doc's unit and the word for it: a field, or else what conversion recorded."""
-    weights = np.ones(len(docs))
+    codes, word = _unit_codes(docs, unit, notes)
+    sampling = np.array([sampling_weight(doc) for doc in docs])
+    if len(set(sampling.tolist())) < 2:
+        return Items(np.ones(len(docs)), codes), word
+    notes.append(auditing.passages_weighted())
+    return Items(np.ones(len(docs)), codes, sampling), word
+
+
+def _unit_codes(
+    docs: Sequence["Doc"], unit: str | None, notes: list[str]
+) -> tuple[Array, str | None]:
     if unit:
         column = metadata_column(docs, unit)
         values = [column.names[code].strip() for code in column.codes]
         for position, doc in enumerate(docs):
             if not values[position] and "id" in doc.user_data:  # its passages belong together
                 values[position] = f"document {doc.user_data['id']}"
-        return Items(weights, unit_codes(unit, coded(values), notes)), unit
+        return unit_codes(unit, coded(values), notes), unit
     if all("unit" in doc.user_data for doc in docs):
-        return Items(weights, coded(doc.user_data["unit"] for doc in docs).codes), "unit"
+        return coded(doc.user_data["unit"] for doc in docs).codes, "unit"
     if all("id" in doc.user_data for doc in docs):
         notes.append(auditing.documents_independent())
-        return Items(weights, coded(doc.user_data["id"] for doc in docs).codes), "document"
-    return Items(weights, np.arange(len(docs))), None
+        return coded(doc.user_data["id"] for doc in docs).codes, "document"
+    return np.arange(len(docs)), None
 
 
 def _known_names(docs: Sequence["Doc"], names: TrainingNames | None) -> list[set[str]]:

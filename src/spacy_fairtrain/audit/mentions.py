@@ -129,5 +129,7 @@ def _attribute(
     for label in sorted(set(labels.tolist())):
         cells = {"tp": (labels == label) & is_found, "fn": (labels == label) & ~is_found}
         blocks.append(Block(label, "span", cells, ["recall"]))
-    units = None if items.units is None else items.units[[mention.example for mention in mentions]]
-    return MentionAttribute(name, groups[name], Items(np.ones(len(mentions)), units), blocks)
+    owners = [mention.example for mention in mentions]
+    units = None if items.units is None else items.units[owners]
+    own_items = Items(np.ones(len(mentions)), units, items.sampling_of(owners))
+    return MentionAttribute(name, groups[name], own_items, blocks)

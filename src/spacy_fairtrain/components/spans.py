@@ -24,7 +24,9 @@ _WIDTH_WITHOUT_DATA = 8
 _WEIGHTED = FlatSpans.score_key
 
 
-class _Candidate(NamedTuple):
+class Candidate(NamedTuple):
+    """A span of tokens, with one label and its probability."""
+
     start: int
     end: int
     label: str
@@ -120,6 +122,25 @@ class SpanRecognizer(VersionedPipe):
             return np.zeros((len(self.labels) + 1, 1, 0))
         return self.model.ops.to_numpy(self._probabilities(self.model.predict(docs), docs))
 
+    def candidates(self, docs: Sequence[Doc], least: float) -> Iterator[list[Candidate]]:
+        """Yield for each Doc every span and label with a probability of `least` or more."""
+        for batch in minibatch(docs, size=8):
+            probabilities, offset = self.predict(batch), 0
+            for doc in batch:
+                yield self._above(probabilities[1:, :, offset : offset + len(doc)], least)
+                offset += len(doc)
+
+    def _above(self, probabilities: Any, least: float) -> list[Candidate]:
+        return [
+            Candidate(
+                int(start),
+                int(start + width + 1),
+                self.labels[label],
+                float(probabilities[label, width, start]),
+            )
+            for label, width, start in np.argwhere(probabilities >= least)
+        ]
+
     def set_annotations(self, docs: Sequence[Doc], probabilities: Any) -> None:
         offset = 0
         for doc in docs:
@@ -131,17 +152,9 @@ class SpanRecognizer(VersionedPipe):
             if self.task.exclusive:
                 doc.set_ents(spans)
 
-    def _choose(self, doc: Doc, probabilities: Any) -> list[_Candidate]:
+    def _choose(self, doc: Doc, probabilities: Any) -> list[Candidate]:
         """Keep the spans above the threshold and, of flat spans that overlap, the likeliest."""
-        candidates = [
-            _Candidate(
-                int(start),
-                int(start + width + 1),
-                self.labels[label],
-                float(probabilities[label, width, start]),
-            )
-            for label, width, start in np.argwhere(probabilities >= self.threshold)
-        ]
+        candidates = self._above(probabilities, self.threshold)
         taken = bytearray(len(doc))
         chosen = []
         for candidate in sorted(candidates, key=lambda span: (-span.score, *span)):

@@ -18,7 +18,9 @@ def merge_copies(records: Sequence[Record], task: Task, ledger: Ledger) -> list[
     uncurated = [[copy for copy in copies if not copy.curated] for copies in documents]
     if by_several := [copies for copies in uncurated if len(copies) > 1]:
         measure, value = task.agreement(by_several)
-        ledger.agreement = {"measure": measure, "value": value, "documents": len(by_several)}
+        # The source, the rounds and the reviews are merged in turn. The largest speaks for all.
+        if not ledger.agreement or ledger.agreement["documents"] < len(by_several):
+            ledger.agreement = {"measure": measure, "value": value, "documents": len(by_several)}
     return [copies[0] if len(copies) == 1 else _merge(copies, task, ledger) for copies in documents]
 
 
@@ -49,6 +51,7 @@ def _merge(copies: list[Record], task: Task, ledger: Ledger) -> Record:
                 reason = "the other annotators outvoted it"
             ledger.leave_out(copy, annotation, reason)
     merged = curated or copies[0]
+    merged.was_prompted = any(copy.was_prompted for copy in copies)
     if not curated and merged.rejected_labels is not None:
         decided = {label for copy in copies for label in decisions(copy)}
         merged.rejected_labels = sorted(decided - {winner.label for winner in winners})

@@ -11,16 +11,22 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
+from ..doc_data import is_unchecked
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
+from ..notes import rounds as sentences
 from ..values import spelling_key
 from .annotators import merge_copies
+from .answers import offers_of, read_answers
 from .checks import check_annotations, nothing_found
+from .corrections import apply_corrections
 from .docbins import write_docs
 from .docs import make_docs, token_advice
+from .drawn import DrawnPassages, place_answers
 from .labels import (
     flatten,
     read_numbers,
+    rename_answers,
     rename_labels,
     take_labels_from_metadata,
     tidy_annotations,
@@ -29,8 +35,10 @@ from .ledger import REPAIRED, Entry, Ledger
 from .metadata import derive_attributes, settle_groups, suggest_groups, values_of
 from .reading import Source
 from .records import Record
-from .settings import Reading, validated
+from .rounds import read_rounds
+from .settings import CorpusFile, Reading, validated
 from .tokens import blank_language
+from .unchecked import settle_unchecked
 from .unfinished import finished_work, latest_revisions
 
 _log = logging.getLogger("spacy_fairtrain")
@@ -133,28 +141,23 @@ def convert(
     task, ledger = settings.task_kind, Ledger()
     nlp = nlp or blank_language(settings.lang, settings.tokens)
     source = Source(settings, ledger, annotated=annotated)
-    parts = _progress(source.parts, "Reading", "files")
-    records = [record for part in parts for record in source.records(part)]
-    name = ", ".join(path for path, _ in settings.sources())
-    if not records:
-        raise InputError("There is no text here.", file=name)
-    source.describer.report_unused()
-    derive_attributes(records, settings, origin)
-    if annotated and task.level == "text":
-        take_labels_from_metadata(records, settings)
-    ledger.read += sum(len(record.annotations) for record in records)
-    records = _usable(latest_revisions(records, ledger), settings, ledger, annotated, origin)
+    records = _read_sources(source, annotated, origin) if settings.sources() else []
+    name = ", ".join([*(path for path, _ in settings.sources()), *settings.pool])
+    _distinguish_ids(records, ledger)
+    passages = None
+    if annotated and isinstance(settings, CorpusFile):
+        passages = _add_rounds(records, settings, ledger)
     counts: Counter[str] = Counter()
     if annotated:
-        records = _gold(finished_work(records, settings, ledger), settings, ledger)
         if not task.numeric:
             counts.update(each.label for record in records for each in record.annotations)
         check_annotations(records, counts, task, ledger, name, for_scoring=cut)
     elif not records:
         raise nothing_found("texts", ledger, name)
     source.note_idle_settings()
-    _distinguish_ids(records, ledger)
-    bins = settle_groups(records, settings, ledger, origin)
+    bins = settle_groups(
+        records, settings, ledger, origin, passages.census.bins if passages else {}
+    )
     size = settings.passage_characters if cut else None
     labels = sorted(counts)
     docs = [
@@ -164,7 +167,7 @@ def convert(
     ]
     summary = {
         "format_version": 1,
-        "documents": len(records),
+        "documents": len({record.id for record in records}),
         "passages": len(docs),
         "words": sum(map(len, docs)),
         "labels": dict(counts.most_common()),
@@ -175,7 +178,55 @@ def convert(
         "token_advice": token_advice(ledger, nlp, settings.tokens),
         "suggested_groups": [] if settings.groups else suggest_groups(records, [settings.unit]),
     }
+    if passages:
+        summary["pool"] = passages.summary
+    if unchecked := sum(len(doc) for doc in docs if is_unchecked(doc)):
+        summary["unchecked_words"] = unchecked
     return Conversion(docs, ledger, summary)
+
+
+def _read_sources(source: Source, annotated: bool, origin: object) -> list[Record]:
+    settings, ledger = source.settings, source.ledger
+    parts = _progress(source.parts, "Reading", "files")
+    records = [record for part in parts for record in source.records(part)]
+    if not records:
+        name = ", ".join(path for path, _ in settings.sources())
+        raise InputError("There is no text here.", file=name)
+    source.describer.report_unused()
+    derive_attributes(records, settings, origin)
+    if annotated and settings.task_kind.level == "text":
+        take_labels_from_metadata(records, settings)
+    ledger.read += sum(len(record.annotations) for record in records)
+    records = _usable(latest_revisions(records, ledger), settings, ledger, annotated, origin)
+    if not annotated:
+        return records
+    records = settle_unchecked(finished_work(records, settings, ledger), ledger)
+    rename_labels(records, settings, ledger)
+    return _gold(records, settings, ledger)
+
+
+def _add_rounds(records: list[Record], corpus: CorpusFile, ledger: Ledger) -> DrawnPassages | None:
+    """Add the pool's answered passages to the records, and then apply the reviews' corrections."""
+    all_rounds = read_rounds(corpus)
+    offers = offers_of(all_rounds)
+    answers = read_answers(all_rounds, corpus, ledger)
+    last = max((offers[record.id].round.number for record in answers), default=0)
+    rounds = [each for each in all_rounds if each.number <= last]
+    answers = settle_unchecked(finished_work(answers, corpus, ledger), ledger)
+    rename_answers(answers, records, corpus, ledger)
+    reviewed = [record for record in answers if offers[record.id].passage.role == "review"]
+    from_pool = [record for record in answers if offers[record.id].passage.role != "review"]
+    if not records and not from_pool and corpus.pool:
+        raise InputError(*sentences.nothing_annotated([each.folder for each in all_rounds]))
+    if from_pool and not corpus.pool:
+        remedy = "Name it as `pool` in the corpus file, or move the rounds elsewhere."
+        raise InputError("These rounds have lost their pool.", remedy, file=corpus.rounds_folder)
+    passages = None
+    if from_pool:
+        passages = place_answers(_gold(from_pool, corpus, ledger), rounds, corpus, ledger)
+        records += passages.records
+    apply_corrections(records, _gold(reviewed, corpus, ledger), offers, corpus.task_kind, ledger)
+    return passages
 
 
 def _progress(items: Sequence[Any], doing: str, unit: str) -> Any:
@@ -204,7 +255,6 @@ def _usable(
 def _gold(records: list[Record], settings: Reading, ledger: Ledger) -> list[Record]:
     """Make the annotations fit for the task, with one record for each document."""
     task = settings.task_kind
-    rename_labels(records, settings, ledger)
     if task.numeric:
         read_numbers(records, settings)
     labelled = []

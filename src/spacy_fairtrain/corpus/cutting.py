@@ -13,6 +13,13 @@ _SENTENCE_ENDS = [
     re.compile(rf"\.{_CLOSE}\s+"),
 ]
 _WORD_ENDS = [re.compile(r"\n\s*"), re.compile(r"[;:,]\s+"), re.compile(r"\s+")]
+# Thai, Lao, Tibetan, Burmese, Khmer, the Japanese syllables and the Chinese characters.
+WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+
+def count_words(text: str) -> int:
+    """Count the words between spaces. In a script without spaces, each character is one."""
+    return len((text if text.isascii() else WITHOUT_SPACES.sub(" x ", text)).split())
 
 
 def cut_text(

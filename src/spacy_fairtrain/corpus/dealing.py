@@ -1,7 +1,7 @@
 """Sharing out blocks among the parts of a split, by their size, labels and groups."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,14 +32,7 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
     task = corpus.task_kind
     for attribute in corpus.groups:
         if len(groups := {meta_of(doc).get(attribute) for doc in docs}) > corpus.max_groups:
-            raise InputError(
-                (
-                    f"{attribute!r} has {len(groups):,} values, and at most "
-                    f"{corpus.max_groups} groups can be compared."
-                ),
-                "Name it as the `unit` instead, merge its values with `derive`, or "
-                "raise `max_groups`.",
-            )
+            raise too_many_groups(attribute, len(groups), corpus.max_groups)
     strata = []
     for doc, names in zip(docs, task.strata(docs), strict=True):
         size = task.size(doc)
@@ -53,6 +46,13 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
     return strata
 
 
+def too_many_groups(attribute: str, count: int, most: int) -> InputError:
+    return InputError(
+        f"{attribute!r} has {count:,} values, and at most {most} groups can be compared.",
+        "Name it as the `unit` instead, merge its values with `derive`, or raise `max_groups`.",
+    )
+
+
 def deal(
     blocks: Sequence[int],
     strata: Sequence[Counter[Stratum]],
@@ -60,10 +60,12 @@ def deal(
     seed: int,
     *,
     labels_first: bool = True,
+    fixed: Mapping[int, int] | None = None,
 ) -> list[int]:
     """Return the part of each Doc, given its block and its strata.
 
-    With `labels_first`, every label reaches the first part.
+    With `labels_first`, every label reaches the first part if it can. `fixed` gives the part of
+    those blocks that have one already.
     """
     rows = np.unique(blocks, return_inverse=True)[1].tolist()
     if (count := max(rows) + 1) < len(shares):
@@ -82,7 +84,13 @@ def deal(
     importance = np.repeat(
         [1, 0.1, 0.3], [len(columns), labels_in_groups.shape[1], presence.shape[1]]
     )
-    pinned = _one_block_for_each(amounts[:, label_columns], seed) if labels_first else []
+    row_of = dict(zip(blocks, rows, strict=True))
+    pinned = {row_of[block]: part for block, part in (fixed or {}).items()}
+    if labels_first:
+        other_empty_parts = set(range(1, len(shares))) - set(pinned.values())
+        spare = count - len(pinned) - len(other_empty_parts)
+        chosen = _one_block_for_each(amounts[:, label_columns], pinned, seed)
+        pinned |= dict.fromkeys(chosen[:spare], 0)
     due = np.asarray(shares) / sum(shares)
     size_column = columns.index(SIZE)
     best_error, best = np.inf, np.zeros(count, dtype=int)
@@ -93,7 +101,7 @@ def deal(
             importance,
             list(due),
             seed,
-            pinned[: count - len(shares) + 1],
+            pinned,
         )
         error = share_error(np.bincount(parts, amounts[:, size_column]).tolist(), shares)
         if error < 0.9 * best_error:  # a small gain is not worth worse balance of the labels
@@ -101,6 +109,11 @@ def deal(
         if best_error <= 1:
             break
     return [int(best[row]) for row in rows]
+
+
+def can_fill(parts: int, blocks: int, fixed: Mapping[int, int]) -> bool:
+    """Tell whether enough blocks are free for the parts that have no fixed one."""
+    return blocks - len(fixed) >= parts - len(set(fixed.values()))
 
 
 def share_error(sizes: Sequence[float], shares: Sequence[float]) -> float:
@@ -131,11 +144,13 @@ def _amounts(
     return amounts, labels_in_groups
 
 
-def _one_block_for_each(labels: Table, seed: int) -> list[int]:
-    """Draw blocks until they hold every label (column) between them, the rarest first."""
+def _one_block_for_each(labels: Table, pinned: Mapping[int, int], seed: int) -> list[int]:
+    """Draw free blocks until the first part has every label (column), the rarest first."""
     rng = np.random.default_rng(seed)
+    in_first_part = [row for row, part in pinned.items() if part == 0]
     chosen: list[int] = []
     for column in sorted(labels.T, key=np.count_nonzero):
-        if not column[chosen].any():
-            chosen.append(int(rng.choice(np.flatnonzero(column))))
+        free = np.setdiff1d(np.flatnonzero(column), list(pinned))
+        if len(free) and not column[in_first_part + chosen].any():
+            chosen.append(int(rng.choice(free)))
     return chosen

@@ -1,6 +1,5 @@
 """The one place where records become Docs."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,13 +12,11 @@ from spacy.vocab import Vocab
 
 from ..doc_data import span_key
 from ..tasks import Task
-from .cutting import cut_text
+from .cutting import WITHOUT_SPACES, cut_text
 from .ledger import Ledger
 from .records import Annotation, Record
 
 UNREACHABLE = "the span begins or ends inside a token, where the model's tokenizer cannot reach"
-# Thai, Lao, Tibetan, Burmese, Khmer, the Japanese syllables and the Chinese characters.
-_WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def make_docs(
@@ -33,7 +30,10 @@ def make_docs(
     """Turn a record into one Doc or, for spans and tags with a `size`, into passages."""
     for start, end, annotations in _passages(record, task, size):
         doc = _tokenize(record, nlp, start, end)
-        data = {**record.user_data, "id": record.id, "offset": start, "meta": dict(record.meta)}
+        place = {"id": record.id, "offset": record.offset + start}
+        data = {**record.user_data, **place, "meta": dict(record.meta)}
+        if record.unchecked:
+            data["unchecked"] = True
         if task.level == "text":
             task.set_gold(doc, annotations, _absent_classes(record, task, labels))
         else:
@@ -72,7 +72,7 @@ def token_advice(ledger: Ledger, nlp: Language, tokens: str) -> str:
     advice = "The model can never find those spans."
     if not isinstance(nlp.tokenizer, Tokenizer):
         return advice
-    if sum(bool(_WITHOUT_SPACES.search(span)) for span in spans) > len(spans) / 2:
+    if sum(bool(WITHOUT_SPACES.search(span)) for span in spans) > len(spans) / 2:
         return (
             f"{advice} For a script without spaces, set `lang: zh` in the corpus file, which makes "
             "each character a token, and leave out `tokens`."

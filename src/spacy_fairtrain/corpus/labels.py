@@ -42,6 +42,22 @@ def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> N
         record.meta.pop(find_name(field, record.meta) or "", None)
 
 
+def rename_answers(
+    answers: Sequence[Record], sources: Sequence[Record], settings: Reading, ledger: Ledger
+) -> None:
+    """Rename the labels of the rounds' answers. Those that the source ends up with stay."""
+    final = {annotation.label for record in sources for annotation in record.annotations}
+    final |= set(filter(None, settings.labels.values()))
+    used = {spelling_key(each.label) for record in answers for each in record.annotations}
+    renamed = {
+        old: new
+        for old, new in settings.labels.items()
+        if old not in final and (spelling_key(old) in used or (answers and not sources))
+    }
+    renamed |= {label: label for label in final if spelling_key(label) in used}
+    rename_labels(answers, settings.model_copy(update={"labels": renamed}), ledger)
+
+
 def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
     """Apply the label map, and read spellings that differ only in case or spacing as one."""
     counts = Counter(annotation.label for record in records for annotation in record.annotations)

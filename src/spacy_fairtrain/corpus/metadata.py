@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from ..bins import Bins, automatic_bins, bin_values
@@ -125,9 +125,16 @@ def derive_attributes(records: Sequence[Record], settings: Reading, file: object
 
 
 def settle_groups(
-    records: Sequence[Record], settings: Reading, ledger: Ledger, file: object = None
+    records: Sequence[Record],
+    settings: Reading,
+    ledger: Ledger,
+    file: object,
+    pool_bins: Mapping[str, Bins],
 ) -> dict[str, Bins]:
-    """Give the unit and each group one spelling, and bin many numbers. Returns the bins chosen."""
+    """Give the unit and each group one spelling, and bin many numbers. Returns the bins chosen.
+
+    The pool's bins come first, since they stay the same from round to round.
+    """
     chosen: dict[str, Bins] = {}
     for name in dict.fromkeys(filter(None, [settings.unit, *settings.groups])):
         values = values_of(records, name, file)
@@ -146,7 +153,7 @@ def settle_groups(
         if (
             name in settings.groups
             and not find_name(name, settings.derive)
-            and (bins := automatic_bins(counts, settings.decimal))
+            and (bins := pool_bins.get(name) or automatic_bins(counts, settings.decimal))
         ):
             chosen[name] = bins
             binned = bin_values(name, list(counts), bins, settings.decimal)
@@ -168,7 +175,7 @@ def suggest_groups(records: Sequence[Record], skip: Iterable[str | None] = ()) -
     for name in fields_of(records):
         counts = Counter(record.meta.get(name, "") for record in records)
         few = 2 <= len(counts) <= min(12, len(records) // 2)
-        dated = re.search("year|date|quality", name, re.IGNORECASE) and len(counts) > 1
+        dated = re.search("year|date|quality|confidence", name, re.IGNORECASE) and len(counts) > 1
         if (few or dated) and not any(other and find_name(other, [name]) for other in skip):
             suggestions.append(name)
     return suggestions

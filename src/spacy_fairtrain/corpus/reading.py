@@ -10,8 +10,9 @@ from .metadata import Describer
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .records import Record
-from .settings import Reading
+from .settings import UNCHECKED, Reading
 from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files
+from .unchecked import AS_EXPORTED, Exports
 
 _FOR_READERS = {"text", "label", "id", "sheet", "layer", "offsets", "elements", "reading"}
 
@@ -20,7 +21,7 @@ class CorpusPart(NamedTuple):
     file: SourceFile
     format: Format
     split: str
-    """The set that the corpus file gives this file for, if any."""
+    """The set that the corpus file gives this file for, if any, or UNCHECKED."""
 
 
 class Source:
@@ -29,6 +30,7 @@ class Source:
     def __init__(self, settings: Reading, ledger: Ledger, *, annotated: bool = True) -> None:
         self.settings, self.ledger = settings, ledger
         self.describer = Describer(settings.metadata, ledger, settings.encoding)
+        self.exports = Exports()
         self.options = ReadOptions(
             **settings.model_dump(include=_FOR_READERS),
             task=settings.task_kind,
@@ -52,7 +54,12 @@ class Source:
         """Read one file, and add the metadata of its name and of the table."""
         for record in part.format.read(part.file, self.options):
             _check_text(record)
-            record.split = part.split
+            if part.split == UNCHECKED:
+                record.unchecked = "the corpus file lists it as `unchecked`"
+            else:
+                record.split = part.split
+            if self.options.annotated and self.exports.is_as_written(record.file):
+                record.unchecked = AS_EXPORTED
             self.describer.describe(record, part.file.path)
             yield record
         for remark in part.file.remarks:
@@ -60,6 +67,8 @@ class Source:
 
     def note_idle_settings(self) -> None:
         """Name in the ledger each setting that none of the files' formats can use."""
+        if not self.parts:
+            return
         usable = {key for part in self.parts for key in part.format.settings}
         formats = all_formats().values()
         for key in sorted({key for format in formats for key in format.settings} - usable):

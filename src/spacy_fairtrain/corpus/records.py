@@ -47,6 +47,12 @@ class Record:
     tokens: list[tuple[int, int]] | None = None
     unusable: str = ""
     """Why this is no gold data, such as a task that the annotator skipped."""
+    unchecked: str = ""
+    """Why its labels may train a model, but never score one."""
+    was_prompted: bool = False
+    """Whether the annotator was shown suggestions."""
+    offset: int = 0
+    """Where the text begins in its document, if it is only a passage."""
     split: str = ""
     user_data: dict[Any, Any] = field(default_factory=dict)
 

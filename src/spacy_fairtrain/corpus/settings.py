@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     StringConstraints,
     ValidationError,
     field_validator,
@@ -21,10 +22,12 @@ from pydantic import (
 from ..errors import InputError, NewerFormatError, unknown
 from ..models import all_model_kinds
 from ..tasks import Task, get_task
+from ..values import spelling_key, tidy
 from .sources import single_file
 
 FORMAT_VERSION = 1
 SPLITS = ("train", "dev", "test")
+UNCHECKED = "unchecked"
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
@@ -100,6 +103,11 @@ class Split(Section):
     test: Share = 0.2
     column: str | None = None
     near_copies: Literal["together", "ignore"] = "together"
+    fresh_start: int = Field(default=0, ge=0)
+
+    @property
+    def shares(self) -> list[float]:
+        return [self.train, self.dev, self.test]
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -162,10 +170,30 @@ class Annotate(Section):
     metadata: Metadata | None = None
 
 
+class Rounds(Section):
+    """What the batches of `suggest` offer."""
+
+    labels: Names = []
+    names: str | None = None
+    test_share: float = Field(default=0.3, ge=0, le=1)
+
+    @field_validator("labels")
+    @classmethod
+    def _one_label_each(cls, labels: list[str]) -> list[str]:
+        if len(labels) == 1:  # typed without brackets: PER, LOC
+            labels = labels[0].split(",")
+        labels = [tidy(label) for label in labels if tidy(label)]
+        if len(set(map(spelling_key, labels))) < len(labels):
+            raise ValueError("It names one label twice.")
+        return labels
+
+
 class Reading(Section):
     """The keys that decide what the converted corpus holds."""
 
-    source: Names | dict[Literal["train", "dev", "test"], Names]
+    source: Names | dict[Literal["train", "dev", "test"], Names] = []
+    unchecked: Names = []
+    pool: Names = []
     task: Annotated[str, StringConstraints(to_lower=True)]
     lang: str = "xx"
     tokens: Literal["language", "fine"] = "language"
@@ -190,6 +218,12 @@ class Reading(Section):
     empty_texts: Literal["keep", "leave_out"] | None = None
     unfinished_texts: Literal["keep", "leave_out"] | None = None
 
+    @model_validator(mode="after")
+    def _has_texts(self) -> Self:
+        if not (self.source or self.unchecked or self.pool):
+            raise ValueError("`source` is missing. For texts with no annotation, give a `pool`.")
+        return self
+
     @field_validator("task")
     @classmethod
     def _known_task(cls, name: str) -> str:
@@ -201,9 +235,10 @@ class Reading(Section):
         return get_task(self.task)
 
     def sources(self) -> list[tuple[str, str]]:
-        """List each path, with the split that it is given for, if any."""
+        """List each annotated path, with the split that it is given for, or with UNCHECKED."""
         by_split = self.source.items() if isinstance(self.source, dict) else [("", self.source)]
-        return [(path, split) for split, paths in by_split for path in paths]
+        checked = [(path, split) for split, paths in by_split for path in paths]
+        return checked + [(path, UNCHECKED) for path in self.unchecked]
 
 
 class CorpusFile(Reading):
@@ -227,6 +262,19 @@ class CorpusFile(Reading):
     probe: Changes = Changes(ocr=0.05)
     mitigate: Mitigate = Mitigate()
     annotate: Annotate = Annotate()
+    rounds: Rounds = Rounds()
+    _name: str = PrivateAttr("")
+    """The file's name without its suffix, or "" for settings that come from no file."""
+
+    @property
+    def rounds_folder(self) -> Path | None:
+        """Where the project keeps this corpus's batches and their answers."""
+        return Path("rounds") / self._name if self._name else None
+
+    @property
+    def split_history(self) -> Path | None:
+        """Where the project remembers which set each unit is in."""
+        return Path("splits") / f"{self._name}.json" if self._name else None
 
     @property
     def task_kind(self) -> Task:
@@ -238,7 +286,21 @@ class CorpusFile(Reading):
     def changed(self, **keys: Any) -> "CorpusFile":
         """Return these settings with other values for the keys that are not None."""
         changes = {key: value for key, value in keys.items() if value is not None}
-        return validated(CorpusFile, self.model_dump(by_alias=True, exclude_unset=True) | changes)
+        given = self.model_dump(by_alias=True, exclude_unset=True)
+        settings = validated(CorpusFile, given | changes)
+        settings._name = self._name
+        return settings
+
+    @model_validator(mode="after")
+    def _suits_rounds(self) -> Self:
+        task = self.task_kind
+        if self.pool and not task.has_rounds:
+            raise ValueError(f"A `pool` is for spans and classes, and the task is {task.name}.")
+        if self.rounds.names and task.level != "span":
+            raise ValueError(f"A list of `names` suggests spans, and the task is {task.name}.")
+        if self.pool and not self.source and self.split.column:
+            raise ValueError("`split.column` divides a `source`. A pool's test units are drawn.")
+        return self
 
     @model_validator(mode="after")
     def _refers_to_groups(self) -> Self:
@@ -285,7 +347,9 @@ def load_corpus_file(path: Path) -> CorpusFile:
     version = str(data.get("version", "")) if isinstance(data, dict) else ""
     if version.isdecimal() and int(version) > FORMAT_VERSION:  # before any key that is new to us
         raise NewerFormatError(version, FORMAT_VERSION, path)
-    return validated(CorpusFile, data or {}, path, text)
+    settings = validated(CorpusFile, data or {}, path, text)
+    settings._name = path.stem
+    return settings
 
 
 def validated(section: type[S], data: object, file: Path | None = None, text: str = "") -> S:

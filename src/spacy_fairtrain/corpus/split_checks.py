@@ -21,6 +21,7 @@ def shares_missed(
     sets: Sequence[str],
     shares: Sequence[float],
     unit: str,
+    has_history: bool,
 ) -> list[str]:
     """Say why the sets could not get their shares, if they could not."""
     by_set: Counter[str] = Counter()
@@ -37,6 +38,8 @@ def shares_missed(
         cause = sentences.units_too_large(
             unit, len(by_block), largest, has_near_copies=bool(blocks.near_copies)
         )
+    elif has_history:
+        cause = sentences.units_stay_in_their_sets()
     return [sentences.shares_missed(shares, sizes, cause)]
 
 

@@ -9,16 +9,20 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ..bins import group_order
-from ..doc_data import meta_of
+from ..doc_data import is_from_source, meta_of
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
 from ..notes import splitting as sentences
+from ..outputs import STEP_RECORDS
 from ..values import require_name, spelling_key
+from .additions import Parts, is_drawn_for_testing, place_additions, remove_leaks
 from .blocks import Blocks, find_blocks
 from .dealing import LABEL, SIZE, Stratum, deal, strata_of
 from .docbins import write_docs
+from .history import History
 from .settings import SPLITS, CorpusFile
 from .split_checks import leaks, sets_of_one_class, shares_missed, too_rare
+from .staying import deal_sets, earlier_sets, note_on_moves
 from .units import assign_units
 
 _SPLIT_NAMES = {
@@ -35,6 +39,7 @@ _SPLIT_NAMES = {
 class Splits:
     parts: dict[str, list[Doc]]
     summary: dict[str, Any]
+    history: History | None = None
 
     def to_disk(self, folder: Path) -> None:
         rows = {
@@ -47,25 +52,33 @@ class Splits:
                 write_docs(scratch / f"{name}.spacy", docs)
             write_csv(scratch / "splits.csv", ("id", "unit", "split"), sorted(rows))
             write_json(scratch / "split.json", self.summary)
+        if self.history and (folder / STEP_RECORDS).is_dir():  # a notebook only tries splits out
+            self.history.save()
 
 
-def split_corpus(docs: Sequence[Doc], corpus: CorpusFile, seed: int) -> Splits:
-    """Divide the Docs into the three sets, or follow the split that the corpus gives."""
-    unit, notes = assign_units(docs, corpus.unit, corpus.task_kind)
-    strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
-    shares = [corpus.split.train, corpus.split.dev, corpus.split.test]
-    given = _given_splits(docs, corpus)
-    if given is None:
-        names = [SPLITS[part] for part in deal(blocks.numbers, strata, shares, seed)]
-        notes += shares_missed(blocks, strata, names, shares, unit)
-    else:
-        names = list(given)
-        if "dev" not in names:
-            _take_dev_from_train(names, blocks, strata, corpus, seed)
-            notes.append(sentences.dev_taken_from_train())
-    parts = _parts(docs, names)
-    balance = _balance(strata, names)
+def split_corpus(
+    docs: Sequence[Doc], corpus: CorpusFile, seed: int, remember: Path | None = None
+) -> Splits:
+    """Divide the Docs into the three sets, or follow the split that the corpus gives.
+
+    A unit stays in the set that the project's history, or the file `remember`, has it in.
+    """
     task = corpus.task_kind
+    unit, notes = assign_units(docs, corpus.unit, task)
+    history = History.load(remember or corpus.split_history, corpus, seed, unit)
+    sources = list(filter(is_from_source, docs))
+    given = _given_splits(sources, corpus) if sources else None
+    parts = _parts([], [])
+    if given is not None:
+        parts = _follow(given, sources, corpus, seed, unit, notes)
+    elif sources:
+        if history.is_first_with_this_unit:
+            notes.append(sentences.new_unit_new_split(unit))
+        parts = _deal(sources, earlier_sets(sources, docs, history), corpus, seed, unit, notes)
+    if len(sources) < len(docs):
+        notes += place_additions(parts, docs, history, corpus, seed)
+    history.add(parts)
+    balance = _balance(parts, corpus)
     if task.level == "text" and task.exclusive and not task.numeric:
         notes += sets_of_one_class(balance)
     summary = {
@@ -76,23 +89,69 @@ def split_corpus(docs: Sequence[Doc], corpus: CorpusFile, seed: int) -> Splits:
         "measure": "documents" if task.level == "text" else "words",
         "sizes": {name: _sizes(part) for name, part in parts.items()},
         "balance": balance,
-        "notes": notes + leaks(docs, blocks, names, unit) + too_rare(balance),
+        "notes": notes + too_rare(balance),
     }
-    return Splits(parts, summary)
+    if corpus.split.fresh_start:
+        summary["fresh_start"] = corpus.split.fresh_start
+    return Splits(parts, summary, history if given is None else None)
+
+
+def _deal(
+    docs: Sequence[Doc],
+    earlier: Sequence[str | None],
+    corpus: CorpusFile,
+    seed: int,
+    unit: str,
+    notes: list[str],
+) -> Parts:
+    strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
+    names = deal_sets(blocks, strata, earlier, corpus, seed)
+    notes += shares_missed(blocks, strata, names, corpus.split.shares, unit, any(earlier))
+    notes += note_on_moves(docs, earlier, names) + leaks(docs, blocks, names, unit)
+    return _parts(docs, names)
+
+
+def _follow(
+    names: list[str],
+    docs: Sequence[Doc],
+    corpus: CorpusFile,
+    seed: int,
+    unit: str,
+    notes: list[str],
+) -> Parts:
+    if corpus.split.fresh_start and not corpus.pool:
+        raise InputError("`split.fresh_start` has no effect on a given split.", "Leave it out.")
+    blocks = find_blocks(docs, corpus)
+    if "dev" not in names:
+        _take_dev_from_train(names, blocks, strata_of(docs, corpus), corpus, seed)
+        notes.append(sentences.dev_taken_from_train())
+    notes += leaks(docs, blocks, names, unit)
+    return _parts(docs, names)
 
 
 def make_folds(
     docs: Sequence[Doc], corpus: CorpusFile, folds: int, seed: int
 ) -> list[dict[str, list[Doc]]]:
-    """Split for each fold, so that each Doc is tested once. A fold's dev set is its own."""
+    """Split for each fold, so that each Doc of the source is tested once.
+
+    A fold's dev set is its own. Any other Docs can only train.
+    """
     assign_units(docs, corpus.unit, corpus.task_kind)
-    strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
+    sources = list(filter(is_from_source, docs))
+    if not sources:
+        raise InputError(*sentences.nothing_to_cross_validate())
+    additions = [doc for doc in docs if not is_from_source(doc)]
+    strata, blocks = strata_of(sources, corpus), find_blocks(sources, corpus)
     fold_of = deal(blocks.numbers, strata, [1 / folds] * folds, seed, labels_first=False)
     splits = []
     for fold in range(folds):
         names = ["test" if other == fold else "train" for other in fold_of]
         _take_dev_from_train(names, blocks, strata, corpus, seed + fold)
-        splits.append(_parts(docs, names))
+        parts = _parts(sources, names)
+        if additions:
+            parts["train"] += [doc for doc in additions if not is_drawn_for_testing(doc)]
+            remove_leaks(parts, with_near_copies=corpus.split.near_copies == "together")
+        splits.append(parts)
     return splits
 
 
@@ -147,7 +206,9 @@ def _sizes(docs: Sequence[Doc]) -> dict[str, int]:
     return distinct | {"words": sum(map(len, docs))}
 
 
-def _balance(strata: Sequence[Counter[Stratum]], names: Sequence[str]) -> list[dict[str, Any]]:
+def _balance(parts: Parts, corpus: CorpusFile) -> list[dict[str, Any]]:
+    names = [name for name in SPLITS for _ in parts[name]]
+    strata = strata_of([doc for name in SPLITS for doc in parts[name]], corpus)
     totals: dict[str, Counter[Stratum]] = {name: Counter() for name in SPLITS}
     for held, name in zip(strata, names, strict=True):
         totals[name].update(held)

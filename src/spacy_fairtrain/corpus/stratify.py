@@ -1,6 +1,6 @@
 """Sharing out whole units among parts, each with its share of every label and group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,31 +15,30 @@ def stratify(
     importance: NDArray[np.float64],
     shares: Sequence[float],
     seed: int,
-    pinned: Sequence[int] = (),
+    pinned: Mapping[int, int],
 ) -> NDArray[np.intp]:
     """Return the part of each unit, given how much of each stratum (column) each unit (row) holds.
 
     It lessens the squared distance between each part's share of a stratum and its due: first by
-    placing the units greedily in random order, then by moves and swaps. `pinned` units go first.
-    No part stays empty.
+    placing the units greedily in random order, then by moves and swaps. `pinned` gives the part
+    of the units that may not move. No part stays empty.
     """
     rng = np.random.default_rng(seed)
     portions = amounts / np.maximum(amounts.sum(axis=0), 1e-12) * np.sqrt(importance)
     due = np.asarray(shares)
     parts = np.full(len(amounts), -1)
-    parts[list(pinned)] = 0
-    held = np.zeros((len(due), amounts.shape[1]))
-    held[0] = portions[parts == 0].sum(axis=0)
-    empty = list(range(1 if len(pinned) else 0, len(due)))
+    parts[list(pinned)] = list(pinned.values())
+    held = np.array([portions[parts == part].sum(axis=0) for part in range(len(due))])
+    empty = sorted(set(range(len(due))) - set(pinned.values()))
     for unit in rng.permutation(np.flatnonzero(parts < 0)):
         portion = portions[unit]
         part = empty.pop() if empty else np.argmin((2 * held @ portion + portion @ portion) / due)
         parts[unit] = part
         held[part] += portion
-    movable = np.setdiff1d(np.arange(len(parts)), pinned)
+    movable = np.setdiff1d(np.arange(len(parts)), list(pinned))
     sizes = np.bincount(parts, minlength=len(due))
     idle = 0
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS if len(movable) else 0):
         first, second = rng.choice(movable, (2, _CANDIDATES))
         source, target = parts[first], parts[second]
         swap = (rng.random(_CANDIDATES) < 0.7) | (sizes[source] == 1)

@@ -9,32 +9,21 @@ from collections.abc import Iterable, Sequence
 
 from spacy.tokens import Doc
 
-from ..doc_data import meta_of
+from ..doc_data import drawn, is_from_source, meta_of
 from ..notes import splitting as sentences
 from ..tasks import Task
-from ..values import common_spellings
+from ..values import common_spellings, spelling_key
 from .near_copies import near_copies
 
 FEWEST_DOCUMENTS = 10
-_RUNS = 50
+RUNS = 50
+RUN = "run of sentences"
 
 
 def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str, list[str]]:
     """Set `user_data["unit"]`, and return the word for a unit and any notes on the units."""
-    ids = Counter(doc.user_data["id"] for doc in docs)
-    if unit is None and task.level != "text" and len(ids) < min(FEWEST_DOCUMENTS, len(docs)):
-        length, seen = math.ceil(len(docs) / _RUNS), Counter[str]()
-        whole = _with_a_near_copy(docs)
-        for doc in docs:
-            name = doc.user_data["id"]
-            run = 1 if name in whole else seen[name] // length + 1
-            doc.user_data["unit"] = f"{name}, run {run}"
-            seen[name] += 1
-        return "run of sentences", [sentences.runs_as_units(len(ids))]
     if unit is None:
-        for doc in docs:
-            doc.user_data["unit"] = doc.user_data["id"]
-        return "document", [sentences.documents_as_units()]
+        return _documents_or_runs(docs, task)
     values = [meta_of(doc).get(unit, "") for doc in docs]
     spellings = common_spellings(Counter(values))
     lacking = set()
@@ -46,6 +35,40 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
     if lacking:
         notes.append(sentences.documents_without_unit(unit, len(lacking)))
     return unit, notes
+
+
+def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[str]]:
+    """Make each document a unit or, where they are few, each run of its sentences."""
+    for doc in docs:
+        name, run = doc.user_data["id"], drawn(doc).get("run")
+        doc.user_data["unit"] = f"{name}, run {run}" if run else name
+    cut_in_runs = {doc.user_data["id"] for doc in docs if drawn(doc).get("run")}
+    sources = list(filter(is_from_source, docs))
+    ids = {doc.user_data["id"] for doc in sources}
+    if task.level != "text" and len(ids) < min(FEWEST_DOCUMENTS, len(sources)):
+        cut_in_runs |= ids
+        length, seen = math.ceil(len(sources) / RUNS), Counter[str]()
+        whole = _with_a_near_copy(sources)
+        for doc in sources:
+            name = doc.user_data["id"]
+            run = 1 if name in whole else seen[name] // length + 1
+            doc.user_data["unit"] = f"{name}, run {run}"
+            seen[name] += 1
+    if cut_in_runs:
+        return RUN, [sentences.runs_as_units(len(cut_in_runs))]
+    return "document", [sentences.documents_as_units()]
+
+
+def lasting_key(unit_value: str, document_id: str, key_of_text: str) -> str:
+    """Return a key for a document's unit that stays the same when the corpus grows."""
+    if key := spelling_key(unit_value):
+        return key
+    return f"text {key_of_text}" if is_row_number(document_id) else f"document {document_id}"
+
+
+def is_row_number(document_id: str) -> bool:
+    """Tell whether an id is only a place in a file, which shifts when rows are added."""
+    return bool(re.search(r":\d+(#\d+)?$", document_id))
 
 
 def _with_a_near_copy(docs: Sequence[Doc]) -> set[str]:

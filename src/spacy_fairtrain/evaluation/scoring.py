@@ -18,9 +18,10 @@ from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
 from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
-from ..doc_data import SPANS_KEY
+from ..doc_data import SPANS_KEY, drawn
 from ..files import staged, write_csv
 from ..metrics import ALL
+from ..notes import auditing
 from ..outputs import PREDICTIONS
 from ..tasks import all_tasks
 from ..training.changes import read_pairs
@@ -37,6 +38,7 @@ AUDIT_KEYS = {
     "max_groups",
 }
 """The keys of the corpus file that are passed to the audit as they are."""
+_FEWEST_TO_TELL = 30
 
 
 @dataclass
@@ -53,6 +55,9 @@ class Evaluation:
             write_csv(
                 scratch / "errors.csv", columns, (list(row.values()) for row in self.mistakes)
             )
+            if rounds := self.scores.get("rounds"):
+                rows = rounds["table"]
+                write_csv(scratch / "rounds.csv", list(rows[0]), (list(r.values()) for r in rows))
             if self.predictions:
                 write_docs(scratch / PREDICTIONS, self.predictions)
 
@@ -106,7 +111,10 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     scores = task.spacy_scores(examples)
     if knows_training:
         model = scores_of(examples, corpus)
-        trivial = scores_of([each for part in parts for each in part.baseline(task)], corpus)
+        by_baseline = [each for part in parts for each in part.baseline(task)]
+        trivial = scores_of(by_baseline, corpus)
+        if task.level == "span":
+            audit.notes[:0] = _signs_of_a_name_list(by_baseline, corpus)
         scores["baseline"] = {
             "description": task.baseline_words,
             "label": audit.overall["label"].iloc[0] if corpus.positive else ALL,
@@ -115,6 +123,26 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
             "gain": model.minus(trivial)._asdict(),
         }
     return Evaluation(audit, scores, list_mistakes(examples, task, corpus.groups), [])
+
+
+def _signs_of_a_name_list(by_list: Sequence[Example], corpus: CorpusFile) -> list[str]:
+    """Warn if a list of the training names is all but flawless, as it never is on people's work.
+
+    A list that made the labels marks every occurrence, so its precision gives it away even where
+    the test set has names that the training set lacks.
+    """
+    from_sources = [example for example in by_list if not drawn(example.reference)]
+    if not from_sources:
+        return []
+    counts = corpus.task_kind.count(from_sources).blocks[0].counts
+    right, false, missed = (int(counts[name].sum()) for name in ("tp", "fp", "fn"))
+    if right < _FEWEST_TO_TELL:
+        return []
+    precision, recall = right / (right + false), right / (right + missed)
+    f_score = 2 * right / (2 * right + false + missed)
+    if f_score >= 0.95 or (precision >= 0.98 and recall >= 0.75):
+        return [auditing.looks_machine_labelled(precision, recall)]
+    return []
 
 
 def scores_of(

@@ -96,3 +96,44 @@ def perhaps_trained_on_these() -> str:
 @note_kind
 def about_file(file: str, remark: str) -> str:
     return f"{file}: {remark}."
+
+
+@note_kind
+def passages_weighted() -> str:
+    return (
+        "Small groups had a higher chance of being drawn for testing, and the scores are weighted "
+        "to allow for that. The counts beside a score are then what an even sample of the same "
+        "precision would have. The confusion matrix and the list of errors are not weighted."
+    )
+
+
+@note_kind
+def unchecked_left_out(count: int) -> str:
+    return f"{count:,} text(s) were not scored, because nobody has checked their labels."
+
+
+@note_kind
+def reviewed_texts_scored(count: int) -> str:
+    return (
+        f"WARNING: {count:,} of the scored documents were corrected in a review. A review finds "
+        "only the slips that a model disagrees with, so the scores may be too high."
+    )
+
+
+@note_kind
+def chosen_passages_scored(count: int) -> str:
+    return (
+        f"WARNING: {count:,} of the scored passages were chosen for being hard, and not at random, "
+        "so the scores do not hold for the pool."
+    )
+
+
+@note_kind
+def looks_machine_labelled(precision: float, recall: float) -> str:
+    return (
+        "WARNING: this corpus looks machine-labelled. A plain list of the training set's names "
+        f"finds {recall:.0%} of the test set's, and {precision:.0%} of what it marks is annotated. "
+        "If a list or a program made the labels, these scores show only how well the model "
+        "imitates it. Then move them from `source` to `unchecked` in the corpus file, name the "
+        "texts as the `pool`, and annotate a test sample with the step `suggest`."
+    )

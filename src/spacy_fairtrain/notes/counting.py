@@ -66,3 +66,11 @@ def vocabulary_far_apart(groups: Sequence[tuple[str, str]], new: float, usual: f
         f"words are new, where {usual:.0%} is usual. The model may err there in ways that were "
         "not measured."
     )
+
+
+@note_kind
+def sample_is_random() -> str:
+    return (
+        "The test passages are a random sample of the pool, weighted by their chance of being "
+        "drawn. Passages that you annotated are counted as you annotated them."
+    )

@@ -14,6 +14,7 @@ CAUTIONS = {
     "units_look_alike",
 }
 """The kinds that bear on the scores, and that the report shows beside them."""
+HOW_TO_START_AFRESH = "start afresh by raising `split: {fresh_start: 1}` in the corpus file"
 
 
 @note_kind
@@ -112,3 +113,73 @@ def set_of_one_class(name: str) -> str:
 @note_kind
 def too_rare(name: str, absent: Sequence[str]) -> str:
     return f"Too rare to reach the {name} set: {listing(absent, 30)}."
+
+
+@note_kind
+def units_stay_in_their_sets() -> str:
+    return f"units stay in the sets that they were in before. Add more, or {HOW_TO_START_AFRESH}."
+
+
+@note_kind
+def earlier_units_stay(earlier: int, new: int) -> str:
+    return f"{earlier:,} earlier unit(s) stay in their sets, and {new:,} new one(s) were added."
+
+
+@note_kind
+def units_moved(units: Sequence[str]) -> str:
+    return (
+        f"{len(units)} unit(s) changed set, because they now share a text or a name with a "
+        f"held-out one, or a set was empty: {listing(units, 5)}. None left the test set."
+    )
+
+
+@note_kind
+def new_unit_new_split(unit: str) -> str:
+    return f"The unit is now the {unit}, so this is a new split, with another test set."
+
+
+@note_kind
+def test_passages_are_random() -> str:
+    return (
+        "The rounds' test passages were drawn at random from units that were set aside. Their "
+        "other passages were chosen for training, and are never scored."
+    )
+
+
+@note_kind
+def additions_left_out(count: int) -> str:
+    return (
+        f"{count:,} passage(s) are in no set, because they share a unit or a text with the test or "
+        "dev set, or have been checked since."
+    )
+
+
+# The problem and the remedy of the errors that a split can end in.
+
+
+def nothing_to_score(*, has_pool: bool) -> tuple[str, str]:
+    if has_pool:
+        return (
+            "No test passage has been annotated yet, so there is nothing to score a model on.",
+            "Annotate more of the batch, or run: weasel run suggest . --vars.focus test",
+        )
+    return (
+        "Nobody has checked any of these labels, so a score would only show how well the model "
+        "imitates the list or model that made them.",
+        "Name the texts as a `pool` in the corpus file, and run: weasel run suggest",
+    )
+
+
+def too_few_training_passages() -> tuple[str, str]:
+    return (
+        "Too little is annotated to train on: that takes training passages from two units or more.",
+        "Annotate more of the batch, or run: weasel run suggest",
+    )
+
+
+def nothing_to_cross_validate() -> tuple[str, str]:
+    return (
+        "Cross-validation needs a checked `source`. A round's training passages were chosen for "
+        "being hard, so scores on them would not hold for the pool.",
+        "For narrower intervals, run: weasel run suggest . --vars.focus test",
+    )

@@ -33,6 +33,11 @@ class Facts:
         folds: list[dict[str, Any]] = self.scores.get("folds", [])
         return folds
 
+    @property
+    def rounds(self) -> dict[str, Any] | None:
+        """The score after each round of annotation, if there were any."""
+        return self.scores.get("rounds")
+
     @classmethod
     def from_disk(
         cls, folder: Path, title: str, corpus: CorpusFile | None = None, data: Path | None = None

@@ -327,3 +327,22 @@ def remedies_figure(table: pd.DataFrame, epsilon: float) -> Figure:
     )
     figure.legend(loc="outside right upper", title="remedy")
     return figure
+
+
+@style()
+def rounds_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
+    """Draw the score after each round against the words annotated for training."""
+    table = pd.DataFrame(list(rows))
+    numbers = table[["training_words", "value", "low", "high", "worst"]].astype(float)
+    words = numbers["training_words"]
+    figure = Figure((5.2, 2.8))
+    axes = figure.subplots()
+    axes.fill_between(words, numbers["low"], numbers["high"], color=COLOURS[0], alpha=0.15, lw=0)
+    axes.plot(words, numbers["value"], color=COLOURS[0], marker="o", label="all texts [95%]")
+    if numbers["worst"].notna().any():
+        axes.plot(words, numbers["worst"], "s--", color=COLOURS[1], ms=4, label="worst group")
+    score = METRICS[table["metric"].iloc[0]].words
+    axes.set(xlabel="words annotated for training", ylabel=f"test {score}", ylim=(0, 1))
+    axes.set_xlim(left=0)
+    axes.legend(loc="best")
+    return figure

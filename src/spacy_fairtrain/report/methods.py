@@ -27,10 +27,18 @@ def _has_note(notes: Iterable[str], kind: str) -> bool:
 def _corpus(facts: Facts) -> Iterator[str]:
     if facts.corpus and facts.conversion:
         credit = f" [{facts.corpus.credit}]" if facts.corpus.credit else ""
-        yield (
-            f"We used {facts.corpus.title or 'our corpus'}{credit}, with "
-            f"{facts.conversion['documents']:,} documents and {facts.conversion['words']:,} tokens."
+        size = (
+            f"{facts.conversion['documents']:,} documents and {facts.conversion['words']:,} tokens"
         )
+        pool = facts.conversion.get("pool")
+        if pool:
+            of_pool = f"a pool of {pool['documents']:,} documents and {pool['words']:,} words"
+            size = f"{size} annotated, and {of_pool}" if facts.corpus.sources() else of_pool
+        yield f"We used {facts.corpus.title or 'our corpus'}{credit}, with {size}."
+        if unchecked := facts.conversion.get("unchecked_words"):
+            yield f"{unchecked:,} tokens had unchecked labels, and served only for training."
+        if any(change["reason"].startswith("a review") for change in facts.conversion["changes"]):
+            yield "Annotations that out-of-fold predictions called into doubt were checked again."
         if facts.corpus.note:
             yield facts.corpus.note.strip()
 
@@ -44,9 +52,27 @@ def _held_out_texts(facts: Facts) -> Iterator[str]:
             "and we scored the pooled held-out predictions."
         )
     elif facts.split:
-        yield from _split(facts.split)
+        if not facts.corpus or facts.corpus.source:
+            yield from _split(facts.split)
+        if pool := (facts.conversion or {}).get("pool"):
+            yield from _rounds(pool, facts.split["unit"])
     else:
         yield f"We audited predictions on {facts.audit.groups['items'].iloc[0]:,} texts."
+
+
+def _rounds(pool: Mapping[str, Any], unit: str) -> Iterator[str]:
+    train, test = (sum(each[role] for each in pool["rounds"]) for role in ("train", "test"))
+    yield (
+        f"We annotated passages from the pool in {len(pool['rounds'])} round(s), having assigned "
+        f"each {unit} at random, within groups, to "
+        f"either training or testing. The training passages ({train:,} words) were chosen for "
+        "variety and, once there was a model, by its uncertainty, and could carry suggestions."
+    )
+    if test:
+        yield (
+            f"The test passages ({test:,} words) were drawn at random and annotated without "
+            "suggestions, and the scores weight them by the inverse of their sampling rate."
+        )
 
 
 def _split(split: Mapping[str, Any]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from .drawing import save_figure
 from .facts import Facts
 from .methods import methods
 from .tables import latex_table, markdown_table, markdown_text
-from .terminal import balance_rows, comparison_rows
+from .terminal import balance_rows, comparison_rows, rounds_rows
 
 _MOST_CALIBRATED = 6
 _LONGEST_NAME = 70
@@ -66,6 +66,7 @@ def write_report(facts: Facts, folder: Path) -> Path:
                 summary=prose.summary(facts),
                 methods=methods(facts),
                 comparison=None if facts.comparison is None else comparison_rows(facts.comparison),
+                rounds=rounds_rows(facts.rounds) if facts.rounds else None,
                 figures=_figures(facts, new_figures),
                 cautions=prose.cautions(facts),
                 balance=balance_rows(facts.split) if facts.split else None,
@@ -98,10 +99,14 @@ def _figures(facts: Facts, folder: Path) -> dict[str, Any]:
     drawn: dict[str, Any] = {
         "groups": save_figure(figures.groups_figure(audit), folder / "groups"),
         "losses": None,
+        "rounds": None,
         "calibration": [],
     }
     if len(audit.ratios):
         save_figure(figures.ratios_figure(audit), folder / "ratios")
+    if facts.rounds and len(facts.rounds["table"]) > 1:
+        figure = figures.rounds_figure(facts.rounds["table"])
+        drawn["rounds"] = save_figure(figure, folder / "rounds")
     if facts.training and len(facts.log) > 1:
         drawn["losses"] = save_figure(
             figures.loss_figure(facts.log, facts.training["best_step"]), folder / "losses"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..console import bullets as bullets
 from ..console import paragraph, table
+from ..corpus.pool import Census
 from ..corpus.settings import SPLITS
 from ..doc_data import VALUE_KEY
 from ..errors import listing
@@ -90,6 +91,46 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
         f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
         f"{number(baseline['value'], 3)}."
     )
+
+
+def pool_remarks(census: Census) -> list[str]:
+    """List what reading a pool left out or noted, most often first."""
+    return [
+        change_sentence({"count": count, "kind": kind, "action": action, "reason": reason})
+        for (kind, action, reason), count in census.remarks.most_common(_MOST_CHANGES)
+    ]
+
+
+def rounds_rows(rounds: Mapping[str, Any]) -> Table:
+    score = METRICS[rounds["table"][0]["metric"]].words
+    rows = [
+        [
+            str(row["round"] or "source"),
+            f"{row['training_words']:,} + {row['test_words']:,}",
+            with_interval(row["value"], row["low"], row["high"]),
+            f"{number(row['worst'])} {row['worst_group']}".strip(),
+        ]
+        for row in rounds["table"]
+    ]
+    return ["round", "training + test words", f"{score} [95%]", "worst group"], rows
+
+
+def rounds_text(rounds: Mapping[str, Any]) -> str:
+    return f"{table(*rounds_rows(rounds))}\n{bullets([rounds['verdict'], rounds['advice']])}"
+
+
+def findings_text(frame: pd.DataFrame) -> str:
+    """Tabulate the first findings of a review."""
+    rows = [
+        [
+            (row.text or row.proposed_text or row.context)[:30],
+            row.kind.replace("_", " "),
+            row.label[:16] or "–",
+            row.proposed_label[:16] or "–",
+        ]
+        for row in frame.head(10).itertuples()
+    ]
+    return table(["most suspect", "kind", "annotated", "proposed"], rows)
 
 
 def comparison_rows(frame: pd.DataFrame) -> Table:

@@ -10,8 +10,8 @@ from ..annotate.counting import Counting
 from ..annotate.exports import check_export
 from ..annotate.exports import export as write_export
 from ..annotate.run import annotate as annotate_texts
-from ..annotate.texts import Texts
 from ..console import bullets
+from ..corpus.texts import Texts
 from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..files import read_csv, read_json, write_frame, write_text
@@ -87,13 +87,13 @@ def annotate(
 
     Args:
         model: What `train` returned.
-        source: The texts, as a file, folder, glob or zip.
+        source: The texts, as a file, folder, glob or zip. "" is the corpus file's `pool`.
         output: The folder for the results: a new or empty one, or that of an earlier call.
         export: Also write any of "labelstudio", "brat" and "tei", for people to correct.
         workers: The number of processes.
         scheduler: The address of a Dask scheduler to use in their place.
     """
-    if not source:
+    if not source and not model.settings.pool:
         raise InputError("No texts are named.", "Add: --vars.input PATH")
     formats = export.replace(",", " ").split() if isinstance(export, str) else export
     for name in formats:
@@ -102,8 +102,11 @@ def annotate(
     model._require_unchanged()
     claim_folder(folder)
 
-    texts = Texts(str(source), model.settings, read_json(model._data / "conversion.json")["bins"])
-    job = job_for(model.folder / "model-best", model.settings, folder, model._gpu_id)
+    bins = read_json(model._data / "conversion.json")["bins"]
+    texts = Texts(
+        str(source or "") or model.settings.pool, model.settings, bins, is_pool=not source
+    )
+    job = job_for(model.folder / "model-best", model.settings, folder, model._recipe.gpu_id)
     annotated = annotate_texts(texts, job, workers=workers, scheduler=scheduler)
     print(f"{annotated.shards} shard(s), of which {annotated.reused} were done already.")
     for name in formats:
@@ -115,7 +118,9 @@ def annotate(
 
     counting, basis = counting_for(model._run) if model._run else _counting_on_test_set(model)
     counts, warnings = counting.table(annotated.documents())
-    notes = [basis, sentences.random_sample_assumed(), *warnings]
+    is_random = counting.is_drawn and not source
+    assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
+    notes = [basis, assumption, *warnings]
     write_frame(folder / "counts.csv", counts)
     write_text(folder / "counts.txt", bullets(notes) + "\n")
     save_figure(counts_figure(counts), folder / "counts")

@@ -1,20 +1,23 @@
 """The steps `evaluate` and `report`: from a model to its scores, and from those to a page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
+from spacy.training import Example
 
 from ..audit.result import Audit
 from ..evaluation.scoring import Evaluation, evaluate_model
 from ..files import read_json
-from ..notebook_html import html_block, html_paragraph
+from ..notebook_html import html_block, html_paragraph, html_table
 from ..outputs import STEP_RECORDS, output_folder, shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
-from ..report.terminal import baseline_text
+from ..report.terminal import baseline_text, rounds_rows, rounds_text
+from ..rounds.progress import progress_by_round
+from ..workflow.records import code_digest
 from ..workflow.run import Run
 from .training import Model
 
@@ -49,11 +52,16 @@ class Results:
             self._evaluation.to_disk(scratch)
 
     def __repr__(self) -> str:
-        return f"{self._facts.title}\n{baseline_text(self._facts.scores)}\n{self.audit}"
+        text = f"{self._facts.title}\n{baseline_text(self._facts.scores)}\n{self.audit}"
+        return f"{text}\n\n{rounds_text(self._facts.rounds)}" if self._facts.rounds else text
 
     def _repr_html_(self) -> str:
         opening = map(html_paragraph, [self._facts.title, baseline_text(self._facts.scores)])
-        return html_block(*opening, self.audit._repr_html_())
+        parts = [*opening, self.audit._repr_html_()]
+        if rounds := self._facts.rounds:
+            parts.append(html_table(*rounds_rows(rounds)))
+            parts.append(html_paragraph(f"{rounds['verdict']} {rounds['advice']}"))
+        return html_block(*parts)
 
 
 def evaluate(
@@ -86,9 +94,18 @@ def evaluate(
         epsilon=epsilon,
     )
     unit = read_json(model._data / "split.json")["unit"]
-    evaluation = evaluate_model(
-        model.nlp, model._docs("test"), model._docs("train"), settings, unit
-    )
+    train, test = model._docs("train"), model._docs("test")
+    evaluation = evaluate_model(model.nlp, test, train, settings, unit)
+    if pool := read_json(model._data / "conversion.json").get("pool"):
+        evaluation.scores["rounds"] = progress_by_round(
+            model.folder,
+            model._data,
+            {"train": train, "dev": model._docs("dev")},
+            [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)],
+            pool,
+            replace(model._recipe, corpus=settings),
+            code_digest(without=("report",)),
+        )
     facts = Facts.from_evaluation(evaluation, model._title, settings)
     facts.read_origin(model.folder, model._data)
     return Results(facts, evaluation)

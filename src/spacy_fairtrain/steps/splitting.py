@@ -8,12 +8,13 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..corpus.docbins import read_docs
+from ..corpus.history import History
 from ..corpus.settings import SPLITS, CorpusFile
 from ..corpus.splitting import Splits, split_corpus
 from ..errors import InputError
 from ..files import read_json
 from ..notebook_html import html_block, html_list, html_table
-from ..outputs import output_folder
+from ..outputs import STEP_RECORDS, output_folder
 from ..report.terminal import balance_rows, split_text
 from ..workflow.run import Run
 from .converting import Corpus
@@ -28,6 +29,7 @@ class Sets:
     _parts: dict[str, list[Doc]] | Path
     """The Docs, or the folder of a project from which they are read when needed."""
     _corpus: Corpus | None = None
+    _history: History | None = None
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -58,6 +60,8 @@ class Sets:
         """Write a DocBin for each set, splits.csv and split.json."""
         with output_folder(Path(folder)) as scratch:
             Splits({name: self._docs(name) for name in SPLITS}, self._summary).to_disk(scratch)
+        if self._history and (Path(folder) / STEP_RECORDS).is_dir():
+            self._history.save()
 
     def __repr__(self) -> str:
         return split_text(self._summary)
@@ -74,6 +78,7 @@ def split(
     seed: int = 0,
     shares: tuple[float, float, float] | None = None,
     column: str | None = None,
+    remember: str | Path | None = None,
 ) -> Sets:
     """Divide a corpus into three sets, with each unit whole and labels and groups in balance.
 
@@ -82,6 +87,8 @@ def split(
         seed: Decides which units go where.
         shares: The shares of train, dev and test. Without them, 0.7, 0.1 and 0.2.
         column: A metadata field that names each document's set, to follow a given split.
+        remember: A JSON file of the units' sets, which is read and written. With it, a unit stays
+            in its set when the corpus grows. A project keeps such a file by itself.
     """
     keys = corpus.settings.split.model_dump(exclude_unset=True)
     if shares is not None:
@@ -91,5 +98,7 @@ def split(
     if column is not None:
         keys["column"] = column
     settings = corpus.settings.changed(split=keys)
-    splits = split_corpus(corpus.docs, settings, seed)
-    return Sets(settings, splits.summary, splits.parts, corpus)
+    splits = split_corpus(corpus.docs, settings, seed, Path(remember) if remember else None)
+    if remember and splits.history:
+        splits.history.save()
+    return Sets(settings, splits.summary, splits.parts, corpus, splits.history)

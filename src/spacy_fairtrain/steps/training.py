@@ -32,7 +32,7 @@ class Model:
     folder: Path
     _data: Path
     _title: str
-    _gpu_id: int
+    _recipe: Recipe
     _run: Run | None = None
     _stamp: list[str] = field(init=False)
 
@@ -43,13 +43,13 @@ class Model:
     @classmethod
     def of(cls, run: Run) -> Self:
         """Take the model that a project's step `train` wrote."""
-        return cls(run.corpus, run.output, run.data, run.title, run.gpu_id, run)
+        return cls(run.corpus, run.output, run.data, run.title, run.recipe, run)
 
     @cached_property
     def nlp(self) -> Language:
         """The spaCy pipeline, which `spacy.load` also reads from the folder's model-best."""
         self._require_unchanged()
-        return load_model(self.folder / "model-best", gpu_id=self._gpu_id)
+        return load_model(self.folder / "model-best", gpu_id=self._recipe.gpu_id)
 
     def _docs(self, name: str) -> list[Doc]:
         self._require_unchanged()
@@ -128,5 +128,5 @@ def train(
             sets._corpus.to_disk(data)
     print(f"Training the model {name} for {corpus.task}.", flush=True)
     train_model(recipe, data, folder)
-    discard_written(folder, [*EVALUATION_FILES, *REPORT_FILES, *FIGURE_FILES])
-    return Model(corpus, folder, data, f"{corpus.title or 'The corpus'}: model {name}", gpu_id)
+    discard_written(folder, [*EVALUATION_FILES, "rounds.csv", *REPORT_FILES, *FIGURE_FILES])
+    return Model(corpus, folder, data, f"{corpus.title or 'The corpus'}: model {name}", recipe)

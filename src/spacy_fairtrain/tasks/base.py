@@ -60,6 +60,8 @@ class Task(ABC):
     """What the trivial baseline predicts."""
     exports: ClassVar[Collection[str]] = ()
     """The formats in which predictions can be handed out for correction."""
+    has_rounds: ClassVar[bool] = False
+    """Whether `suggest` and `review` can write batches for it."""
 
     def with_settings(self, **settings: Any) -> Self:
         """Return this task with those of the settings that it has."""

@@ -50,6 +50,7 @@ class Classes(Task):
     has_macro_average = True
     default_model = "linear"
     exports = ("labelstudio",)
+    has_rounds = True
 
     @abstractmethod
     def _gold(self, gold_scores: Array) -> tuple[Array, Array]:

@@ -35,6 +35,7 @@ class Spans(Task):
     encoder_config_part = "spans"
     baseline_words = "a list of the names in the training set"
     exports = ("labelstudio", "brat", "tei")
+    has_rounds = True
 
     matching: str = "exact"
     spans_key: str = SPANS_KEY

@@ -23,6 +23,8 @@ class Recipe:
     gpu_id: int = -1
     configs: Path = Path("configs")
     cache: Path = Path("training/.cache")
+    needs_probabilities: bool = False
+    """Whether to take the task's other component, where the usual one gives no probabilities."""
 
     @property
     def kind(self) -> ModelKind:
@@ -61,7 +63,11 @@ class Recipe:
         """List the config files to merge, in order."""
         if self.settings.config:
             return [Path(self.settings.config)]
-        names = ("base", *self.kind.config_parts(self.corpus.task_kind))
+        task = self.corpus.task_kind
+        names = ["base", *self.kind.config_parts(task)]
+        if self.needs_probabilities and task.encoder_config_part:
+            usual, other = f"tasks/{task.config_part}", f"tasks/{task.encoder_config_part}"
+            names = [other if name == usual else name for name in names]
         return [self._part(name) for name in names]
 
     def _part(self, name: str) -> Path:

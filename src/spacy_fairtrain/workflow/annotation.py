@@ -44,6 +44,9 @@ def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], 
     """Take those of cross-validation if they are up to date, and else those on the test set."""
     crossval = run.output / "crossval"
     has_crossval = (crossval / "metrics.json").exists()
+    if "pool" in read_json(run.data / "conversion.json"):  # only the test set speaks for the pool
+        test = HeldOut.from_disk(run.data, run.output, vocab).examples
+        return [test], sentences.errors_from_test_set_alone()
     if has_crossval and not has_changed(STEPS["crossval"], run):
         count = len(read_json(crossval / "metrics.json")["folds"])
         folders = [crossval / f"fold-{number}" for number in range(1, count + 1)]

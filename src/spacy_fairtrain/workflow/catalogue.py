@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..corpus.fingerprint import fingerprint
+from ..corpus.rounds import FINDINGS, MANIFEST, read_rounds, up_to_last_answer
 from ..corpus.settings import Reading
-from ..corpus.sources import find_files
+from ..corpus.sources import SourceFile, find_files
 from ..evaluation.scoring import AUDIT_KEYS
 from ..files import digest_path, read_csv
 from ..outputs import EVALUATION_FILES, FIGURE_FILES, PREDICTIONS, REPORT_FILES
 from .run import Run
+
+_MOST_DIGESTED_BYTES = 200 * 2**20
+"""Every step checks the pool for changes. Of a larger one, only the files' sizes are compared."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,11 +55,30 @@ def _sources(run: Run) -> object:
     paths = [path for path, _ in run.corpus.sources()]
     if run.corpus.metadata.table:
         paths.append(run.corpus.metadata.table)
-    checksums = []
-    for file in (file for path in paths for file in find_files(path)):
-        with file.open() as stream:
-            checksums.append((file.name, hashlib.file_digest(stream, "sha256").hexdigest()))  # type: ignore[call-overload]
-    return fingerprint(run.corpus, Reading.model_fields), checksums
+    checksums = [_checksum(file) for path in paths for file in find_files(path)]
+    return fingerprint(run.corpus, Reading.model_fields), checksums + _answers(run)
+
+
+def _checksum(file: SourceFile) -> object:
+    with file.open() as stream:
+        return file.name, hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+def _answers(run: Run) -> list[object]:
+    """Describe the answered rounds and their pool. A batch that is still open changes nothing."""
+    corpus = run.corpus
+    rounds = up_to_last_answer(read_rounds(corpus))
+    if not rounds:
+        return []
+    files = [path for each in rounds for path in (each.folder / MANIFEST, *each.answer_files())]
+    table = corpus.annotate.metadata.table if corpus.annotate.metadata else None
+    pool = [file for path in corpus.pool for file in find_files(path)]
+    is_large = sum(file.size for file in pool) > _MOST_DIGESTED_BYTES
+    return [
+        [(path.as_posix(), digest_path(path)) for path in files],
+        [(file.name, file.size) if is_large else _checksum(file) for file in pool],
+        (fingerprint(corpus.annotate), corpus.split.fresh_start, _word_lists(table)),
+    ]
 
 
 def _split_settings(run: Run) -> object:
@@ -147,6 +170,8 @@ _STEPS = [
             _digests(run.data, "test.spacy", "split.json"),
         ),
         outputs=EVALUATION_FILES,
+        extras=("rounds.csv",),
+        workfiles=tuple(f"rounds/{pattern}" for pattern in _TRIALS),
         skippable=True,
     ),
     Step(
@@ -186,6 +211,15 @@ _STEPS = [
         folder=lambda run: run.output / "curve",
         inputs=lambda run: (_trained_on(run), _scoring_settings(run)),
         outputs=("curve.csv", *_figure("curve")),
+        workfiles=_TRIALS,
+        progress=("*/finished",),
+    ),
+    Step(
+        name="review",
+        needs="split",
+        folder=lambda run: run.output / "review",
+        inputs=_trained_on,
+        outputs=(FINDINGS,),
         workfiles=_TRIALS,
         progress=("*/finished",),
     ),

@@ -34,19 +34,23 @@ class Run:
     workers: int = 0
     scheduler: str = ""
     force: bool = False
+    words: int = 5000
+    focus: str = ""
 
     @classmethod
     def from_arguments(cls) -> "Run":
         parser = argparse.ArgumentParser()
         parser.add_argument("--corpus", dest="corpus_name", required=True)
-        for name in ("model", "input", "export", "models", "scheduler"):
+        for name in ("model", "input", "export", "models", "scheduler", "focus"):
             parser.add_argument(f"--{name}", default=argparse.SUPPRESS)
-        for name in ("seed", "gpu-id", "folds", "workers"):
+        for name in ("seed", "gpu-id", "folds", "workers", "words"):
             parser.add_argument(f"--{name}", type=int, default=argparse.SUPPRESS)
         parser.add_argument("--force", type=_truth, default=False)
         run = cls(**vars(parser.parse_args([_unquoted(word) for word in sys.argv[1:]])))
         if not 0 <= run.seed < 2**31:
             raise InputError(f"`seed` must lie between 0 and {2**31 - 1}, and is {run.seed}.")
+        if run.words < 1:
+            raise InputError(f"`words` must be 1 or more, and is {run.words}.")
         return run
 
     @cached_property

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...doc_data import SPANS_KEY, VALUE_KEY, span_key
+from ...doc_data import SPANS_KEY, VALUE_KEY, is_unchecked, span_key
 from ..records import Annotation, Record
 from ..sources import MAX_FILE_BYTES, SourceFile
 from .base import Format, Priority
@@ -14,7 +14,8 @@ from .options import ReadOptions
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes")
+_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn", "sampling_weight")
+_NO_METADATA = ("meta", "span_attributes", "drawn", "sampling_weight", "unchecked", "reviewed")
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -72,12 +73,12 @@ def _record(doc: "Doc", file: SourceFile, number: int) -> Record:
     stored = doc.user_data
     record = Record(as_text(stored.get("id")) or f"{file.path.stem}:{number}", doc.text, file.name)
     record.user_data = {key: value for key, value in stored.items() if key not in _OURS}
-    fields = [
-        key for key in stored if isinstance(key, str) and key not in ("meta", "span_attributes")
-    ]
+    fields = [key for key in stored if isinstance(key, str) and key not in _NO_METADATA]
     record.meta = as_meta({key: stored[key] for key in fields})
     if isinstance(stored.get("meta"), dict):
         record.meta |= as_meta(stored["meta"])
+    if is_unchecked(doc):
+        record.unchecked = "a model or a list made its labels"
     record.tokens = [(token.idx, token.idx + len(token)) for token in doc]
     record.sentence_starts = [token.idx for token in doc if token.is_sent_start]
     return record

@@ -99,8 +99,9 @@ def _read_task(
         elif not results and options.wants_several_classes and not options.label:
             record.labelled = True  # submitted with no box ticked
         resolve_offsets([record], forced=options.offsets, guess=True)
-        for suggestion in record.annotations if unchecked and work is unchecked else []:
-            suggestion.repairs.append("it is model-labelled, and nobody has checked it")
+        if work is unchecked:
+            record.unchecked = "it is model-labelled, and nobody has checked it"
+        record.was_prompted = bool(annotation.get("parent_prediction") or task.get("predictions"))
         records.append(record)
     return records
 

@@ -226,7 +226,9 @@ def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
 def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator[RunningText]:
     documents = [element for element in root.iter() if local_name(element) in ("TEI", "TEI.2")]
     if not documents:
-        raise file.error("The XML has no <TEI> element.", "Only TEI and UIMA XMI can be read.")
+        raise file.error(
+            "The XML has no <TEI> element.", "TEI, ALTO, PAGE and UIMA XMI can be read."
+        )
     for number, document in enumerate(documents, 1):
         name = (
             file.path.stem

@@ -1,28 +1,35 @@
 """The unannotated corpus as a stream of texts, in which one bad file stops nothing."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ..bins import Bins, bin_values
-from ..corpus.ledger import NOTED, Entry, Ledger
-from ..corpus.metadata import derived_values
-from ..corpus.reading import Source
-from ..corpus.records import Record
-from ..corpus.settings import CorpusFile, Reading
-from ..corpus.sources import SourceFile
 from ..errors import InputError
-from ..values import find_name, tidy
+from ..values import find_name, spelling_key, tidy
+from .ledger import NOTED, Entry, Ledger
+from .metadata import derived_values
+from .reading import Source
+from .records import Record
+from .settings import CorpusFile, Reading
+from .sources import SourceFile
 
 
 class Texts:
     """Texts whose metadata are read and derived as for training, so that their groups match."""
 
-    def __init__(self, path: str, corpus: CorpusFile, bins: Mapping[str, Bins]) -> None:
-        inherited = corpus.model_dump(
-            include={"task", "text", "id", "reading", "metadata", "encoding"}
-        )
-        self.settings = Reading.model_validate(
-            inherited | corpus.annotate.model_dump(exclude_none=True) | {"source": path}
-        )
+    def __init__(
+        self,
+        path: str | Sequence[str],
+        corpus: CorpusFile,
+        bins: Mapping[str, Bins],
+        *,
+        is_pool: bool = False,
+    ) -> None:
+        keys = {"task", "text", "id", "reading", "metadata", "encoding"}
+        self.is_pool = is_pool
+        if self.is_pool and not corpus.sources():  # there is nothing else that these could mean
+            keys |= {"format", "sheet"}
+        own = corpus.annotate.model_dump(exclude_none=True) | {"source": path}
+        self.settings = Reading.model_validate(corpus.model_dump(include=keys) | own)
         self.corpus, self.bins = corpus, bins
         self.ledger = Ledger()
         self.remarks = 0
@@ -39,17 +46,30 @@ class Texts:
             file, count = part.file, 0
             try:
                 for record in source.records(part):
-                    if record.text.strip():
-                        count += 1
-                        self._derive(record)
-                        yield file, record
+                    if reason := self._prepare(record):
+                        self.ledger.leave_out_record(record, reason)
                     else:
-                        self.ledger.leave_out_record(record, "it has no text")
+                        count += 1
+                        yield file, record
                     self._hand_on(on_remark)
             except InputError as error:
-                done = f" The {count} text(s) before this were annotated." if count else ""
+                done = f" The {count} text(s) before this were read." if count else ""
                 self.ledger.note_file(file.name, "file", file.path.name, f"{error}{done}")
+        if self.is_pool and not self.corpus.sources():
+            source.describer.report_unused()
         self._hand_on(on_remark)
+
+    def _prepare(self, record: Record) -> str:
+        """Derive a text's metadata, and return the reason to leave it out, if there is one."""
+        if not record.text.strip():
+            return "it has no text"
+        self._derive(record)
+        for name, allowed in self.corpus.only.items() if self.is_pool else ():
+            value = record.meta.get(find_name(f"{name} (exact)", record.meta) or "")
+            value = value or record.meta.get(find_name(name, record.meta) or "", "")
+            if spelling_key(value) not in map(spelling_key, allowed):
+                return f"its {name} is not among those under `only`"
+        return ""
 
     def _hand_on(self, on_remark: Callable[[Entry], None]) -> None:
         for entry in self.ledger.entries:

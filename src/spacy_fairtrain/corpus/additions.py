@@ -1,0 +1,139 @@
+"""Adding to a source's split what may not go just anywhere: rounds' passages, unchecked labels."""
+
+from collections.abc import Sequence
+
+from spacy.tokens import Doc
+
+from ..doc_data import drawn, is_from_source, is_unchecked
+from ..errors import InputError
+from ..notes import splitting as sentences
+from ..tasks import Task
+from .dealing import can_fill, deal, strata_of
+from .history import History
+from .near_copies import near_copies
+from .settings import SPLITS, CorpusFile
+from .units import text_key
+
+Parts = dict[str, list[Doc]]
+
+
+def is_drawn_for_testing(doc: Doc) -> bool:
+    return drawn(doc).get("role") == "test"
+
+
+def place_additions(
+    parts: Parts, docs: Sequence[Doc], history: History, corpus: CorpusFile, seed: int
+) -> list[str]:
+    """Add the rounds' passages and the unchecked Docs to the sets, and return the notes on that."""
+    parts["test"] += filter(is_drawn_for_testing, docs)
+    if not parts["test"]:
+        raise InputError(*sentences.nothing_to_score(has_pool=bool(corpus.pool)))
+    chosen = [doc for doc in docs if drawn(doc).get("role") == "train" and not is_unchecked(doc)]
+    for doc, name in zip(chosen, _train_or_dev(chosen, parts, history, corpus, seed), strict=True):
+        parts[name].append(doc)
+    parts["train"] += filter(is_unchecked, docs)
+    left_out = remove_leaks(parts, with_near_copies=corpus.split.near_copies == "together")
+    if not parts["train"] or not parts["dev"]:
+        raise InputError(*sentences.too_few_training_passages())
+    _weigh_test_set(parts, corpus.task_kind)
+    notes: list[str] = []
+    if any(map(drawn, docs)):
+        notes.append(sentences.test_passages_are_random())
+    if left_out:
+        notes.append(sentences.additions_left_out(left_out))
+    return notes
+
+
+def _train_or_dev(
+    chosen: Sequence[Doc], parts: Parts, history: History, corpus: CorpusFile, seed: int
+) -> list[str]:
+    """Return the set of each training passage. Without a source, they also supply the dev set."""
+    units = [doc.user_data["unit"] for doc in chosen]
+    if parts["dev"]:
+        in_dev = {doc.user_data["unit"] for doc in parts["dev"]}
+        return ["dev" if unit in in_dev else "train" for unit in units]
+    numbers = {unit: number for number, unit in enumerate(sorted(set(units)))}
+    if len(numbers) < 2:
+        return ["dev"] * len(chosen)
+    blocks = [numbers[unit] for unit in units]
+    earlier = zip(blocks, history.earlier_sets(chosen), strict=True)
+    fixed = {block: SPLITS.index(name) for block, name in earlier if name in ("train", "dev")}
+    if not can_fill(2, len(numbers), fixed):
+        fixed = {}
+    strata = strata_of(chosen, corpus)
+    return [
+        SPLITS[part] for part in deal(blocks, strata, corpus.split.shares[:2], seed, fixed=fixed)
+    ]
+
+
+def remove_leaks(parts: Parts, *, with_near_copies: bool) -> int:
+    """Take out what would give away a held-out text, and return how many Docs that was.
+
+    The source's own split has been seen to, so only pairs with an addition count.
+    """
+    test, dev = parts["test"], parts["dev"]
+    drawn_test = list(filter(is_drawn_for_testing, test))
+    others = [*parts["train"], *dev]
+    sources = list(filter(is_from_source, others))
+    additions = [doc for doc in others if not is_from_source(doc)]
+    unchecked = list(filter(is_unchecked, others))
+    leaks: set[int] = set()
+    for docs, held_out in ((sources, drawn_test), (additions, test), (unchecked, dev)):
+        leaks |= _same_unit(docs, held_out) | _same_text(docs, held_out, with_near_copies)
+    # Where a passage has been checked since, its unchecked labels would only contradict.
+    checked = {text_key([doc.text]) for doc in others if not is_unchecked(doc)}
+    leaks |= {id(doc) for doc in unchecked if text_key([doc.text]) in checked}
+    for name in ("train", "dev"):
+        parts[name] = [doc for doc in parts[name] if id(doc) not in leaks]
+    return len(leaks)
+
+
+def _same_unit(docs: Sequence[Doc], held_out: Sequence[Doc]) -> set[int]:
+    units = {doc.user_data["unit"] for doc in held_out}
+    # A document that is one unit here may be cut into runs there.
+    units |= {doc.user_data["id"] for doc in held_out if _is_run(doc)}
+    return {id(doc) for doc in docs if doc.user_data["unit"] in units}
+
+
+def _is_run(doc: Doc) -> bool:
+    return bool(doc.user_data["unit"].startswith(f"{doc.user_data['id']}, run "))
+
+
+def _same_text(docs: Sequence[Doc], held_out: Sequence[Doc], with_near_copies: bool) -> set[int]:
+    if not docs or not held_out:
+        return set()
+    keys = {text_key([doc.text]) for doc in held_out}
+    leaks = {id(doc) for doc in docs if text_key([doc.text]) in keys}
+    documents: dict[str, list[Doc]] = {}
+    for doc in docs:
+        documents.setdefault(doc.user_data["id"], []).append(doc)
+    drawn_from = {drawn(doc).get("document") for doc in held_out}
+    for passages in documents.values():
+        if not drawn(passages[0]) and text_key(doc.text for doc in passages) in drawn_from:
+            leaks.update(map(id, passages))
+    both = [*held_out, *docs]
+    for family in near_copies([doc.text for doc in both]) if with_near_copies else []:
+        if family[0] < len(held_out):
+            leaks.update(id(both[position]) for position in family if position >= len(held_out))
+    return leaks
+
+
+def _weigh_test_set(parts: Parts, task: Task) -> None:
+    """Give each test Doc the size of its part of the corpus, over the size of that part's sample.
+
+    The source is one such part, and each stratum of the pool is another.
+    """
+    if not any(map(is_drawn_for_testing, parts["test"])):
+        return
+
+    def size(doc: Doc) -> int:
+        return 1 if task.level == "text" else len(doc.text)
+
+    source_size = sum(size(doc) for docs in parts.values() for doc in docs if is_from_source(doc))
+    samples: dict[str | None, list[Doc]] = {}
+    for doc in parts["test"]:
+        samples.setdefault(drawn(doc).get("stratum"), []).append(doc)
+    for sample in samples.values():
+        weight = drawn(sample[0]).get("stratum_size", source_size) / sum(map(size, sample))
+        for doc in sample:
+            doc.user_data["sampling_weight"] = weight

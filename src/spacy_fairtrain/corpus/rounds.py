@@ -1,0 +1,122 @@
+"""The folders of the rounds: what each offered, and which files hold the answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from ..errors import InputError, NewerFormatError
+from ..files import digest_path, is_hidden, read_json
+from .settings import CorpusFile
+from .tables import WORKBOOK_SUFFIXES
+
+MANIFEST = "round.json"
+TASKS = "batch.json"
+SHEET = "batch.csv"
+FINDINGS = "review.csv"
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+
+Role = Literal["train", "test", "review"]
+
+
+class Passage(BaseModel):
+    """A passage that a round offered."""
+
+    id: str
+    role: Role
+    text: str
+    document: str
+    """The id of the document that it is from."""
+    document_key: str = ""
+    """A digest of that document's text."""
+    start: int
+    unit: str = ""
+
+
+class Design(BaseModel):
+    """Which units of the pool are set aside for testing, and with what chance they are drawn."""
+
+    unit: str | None
+    fresh_start: int
+    salt: int
+    """With it, each unit and passage has one random number for all rounds."""
+    run_characters: int
+    units: dict[str, tuple[Literal["train", "test"], str]] = {}
+    """The role and the stratum of each unit. A round stores those that it added or changed."""
+    strata: dict[str, int] = {}
+    """The size of each stratum in the pool, in characters or, for classes, in documents."""
+
+    def fits(self, corpus: CorpusFile) -> bool:
+        return (self.unit, self.fresh_start) == (corpus.unit, corpus.split.fresh_start)
+
+
+class Manifest(BaseModel):
+    format_version: int = 1
+    task: str
+    labels: list[str]
+    design: Design | None = None
+    """None for a review."""
+    empty_sheet: str = ""
+    """A digest of the spreadsheet as it was written."""
+    passages: list[Passage]
+
+
+@dataclass(frozen=True)
+class Round:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def number(self) -> int:
+        return int(self.folder.name)
+
+    def answer_files(self) -> list[Path]:
+        """List the exports and sheets that the user has saved here, under any name."""
+        paths = [path for path in sorted(self.folder.iterdir()) if not is_hidden(Path(path.name))]
+        return [
+            path
+            for path in paths
+            if path.suffix.lower() in (".json", ".jsonl", *TABLE_SUFFIXES)
+            and path.name not in (MANIFEST, TASKS, FINDINGS)
+            and digest_path(path) != self.manifest.empty_sheet
+        ]
+
+
+def read_rounds(corpus: CorpusFile) -> list[Round]:
+    """List a corpus's rounds in order."""
+    if corpus.rounds_folder is None:
+        return []
+    folders = [path for path in corpus.rounds_folder.glob("*") if path.name.isdecimal()]
+    folders.sort(key=lambda folder: int(folder.name))
+    return [Round(folder, _read_manifest(folder / MANIFEST)) for folder in folders]
+
+
+def _read_manifest(path: Path) -> Manifest:
+    try:
+        return Manifest.model_validate(read_json(path))
+    except NewerFormatError:
+        raise
+    except (OSError, ValidationError, InputError):
+        raise InputError(
+            "The file is missing or damaged. It tells which passages are for testing.",
+            "Restore it from a backup, or move this round's folder elsewhere.",
+            file=path,
+        ) from None
+
+
+def up_to_last_answer(rounds: Sequence[Round]) -> list[Round]:
+    """Leave out the rounds at the end that have no answer yet, and so change no result."""
+    answered = [position for position, each in enumerate(rounds) if each.answer_files()]
+    return list(rounds[: answered[-1] + 1]) if answered else []
+
+
+def design_of(rounds: Sequence[Round], corpus: CorpusFile) -> Design | None:
+    """Join the designs of the rounds that were drawn with today's unit, since any fresh start."""
+    designs = [each.manifest.design for each in rounds if each.manifest.design]
+    designs = [design for design in designs if design.fits(corpus)]
+    if not designs:
+        return None
+    units = {key: place for design in designs for key, place in design.units.items()}
+    return designs[-1].model_copy(update={"units": units})

@@ -1,0 +1,87 @@
+"""A list of names, such as an index, as the source of the first suggestions."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from spacy.language import Language
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Span
+from spacy.util import filter_spans
+
+from ..corpus.sources import SourceFile, single_file
+from ..corpus.tables import read_table
+from ..doc_data import is_person
+from ..errors import Faults, listing
+from ..tasks.annotations import Annotation
+from ..values import find_any_name, find_name, tidy
+
+_NAME_COLUMNS = ("name", "names", "text", "entity", "term")
+_LABEL_COLUMNS = ("label", "type", "category", "class")
+
+
+def read_names(path: str, labels: Sequence[str], encoding: str | None = None) -> dict[str, str]:
+    """Return the label of each name. With no `labels` given, the list may have any."""
+    file = single_file(path, encoding)
+    names: dict[str, str] = {}
+    with Faults() as faults:
+        for line, name, typed in _rows(file, labels):
+            label = find_name(typed, labels or [*names.values(), typed]) if typed else None
+            if not name:
+                faults.add(file.error("The row has no name.", "Fill it in, or delete it.", line))
+            elif label is None:
+                problem = f"The label {typed!r} of {name!r} is not among {listing(labels)}."
+                if not typed:
+                    problem = f"{name!r} has no label."
+                faults.add(file.error(problem, "Correct it, or delete the row.", line))
+            else:
+                names.setdefault(name, label)
+    if not names:
+        raise file.error("The list holds no name.")
+    return names
+
+
+def _rows(file: SourceFile, labels: Sequence[str]) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, the name and the label of each row."""
+    if file.suffix == ".txt" and len(labels) == 1:
+        lines = enumerate(map(tidy, file.lines()), 1)
+        yield from ((number, name, labels[0]) for number, name in lines if name)
+        return
+    table = read_table(file, (*_NAME_COLUMNS, *_LABEL_COLUMNS))
+    name_column = find_any_name(_NAME_COLUMNS, table.columns)
+    label_column = find_any_name(_LABEL_COLUMNS, table.columns)
+    if name_column is None or (label_column is None and len(labels) != 1):
+        raise file.error(
+            f"The list needs the columns 'name' and 'label', and has {listing(table.columns)}.",
+            "Put these two words in its first row.",
+        )
+    for line, row in table.rows:
+        yield line, tidy(row[name_column]), tidy(row[label_column]) if label_column else labels[0]
+
+
+class NameList:
+    """Marks the listed names in a text, as they are written or in capitals."""
+
+    def __init__(self, names: dict[str, str], nlp: Language, person_labels: Sequence[str]) -> None:
+        self.nlp = nlp
+        forms = dict(names)
+        for name, label in names.items():
+            for form in _forms(name, of_person=is_person(label, person_labels)):
+                forms.setdefault(form, label)
+        self.matcher = PhraseMatcher(nlp.vocab)
+        for form, label in forms.items():
+            self.matcher.add(label, [nlp.tokenizer(form), nlp.tokenizer(form.upper())])
+
+    def annotations(self, text: str) -> list[Annotation]:
+        doc = self.nlp.tokenizer(re.sub(r"\s", " ", text))  # a name may run over a line's end
+        matches = [Span(doc, start, end, label) for label, start, end in self.matcher(doc)]
+        return [Annotation(s.label_, s.start_char, s.end_char) for s in filter_spans(matches)]
+
+
+def _forms(entry: str, *, of_person: bool) -> list[str]:
+    """List how an index's entry stands in a text: "Marc, Franz (painter)" as Franz Marc or Marc."""
+    name = tidy(re.sub(r"\(.*?\)|\[.*?\]", " ", entry))
+    head, _, rest = (part.strip() for part in name.partition(","))
+    forms = [name, head]
+    if rest and of_person:
+        forms.append(f"{rest} {head}")
+    return [form for form in forms if len(form) > 1]

@@ -1,0 +1,221 @@
+"""Putting one round together: its test passages, its training passages and their suggestions."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..bins import MISSING
+from ..components.loading import predict
+from ..corpus.pool import Census, Pool
+from ..corpus.rounds import Design, Passage, Round, design_of
+from ..corpus.settings import CorpusFile
+from ..corpus.units import lasting_key, text_key
+from ..doc_data import is_from_source, meta_of
+from ..errors import InputError
+from ..notes import rounds as sentences
+from ..tasks.annotations import Annotation
+from ..values import require_name
+from .batch import Item, interleaved, passage_id
+from .choosing import first_words, passages_for_training
+from .design import Group, Role, extended, focused
+from .doubt import Doubt, doubts
+from .drawing import Candidate, Seen, draw, passages_for_testing
+from .names import NameList
+
+_DOUBT_OF_A_LISTED_NAME = 0.05
+
+
+@dataclass(kw_only=True)
+class Knowledge:
+    """What a project has so far."""
+
+    rounds: Sequence[Round]
+    sets: dict[str, list[Doc]] = field(default_factory=dict)
+    """The split, where there is a source."""
+    label_counts: dict[str, int] = field(default_factory=dict)
+    model: Language | None = None
+    names: NameList | None = None
+
+    def source_documents(self, name: str) -> dict[str, list[Doc]]:
+        documents: dict[str, list[Doc]] = {}
+        for doc in filter(is_from_source, self.sets[name]):
+            documents.setdefault(doc.user_data["id"], []).append(doc)
+        return documents
+
+
+@dataclass
+class Plan:
+    items: list[Item]
+    design: Design
+    """With only those units that this round added or changed."""
+    census: Census
+    notes: list[str]
+
+
+def plan_round(
+    corpus: CorpusFile, known: Knowledge, folder: Path, *, words: int, focus: str, seed: int
+) -> Plan:
+    """Choose the passages of the next round. `focus` is as for the step `suggest`."""
+    earlier = design_of(known.rounds, corpus)
+    pool = Pool(corpus, earlier.run_characters if earlier else None)
+    census, roles = _survey(pool, known, earlier)
+    blank = Design(
+        unit=corpus.unit,
+        fresh_start=corpus.split.fresh_start,
+        salt=seed + 1_000_003 * corpus.split.fresh_start,
+        run_characters=pool.run_characters,
+    )
+    design = extended(earlier or blank, census, roles, corpus.split.test, int(folder.name))
+    test_share, group = _read_focus(focus, corpus, census)
+    strata = set(design.strata)
+    if group:
+        design, strata = focused(design, census, group)
+    seen = _seen(known)
+    drawn = draw(pool, census, design, seen, words)
+    near = corpus.split.near_copies == "together"
+    in_order = passages_for_testing(
+        drawn.test, design, _test_passages(known.rounds, corpus), strata
+    )
+    test = first_words(in_order, round(test_share * words), seen.texts, with_near_copies=near)
+    train: list[Candidate] = []
+    if test_share < 1:
+        left = words - sum(candidate.words for candidate in test)
+        candidates = [candidate for stratum in drawn.train.values() for candidate in stratum]
+        ranked = rank(candidates, corpus, known, left)
+        earlier_texts = [*seen.texts, *(candidate.text for candidate in test)]
+        train = first_words(ranked, max(1, left), earlier_texts, with_near_copies=near)
+    if not test and not train:
+        raise InputError(*sentences.nothing_left(focus))
+    items = interleaved(
+        [Item(_passage(each, "test", folder), None) for each in test],
+        [
+            Item(_passage(each, "train", folder), suggestions)
+            for each, suggestions in zip(train, _suggestions(train, corpus, known), strict=True)
+        ],
+        seed,
+    )
+    notes = _notes(known, earlier, design, census)
+    if sum(candidate.words for candidate in test) < round(test_share * words):
+        notes.append(sentences.test_units_used_up())
+    before = earlier.units if earlier else {}
+    changed = {key: place for key, place in design.units.items() if before.get(key) != place}
+    return Plan(items, design.model_copy(update={"units": changed}), census, notes)
+
+
+def rank(
+    candidates: Sequence[Candidate], corpus: CorpusFile, known: Knowledge, words: int
+) -> Iterator[Candidate]:
+    """Order candidates by the model's doubt or, before there is a model, by their listed names."""
+    task, counts = corpus.task_kind, known.label_counts
+    if known.model:
+        unsure = doubts(known.model, task, [candidate.text for candidate in candidates])
+    else:
+        unsure = [_listed_names(candidate.text, known.names) for candidate in candidates]
+        counts = Counter(doubt.label for of_passage in unsure for doubt in of_passage)
+    return passages_for_training(candidates, unsure, counts, task, words)
+
+
+def _listed_names(text: str, names: NameList | None) -> list[Doubt]:
+    return [
+        Doubt(text[span.start : span.end], span.label, _DOUBT_OF_A_LISTED_NAME)
+        for span in (names.annotations(text) if names else [])
+    ]
+
+
+def _survey(pool: Pool, known: Knowledge, earlier: Design | None) -> tuple[Census, dict[str, Role]]:
+    """Count the pool, and find the units whose role the source or an earlier round has settled.
+
+    Those are found by their texts too, in case a unit or a file has been renamed.
+    """
+    corpus = pool.corpus
+    by_text: dict[str, Role] = {}
+    roles: dict[str, Role] = {}
+    for name in known.sets:
+        role: Role = "test" if name == "test" else "train"
+        for document, docs in known.source_documents(name).items():
+            key = text_key(doc.text for doc in docs)
+            value = meta_of(docs[0]).get(corpus.unit or "", "")
+            by_text[key] = roles[lasting_key(value, document, key)] = role
+    offered: dict[str, list[Passage]] = {}
+    for passage in _drawn_passages(known.rounds, corpus):
+        offered.setdefault(passage.document_key, []).append(passage)
+    census = Census()
+    for text in pool.read("Reading the pool", census):
+        if text.key in by_text:
+            roles.setdefault(text.unit_at(0), by_text[text.key])
+        for passage in offered.get(text.key, []):
+            unit = text.unit_at(passage.start)
+            if earlier and unit not in earlier.units and roles.get(unit) != "test":
+                roles[unit] = "test" if passage.role == "test" else "train"
+    return census, {key: role for key, role in roles.items() if key in census.units}
+
+
+def _drawn_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]:
+    """List the passages that were drawn with today's unit, since any fresh start."""
+    manifests = [each.manifest for each in rounds]
+    fitting = [each for each in manifests if each.design and each.design.fits(corpus)]
+    return [passage for manifest in fitting for passage in manifest.passages]
+
+
+def _test_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]:
+    return [passage for passage in _drawn_passages(rounds, corpus) if passage.role == "test"]
+
+
+def _seen(known: Knowledge) -> Seen:
+    offered = [passage for each in known.rounds for passage in each.manifest.passages]
+    annotated = {
+        f"{name} {document}": [doc.text for doc in docs]
+        for name in known.sets
+        for document, docs in known.source_documents(name).items()
+    }
+    return Seen(offered, annotated)
+
+
+def _read_focus(focus: str, corpus: CorpusFile, census: Census) -> tuple[float, Group | None]:
+    """Return the share of the words that is for testing, and the one group to draw them from."""
+    shares = {"": corpus.rounds.test_share, "training": 0.0, "train": 0.0, "test": 1.0}
+    if focus.strip().lower() in shares:
+        return shares[focus.strip().lower()], None
+    name, equals, value = (part.strip() for part in focus.partition("="))
+    if not equals:
+        raise InputError(
+            f"`focus` cannot be {focus!r}.", "Give training, test, or a group, as in gender=female."
+        )
+    attribute = require_name("group attribute", name, corpus.groups)
+    groups = {group or MISSING for group in census.group_names[attribute].values()}
+    return 1.0, (attribute, require_name(f"group in {attribute} called", value, sorted(groups)))
+
+
+def _passage(candidate: Candidate, role: Role, folder: Path) -> Passage:
+    return Passage(
+        id=passage_id(folder, candidate.document, candidate.start, candidate.text),
+        role=role,
+        text=candidate.text,
+        document=candidate.document,
+        document_key=candidate.document_key,
+        start=candidate.start,
+        unit=candidate.unit,
+    )
+
+
+def _suggestions(
+    chosen: Sequence[Candidate], corpus: CorpusFile, known: Knowledge
+) -> list[list[Annotation]]:
+    if known.model:
+        docs = predict(known.model, ((candidate.text, {}) for candidate in chosen))
+        return [corpus.task_kind.annotations(doc) for doc in docs]
+    return [known.names.annotations(each.text) if known.names else [] for each in chosen]
+
+
+def _notes(known: Knowledge, earlier: Design | None, design: Design, census: Census) -> list[str]:
+    notes: list[str] = []
+    if earlier is None and any(each.manifest.design for each in known.rounds):
+        notes.append(sentences.design_begun_afresh())
+    roles = Counter(design.units[key][0] for key in census.units)
+    if earlier is None or not census.units.keys() <= earlier.units.keys():
+        notes.append(sentences.units_set_aside(roles["test"], roles.total()))
+    return notes

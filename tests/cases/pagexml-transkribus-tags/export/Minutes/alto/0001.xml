@@ -1,0 +1,1 @@
+<alto><Layout><Page/></Layout></alto>

@@ -1,0 +1,1 @@
+<mets xmlns="http://www.loc.gov/METS/"/>

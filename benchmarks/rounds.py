@@ -21,10 +21,10 @@ from harness import WORK, peak_megabytes, public_corpus, row
 from spacy.tokens import Span
 
 from spacy_fairtrain.components.loading import load_model
-from spacy_fairtrain.corpus.cutting import count_words
 from spacy_fairtrain.corpus.rounds import design_of, read_rounds
 from spacy_fairtrain.corpus.settings import Training
 from spacy_fairtrain.corpus.splitting import split_corpus
+from spacy_fairtrain.cutting import count_words
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.evaluation.scoring import scores_of
 from spacy_fairtrain.rounds import planning

@@ -20,6 +20,8 @@ needs_mirror = pytest.mark.skipif("FAIRTRAIN_MIRROR" not in os.environ, reason="
         ("litbank", 100, 13_912, 2_143),
         ("litbank-nested", 100, 13_912, 0),
         ("coroners", 2_890, 2_890, 0),
+        ("eltec", 40, 40, 0),
+        ("eltec-year", 40, 40, 0),
         ("topres19th", 455, 4_606, 0),
         ("icepahc", 16, 100_197, 0),
     ],

@@ -54,6 +54,16 @@ def _parser() -> argparse.ArgumentParser:
         "--names", metavar="TABLE", help="for a pool, a list of names for the first suggestions"
     )
     init.add_argument(
+        "--header",
+        action="append",
+        default=[],
+        metavar="NAME=XPATH",
+        help="take a field from each TEI header; without it, those that could serve are listed",
+    )
+    init.add_argument(
+        "--mask-names", action="store_true", help="for whole texts, hide names from the model"
+    )
+    init.add_argument(
         "--lang", metavar="CODE", help="its language, such as en (default: xx, for any)"
     )
     audit = commands.add_parser(
@@ -172,6 +182,10 @@ def _corpus_keys(args: argparse.Namespace) -> dict[str, Any]:
 
 def _init(args: argparse.Namespace) -> None:
     own = _corpus_keys(args)
+    if header := _pairs(args.header, "header"):
+        own["metadata"] = own.get("metadata", {}) | {"header": header}
+    if args.mask_names:
+        own["training"] = {"mask_names": True}
     if rounds := {key: getattr(args, key) for key in ("labels", "names") if getattr(args, key)}:
         if not args.pool:
             raise InputError("--labels and --names are for a --pool.")

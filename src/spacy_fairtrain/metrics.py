@@ -55,6 +55,8 @@ _METRICS = [
             "macro_f1", "overall", "Is the mean of the labels' F-scores as high for this group?"
         ),
     ),
+    Metric("balanced_accuracy", "balanced accuracy", {}, {}),
+    Metric("auc", "AUC", {}, {}),
     Metric(
         "accuracy",
         "accuracy",
@@ -130,6 +132,7 @@ _METRICS = [
         False,
         False,
     ),
+    Metric("coverage", "share inside their interval", _ones("covered"), _ones("count")),
     Metric("recall_seen", "recall on names seen in training", _ones("seen_found"), _ones("seen")),
     Metric(
         "recall_unseen",
@@ -151,6 +154,8 @@ _METRICS = [
 METRICS = {metric.name: metric for metric in _METRICS}
 CRITERIA = {metric.criterion.name: metric for metric in _METRICS if metric.criterion}
 
+AVERAGES = ("macro_f1", "balanced_accuracy", "auc")
+"""These are no ratio of counts."""
 SEVEN = (
     "positive_rate",
     "recall",

@@ -14,10 +14,12 @@ TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "con
 PREDICTIONS = "predictions.spacy"
 AUDIT_FILES = ("metrics.json", *(f"{name}.csv" for name in TABLES))
 EVALUATION_FILES = (*AUDIT_FILES, "errors.csv", PREDICTIONS)
+EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv")
+"""What an evaluation writes for some corpora only."""
 REPORT_FILES = ("report.html", "table.tex", "table.md")
 FIGURE_FILES = tuple(
     f"figures/{name}.{suffix}"
-    for name in ("groups", "ratios", "losses", "rounds", "calibration-[1-9]")
+    for name in ("groups", "ratios", "losses", "rounds", "predictions", "calibration-[1-9]")
     for suffix in ("svg", "pdf")
 )
 STEP_RECORDS = ".steps"

@@ -2,15 +2,20 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .console import bullets
+from .console import bullets, printable
 from .corpus.convert import convert
+from .corpus.headers import header_fields
+from .corpus.ledger import Ledger
 from .corpus.metadata import suggest_groups
 from .corpus.pool import Census, Pool
+from .corpus.reading import Source
 from .corpus.records import Record
 from .corpus.settings import CorpusFile, validated
+from .corpus.texts import Texts
 from .corpus.tokens import blank_language
 from .errors import InputError, listing
 from .files import write_bytes
@@ -19,7 +24,9 @@ from .report.terminal import conversion_text, pool_remarks
 from .rounds.batch import require_enough_labels
 from .rounds.design import require_enough_units
 from .rounds.names import read_names
+from .tasks import get_task
 from .template import template_files
+from .training.recipe import model_settings
 
 _README = """# A spacy-fairtrain project
 
@@ -56,8 +63,12 @@ _KEYS = {
     "label": ("The column or field with the class or number.", "label"),
     "labels": ("Rename or merge labels; null leaves one out.", "{Person: PER, Unsure: null}"),
     "metadata": (
-        "A table with a row for each document, joined by its id or file name.",
+        "A table with a row for each document, joined by its id or file name, or TEI header paths.",
         "{table: assets/metadata.csv, key: file}",
+    ),
+    "paratext": (
+        "For whole texts: leave_out drops title pages and the like, which give the answer away.",
+        "leave_out",
     ),
     "derive": ("New attributes from old ones.", "{decade: {from: date, bins: 10}}"),
     "unit": (
@@ -99,7 +110,12 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         )
     if own:
         # Bad input must show before anything is written.
+        if get_task(own["task"]).level == "text":
+            own = own | {"paratext": "leave_out"}
         corpus = validated(CorpusFile, own)
+        model_settings(corpus, "default")
+        if not corpus.metadata.header:
+            _show_header_fields(corpus)
         suggested = _show_source(corpus) if corpus.source else []
         if corpus.pool:
             suggested = _show_pool(corpus)
@@ -114,6 +130,22 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
         f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run {first_step}'
     )
+
+
+def _show_header_fields(corpus: CorpusFile) -> None:
+    """List the fields of TEI headers that could serve, as options to type."""
+    settings = corpus if corpus.source else Texts(corpus.pool, corpus, {}, is_pool=True).settings
+    fields = {}
+    with suppress(InputError):  # reading the corpus reports it, with its own settings
+        fields = header_fields(Source(settings, Ledger(), annotated=False).parts)
+    if fields:
+        print("These fields of the TEI headers could serve as a label, a group or a unit:")
+        for path, values in fields.items():
+            print(f'  --header "NAME={printable(path)}"')
+            shown = [f"{value[:24]} ({count})" for value, count in values.most_common(3)]
+            more = f" and {len(values) - 3} more" if len(values) > 3 else ""
+            print(f"      {printable(', '.join(shown))}{more}")
+        print("Give each a NAME, and use that for --label, --group or --unit.\n")
 
 
 def _show_source(corpus: CorpusFile) -> list[str]:
@@ -171,8 +203,8 @@ def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str
     values = own | {key: from_project(own[key]) for key in ("source", "pool") if key in own}
     if "names" in own.get("rounds", {}):
         values["rounds"] = own["rounds"] | {"names": from_project(own["rounds"]["names"])}
-    if "metadata" in own:
-        values["metadata"] = {"table": from_project(own["metadata"]["table"])}
+    if "table" in own.get("metadata", {}):
+        values["metadata"] = own["metadata"] | {"table": from_project(own["metadata"]["table"])}
     lines = [
         "# Your corpus and its task. Relative paths start at the project's root.",
         "version: 1",

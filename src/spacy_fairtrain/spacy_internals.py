@@ -38,6 +38,12 @@ def add_to_docbin(docbin: DocBin, doc: Doc) -> None:
     docbin.strings.update(span.label_ for group in doc.spans.values() for span in group)
 
 
+def docbin_user_data(docbin: DocBin) -> list[dict[str, Any]]:
+    """Return each Doc's user data, without the cost of building the Docs."""
+    with codecs_found_once():
+        return [srsly.msgpack_loads(data) if data else {} for data in docbin.user_data]
+
+
 @contextmanager
 def codecs_found_once() -> Iterator[None]:
     """Keep srsly from searching all installed packages for codecs on every call."""

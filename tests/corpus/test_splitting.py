@@ -12,9 +12,9 @@ from spacy.tokens import Doc
 from spacy_fairtrain import InputError
 from spacy_fairtrain.corpus import near_copies
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.cutting import cut_text
 from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.corpus.splitting import make_folds, split_corpus
+from spacy_fairtrain.cutting import cut_text
 
 CORPUS = CorpusFile(source="", task="textcat", unit="author", groups=["gender"])
 ZIPF = list(accumulate(1 / rank for rank in range(1, 5001)))

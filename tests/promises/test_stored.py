@@ -34,6 +34,8 @@ def test_a_stored_project_opens_and_predicts_as_it_did(tmp_path, archive, task):
         assert span_scores(now) == pytest.approx(span_scores(then), abs=0.01)
     facts = Facts.from_disk(project.output, "title", corpus, project.data)
     assert "each writer" in methods(facts)
-    assert list(evaluate([held_out], corpus, "writer").audit.rates["value"]) == pytest.approx(
+    rates = evaluate([held_out], corpus, "writer").audit.rates
+    as_then = rates["metric"].isin(facts.audit.rates["metric"])  # later releases add metrics
+    assert list(rates["value"][as_then]) == pytest.approx(
         list(facts.audit.rates["value"]), nan_ok=True
     )

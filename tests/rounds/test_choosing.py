@@ -73,7 +73,7 @@ def test_a_small_group_is_drawn_more_often_and_within_a_group_all_alike(lopsided
     times = Counter()
     for salt in range(60):
         design = design_for(census, salt)
-        drawn = drawing.draw(pool, census, design, drawing.Seen([], {}), 60)
+        drawn = drawing.draw(pool, census, design, drawing.Seen([], []), 60)
         in_order = drawing.passages_for_testing(drawn.test, design, [], design.strata)
         times.update(int(next(in_order).document[1:]) for _ in range(16))
     assert sum(times[n] for n in range(0, 200, 10)) == 60 * 4  # as the roots of 20 and 180
@@ -87,7 +87,7 @@ def test_the_candidates_are_bounded_and_stay_the_same_from_round_to_round(lopsid
     kept = []
     for room in (300, 600):
         monkeypatch.setattr(drawing, "CANDIDATE_CHARACTERS", room)
-        train = drawing.draw(pool, census, design, drawing.Seen([], {}), 1).train
+        train = drawing.draw(pool, census, design, drawing.Seen([], []), 1).train
         kept.append({each.text for stratum in train.values() for each in stratum})
         assert room <= sum(map(len, kept[-1])) < room + 40
     assert kept[0] < kept[1]

@@ -13,7 +13,7 @@ from spacy.training import Example
 from ..audit.counts import effective_weights
 from ..audit.intervals import Array
 from ..bins import MISSING, group_order
-from ..corpus.units import text_key
+from ..corpus.units import document_key
 from ..doc_data import drawn, is_unchecked, meta_of, sampling_weight
 from ..metrics import ALL
 from ..notes import counting as sentences
@@ -95,7 +95,7 @@ class Counting:
             else:
                 passages.setdefault(doc.user_data["id"], []).append(doc)
         self.gold_counts = {
-            text_key(doc.text for doc in docs): self._totals(
+            document_key(docs): self._totals(
                 (each.label, each.score) for doc in docs for each in task.annotations(doc)
             )
             for docs in passages.values()

@@ -7,6 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..batches import batches_of_size
+from ..components.reading import TextReading
 from ..corpus.ledger import Entry
 from ..corpus.records import Record
 from ..corpus.texts import Texts
@@ -87,7 +88,12 @@ def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -
         for document in result.documents("Writing annotations.csv")
         for annotation in document["found"]
     )
-    write_csv(job.folder / "annotations.csv", [*_COLUMNS[:2], *titles, *_COLUMNS[2:]], rows)
+    columns = [*_COLUMNS[:2], *titles, *_COLUMNS[2:]]
+    reading = TextReading.of(read_json(job.model / "meta.json"))
+    if reading and (margin := reading.margin) is not None:
+        columns += ["score_low", "score_high"]
+        rows = ([*row, round(row[-1] - margin, 4), round(row[-1] + margin, 4)] for row in rows)
+    write_csv(job.folder / "annotations.csv", columns, rows)
     return result
 
 

@@ -9,10 +9,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..components.loading import blank_docs, load_model, predict
-from ..corpus.cutting import cut_text
 from ..corpus.docbins import write_docs
 from ..corpus.records import Annotation, Record
 from ..corpus.units import text_key
+from ..cutting import cut_text
 from ..files import digest, digest_path, read_json, write_json
 from ..spacy_internals import remember_more_words
 from ..tasks import Task, get_task
@@ -89,7 +89,7 @@ class Shard:
 
         def annotated() -> Iterator[Doc]:
             for (n, start, _), doc in zip(pieces, docs, strict=True):
-                documents[n]["words"] += len(doc)
+                documents[n]["words"] += doc.user_data.get("book", {}).get("words", len(doc))
                 documents[n]["found"] += _annotation_rows(
                     doc, get_task(job.task), start, self.records[n].text
                 )

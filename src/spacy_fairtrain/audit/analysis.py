@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import unknown
-from ..metrics import ALL, DETAILS, METRICS
+from ..metrics import ALL, AVERAGES, DETAILS, METRICS
 from ..notes import auditing
 from ..tasks import Task
 from ..tasks.counts import Block, Counts
+from .averages import auc_samples, label_means
 from .calibration import calibration_table
-from .counts import Cells, Items, macro_sample
+from .counts import Cells, Items
 from .findings import find
 from .groups import Coded, Options, reference_of
 from .intervals import Array, Rates, Ratios, Sample, compare, estimate
@@ -45,10 +46,9 @@ class Tables:
         attribute: Coded,
         items: Items,
         blocks: Sequence[Block],
-        *,
-        macro: bool = False,
+        task: Task | None = None,
     ) -> None:
-        """Add the rates and ratios of one attribute's groups, with `macro` the mean F too."""
+        """Add the rates and ratios of one attribute's groups, with a `task` its means too."""
         cells = Cells(items, attribute.codes, len(attribute.names))
         sizes = np.bincount(attribute.codes, items.weights, len(attribute.names))
         units = np.add.reduceat(cells.copies, cells.edges[:-1])
@@ -60,11 +60,17 @@ class Tables:
         samples = [cells.samples(block) for block in blocks]
         for block, by_group in zip(blocks, samples, strict=True):
             self._add_block(name, attribute, reference, block, dict(enumerate(by_group)))
-        if macro:
+        if task and task.has_macro_average:
             compared = [group for group, count in enumerate(units) if count > 1]
-            labels, means = _macro_samples(blocks, samples, compared)
-            block = Block(ALL, blocks[0].level, {}, ["macro_f1"])
-            self._add_block(name, attribute, reference, block, means, f"over {', '.join(labels)}")
+            labels, means = label_means(blocks, samples, compared, task, self.options.rare_labels)
+            for metric, of_groups in means.items():
+                block = Block(ALL, blocks[0].level, {}, [metric])
+                note = f"over {', '.join(labels)}"
+                self._add_block(name, attribute, reference, block, of_groups, note)
+
+    def add_auc(self, samples: Mapping[str, Sample]) -> None:
+        for label, sample in samples.items():
+            self._add_block(ALL, whole(1), 0, Block(label, "document", {}, ["auc"]), {0: sample})
 
     def _add_block(
         self,
@@ -94,7 +100,7 @@ class Tables:
         rates = Rates.join(self.rates)
         keys = dict(zip(_RATE_KEYS, map(np.array, zip(*self.rate_keys, strict=True)), strict=True))
         low, high = rates.interval()
-        counted = np.where(keys["metric"] == "macro_f1", np.nan, 1)
+        counted = np.where(np.isin(keys["metric"], AVERAGES), np.nan, 1)
         notes = np.select(
             [rates.denominator == 0, rates.units < 2],
             ["nothing to count", "only one unit"],
@@ -125,25 +131,6 @@ class Tables:
         return pd.DataFrame({key: keys[key] for key in _RATIO_KEYS[:5]} | judged | keys), ratios
 
 
-def _macro_samples(
-    blocks: Sequence[Block], samples: Sequence[list[Sample]], compared: Sequence[int]
-) -> tuple[list[str], dict[int, Sample]]:
-    """Return the labels that every compared group has, and each group's mean F over them."""
-    shared: dict[str, list[Sample]] = {}
-    for block, by_group in zip(blocks, samples, strict=True):
-        if block.label != ALL and "f1" in block.metrics:
-            recall, f1 = block.metrics.index("recall"), block.metrics.index("f1")
-            if all(by_group[group].denominators[recall].any() for group in compared):
-                shared[block.label] = by_group
-    if len(shared) < 2:
-        return [], {}
-    means = {
-        group: macro_sample([by_group[group] for by_group in shared.values()], f1)
-        for group in compared
-    }
-    return list(shared), means
-
-
 def whole(count: int) -> Coded:
     return Coded(np.zeros(count, dtype=int), [ALL])
 
@@ -168,13 +155,11 @@ def analyse(
     tables = Tables(options)
     everything = {ALL: whole(len(items.weights)), **attributes}
     for name, attribute in everything.items():
-        tables.add(
-            name,
-            attribute,
-            items,
-            counts.blocks,
-            macro=task.has_macro_average,
-        )
+        tables.add(name, attribute, items, counts.blocks, task)
+    if task.has_macro_average:
+        tables.add_auc(auc_samples(counts.forecasts, items, item_of_row, options.rare_labels))
+        if options.rare_labels and options.positive is None:
+            notes.append(auditing.too_rare_to_learn(sorted(options.rare_labels)))
     for mention in mentions:
         tables.add(*mention)
     rates = tables.rate_table()

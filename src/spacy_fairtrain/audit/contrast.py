@@ -1,6 +1,6 @@
 """Two sets of predictions on the same units: the score of each, and the paired difference."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -10,6 +10,7 @@ from ..metrics import ALL, METRICS
 from ..tasks import Task
 from ..tasks.counts import Block
 from ..values import find_name
+from .averages import label_means
 from .counts import Cells
 from .examples import metadata_column, units_of
 from .groups import Options, make_groups
@@ -80,6 +81,17 @@ class Scores:
             for group, sample in zip(attribute.names, by_group, strict=True):
                 samples[name, group] = sample
         return cls(samples, block.metrics[0])
+
+    @classmethod
+    def balanced(cls, examples: Sequence["Example"], task: Task, rare: Collection[str]) -> Self:
+        """Score the balanced accuracy, of all texts alone."""
+        items, _ = units_of([example.reference for example in examples], None, [])
+        cells, blocks = (
+            Cells(items, np.zeros(len(examples), dtype=int), 1),
+            task.count(examples).blocks,
+        )
+        _, means = label_means(blocks, list(map(cells.samples, blocks)), [0], task, rare)
+        return cls({(ALL, ALL): means["balanced_accuracy"][0]}, "balanced_accuracy")
 
     @property
     def sign(self) -> int:

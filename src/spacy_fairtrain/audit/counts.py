@@ -1,6 +1,6 @@
 """Summing a task's counts by unit and group, into the samples that rates are estimated from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,22 +77,3 @@ class Cells:
 def weighted_sum(weights: Mapping[str, float], counts: Mapping[str, Any]) -> Any:
     """Add up counts as a metric's numerator or denominator says."""
     return sum(weight * counts[name] for name, weight in weights.items())
-
-
-@quietly
-def macro_sample(per_label: Sequence[Sample], row: int) -> Sample:
-    """Express the mean of the labels' rates as one ratio.
-
-    It has the same value and, to first order, the same variance.
-    """
-    first = per_label[0]
-    above = np.array([sample.numerators[row] for sample in per_label])
-    below = np.array([sample.denominators[row] for sample in per_label])
-    totals = (below @ first.copies)[:, None]
-    rates = (above @ first.copies)[:, None] / totals
-    size = len(per_label) ** 2 / (1 / totals).sum()
-    denominators = size * (below / totals).mean(axis=0)
-    numerators = rates.mean() * denominators + size * ((above - rates * below) / totals).mean(
-        axis=0
-    )
-    return Sample(numerators[None], denominators[None], first.copies, first.units, np.array([True]))

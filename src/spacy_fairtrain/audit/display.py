@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..console import bullets, paragraph, table
 from ..formatting import number, with_interval
-from ..metrics import ALL, CRITERIA, FIVE, METRICS, PER_SPAN
+from ..metrics import ALL, AVERAGES, CRITERIA, FIVE, METRICS, PER_SPAN
 from ..notebook_html import html_block, html_list, html_paragraph, html_table
 from .findings import headline_rows
 
@@ -39,7 +39,8 @@ def ratio_label(audit: "Audit") -> str:
 
 
 def overall_line(audit: "Audit") -> str:
-    wanted = (audit.task_kind.headline_metric, "precision", "recall", "macro_f1", "signed_error")
+    first = (audit.lead_metric, audit.task_kind.headline_metric)
+    wanted = dict.fromkeys((*first, "precision", "recall", *AVERAGES, "signed_error", "coverage"))
     rows = {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
     scores = []
     for row in (rows[name] for name in wanted if name in rows):

@@ -47,6 +47,7 @@ def audit_examples(
     epsilon: float = 0.8,
     max_groups: int = 50,
     decimal: str | None = None,
+    rare_labels: Collection[str] = (),
 ) -> Audit:
     """Audit predictions against gold Docs whose metadata are in `user_data["meta"]`.
 
@@ -69,9 +70,17 @@ def audit_examples(
         epsilon: The lower edge of the band that counts as a small difference.
         max_groups: The most groups that one attribute may have.
         decimal: The decimal mark of numbers that are given as text, where it is unclear.
+        rare_labels: Classes that were too rare to learn, which the means over labels leave out.
     """
     options = Options(
-        reference or {}, intersections, bins or {}, positive, epsilon, max_groups, decimal
+        reference or {},
+        intersections,
+        bins or {},
+        positive,
+        epsilon,
+        max_groups,
+        decimal,
+        rare_labels,
     )
     kind = get_task(task).with_settings(
         matching=matching, spans_key=spans_key, person_labels=person_labels

@@ -1,7 +1,7 @@
 """Attributes, from the values that users have to groups with one name each."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,7 @@ class Options:
     epsilon: float = 0.8
     max_groups: int = 50
     decimal: str | None = None
+    rare_labels: Collection[str] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.epsilon < 1:

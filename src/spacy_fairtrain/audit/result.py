@@ -54,6 +54,16 @@ class Audit:
         return get_task(self.task)
 
     @property
+    def lead_metric(self) -> str:
+        """The score to name first. Plain accuracy flatters a model on uneven classes."""
+        shares = self.overall.loc[self.overall["metric"] == "base_rate", "value"]
+        is_uneven = shares.max() >= 2 * shares[shares > 0].min()
+        has_balanced = "balanced_accuracy" in set(self.overall["metric"])
+        if self.task_kind.headline_metric == "accuracy" and has_balanced and is_uneven:
+            return "balanced_accuracy"
+        return self.task_kind.headline_metric
+
+    @property
     def epsilon_star(self) -> pd.DataFrame:
         """For each group and label, the ratio furthest from 1, and the criteria that had none."""
         worst: dict[tuple[str, ...], tuple[float, str, list[str]]] = {}

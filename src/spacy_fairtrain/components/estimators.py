@@ -1,7 +1,7 @@
 """scikit-learn's learners, reduced to plain arrays that load in any later version."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,35 +9,49 @@ import numpy as np
 Arrays = dict[str, Any]
 
 SETTINGS: dict[str, tuple[str, list[float]]] = {
-    "logistic": ("C", [1, 10, 100, 1000]),
+    "logistic": ("C", [1, 10, 300]),
     "svm": ("C", [0.1, 1, 10]),
     "forest": ("min_samples_leaf", [1, 3, 10]),
     "mlp": ("alpha", [1e-4, 1e-2, 1]),
 }
-"""What regularises each learner, and the values that are tried on the dev set."""
+"""What regularises each learner, and the values that are tried."""
+
+
+LINEAR = ("logistic", "svm")
 
 
 def fit_each_setting(
-    learner: str, rows: Any, targets: Any, classes: int, seed: int
+    learner: str,
+    rows: Any,
+    targets: Any,
+    classes: int,
+    seed: int,
+    *,
+    weights: Any = None,
+    values: Sequence[float] | None = None,
 ) -> Iterator[Arrays]:
-    """Fit a model for each setting. `classes` is 0 for regression."""
+    """Fit a model for each of the `values`, or else each setting. `classes` is 0 for regression."""
     from sklearn.exceptions import ConvergenceWarning
 
-    name, values = SETTINGS[learner]
+    name, usual_values = SETTINGS[learner]
     present = np.unique(targets) if classes else np.array([0])
     estimator = _estimator(learner, classes > 0, seed)
-    for value in values:
+    if learner == "logistic" and len(present) == 2 and rows.shape[1] > 3 * rows.shape[0] > 0:
+        # With far more columns than rows, the dual problem is many times quicker to solve.
+        estimator.set_params(solver="liblinear", dual=True, tol=0.05, random_state=seed)
+    options = {} if learner == "mlp" else {"sample_weight": weights}
+    for value in values or usual_values:
         if classes and len(present) < 2:
             arrays = {
-                "weights0": np.zeros((rows.shape[1], len(present))),
+                "weights0": np.zeros((rows.shape[1], len(present)), dtype="float32"),
                 "bias0": np.zeros(len(present)),
             }
         else:
             ridge = learner == "logistic" and not classes
             estimator.set_params(**({"alpha": 3 / value} if ridge else {name: value}))
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)  # the dev set judges the fit
-                arrays = _arrays(estimator.fit(rows, targets))
+                warnings.simplefilter("ignore", ConvergenceWarning)  # held-out texts judge the fit
+                arrays = _arrays(estimator.fit(rows, targets, **options))
         yield arrays | {"present": present.astype(int), "classes": np.array(classes)}
 
 

@@ -1,5 +1,7 @@
 """Texts as rows of numbers: counts or TF-IDF of words and their parts, or an average vector."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +15,7 @@ _PARTS: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (2, 4), "dtype":
 
 @dataclass
 class Features:
-    """`kind` is counts, tfidf, vectors (the vocabulary's) or tensor (an encoder's)."""
+    """`kind` is counts, tfidf, frequent_words, vectors or tensor (an encoder's)."""
 
     kind: str
     words: list[str] = field(default_factory=list)
@@ -24,6 +26,8 @@ class Features:
         """Learn the columns, at most `most` of each sort, and return the Docs' rows."""
         from sklearn.feature_extraction.text import CountVectorizer
 
+        if self.kind == "frequent_words":
+            return self._fit_frequent_words(docs, most)
         if self.kind in ("vectors", "tensor"):
             rows = self._dense(docs)
             self.arrays = {
@@ -49,12 +53,35 @@ class Features:
         self.words, self.parts = names[0], names[1] if self.kind == "tfidf" else []
         return self._weighted(blocks)
 
+    def _fit_frequent_words(self, docs: Sequence[Doc], most: int) -> Any:
+        """Take the standard scores of the commonest words' shares, as Burrows's Delta does."""
+        counts = Counter(word for doc in docs for word in re.findall(r"\w+", doc.text.lower()))
+        self.words = [word for word, _ in counts.most_common(most)]
+        rows = self._dense(docs)
+        scale = (rows.std(axis=0) + 1e-9) * len(self.words) ** 0.5
+        self.arrays = {"mean": rows.mean(axis=0), "scale": scale}
+        return (rows - self.arrays["mean"]) / scale
+
     def transform(self, docs: Sequence[Doc]) -> Any:
+        if self.kind in ("vectors", "tensor", "frequent_words"):
+            return (self._dense(docs) - self.arrays["mean"]) / self.arrays["scale"]
+        return self._counted([doc.text for doc in docs])
+
+    def single_words(self) -> tuple[list[int], Any]:
+        """Return the columns that are one word, and for each a row of all that it brings along.
+
+        A word brings its character n-grams, whose weights are no explanation by themselves.
+        """
+        from scipy import sparse
+
+        columns = [column for column, word in enumerate(self.words) if " " not in word]
+        if self.kind == "frequent_words":
+            return columns, sparse.identity(len(columns), format="csr")
+        return columns, self._counted([self.words[column] for column in columns])
+
+    def _counted(self, texts: list[str]) -> Any:
         from sklearn.feature_extraction.text import CountVectorizer
 
-        if self.kind in ("vectors", "tensor"):
-            return (self._dense(docs) - self.arrays["mean"]) / self.arrays["scale"]
-        texts = [doc.text for doc in docs]
         if "_vectorizers" not in vars(self):
             self._vectorizers = (
                 CountVectorizer(ngram_range=(1, 2), vocabulary=self.words, **_WORDS),
@@ -64,10 +91,6 @@ class Features:
         if self.parts:
             blocks.append(_part_counts(texts, self._vectorizers[1])[0])
         return self._weighted(blocks)
-
-    def names(self) -> list[str]:
-        """Name the columns. A part of a word is in square brackets, with _ for its edge."""
-        return self.words + [f"[{part.replace(' ', '_')}]" for part in self.parts]
 
     def _weighted(self, blocks: list[Any]) -> Any:
         from scipy import sparse
@@ -79,6 +102,12 @@ class Features:
         return sparse.hstack([normalize(block) for block in blocks], format="csr")
 
     def _dense(self, docs: Sequence[Doc]) -> Any:
+        if self.kind == "frequent_words":
+            counts = (Counter(re.findall(r"\w+", doc.text.lower())) for doc in docs)
+            shares = [
+                np.array([c[word] for word in self.words]) / max(1, c.total()) for c in counts
+            ]
+            return np.array(shares, dtype="float32")
         if self.kind == "tensor":
             return np.vstack([doc.tensor for doc in docs])
         return np.vstack([_mean_vector(doc) for doc in docs])

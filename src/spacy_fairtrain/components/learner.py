@@ -6,7 +6,6 @@ It is fitted in one go when the pipeline is initialised, so `spacy train` only s
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,22 +14,27 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from spacy.util import minibatch
-from tqdm import tqdm
 
 from ..errors import InputError, unknown
 from ..files import read_json, write_json
 from ..tasks import all_tasks, get_task
 from .encoder import FrozenEncoder
-from .estimators import SETTINGS, Arrays, fit_each_setting
+from .estimators import LINEAR, SETTINGS, Arrays
 from .features import Features
+from .reading import in_passages, margin_of
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .storage import BytesThroughDisk
 from .targets import target_for
+from .tuning import Setting, Table, Tuner
+from .word_weights import StrongWord, WordWeights
 
-_REPRESENTATIONS = ("tfidf", "counts", "vectors", "tensor")
+_REPRESENTATIONS = ("tfidf", "counts", "frequent_words", "vectors", "tensor")
 _WEIGHTED = "cats_macro_f"
-_LINEAR = ("logistic", "svm")
 _FEWEST_TO_HOLD_OUT = 10
+_MOST_WEIGHTS = 12_000_000
+"""For the words, and again for their parts. With many labels, each gets fewer features."""
+FORMAT_VERSION = 2
+"""Version 2 added the offsets."""
 
 
 @Language.factory(
@@ -67,7 +71,14 @@ class Learner(BytesThroughDisk):
         self.features = Features(representation)
         self.heads: list[Arrays] = []
         """One fitted model or, where a text can have several labels, one for each label."""
-        self.cfg: dict[str, Any] = {"format_version": 1, "labels": [], "scale": 1.0, "shift": 0.0}
+        self.cfg: dict[str, Any] = {
+            "format_version": FORMAT_VERSION,
+            "labels": [],
+            "scale": 1.0,
+            "shift": 0.0,
+        }
+        self.strongest_words: list[StrongWord] = []
+        """Known only just after a linear model has been fitted."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -81,10 +92,12 @@ class Learner(BytesThroughDisk):
         dev: str | None = None,
         vectors: str | None = None,
         seed: int = 0,
+        most_frequent: int = 500,
+        mask_names: bool = False,
     ) -> None:
-        """Fit the learner, choosing its regularisation and its probabilities' scale on `dev`.
+        """Fit the learner to the examples. The DocBin `dev` only helps to choose its settings.
 
-        Without that DocBin, they are chosen on every fifth example before all are learnt.
+        `mask_names` says that the examples' names are masked, so that those of `dev` must be too.
         """
         if self.features.kind == "vectors":
             _load_vectors(nlp, vectors)
@@ -97,37 +110,74 @@ class Learner(BytesThroughDisk):
             raise ValueError(
                 "The learner is fitted when it is initialised, and needs examples with cats."
             )
-        setting, values = SETTINGS[self.learner]
-        if dev:
-            with _any_length(nlp):
-                held_out = list(Corpus(dev)(nlp))
-            best = self._fit_best(train, held_out, nlp, seed)
-        else:
-            best = 1  # a middling one, where the examples are too few to choose
-            if len(train) >= _FEWEST_TO_HOLD_OUT:
-                rest = [example for number, example in enumerate(train) if number % 5]
-                best = self._fit_best(rest, train[::5], nlp, seed)
-            self.heads = next(islice(self._fits(train, nlp, seed), best, None))
-        self.cfg["chosen"] = {setting: values[best]}
+        with _any_length(nlp):
+            gold = (example.reference for example in Corpus(dev)(nlp)) if dev else ()
+            held_out = [
+                each for doc in gold for each in in_passages(nlp, doc, mask_names=mask_names)
+            ]
+        self._fit(
+            Tuner(self._table(train, held_out, nlp, most_frequent), self.target, self.learner, seed)
+        )
 
-    def _fit_best(
-        self, train: list[Example], held_out: list[Example], nlp: Language, seed: int
-    ) -> int:
-        """Keep the fit with the lowest held-out loss, and return the position of its setting."""
-        fits = self._fits(train, nlp, seed)
-        rows, truth = self.features.transform(self._encoded(held_out, nlp)), self._truth(held_out)
-        losses, fitted = [], []
-        for heads in tqdm(
-            fits, "Fitting", len(SETTINGS[self.learner][1]), disable=None, leave=False
-        ):
-            raw = self.target.raw_outputs(heads, rows)
-            if not self.task.numeric:
+    def _table(
+        self, train: list[Example], dev: list[Example], nlp: Language, most_frequent: int
+    ) -> Table:
+        """Learn the features from the training set, and return the rows of both sets."""
+        from scipy import sparse
+
+        most = min(200_000, _MOST_WEIGHTS // len(self.labels)) if self.learner in LINEAR else 10_000
+        self.features = Features(self.features.kind)
+        if self.features.kind == "frequent_words":
+            most = most_frequent
+        rows = self.features.fit(self._encoded(train, nlp), most)
+        if dev:
+            both = [rows, self.features.transform(self._encoded(dev, nlp))]
+            rows = sparse.vstack(both, format="csr") if sparse.issparse(rows) else np.vstack(both)
+        truth = self._truth([*train, *dev])
+        table = Table.of(rows, truth, [*train, *dev], len(train))
+        if self.task.numeric:
+            numbers = table.by_text(truth, table.is_train)
+            self.cfg |= {"shift": float(numbers.mean()), "scale": float(numbers.std()) or 1.0}
+            table.truth = (truth - self.cfg["shift"]) / self.cfg["scale"]
+        return table
+
+    def _fit(self, tuner: Tuner) -> None:
+        """Choose the settings on held-out texts, and then fit to the training set."""
+        table, heads = tuner.table, self.target.heads(len(self.labels))
+        name, values = SETTINGS[self.learner]
+        setting = Setting(values[1], is_balanced=False)  # where the texts are too few to choose
+        words = None
+        if self.learner in LINEAR and self.features.words:
+            words = WordWeights(self.features, self.target, self.labels)
+        if table.texts.max() + 1 >= _FEWEST_TO_HOLD_OUT and (splits := tuner.splits()):
+            setting = tuner.best_setting(splits, has_classes=not self.task.numeric)
+            if words:  # their stability takes folds, however large the dev set
+                splits = table.inner_folds(tuner.seed) or splits
+            (raw,), truth = tuner.held_out(
+                splits, heads, [setting], words.add_fold if words else None
+            )
+            held = np.any([held for _, held in splits], axis=0)
+            if self.task.numeric:
+                self._stretch(raw, truth, table, held)
+            else:
+                self.cfg["offsets"] = self.target.best_offsets(raw, truth)[0].tolist()
                 self._calibrate(raw, truth)
-            losses.append(self.target.loss(self._scaled(raw), truth))
-            fitted.append((heads, self.cfg["scale"]))
-        best = losses.index(min(losses))
-        self.heads, self.cfg["scale"] = fitted[best]
-        return best
+        self.heads = [model for (model,) in tuner.fits(table.is_train, heads, [setting])]
+        self.cfg["chosen"] = {name: setting.value}
+        if not self.task.numeric:
+            self.cfg["chosen"]["class_weights"] = "balanced" if setting.is_balanced else "none"
+        if words:
+            pairs = zip(heads, self.heads, strict=True)
+            self.strongest_words = [word for pair in pairs for word in words.strongest(*pair)]
+
+    def _stretch(self, raw: Any, truth: Any, table: Table, held: Any) -> None:
+        """Measure the margin. A book's mean is surer than a passage, so it is widened first."""
+        slope = 1.0
+        if len(raw) < held.sum() and raw.any():
+            slope = float(np.clip((raw * truth).sum() / (raw**2).sum(), 1, 5))
+        errors = (slope * raw - truth)[:, 0] * self.cfg["scale"]
+        self.cfg["margin"] = margin_of(errors, len(np.unique(table.units[held])))
+        self.cfg["scale"] *= slope
 
     def _encoded(self, examples: list[Example], nlp: Language) -> list[Doc]:
         docs = [example.predicted for example in examples]
@@ -143,19 +193,6 @@ class Learner(BytesThroughDisk):
             [[each.get(label, self.target.absent) for label in self.labels] for each in cats]
         )
 
-    def _fits(self, train: list[Example], nlp: Language, seed: int) -> Iterator[list[Arrays]]:
-        """Learn the features, and return the heads for one regularisation after another."""
-        most_features = 200_000 if self.learner in _LINEAR else 10_000
-        self.features = Features(self.features.kind)
-        rows = self.features.fit(self._encoded(train, nlp), most_features)
-        truth = self._truth(train)
-        if self.task.numeric:
-            self.cfg |= {"shift": float(truth.mean()), "scale": float(truth.std()) or 1.0}
-            truth = (truth - self.cfg["shift"]) / self.cfg["scale"]
-        problems = self.target.problems(rows, truth)
-        by_head = [fit_each_setting(self.learner, *problem, seed) for problem in problems]
-        return map(list, zip(*by_head, strict=True))
-
     def _calibrate(self, raw: Any, truth: Any) -> None:
         """Choose the scale of the probabilities, by temperature scaling.
 
@@ -170,7 +207,10 @@ class Learner(BytesThroughDisk):
         self.cfg["scale"] = min(losses, key=losses.__getitem__)
 
     def _scaled(self, raw: Any) -> Any:
-        return self.target.activate(raw.astype("float64") * self.cfg["scale"] + self.cfg["shift"])
+        offsets = np.array(self.cfg.get("offsets", 0))
+        return self.target.activate(
+            (raw.astype("float64") + offsets) * self.cfg["scale"] + self.cfg["shift"]
+        )
 
     def predict(self, docs: Sequence[Doc]) -> Any:
         return self._scaled(self.target.raw_outputs(self.heads, self.features.transform(docs)))
@@ -192,21 +232,6 @@ class Learner(BytesThroughDisk):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return run_scorer(self.scorer, examples, self.task.name, _WEIGHTED, labels=self.labels)
 
-    def strongest_features(self, count: int = 20) -> list[tuple[str, str, float]]:
-        """List each label's strongest features with their weights, if the model is linear."""
-        names = self.features.names()
-        if not names or self.learner not in _LINEAR:
-            return []
-        weights = np.hstack([head["weights0"] for head in self.heads])
-        labels = self.target.weight_labels(self.labels, self.heads)
-        if weights.shape[1] < len(labels):
-            weights = np.hstack([-weights, weights])
-        return [
-            (label, names[n], float(column[n]))
-            for label, column in zip(labels, weights.T, strict=True)
-            for n in np.argsort(-column, kind="stable")[:count]
-        ]
-
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         path = Path(path)
         write_json(path / "cfg", self.cfg | {"heads": len(self.heads)})
@@ -224,7 +249,7 @@ class Learner(BytesThroughDisk):
             with np.load(path / f"{name}.npz") as stored:
                 return dict(stored)
 
-        self.cfg = read_json(path / "cfg")
+        self.cfg = read_json(path / "cfg", FORMAT_VERSION)
         self.features = Features(
             self.features.kind, **read_json(path / "features.json"), arrays=arrays("features")
         )

@@ -14,9 +14,7 @@ from ..spacy_internals import TRANSFORMER_OUTPUT
 from .backend import use_fast_matrices
 from .cache import ArrayCache
 from .encoder import FrozenEncoder
-
-TextWithData = tuple[str, dict[str, object]]
-"""A text and its user data, which group thresholds need."""
+from .reading import TextReading, TextWithData
 
 
 def select_device(gpu_id: int) -> None:
@@ -52,7 +50,12 @@ def blank_docs(nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
 def predict(
     nlp: Language, texts: Iterable[TextWithData], batch_size: int | None = None
 ) -> Iterator[Doc]:
-    for doc in nlp.pipe(blank_docs(nlp, texts), batch_size=batch_size):
+    """Yield a predicted Doc for each text, read as the model read in training."""
+    if reading := TextReading.of(nlp.meta):
+        docs = reading.predict(nlp, texts)
+    else:
+        docs = nlp.pipe(blank_docs(nlp, texts), batch_size=batch_size)
+    for doc in docs:
         # An encoder's states are many times the size of the Doc.
         doc.tensor = doc.tensor[:0].copy()
         doc.user_data.pop(TRANSFORMER_OUTPUT, None)

@@ -12,12 +12,26 @@ from .estimators import Arrays, outputs
 
 
 class Problem(NamedTuple):
-    """What one estimator is fitted on."""
+    """What one estimator is fitted to."""
 
-    rows: Any
+    known: Any
+    """Marks the rows for which the truth is known."""
     targets: Any
     classes: int
     """The number of classes, or 0 for a number."""
+
+
+_RARITY = (0, 0.25, -0.25, 0.5, -0.5, 0.75, 1, 1.5, 2, 3)
+"""How far a decision may lean towards rare labels, by their log frequency. The mildest first."""
+_SHIFTS = sorted(np.linspace(-3, 6, 37).tolist(), key=abs)
+_FEWEST_FOR_OWN_THRESHOLD = 15
+
+
+def _f_scores(has: Any, given: Any) -> tuple[float, float]:
+    """Return the micro and the macro F-score, from tables with a column for each label."""
+    right, total = (has & given).sum(axis=0), has.sum(axis=0) + given.sum(axis=0)
+    macro = (2 * right / np.maximum(total, 1))[total > 0]
+    return 2 * right.sum() / max(1, total.sum()), macro.mean() if len(macro) else 0.0
 
 
 class Target(ABC):
@@ -27,8 +41,16 @@ class Target(ABC):
     """The truth for a label that a text's `cats` do not hold."""
 
     @abstractmethod
-    def problems(self, rows: Any, truth: Any) -> list[Problem]:
-        """List what to fit: one problem for each of the learner's heads."""
+    def problem(self, truth: Any) -> Problem:
+        """Say what to fit to the columns of one head."""
+
+    @abstractmethod
+    def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
+        """Return what to add to each column of held-out outputs, and how good they then are."""
+
+    def heads(self, labels: int) -> list[slice]:
+        """List for each of the learner's heads the columns that it predicts."""
+        return [slice(0, labels)]
 
     @abstractmethod
     def activate(self, scaled: Any) -> Any:
@@ -53,8 +75,19 @@ class Target(ABC):
 class OneClass(Target):
     absent = 0.0
 
-    def problems(self, rows: Any, truth: Any) -> list[Problem]:
-        return [Problem(rows, truth.argmax(axis=1), truth.shape[1])]
+    def problem(self, truth: Any) -> Problem:
+        return Problem(np.ones(len(truth), dtype=bool), truth.argmax(axis=1), truth.shape[1])
+
+    def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
+        rarity = -np.log(truth.sum(axis=0) + 1)
+        rarity -= rarity.mean()
+
+        def quality(strength: float) -> float:
+            given = np.eye(raw.shape[1], dtype=bool)[(raw + strength * rarity).argmax(axis=1)]
+            return sum(_f_scores(truth >= 0.5, given)) / 2
+
+        best = max(_RARITY, key=quality)
+        return best * rarity, quality(best)
 
     def activate(self, scaled: Any) -> Any:
         from scipy.special import softmax
@@ -72,13 +105,28 @@ class OneClass(Target):
 
 
 class SeveralClasses(Target):
-    def problems(self, rows: Any, truth: Any) -> list[Problem]:
-        problems = []
-        for column in truth.T:
-            known = ~np.isnan(column)
-            known_rows = rows if known.all() else rows[known]
-            problems.append(Problem(known_rows, (column[known] >= 0.5).astype(int), 2))
-        return problems
+    def heads(self, labels: int) -> list[slice]:
+        return [slice(column, column + 1) for column in range(labels)]
+
+    def problem(self, truth: Any) -> Problem:
+        return Problem(~np.isnan(truth[:, 0]), (truth[:, 0] >= 0.5).astype(int), 2)
+
+    def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
+        """Choose thresholds by the labels' frequency, since a rare one cannot have its own."""
+        has, raw = truth >= 0.5, np.where(np.isnan(truth), -np.inf, raw)
+        rarity = -np.log(has.sum(axis=0) + 1)
+        rarity -= rarity.mean()
+
+        def quality(offsets: Any, columns: Any = slice(None)) -> float:
+            return sum(_f_scores(has[:, columns], raw[:, columns] + offsets >= 0)) / 2
+
+        choices = (shift + strength * rarity for strength in _RARITY[:7] for shift in _SHIFTS)
+        offsets = max(choices, key=quality)
+        shared_quality = quality(offsets)
+        for column in np.flatnonzero(has.sum(axis=0) >= _FEWEST_FOR_OWN_THRESHOLD):
+            scores = [quality(offsets[column] + shift, [column]) for shift in _SHIFTS]
+            offsets[column] += _SHIFTS[int(np.argmax(scores))] / 2  # half, since it is noisy
+        return offsets, shared_quality
 
     def raw_outputs(self, heads: Sequence[Arrays], rows: Any) -> Any:
         return np.hstack([np.diff(outputs(head, rows)) for head in heads])
@@ -95,8 +143,11 @@ class SeveralClasses(Target):
 
 
 class Number(Target):
-    def problems(self, rows: Any, truth: Any) -> list[Problem]:
-        return [Problem(rows, truth[:, 0], 0)]
+    def problem(self, truth: Any) -> Problem:
+        return Problem(np.ones(len(truth), dtype=bool), truth[:, 0], 0)
+
+    def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
+        return np.zeros(1), -self.loss(raw, truth)
 
     def activate(self, scaled: Any) -> Any:
         return scaled

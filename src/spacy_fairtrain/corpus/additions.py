@@ -12,7 +12,7 @@ from .dealing import can_fill, deal, strata_of
 from .history import History
 from .near_copies import near_copies
 from .settings import SPLITS, CorpusFile
-from .units import text_key
+from .units import document_key, text_key
 
 Parts = dict[str, list[Doc]]
 
@@ -109,7 +109,7 @@ def _same_text(docs: Sequence[Doc], held_out: Sequence[Doc], with_near_copies: b
         documents.setdefault(doc.user_data["id"], []).append(doc)
     drawn_from = {drawn(doc).get("document") for doc in held_out}
     for passages in documents.values():
-        if not drawn(passages[0]) and text_key(doc.text for doc in passages) in drawn_from:
+        if not drawn(passages[0]) and document_key(passages) in drawn_from:
             leaks.update(map(id, passages))
     both = [*held_out, *docs]
     for family in near_copies([doc.text for doc in both]) if with_near_copies else []:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scipy.cluster.hierarchy import DisjointSet
 from spacy.tokens import Doc
 
-from .near_copies import near_copies
+from .near_copies import editions, near_copies
 from .settings import CorpusFile
 from .units import text_key
 
@@ -51,8 +51,11 @@ def _documents(docs: Sequence[Doc]) -> list[Document]:
 
 def _near_copy_families(documents: list[Document]) -> list[list[Document]]:
     texts = ["".join(doc.text for doc in document) for document in documents]
+    # Two editions of a book are sampled at other places, so their samples would not show it.
+    sketches = [document[0].user_data.get("book", {}).get("sketch", []) for document in documents]
+    short = ["" if sketch else text for text, sketch in zip(texts, sketches, strict=True)]
     return [
         [documents[position] for position in family]
-        for family in near_copies(texts)
+        for family in (*near_copies(short), *editions(sketches))
         if len({text_key([texts[position]]) for position in family}) > 1
     ]

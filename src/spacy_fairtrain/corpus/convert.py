@@ -32,10 +32,11 @@ from .labels import (
     tidy_annotations,
 )
 from .ledger import REPAIRED, Entry, Ledger
-from .metadata import derive_attributes, settle_groups, suggest_groups, values_of
+from .metadata import derive_attributes, fields_of, settle_groups, suggest_groups, values_of
 from .reading import Source
 from .records import Record
 from .rounds import read_rounds
+from .sampling import sample_book, thin_books
 from .settings import CorpusFile, Reading, validated
 from .tokens import blank_language
 from .unchecked import settle_unchecked
@@ -139,9 +140,11 @@ def convert(
     `origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer.
     """
     task, ledger = settings.task_kind, Ledger()
-    nlp = nlp or blank_language(settings.lang, settings.tokens)
     source = Source(settings, ledger, annotated=annotated)
-    records = _read_sources(source, annotated, origin) if settings.sources() else []
+    # A model that brings its own tokenizer also has its own way of reading a book.
+    samples_books = cut and task.level == "text" and nlp is None
+    nlp = nlp or blank_language(settings.lang, settings.tokens)
+    records = _read_sources(source, annotated, origin, samples_books) if settings.sources() else []
     name = ", ".join([*(path for path, _ in settings.sources()), *settings.pool])
     _distinguish_ids(records, ledger)
     passages = None
@@ -158,6 +161,7 @@ def convert(
     bins = settle_groups(
         records, settings, ledger, origin, passages.census.bins if passages else {}
     )
+    books = thin_books(records, ledger) if samples_books else None
     size = settings.passage_characters if cut else None
     labels = sorted(counts)
     docs = [
@@ -178,6 +182,8 @@ def convert(
         "token_advice": token_advice(ledger, nlp, settings.tokens),
         "suggested_groups": [] if settings.groups else suggest_groups(records, [settings.unit]),
     }
+    if books:
+        summary["books"] = books
     if passages:
         summary["pool"] = passages.summary
     if unchecked := sum(len(doc) for doc in docs if is_unchecked(doc)):
@@ -185,14 +191,24 @@ def convert(
     return Conversion(docs, ledger, summary)
 
 
-def _read_sources(source: Source, annotated: bool, origin: object) -> list[Record]:
+def _read_sources(
+    source: Source, annotated: bool, origin: object, samples_books: bool
+) -> list[Record]:
     settings, ledger = source.settings, source.ledger
-    parts = _progress(source.parts, "Reading", "files")
-    records = [record for part in parts for record in source.records(part)]
+    records = []
+    for part in _progress(source.parts, "Reading", "files"):
+        for record in source.records(part):
+            if samples_books:
+                sample_book(record)
+            records.append(record)
     if not records:
         name = ", ".join(path for path, _ in settings.sources())
         raise InputError("There is no text here.", file=name)
     source.describer.report_unused()
+    for name in settings.metadata.header.keys() - set(fields_of(records)):
+        ledger.caution(
+            "", "setting", name, f"the header path for {name!r} finds nothing in any file"
+        )
     derive_attributes(records, settings, origin)
     if annotated and settings.task_kind.level == "text":
         take_labels_from_metadata(records, settings)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..cutting import count_words
 from .answers import Offer, offers_of
-from .cutting import count_words
 from .ledger import Ledger
 from .pool import Census, Pool, PoolText
 from .records import Record

@@ -39,7 +39,8 @@ def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> N
         labels = [value] if settings.task_kind.exclusive else split_labels(value)
         record.annotations = [Annotation(label) for label in labels if label]
         record.labelled = bool(record.annotations)
-        record.meta.pop(find_name(field, record.meta) or "", None)
+        if not find_name(field, settings.only):  # or `only` could no longer see it
+            record.meta.pop(find_name(field, record.meta) or "", None)
 
 
 def rename_answers(

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,9 @@ _MOST_SHINGLES = 1000
 _HASHES = 128
 _FEWEST_EQUAL_HASHES = 3
 _MOST_FAILURES = 3
+_BOOK_SHINGLE = 24
+_SKETCH = 200
+_MOST_EDITIONS = 12
 # A word, or one character of a script that is written without spaces.
 _WORD = re.compile(
     r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
@@ -117,14 +121,39 @@ def _signatures(texts: Iterable[str]) -> tuple[list[int], NDArray[np.uint64]]:
     return positions, np.array(signatures, dtype="uint64").reshape(-1, _HASHES)
 
 
+def book_sketch(text: str) -> list[int]:
+    """Return a few hashes of a whole book, of which another edition of it shares many."""
+    letters = re.sub(r"[\W_]+", "", text.casefold()).ljust(_BOOK_SHINGLE)
+    hashes = _hashes(letters, _BOOK_SHINGLE)
+    lowest = np.partition(hashes, min(len(hashes) - 1, 4 * _SKETCH))[: 4 * _SKETCH]
+    return [int(value) for value in np.unique(lowest)[:_SKETCH]]
+
+
+def editions(sketches: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Return the pairs of books that share much of their text, by their positions."""
+    holders: dict[int, list[int]] = {}
+    for position, sketch in enumerate(sketches):
+        for value in sketch:
+            holders.setdefault(value, []).append(position)
+    # What many books share is a publisher's or a library's notice.
+    rare = (books for books in holders.values() if len(books) <= _MOST_EDITIONS)
+    shared = Counter(pair for books in rare for pair in combinations(books, 2))
+    return sorted(list(pair) for pair, count in shared.items() if count >= _SKETCH // 8)
+
+
 def _shingles(letters: str) -> list[int]:
-    """Hash every run of letters. The lowest hashes are a sample that copies have in common."""
-    codes = np.frombuffer(letters.encode("utf-32-le"), dtype="uint32")
-    hashes = np.zeros(len(codes) - _SHINGLE + 1, dtype="uint32")
-    for offset in range(_SHINGLE):
-        hashes = (hashes ^ codes[offset : offset + len(hashes)]) * np.uint32(2654435761)
-    lowest: list[int] = np.unique(hashes)[:_MOST_SHINGLES].tolist()
+    """Return the lowest hashes of the runs of letters: a sample that copies have in common."""
+    lowest: list[int] = np.unique(_hashes(letters, _SHINGLE))[:_MOST_SHINGLES].tolist()
     return lowest
+
+
+def _hashes(letters: str, length: int) -> NDArray[np.uint32]:
+    """Hash every run of so many letters."""
+    codes = np.frombuffer(letters.encode("utf-32-le"), dtype="uint32")
+    hashes = np.zeros(len(codes) - length + 1, dtype="uint32")
+    for offset in range(length):
+        hashes = (hashes ^ codes[offset : offset + len(hashes)]) * np.uint32(2654435761)
+    return hashes
 
 
 def _likely_pairs(signatures: NDArray[np.uint64]) -> Iterator[tuple[int, int]]:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from ..bins import MISSING, Bins, automatic_bins, bin_values
+from ..cutting import count_words
 from ..errors import InputError
 from ..values import common_spellings, find_name, require_name, tidy
-from .cutting import count_words
 from .dealing import too_many_groups
 from .ledger import Entry
 from .records import Record

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .detection import assign_formats
 from .ledger import Ledger
 from .metadata import Describer
+from .paratext import leave_out_paratext
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .records import Record
@@ -14,7 +15,17 @@ from .settings import UNCHECKED, Reading
 from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files
 from .unchecked import AS_EXPORTED, Exports
 
-_FOR_READERS = {"text", "label", "id", "sheet", "layer", "offsets", "elements", "reading"}
+_FOR_READERS = {
+    "text",
+    "label",
+    "id",
+    "sheet",
+    "layer",
+    "offsets",
+    "elements",
+    "reading",
+    "paratext",
+}
 
 
 class CorpusPart(NamedTuple):
@@ -54,6 +65,8 @@ class Source:
         """Read one file, and add the metadata of its name and of the table."""
         for record in part.format.read(part.file, self.options):
             _check_text(record)
+            if self.settings.paratext == "leave_out":
+                leave_out_paratext(record, self.ledger)
             if part.split == UNCHECKED:
                 record.unchecked = "the corpus file lists it as `unchecked`"
             else:

@@ -51,6 +51,8 @@ class Record:
     """Why its labels may train a model, but never score one."""
     was_prompted: bool = False
     """Whether the annotator was shown suggestions."""
+    is_body_alone: bool = False
+    """Whether the file marks its front matter, which the reader has left out."""
     offset: int = 0
     """Where the text begins in its document, if it is only a passage."""
     split: str = ""

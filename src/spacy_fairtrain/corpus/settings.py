@@ -129,7 +129,9 @@ class Training(Section):
     model: str | None = None
     config: str | None = None
     encoder: str | None = None
-    representation: Literal["tfidf", "counts", "vectors"] = "tfidf"
+    representation: Literal["tfidf", "counts", "vectors", "frequent_words"] = "tfidf"
+    most_frequent: int = Field(default=500, ge=1, le=10_000)
+    mask_names: bool = False
     vectors: str | None = None
     learner: Literal["logistic", "svm", "forest", "mlp"] = "logistic"
     select: Literal["score", "dev_loss", "worst_group"] = "score"
@@ -208,6 +210,7 @@ class Reading(Section):
     offsets: Literal["characters", "utf16", "crlf", "utf16-crlf"] | None = None
     elements: Names = []
     reading: Literal["editor", "source"] = "editor"
+    paratext: Literal["keep", "leave_out"] = "keep"
     labels: dict[str, str | None] = {}
     metadata: Metadata = Metadata()
     derive: dict[str, Derived] = {}
@@ -222,6 +225,8 @@ class Reading(Section):
     def _has_texts(self) -> Self:
         if not (self.source or self.unchecked or self.pool):
             raise ValueError("`source` is missing. For texts with no annotation, give a `pool`.")
+        if self.paratext == "leave_out" and self.task_kind.level != "text":
+            raise ValueError(f"`paratext` is for whole texts, and the task is {self.task}.")
         return self
 
     @field_validator("task")

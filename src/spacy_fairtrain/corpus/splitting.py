@@ -17,6 +17,7 @@ from ..outputs import STEP_RECORDS
 from ..values import require_name, spelling_key
 from .additions import Parts, is_drawn_for_testing, place_additions, remove_leaks
 from .blocks import Blocks, find_blocks
+from .confounds import label_follows_a_field
 from .dealing import LABEL, SIZE, Stratum, deal, strata_of
 from .docbins import write_docs
 from .history import History
@@ -78,6 +79,7 @@ def split_corpus(
     if len(sources) < len(docs):
         notes += place_additions(parts, docs, history, corpus, seed)
     history.add(parts)
+    notes += label_follows_a_field(sources, corpus)
     balance = _balance(parts, corpus)
     if task.level == "text" and task.exclusive and not task.numeric:
         notes += sets_of_one_class(balance)

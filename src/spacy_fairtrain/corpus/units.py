@@ -93,6 +93,12 @@ def _look_alikes(unit: str, names: set[str]) -> list[str]:
     return [sentences.units_look_alike(unit, alike)] if alike else []
 
 
+def document_key(passages: Sequence[Doc]) -> str:
+    """Return the `text_key` of the document that Docs were made of, even if it was sampled."""
+    book = passages[0].user_data.get("book")
+    return str(book["key"]) if book else text_key(doc.text for doc in passages)
+
+
 def text_key(pieces: Iterable[str]) -> str:
     """Return one key for all texts that differ only in case, spacing, marks or Unicode form."""
     text = unicodedata.normalize("NFKC", "".join(pieces)).casefold()

@@ -1,8 +1,9 @@
 """Scoring held-out predictions: spaCy's scores, the audit, the baseline and the mistakes."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,14 @@ from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
 from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
-from ..doc_data import SPANS_KEY, drawn
+from ..doc_data import SPANS_KEY
 from ..files import staged, write_csv
-from ..metrics import ALL
-from ..notes import auditing
 from ..outputs import PREDICTIONS
-from ..tasks import all_tasks
+from ..tasks import Task, all_tasks
 from ..training.changes import read_pairs
+from .baseline import against_baseline, signs_of_a_name_list, without_conclusions
 from .held_out import HeldOut, predict_examples
+from .texts import passage_rows, prediction_rows
 
 AUDIT_KEYS = {
     "groups",
@@ -38,7 +39,7 @@ AUDIT_KEYS = {
     "max_groups",
 }
 """The keys of the corpus file that are passed to the audit as they are."""
-_FEWEST_TO_TELL = 30
+FEWEST_TO_LEARN = 5
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Evaluation:
     scores: dict[str, Any]
     mistakes: list[dict[str, Any]]
     predictions: list[Doc]
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """The rows of further tables, by the name of their file."""
 
     def to_disk(self, folder: Path) -> None:
         columns = list(self.mistakes[0]) if self.mistakes else COLUMNS
@@ -55,9 +58,8 @@ class Evaluation:
             write_csv(
                 scratch / "errors.csv", columns, (list(row.values()) for row in self.mistakes)
             )
-            if rounds := self.scores.get("rounds"):
-                rows = rounds["table"]
-                write_csv(scratch / "rounds.csv", list(rows[0]), (list(r.values()) for r in rows))
+            for name, rows in self.tables.items():
+                write_csv(scratch / name, list(rows[0]), (list(row.values()) for row in rows))
             if self.predictions:
                 write_docs(scratch / PREDICTIONS, self.predictions)
 
@@ -100,49 +102,40 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     for part in parts:
         names = task.names(part.train)
         seen_names |= {id(example.reference): names for example in part.examples}
+    rare = _rare_labels(parts, task) if knows_training and task.has_macro_average else []
     audit = audit_examples(
         examples,
         task=corpus.task,
         unit_name=unit,
+        rare_labels=rare,
         mention_groups=_mention_groups(corpus),
         training_names=(lambda doc: seen_names[id(doc)]) if knows_training else None,
         **corpus.model_dump(include=AUDIT_KEYS),
     )
     scores = task.spacy_scores(examples)
     if knows_training:
-        model = scores_of(examples, corpus)
         by_baseline = [each for part in parts for each in part.baseline(task)]
-        trivial = scores_of(by_baseline, corpus)
         if task.level == "span":
-            audit.notes[:0] = _signs_of_a_name_list(by_baseline, corpus)
-        scores["baseline"] = {
-            "description": task.baseline_words,
-            "label": audit.overall["label"].iloc[0] if corpus.positive else ALL,
-            "metric": model.metric,
-            **trivial.score()._asdict(),
-            "gain": model.minus(trivial)._asdict(),
-        }
-    return Evaluation(audit, scores, list_mistakes(examples, task, corpus.groups), [])
+            audit.notes[:0] = signs_of_a_name_list(by_baseline, corpus)
+        baseline = scores["baseline"] = against_baseline(examples, by_baseline, audit, corpus, rare)
+        if not baseline.get("lead", baseline)["is_beaten"]:
+            audit = without_conclusions(audit)
+    if rare:
+        scores["rare_labels"] = rare
+    evaluation = Evaluation(audit, scores, list_mistakes(examples, task, corpus.groups), [])
+    if task.level == "text":
+        evaluation.tables["predictions.csv"] = prediction_rows(examples, task, corpus.groups)
+        evaluation.tables["passages.csv"] = passage_rows(examples, task)
+    return evaluation
 
 
-def _signs_of_a_name_list(by_list: Sequence[Example], corpus: CorpusFile) -> list[str]:
-    """Warn if a list of the training names is all but flawless, as it never is on people's work.
-
-    A list that made the labels marks every occurrence, so its precision gives it away even where
-    the test set has names that the training set lacks.
-    """
-    from_sources = [example for example in by_list if not drawn(example.reference)]
-    if not from_sources:
-        return []
-    counts = corpus.task_kind.count(from_sources).blocks[0].counts
-    right, false, missed = (int(counts[name].sum()) for name in ("tp", "fp", "fn"))
-    if right < _FEWEST_TO_TELL:
-        return []
-    precision, recall = right / (right + false), right / (right + missed)
-    f_score = 2 * right / (2 * right + false + missed)
-    if f_score >= 0.95 or (precision >= 0.98 and recall >= 0.75):
-        return [auditing.looks_machine_labelled(precision, recall)]
-    return []
+def _rare_labels(parts: Sequence[HeldOut], task: Task) -> list[str]:
+    """List the classes of which some model saw too few texts to learn them."""
+    held_out = (example.reference for part in parts for example in part.examples)
+    labels = {label for doc in held_out for label in task.labels(doc)}
+    counts = [Counter(label for doc in part.train for label in task.labels(doc)) for part in parts]
+    labels.update(*counts)
+    return sorted(label for label in labels if min(c[label] for c in counts) < FEWEST_TO_LEARN)
 
 
 def scores_of(

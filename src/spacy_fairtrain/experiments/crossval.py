@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spacy.tokens import Doc
 
+from ..corpus.confounds import label_follows_a_field
 from ..corpus.splitting import make_folds
 from ..corpus.units import assign_units
 from ..errors import InputError
@@ -36,6 +37,6 @@ def cross_validate(
     ]
     run_trials(trials, workers=workers, scheduler=scheduler)
     evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)
-    evaluation.audit.notes.extend(notes)
+    evaluation.audit.notes.extend([*notes, *label_follows_a_field(docs, recipe.corpus)])
     evaluation.scores["folds"] = [read_json(trial.folder / "training.json") for trial in trials]
     return evaluation

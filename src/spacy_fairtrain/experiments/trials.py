@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spacy.tokens import Doc
-from spacy.training import Example
 from spacy.util import load_model_from_config
 from tqdm import tqdm
 
 from ..components.loading import load_model, select_device
+from ..components.reading import in_passages
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.tokens import use_fine_tokens
 from ..evaluation.held_out import HeldOut, predict_examples
@@ -98,5 +98,6 @@ def _embed_once(trial: Trial) -> None:
         for name in ("train", "dev", "test")
         for doc in read_docs(trial.folder / f"{name}.spacy", nlp.vocab)
     ]
-    examples = [Example(nlp.tokenizer(doc.text), doc) for doc in docs]
+    mask_names = trial.recipe.settings.mask_names
+    examples = [each for doc in docs for each in in_passages(nlp, doc, mask_names=mask_names)]
     nlp.get_pipe("encoder").initialize(lambda: examples, cache=str(trial.recipe.cache))  # type: ignore[attr-defined]

@@ -69,4 +69,10 @@ def describe_learner(basis: str, task: Task, settings: Mapping[str, Any]) -> str
     learner = _LEARNERS[settings["learner"]]
     if task.numeric and settings["learner"] == "logistic":
         learner = "ridge regression"
-    return f"{learner} on {basis}, with its regularisation chosen on the development set"
+    if "mask_names" not in settings:  # trained by the first release
+        return f"{learner} on {basis}, with its regularisation chosen on the development set"
+    chosen = "regularisation" if task.numeric else "regularisation, class weights and thresholds"
+    return (
+        f"{learner} on {basis}, with its {chosen} chosen on held-out parts of the training and "
+        "development sets"
+    )

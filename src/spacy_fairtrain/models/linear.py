@@ -9,6 +9,7 @@ from .base import ModelKind, describe_learner
 _REPRESENTATIONS = {
     "tfidf": "TF-IDF weights of words, word pairs and character n-grams",
     "counts": "counts of words and word pairs",
+    "frequent_words": "standard scores of the {most_frequent} most frequent words",
     "vectors": "averaged word vectors",
 }
 
@@ -24,7 +25,8 @@ class Linear(ModelKind):
         return ["tasks/learner"]
 
     def describe(self, task: Task, settings: Mapping[str, Any], encoder: str | None) -> str:
-        return describe_learner(_REPRESENTATIONS[settings["representation"]], task, settings)
+        basis = _REPRESENTATIONS[settings["representation"]].format_map(settings)
+        return describe_learner(basis, task, settings)
 
 
 MODEL_KINDS = [Linear()]

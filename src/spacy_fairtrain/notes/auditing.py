@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..errors import listing
+from ..formatting import number
 from .base import note_kind
 
 _MOST_SPELLINGS = 5
@@ -136,4 +137,29 @@ def looks_machine_labelled(precision: float, recall: float) -> str:
         "If a list or a program made the labels, these scores show only how well the model "
         "imitates it. Then move them from `source` to `unchecked` in the corpus file, name the "
         "texts as the `pool`, and annotate a test sample with the step `suggest`."
+    )
+
+
+@note_kind
+def too_rare_to_learn(labels: Sequence[str]) -> str:
+    return (
+        f"{len(labels):,} label(s) have fewer than five training texts, too few to learn. They "
+        "count in the overall scores, but not in the means over labels (mean F-score, balanced "
+        f"accuracy and AUC): {listing(labels, 12)}."
+    )
+
+
+@note_kind
+def no_better_than_baseline(words: str, value: float, baseline: float, description: str) -> str:
+    return (
+        f"WARNING: the model does not beat a trivial baseline ({description}): its {words} is "
+        f"{number(value)}, against {number(baseline)}. Do not use its output."
+    )
+
+
+@note_kind
+def no_conclusion_on_fairness() -> str:
+    return (
+        "No conclusion on fairness is drawn, since the model does not beat the trivial baseline. "
+        "Groups can look equally well served only because all are served badly."
     )

@@ -16,6 +16,7 @@ _STORED_OPENINGS = {
     "WARNING: the shares": "shares_missed",
     "WARNING: all texts": "set_of_one_class",
     "WARNING: these look like": "units_look_alike",
+    "WARNING: the label is largely": "label_follows",
     "A span counts as found if it overlaps": "overlap_counts",
 }
 

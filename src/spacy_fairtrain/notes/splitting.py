@@ -12,6 +12,7 @@ CAUTIONS = {
     "shares_missed",
     "set_of_one_class",
     "units_look_alike",
+    "label_follows",
 }
 """The kinds that bear on the scores, and that the report shows beside them."""
 HOW_TO_START_AFRESH = "start afresh by raising `split: {fresh_start: 1}` in the corpus file"
@@ -151,6 +152,18 @@ def additions_left_out(count: int) -> str:
     return (
         f"{count:,} passage(s) are in no set, because they share a unit or a text with the test or "
         "dev set, or have been checked since."
+    )
+
+
+@note_kind
+def label_follows(field: str, share: float, *, is_author: bool) -> str:
+    remedy = "If its texts come from a few authors or sources, name those as the `unit`."
+    if is_author:
+        remedy = f"Set `unit: {field}` in the corpus file."
+    return (
+        f"WARNING: the label is largely fixed by {field} ({share:.0%} of its variation), and no "
+        f"unit keeps each {field} in one set. The model may only learn to recognise that, and its "
+        f"score would then be too high. {remedy}"
     )
 
 

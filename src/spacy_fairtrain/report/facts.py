@@ -1,5 +1,6 @@
 """Everything that a report can tell, read back from a run's files."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
 from ..evaluation.scoring import Evaluation
 from ..files import read_csv, read_json, strict
+from ..outputs import EXTRA_TABLES
 from ..training.logger import read_log
 
 
@@ -27,6 +29,12 @@ class Facts:
     training: dict[str, Any] | None = None
     log: list[dict[str, Any]] = field(default_factory=list)
     comparison: pd.DataFrame | None = None
+    tables: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+    """The rows of predictions.csv, passages.csv and features.csv, where there are such."""
+
+    @property
+    def fails_baseline(self) -> bool:
+        return fails_baseline(self.scores)
 
     @property
     def folds(self) -> list[dict[str, Any]]:
@@ -51,6 +59,8 @@ class Facts:
         )
         if (folder / "errors.csv").exists():
             facts.mistakes = read_csv(folder / "errors.csv")
+        for name in (name for name in EXTRA_TABLES if (folder / name).exists()):
+            facts.tables[name] = read_csv(folder / name)
         if data:
             facts.read_origin(folder / "fold-1" if facts.folds else folder, data)
         return facts
@@ -58,10 +68,13 @@ class Facts:
     @classmethod
     def from_evaluation(cls, evaluation: Evaluation, title: str, corpus: CorpusFile) -> "Facts":
         """Take scores that are still in memory, in the form that they would have on disk."""
-        mistakes = [{name: str(cell) for name, cell in row.items()} for row in evaluation.mistakes]
-        scores = strict(evaluation.scores)
         return cls(
-            title=title, audit=evaluation.audit, scores=scores, mistakes=mistakes, corpus=corpus
+            title=title,
+            audit=evaluation.audit,
+            scores=strict(evaluation.scores),
+            mistakes=_as_text(evaluation.mistakes),
+            corpus=corpus,
+            tables={name: _as_text(rows) for name, rows in evaluation.tables.items()},
         )
 
     def read_origin(self, model: Path, data: Path) -> None:
@@ -69,3 +82,19 @@ class Facts:
         self.conversion = read_json(data / "conversion.json")
         self.training, self.log = read_json(model / "training.json"), read_log(model)
         self.split = None if self.folds else read_json(data / "split.json")
+        if (model / "features.csv").exists():
+            self.tables["features.csv"] = read_csv(model / "features.csv")
+
+
+def _as_text(rows: list[dict[str, Any]]) -> list[dict[str, str]]:
+    return [{name: str(cell) for name, cell in row.items()} for row in rows]
+
+
+def lead_baseline(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the baseline by the score that leads, or nothing if there is no baseline."""
+    baseline = scores.get("baseline", {})
+    return dict(baseline | baseline.get("lead", {}))
+
+
+def fails_baseline(scores: Mapping[str, Any]) -> bool:
+    return not lead_baseline(scores).get("is_beaten", True)

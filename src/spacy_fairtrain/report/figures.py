@@ -12,11 +12,13 @@ from matplotlib.lines import Line2D
 from ..audit.display import ratio_label
 from ..audit.findings import headline_rows
 from ..audit.result import Audit
+from ..books import spread
 from ..metrics import ALL, CRITERIA, METRICS
 from .drawing import BAND, COLOURS, MARKERS, VERDICTS, short, style
 
 AXIS = (0.25, 4.0)
 _MOST_ROWS = 60
+_MOST_DOTS = 1500
 _RIGHT_OF_ROW = ("axes fraction", "data")
 _MOST_LINES = len(COLOURS)
 
@@ -345,4 +347,27 @@ def rounds_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
     axes.set(xlabel="words annotated for training", ylabel=f"test {score}", ylim=(0, 1))
     axes.set_xlim(left=0)
     axes.legend(loc="best")
+    return figure
+
+
+@style()
+def predictions_figure(rows: Sequence[Mapping[str, str]]) -> Figure:
+    """Draw predicted against true numbers, with their intervals where there are few."""
+    shown = pd.DataFrame([rows[position] for position in spread(len(rows), _MOST_DOTS)])
+    table = shown[["gold", "prediction", "low", "high"]].apply(pd.to_numeric)
+    figure = Figure((4.4, 4.2))
+    axes = figure.subplots()
+    is_sparse = len(table) <= _MOST_ROWS
+    if is_sparse and table["low"].notna().all():
+        bars = (table["gold"], table["low"], table["high"])
+        axes.vlines(*bars, color=COLOURS[0], alpha=0.25, linewidth=1, label="90% interval")
+        axes.legend(loc="upper left")
+    size, alpha = (4, 1) if is_sparse else (2.5, 0.35)
+    axes.plot(
+        table["gold"], table["prediction"], "o", color=COLOURS[0], ms=size, alpha=alpha, mew=0
+    )
+    ends = [table["gold"].min(), table["gold"].max()]
+    axes.plot(ends, ends, ":", color="grey")
+    sample = f" ({len(table):,} of {len(rows):,} texts)" if len(table) < len(rows) else ""
+    axes.set(xlabel=f"true{sample}", ylabel="predicted")
     return figure

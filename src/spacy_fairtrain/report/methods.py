@@ -10,6 +10,7 @@ from ..models import all_model_kinds
 from ..models.base import describe_network
 from ..notes import Note
 from .facts import Facts
+from .prose import books_sentence
 
 
 def methods(facts: Facts) -> str:
@@ -35,6 +36,11 @@ def _corpus(facts: Facts) -> Iterator[str]:
             of_pool = f"a pool of {pool['documents']:,} documents and {pool['words']:,} words"
             size = f"{size} annotated, and {of_pool}" if facts.corpus.sources() else of_pool
         yield f"We used {facts.corpus.title or 'our corpus'}{credit}, with {size}."
+        if facts.corpus.paratext == "leave_out":
+            yield "Title pages, tables of contents, and front and back matter were left out."
+        if books := facts.conversion.get("books"):
+            yield books_sentence(books)
+            yield "Each text counted equally, and its passages' predictions were averaged."
         if unchecked := facts.conversion.get("unchecked_words"):
             yield f"{unchecked:,} tokens had unchecked labels, and served only for training."
         if any(change["reason"].startswith("a review") for change in facts.conversion["changes"]):
@@ -98,6 +104,8 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
     else:
         model = describe_network("trained from our own configuration", settings)
     yield f"The model (spaCy {training['versions']['spacy']}, seed {training['seed']}) was {model}."
+    if settings.get("mask_names"):
+        yield "Words that are capitalised within a sentence were masked as proper names."
     if settings["oversample"]:
         yield f"The training set was oversampled by {', '.join(settings['oversample'])}."
     if any(settings["augment"].values()):
@@ -120,9 +128,11 @@ def _statistics(facts: Facts) -> Iterator[str]:
         f"(n = {audit.groups['units'].iloc[0]:,}) as one independent observation; they are "
         f"{intervals}."
     )
+    if rare := facts.scores.get("rare_labels"):
+        yield f"Means over labels leave out {len(rare)} with fewer than five training texts."
     if facts.training:
         yield "They do not include the variation between training runs."
-    if len(audit.ratios):
+    if len(audit.ratios) and not facts.fails_baseline:
         references = audit.groups[audit.groups["reference"] & (audit.groups["attribute"] != ALL)]
         compared = "; ".join(
             f"{row.attribute} against {row.group}" for row in references.itertuples()

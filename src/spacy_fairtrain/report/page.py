@@ -13,6 +13,7 @@ from ..outputs import FIGURE_FILES, matching
 from . import figures, prose, sections
 from .drawing import save_figure
 from .facts import Facts
+from .learnt import learnt
 from .methods import methods
 from .tables import latex_table, markdown_table, markdown_text
 from .terminal import balance_rows, comparison_rows, rounds_rows
@@ -67,6 +68,8 @@ def write_report(facts: Facts, folder: Path) -> Path:
                 methods=methods(facts),
                 comparison=None if facts.comparison is None else comparison_rows(facts.comparison),
                 rounds=rounds_rows(facts.rounds) if facts.rounds else None,
+                learnt=learnt(facts),
+                books_sentence=prose.books_sentence,
                 figures=_figures(facts, new_figures),
                 cautions=prose.cautions(facts),
                 balance=balance_rows(facts.split) if facts.split else None,
@@ -100,10 +103,13 @@ def _figures(facts: Facts, folder: Path) -> dict[str, Any]:
         "groups": save_figure(figures.groups_figure(audit), folder / "groups"),
         "losses": None,
         "rounds": None,
+        "predictions": None,
         "calibration": [],
     }
     if len(audit.ratios):
         save_figure(figures.ratios_figure(audit), folder / "ratios")
+    if audit.task_kind.numeric and (rows := facts.tables.get("predictions.csv")):
+        drawn["predictions"] = save_figure(figures.predictions_figure(rows), folder / "predictions")
     if facts.rounds and len(facts.rounds["table"]) > 1:
         figure = figures.rounds_figure(facts.rounds["table"])
         drawn["rounds"] = save_figure(figure, folder / "rounds")

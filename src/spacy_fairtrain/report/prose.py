@@ -4,27 +4,40 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..audit.display import main_label
-from ..formatting import number
+from ..books import PASSAGE_WORDS
+from ..formatting import number, with_interval
 from ..metrics import ALL, METRICS
-from ..notes import Note
+from ..notes import Note, auditing
 from ..notes.splitting import CAUTIONS
-from .facts import Facts
+from .facts import Facts, lead_baseline
 
 
 def summary(facts: Facts) -> list[str]:
     """Say how good the model is, in a few sentences."""
     audit, label = facts.audit, main_label(facts.audit)
     rates = {row.metric: row for row in audit.overall.itertuples() if row.label == label}
-    sentences = [
-        _headline(rates[audit.task_kind.headline_metric], is_held_out=bool(facts.training))
-    ]
+    sentences = [baseline_warning(facts.scores)] if facts.fails_baseline else []
+    sentences.append(_headline(rates[audit.lead_metric], is_held_out=bool(facts.training)))
+    if audit.lead_metric != audit.task_kind.headline_metric:
+        sentences.append(
+            "That is the share of each class that it gets right, averaged over the classes. They "
+            f"are so uneven that plain accuracy, {number(rates['accuracy'].value)}, would mislead."
+        )
+    if "coverage" in rates:
+        coverage = rates["coverage"]
+        sentences.append(
+            "Each prediction has an interval that is meant to hold the true number nine times in "
+            f"ten. Here that share is {with_interval(coverage.value, coverage.low, coverage.high)}."
+        )
+    elif audit.task_kind.numeric and facts.training and "reading" in facts.training:
+        sentences.append("There were too few held-out units to give each prediction an interval.")
     if "recall" in rates and rates["recall"].value > 0:
         sentences.append(
             f"It finds {rates['recall'].value:.0%} of what the annotators marked, and "
             f"{rates['precision'].value:.0%} of what it marks is right."
         )
-    baseline = facts.scores.get("baseline")
-    if baseline and baseline.get("label", ALL) == label:
+    baseline = lead_baseline(facts.scores)
+    if baseline and not facts.fails_baseline and baseline.get("label", ALL) == label:
         sentences.append(
             f"A trivial baseline ({baseline['description']}) reaches "
             f"{number(baseline['value'])}, so the model is {_against_baseline(baseline)}."
@@ -42,6 +55,24 @@ def summary(facts: Facts) -> list[str]:
             f"{agreement['value']:.2f}, which bounds what any score can mean."
         )
     return sentences
+
+
+def baseline_warning(scores: Mapping[str, Any]) -> str:
+    baseline = lead_baseline(scores)
+    value = baseline["value"] + (baseline["gain"]["value"] or 0)
+    words = METRICS[baseline["metric"]].words
+    return auditing.no_better_than_baseline(
+        words, value, baseline["value"], baseline["description"]
+    )
+
+
+def books_sentence(books: Mapping[str, int]) -> str:
+    """Say what was sampled of the long texts."""
+    return (
+        f"{books['books']:,} long text(s) were each read as up to {books['most_passages']} "
+        f"passages of about {PASSAGE_WORDS} words, spread evenly: {books['sampled_words']:,} of "
+        f"their {books['words']:,} words."
+    )
 
 
 def _headline(rate: Any, *, is_held_out: bool) -> str:

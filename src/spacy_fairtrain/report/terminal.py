@@ -13,7 +13,8 @@ from ..doc_data import VALUE_KEY
 from ..errors import listing
 from ..formatting import number, with_interval
 from ..metrics import ALL, METRICS
-from .prose import change_sentence
+from .facts import fails_baseline, lead_baseline
+from .prose import baseline_warning, books_sentence, change_sentence
 
 _MOST_ROWS = 30
 _MOST_CHANGES = 10
@@ -28,8 +29,11 @@ def _short_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str
 def conversion_totals(summary: Mapping[str, Any]) -> list[str]:
     """Say how large a corpus is, and what became of its annotations."""
     totals = summary["annotations"]
+    size = f"{summary['documents']:,} documents, {summary['words']:,} tokens."
+    if books := summary.get("books"):
+        size += f"\n{paragraph(books_sentence(books))}"
     return [
-        f"{summary['documents']:,} documents, {summary['words']:,} tokens.",
+        size,
         f"Annotations: {totals['read']:,} read = {totals['kept']:,} kept + {totals['repaired']:,} "
         f"repaired + {totals['left_out']:,} left out.",
     ]
@@ -86,7 +90,9 @@ def split_text(summary: Mapping[str, Any]) -> str:
 
 
 def baseline_text(scores: Mapping[str, Any]) -> str:
-    baseline = scores["baseline"]
+    if fails_baseline(scores):
+        return paragraph(baseline_warning(scores))
+    baseline = lead_baseline(scores)
     return paragraph(
         f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
         f"{number(baseline['value'], 3)}."
@@ -177,14 +183,15 @@ def curve_text(frame: pd.DataFrame) -> str:
 
 
 def counts_rows(frame: pd.DataFrame) -> Table:
-    """Tabulate each label's count in the whole corpus or, for numbers, their mean."""
+    """Tabulate each label's count in the whole corpus or, for numbers, the means by group."""
     overall = frame[frame["attribute"] == ALL]
     is_mean = overall["label"].tolist() == [VALUE_KEY]
     rows = []
-    for row in overall.itertuples():
+    for row in (frame if is_mean else overall).itertuples():
         if is_mean:
             corrected = with_interval(row.corrected_rate, row.rate_low, row.rate_high)
-            rows.append(["mean", number(row.raw_rate), corrected])
+            name = "mean" if row.attribute == ALL else f"{row.attribute} = {row.group}"
+            rows.append([name, number(row.raw_rate), corrected])
         elif pd.isna(row.corrected):
             rows.append([row.label, f"{row.raw:,.0f}", "–"])
         else:

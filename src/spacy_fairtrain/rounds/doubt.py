@@ -9,6 +9,7 @@ from spacy.util import minibatch
 from tqdm import tqdm
 
 from ..annotate.entities import is_plain_recogniser, token_doubts
+from ..components.loading import predict
 from ..components.spans import Candidate, SpanRecognizer
 from ..tasks import Task
 from ..values import name_key
@@ -35,10 +36,11 @@ def doubts(nlp: Language, task: Task, texts: Sequence[str]) -> list[list[Doubt]]
     progress = tqdm(texts, "Asking the model", unit=" passages", disable=None, delay=1, leave=False)
     found: list[list[Doubt]] = []
     for batch in minibatch(progress, _READ_TOGETHER):
-        docs = [nlp.tokenizer(text) for text in batch]
         if task.level == "text":
-            found += [_on_classes(doc, task) for doc in nlp.pipe(docs)]
-        elif is_plain_recogniser(nlp):
+            found += [_on_classes(doc, task) for doc in predict(nlp, ((t, {}) for t in batch))]
+            continue
+        docs = [nlp.tokenizer(text) for text in batch]
+        if is_plain_recogniser(nlp):
             found += map(_on_tokens, docs, token_doubts(nlp, docs))
         else:
             found += map(_on_spans, docs, span_candidates(nlp, task, docs))

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..corpus.cutting import count_words, cut_text
+from spacy.tokens import Doc
+
 from ..corpus.pool import Census, Pool, PoolText
 from ..corpus.rounds import Design, Passage
-from ..corpus.units import is_row_number, text_key
+from ..corpus.units import document_key, is_row_number, text_key
+from ..cutting import count_words, cut_text
 from .design import random_number
 
 CANDIDATE_CHARACTERS = 1_200_000
@@ -57,12 +59,12 @@ def _cost(candidate: Candidate) -> int:
 class Seen:
     """The texts that are annotated, or that a round has offered."""
 
-    def __init__(self, offered: Sequence[Passage], annotated: Mapping[str, list[str]]) -> None:
+    def __init__(self, offered: Sequence[Passage], annotated: Sequence[Sequence[Doc]]) -> None:
         """`annotated` holds the passages of each of the source's documents."""
         self.texts = [passage.text for passage in offered]
-        self.texts += [text for passages in annotated.values() for text in passages]
+        self.texts += [doc.text for passages in annotated for doc in passages]
         self.keys = {text_key([text]) for text in self.texts}
-        self.documents = {text_key(passages) for passages in annotated.values()}
+        self.documents = set(map(document_key, annotated))
         self.places: dict[str, list[tuple[int, int]]] = {}
         for passage in offered:
             place = (passage.start, passage.start + len(passage.text))

@@ -13,7 +13,7 @@ from ..components.loading import predict
 from ..corpus.pool import Census, Pool
 from ..corpus.rounds import Design, Passage, Round, design_of
 from ..corpus.settings import CorpusFile
-from ..corpus.units import lasting_key, text_key
+from ..corpus.units import document_key, lasting_key
 from ..doc_data import is_from_source, meta_of
 from ..errors import InputError
 from ..notes import rounds as sentences
@@ -137,7 +137,7 @@ def _survey(pool: Pool, known: Knowledge, earlier: Design | None) -> tuple[Censu
     for name in known.sets:
         role: Role = "test" if name == "test" else "train"
         for document, docs in known.source_documents(name).items():
-            key = text_key(doc.text for doc in docs)
+            key = document_key(docs)
             value = meta_of(docs[0]).get(corpus.unit or "", "")
             by_text[key] = roles[lasting_key(value, document, key)] = role
     offered: dict[str, list[Passage]] = {}
@@ -167,11 +167,7 @@ def _test_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]
 
 def _seen(known: Knowledge) -> Seen:
     offered = [passage for each in known.rounds for passage in each.manifest.passages]
-    annotated = {
-        f"{name} {document}": [doc.text for doc in docs]
-        for name in known.sets
-        for document, docs in known.source_documents(name).items()
-    }
+    annotated = [docs for name in known.sets for docs in known.source_documents(name).values()]
     return Seen(offered, annotated)
 
 

@@ -14,8 +14,8 @@ from spacy.training import Example
 
 from ..audit.contrast import Estimate, Scores
 from ..components.loading import load_model
-from ..corpus.cutting import count_words
 from ..corpus.docbins import read_docs, write_docs
+from ..cutting import count_words
 from ..doc_data import drawn
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of

@@ -9,8 +9,8 @@ import pandas as pd
 from spacy.tokens import Doc
 
 from ..components.loading import load_model
-from ..corpus.cutting import count_words
 from ..corpus.rounds import Passage
+from ..cutting import count_words
 from ..doc_data import is_unchecked
 from ..errors import InputError
 from ..experiments.trials import Trial, run_trials

@@ -78,6 +78,7 @@ def convert(
     decimal: str | None = None,
     empty_texts: str | None = None,
     unfinished_texts: str | None = None,
+    paratext: str | None = None,
     title: str | None = None,
 ) -> Corpus:
     """Read an annotated corpus, from `source` and `task` or from a corpus file.
@@ -101,6 +102,7 @@ def convert(
         decimal: The decimal mark, where it is unclear.
         empty_texts: "keep" or "leave_out" the texts that nobody may have come to.
         unfinished_texts: "keep" or "leave_out" the texts that may be annotated in part.
+        paratext: For whole texts, "leave_out" title pages, contents, and front and back matter.
         title: The corpus's name in the report.
     """
     keys = {name: value for name, value in locals().items() if name in CorpusFile.model_fields}

@@ -12,7 +12,7 @@ from ..audit.result import Audit
 from ..evaluation.scoring import Evaluation, evaluate_model
 from ..files import read_json
 from ..notebook_html import html_block, html_paragraph, html_table
-from ..outputs import STEP_RECORDS, output_folder, shared_folder
+from ..outputs import EXTRA_TABLES, STEP_RECORDS, output_folder, shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
 from ..report.terminal import baseline_text, rounds_rows, rounds_text
@@ -34,7 +34,9 @@ class Results:
         """Read the results that a project's step `evaluate` wrote."""
         facts = Facts.from_disk(run.output, run.title, run.corpus, run.data)
         scores = {key: value for key, value in facts.scores.items() if key != "fairness"}
-        return cls(facts, Evaluation(facts.audit, scores, list(facts.mistakes or []), []))
+        tables = {name: rows for name, rows in facts.tables.items() if name in EXTRA_TABLES}
+        mistakes = list(facts.mistakes or [])
+        return cls(facts, Evaluation(facts.audit, scores, mistakes, [], tables))
 
     @property
     def audit(self) -> Audit:
@@ -45,6 +47,16 @@ class Results:
     def errors(self) -> pd.DataFrame:
         """A row for each disagreement between the model and the annotations."""
         return pd.DataFrame(self._evaluation.mistakes)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """For whole texts, a row for each held-out one, with its prediction and probabilities."""
+        table = pd.DataFrame(self._evaluation.tables.get("predictions.csv", []))
+        numbers = [name for name in table if name.startswith("p(")]
+        if self.audit.task_kind.numeric:
+            numbers = ["gold", "prediction", "low", "high"]
+        table[numbers] = table[numbers].apply(pd.to_numeric)
+        return table
 
     def to_disk(self, folder: str | Path) -> None:
         """Write metrics.json, the tables, errors.csv and the predictions."""
@@ -106,6 +118,7 @@ def evaluate(
             replace(model._recipe, corpus=settings),
             code_digest(without=("report",)),
         )
+        evaluation.tables["rounds.csv"] = evaluation.scores["rounds"]["table"]
     facts = Facts.from_evaluation(evaluation, model._title, settings)
     facts.read_origin(model.folder, model._data)
     return Results(facts, evaluation)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..components.loading import load_model
 from ..console import bullets, paragraph
-from ..corpus.cutting import count_words
 from ..corpus.rounds import FINDINGS, Round, read_rounds
 from ..corpus.settings import SPLITS
 from ..corpus.tokens import blank_language
+from ..cutting import count_words
 from ..errors import InputError
 from ..files import read_json, write_frame
 from ..notes import rounds as sentences
@@ -22,6 +22,7 @@ from ..rounds.doubt import gives_probabilities
 from ..rounds.names import NameList, read_names
 from ..rounds.planning import Knowledge, plan_round
 from ..rounds.review import find_suspects, findings_table, review_items
+from ..spacy_internals import remember_more_words
 from ..workflow.catalogue import STEPS, chain_to
 from ..workflow.records import code_digest, is_current
 from ..workflow.run import Run
@@ -69,6 +70,7 @@ def _knowledge(run: Run) -> tuple[Knowledge, list[str]]:
     if (run.output / "model-best").is_dir():
         model = run.output / "model-best"
         known.model = load_model(model, gpu_id=run.gpu_id, cache=run.recipe.cache)
+        remember_more_words(known.model)
     elif corpus.rounds.names:
         names = read_names(corpus.rounds.names, labels)
         nlp = blank_language(corpus.lang, corpus.tokens)

@@ -16,7 +16,14 @@ from ..corpus.settings import CorpusFile, Training, validated
 from ..errors import InputError
 from ..files import digest_path, read_json
 from ..notebook_html import html_block, html_paragraph
-from ..outputs import EVALUATION_FILES, FIGURE_FILES, REPORT_FILES, claim_folder, discard_written
+from ..outputs import (
+    EVALUATION_FILES,
+    EXTRA_TABLES,
+    FIGURE_FILES,
+    REPORT_FILES,
+    claim_folder,
+    discard_written,
+)
 from ..template import template_root
 from ..training.recipe import Recipe, model_settings
 from ..training.train import train_model
@@ -94,6 +101,8 @@ def train(
     epochs: float | None = None,
     learner: str | None = None,
     select: str | None = None,
+    representation: str | None = None,
+    mask_names: bool | None = None,
     oversample: Sequence[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> Model:
@@ -109,10 +118,13 @@ def train(
         epochs: How often to go through the training set. Without it, the size decides.
         learner: For a model that is fitted in one step: "logistic", "svm", "forest" or "mlp".
         select: Keep the step with the best "score", "dev_loss" or "worst_group".
+        representation: For "linear": "tfidf", "counts", or "frequent_words" as in stylometry.
+        mask_names: For whole texts, hide proper names from the model.
         oversample: "labels" or metadata fields, whose rare values are repeated in training.
         overrides: Settings of the spaCy config, by their dotted names.
     """
     keys = {"encoder": encoder, "epochs": epochs, "learner": learner, "select": select}
+    keys |= {"representation": representation, "mask_names": mask_names}
     extra = validated(Training, keys | {"oversample": oversample, "overrides": overrides})
     corpus, folder = sets.settings, Path(output)
     name, settings = model_settings(corpus, model, extra)
@@ -128,5 +140,5 @@ def train(
             sets._corpus.to_disk(data)
     print(f"Training the model {name} for {corpus.task}.", flush=True)
     train_model(recipe, data, folder)
-    discard_written(folder, [*EVALUATION_FILES, "rounds.csv", *REPORT_FILES, *FIGURE_FILES])
+    discard_written(folder, [*EVALUATION_FILES, *EXTRA_TABLES, *REPORT_FILES, *FIGURE_FILES])
     return Model(corpus, folder, data, f"{corpus.title or 'The corpus'}: model {name}", recipe)

@@ -71,7 +71,13 @@ class Numbers(Task):
             problem = "Some texts have no predicted number."
             raise InputError(problem, "Does the pipeline do regression?")
         gold, predicted = np.array([_gold_and_predicted(example) for example in examples]).T
-        return Counts([error_block(gold, predicted)])
+        block = error_block(gold, predicted)
+        intervals = [example.predicted.user_data.get("interval") for example in examples]
+        if all(intervals):
+            low, high = np.array(intervals).T
+            counts = {**block.counts, "covered": (low <= gold) & (gold <= high)}
+            block = block._replace(counts=counts, metrics=(*block.metrics, "coverage"))
+        return Counts([block])
 
     def count_errors(self, examples: Sequence[Example]) -> dict[str, CountErrors]:
         errors = self.count(examples).blocks[0].counts

@@ -61,6 +61,12 @@ def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
         "pipeline": [*(name for name in components if name != task), task],
     }
     config["corpora"]["train"] |= {"task": task, "oversample": list(settings.oversample)}
+    if settings.mask_names:
+        for corpus in ("train", "dev"):
+            config["corpora"][corpus]["mask_names"] = True
+    if recipe.corpus.task_kind.level == "text":
+        is_weighted = recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind)
+        config["corpora"]["train"]["even_books"] = not is_weighted or settings.learner == "mlp"
     if recipe.corpus.tokens == "fine":
         config["initialize"]["before_init"] = {"@callbacks": "fairtrain.FineTokens.v1"}
     if changes := settings.augment.model_dump(exclude_defaults=True):
@@ -90,6 +96,8 @@ def _set_up_learner(config: Config, head: dict[str, Any], recipe: Recipe) -> Non
         "dev": "${paths.dev}",
         "seed": "${system.seed}",
         "vectors": settings.vectors,
+        "most_frequent": settings.most_frequent,
+        "mask_names": settings.mask_names,
     }
 
 

@@ -110,5 +110,10 @@ def _check(settings: Training, corpus: CorpusFile) -> None:
     if settings.model not in suitable and not settings.config:
         problem = f"The model `{settings.model}` cannot do {corpus.task}."
         raise InputError(problem, f"Choose from: {', '.join(suitable)}.")
+    if settings.mask_names and (corpus.task_kind.level != "text" or settings.config):
+        raise InputError("`mask_names` is for whole texts, and for the built-in models.")
+    sets_most_frequent = settings.most_frequent != Training().most_frequent
+    if sets_most_frequent and settings.representation != "frequent_words":
+        raise InputError("`most_frequent` needs `representation: frequent_words`.")
     if settings.select == "worst_group" and not corpus.groups:
         raise InputError("`select: worst_group` needs `groups` in the corpus file.")

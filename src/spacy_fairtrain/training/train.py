@@ -1,10 +1,12 @@
 """Running spaCy's training so that a failure never costs the previous model."""
 
 import io
+import json
 import platform
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -13,15 +15,22 @@ from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
+from ..books import MOST_PASSAGES
 from ..components.learner import Learner
-from ..components.loading import select_device
+from ..components.loading import load_model, predict, select_device
+from ..components.reading import TextReading, margin_of
+from ..corpus.docbins import read_docs
 from ..corpus.sources import MAX_TEXT_CHARACTERS
+from ..doc_data import VALUE_KEY
 from ..errors import InputError
 from ..files import digest_path, read_json, remove, staged, write_csv, write_json
+from ..spacy_internals import docbin_user_data
 from .config import assemble_config, config_errors
 from .diagnosis import diagnose
 from .logger import read_log
 from .recipe import CUSTOM, Recipe
+from .sampling import usual_passages
+from .strongest import COLUMNS, strongest_words
 
 _PACKAGES = (
     "spacy-fairtrain",
@@ -49,8 +58,8 @@ class _Console(io.StringIO):
 def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False) -> dict[str, Any]:
     """Do what `spacy train` does, on `data`'s train.spacy and dev.spacy. Returns training.json."""
     started, cpu_started = time.monotonic(), time.process_time()
-    lengths = [len(tokens) for tokens in DocBin().from_disk(data / "train.spacy").tokens]
-    config = assemble_config(recipe, data, words=sum(lengths), texts=len(lengths))
+    words, passages, reading = _measure(recipe, data)
+    config = assemble_config(recipe, data, words=words, texts=passages)
     select_device(recipe.gpu_id)
     with staged(output, "training") as scratch:
         config.to_disk(scratch / "config.cfg", interpolate=False)
@@ -70,6 +79,10 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
                 ) from None
         nlp.max_length = MAX_TEXT_CHARACTERS
         nlp.meta["fairtrain"] = _provenance(recipe, data)
+        learner = next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, Learner)), None)
+        if reading:
+            reading = replace(reading, margin=learner.cfg.get("margin") if learner else None)
+            nlp.meta["fairtrain"]["reading"] = reading.to_meta()
         train(
             nlp,
             scratch,
@@ -77,6 +90,8 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
             stdout=io.StringIO() if quiet else _Console(),
             stderr=io.StringIO() if quiet else sys.stderr,
         )
+        if reading and recipe.corpus.task_kind.numeric and not learner:
+            nlp.meta["fairtrain"]["reading"] = _add_margin(scratch / "model-best", data, recipe)
         log = read_log(scratch)
         best = [row for row in log if row["best"]][-1]
         diagnosis = diagnose(log)
@@ -95,18 +110,44 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
             "cpu_seconds": round(time.process_time() - cpu_started, 1),
             **nlp.meta["fairtrain"],
         }
-        for _, pipe in nlp.pipeline:
-            if isinstance(pipe, Learner):
-                summary["regularisation"] = pipe.cfg["chosen"]
-                write_csv(
-                    scratch / "features.csv",
-                    ("label", "feature", "weight"),
-                    pipe.strongest_features(),
-                )
+        if learner:
+            summary["regularisation"] = learner.cfg["chosen"]
+            write_csv(scratch / "features.csv", COLUMNS, strongest_words(learner, data, recipe))
         write_json(scratch / "training.json", summary)
     if "regularisation" not in summary:
         remove(output / "features.csv")  # an earlier, linear model's
     return summary
+
+
+def _measure(recipe: Recipe, data: Path) -> tuple[int, int, TextReading | None]:
+    """Return the training set's words and passages, and how its model is to read whole texts."""
+    docbin = DocBin(store_user_data=True).from_disk(data / "train.spacy")
+    words = sum(map(len, docbin.tokens))
+    if recipe.corpus.task_kind.level != "text" or recipe.settings.config:
+        return words, len(docbin), None
+    user_data = docbin_user_data(docbin)
+    books = [each["book"] for each in user_data if "book" in each]
+    reading = TextReading(
+        task=recipe.corpus.task,
+        most_passages=books[0]["most_passages"] if books else MOST_PASSAGES,
+        mask_names=recipe.settings.mask_names,
+    )
+    passages = len(user_data) + sum(len(book["lengths"]) - 1 for book in books)
+    examples = len(user_data) * usual_passages(user_data)
+    return words * examples // passages, examples, reading
+
+
+def _add_margin(model: Path, data: Path, recipe: Recipe) -> dict[str, Any]:
+    """Measure on the dev set how far a network's numbers are off, and note it in its meta."""
+    nlp = load_model(model, gpu_id=recipe.gpu_id)
+    dev = read_docs(data / "dev.spacy", nlp.vocab)
+    predicted = predict(nlp, ((doc.text, dict(doc.user_data)) for doc in dev))
+    errors = [a.cats[VALUE_KEY] - b.cats[VALUE_KEY] for a, b in zip(predicted, dev, strict=True)]
+    units = {doc.user_data.get("unit", position) for position, doc in enumerate(dev)}
+    meta = json.loads((model / "meta.json").read_bytes())
+    meta["fairtrain"]["reading"]["margin"] = margin_of(errors, len(units))
+    write_json(model / "meta.json", meta)
+    return dict(meta["fairtrain"]["reading"])
 
 
 def package_versions() -> dict[str, str]:

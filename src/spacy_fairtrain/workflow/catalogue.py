@@ -11,7 +11,7 @@ from ..corpus.settings import Reading
 from ..corpus.sources import SourceFile, find_files
 from ..evaluation.scoring import AUDIT_KEYS
 from ..files import digest_path, read_csv
-from ..outputs import EVALUATION_FILES, FIGURE_FILES, PREDICTIONS, REPORT_FILES
+from ..outputs import EVALUATION_FILES, EXTRA_TABLES, FIGURE_FILES, PREDICTIONS, REPORT_FILES
 from .run import Run
 
 _MOST_DIGESTED_BYTES = 200 * 2**20
@@ -170,7 +170,7 @@ _STEPS = [
             _digests(run.data, "test.spacy", "split.json"),
         ),
         outputs=EVALUATION_FILES,
-        extras=("rounds.csv",),
+        extras=EXTRA_TABLES,
         workfiles=tuple(f"rounds/{pattern}" for pattern in _TRIALS),
         skippable=True,
     ),
@@ -192,7 +192,7 @@ _STEPS = [
         folder=lambda run: run.output / "crossval",
         inputs=lambda run: (run.origin, _split_settings(run), _audit_settings(run)),
         outputs=("metrics.json",),
-        extras=(*EVALUATION_FILES, *REPORT_FILES, *FIGURE_FILES),
+        extras=(*EVALUATION_FILES, *EXTRA_TABLES, *REPORT_FILES, *FIGURE_FILES),
         workfiles=_TRIALS,
         progress=("*/finished",),
     ),

@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn", "sampling_weight")
-_NO_METADATA = ("meta", "span_attributes", "drawn", "sampling_weight", "unchecked", "reviewed")
+_NO_METADATA = (
+    "meta",
+    "span_attributes",
+    "drawn",
+    "sampling_weight",
+    "unchecked",
+    "reviewed",
+    "book",
+)
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:

@@ -28,6 +28,7 @@ class ReadOptions:
     offsets: str | None = None
     elements: Sequence[str] = ()
     reading: str = "editor"
+    paratext: str = "keep"
     header: Mapping[str, str] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger)
     parsed: dict[str, Any] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from ...values import tidy
+from ..ledger import LEFT_OUT
 from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
 from .base import Format
@@ -68,6 +69,8 @@ BLOCKS = {
     "back",
 }
 _BREAKS = {"lb", "pb", "cb", "gap", "space"}
+_SPACES = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
+_PARATEXT_TYPES = {"titlepage", "contents", "toc", "imprint", "colophon", "advertisement"}
 _READINGS = {"editor": ("corr", "expan", "reg"), "source": ("sic", "abbr", "orig")}
 _USUAL_HEADER = {
     "title": "fileDesc/titleStmt/title",
@@ -107,6 +110,12 @@ class RunningText:
         if name in _NOT_TEXT or not name:
             self._leave_out(element, f"it is inside <{name}>, which is not running text")
             return
+        if self.options.paratext == "leave_out" and _is_paratext(name, element):
+            words = tidy(" ".join(element.itertext()))[:200]
+            reason = "it is front or back matter, a title page or a table of contents"
+            self.options.ledger.note(self.record, "paratext", LEFT_OUT, f"<{name}> {words}", reason)
+            self.record.is_body_alone = True
+            return
         if name in _BREAKS and element.get("break") == "no":
             self.gap, self.joined = "", True
         elif name in _BREAKS or name in BLOCKS:
@@ -142,7 +151,10 @@ class RunningText:
 
     def _add(self, node: Any, in_tail: bool, preserve: bool) -> None:
         raw = (node.tail if in_tail else node.text) or ""
-        for match in re.finditer(r"(?s)(.+)" if preserve else r"([^ \t\r\n]+)|[ \t\r\n]+", raw):
+        pattern = r"(?s)(.+)" if preserve else r"([^ \t\r\n]+)|[ \t\r\n]+"
+        if self.options.task.level == "text" and not preserve:  # no word's own place is needed
+            raw, pattern = _SPACES.sub(" ", raw), r"([^ ](?:.*[^ ])?)| "
+        for match in re.finditer(pattern, raw):
             if match[1] is None:
                 self._separate("")
                 continue
@@ -174,6 +186,11 @@ class RunningText:
                     f"{label} {tidy(''.join(inner.itertext()))[:80]!r} on line {inner.sourceline}"
                 )
                 self.options.ledger.leave_out_unread(self.record, item, reason)
+
+
+def _is_paratext(name: str, element: Any) -> bool:
+    kind = re.sub(r"[\W_]", "", element.get("type", "")).lower()
+    return name in ("front", "back", "titlePage") or kind in _PARATEXT_TYPES
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -245,14 +262,26 @@ def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator
         yield text
 
 
-def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
+def without_namespaces(header: Any) -> Any:
+    """Return a copy of a header in which users' paths need no prefix."""
     header = deepcopy(header)
-    for element in header.iter(etree.Element):  # so that users' paths need no prefix
+    for element in header.iter(etree.Element):
         element.tag = local_name(element)
+    return header
+
+
+def _from_the_header(path: str) -> str:
+    """Accept a path as XML editors give it: with prefixes, and from the document's root."""
+    path = re.sub(r"(?:^|(?<=[/\[(]))[A-Za-z]\w*:(?=[A-Za-z])", "", path)
+    return re.sub(r"^/*(?:TEI(?:\[1\])?/+)?teiHeader(?:\[1\])?/", "./", path)
+
+
+def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
+    header = without_namespaces(header)
     meta = {}
     for name, path in {**_USUAL_HEADER, **options.header}.items():
         try:
-            selected = header.xpath(path)
+            selected = header.xpath(_from_the_header(path))
         except etree.XPathError as error:
             raise file.error(f"The header path {path!r} is no XPath: {error}.") from None
         items = selected if isinstance(selected, list) else [selected]

@@ -1,0 +1,78 @@
+"""Setting a model beside the trivial baseline, and what follows if it does no better."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from spacy.training import Example
+
+from ..audit.contrast import Scores
+from ..audit.findings import Finding
+from ..audit.result import Audit
+from ..corpus.settings import CorpusFile
+from ..doc_data import drawn
+from ..metrics import ALL
+from ..notes import auditing
+
+_FEWEST_TO_TELL = 30
+
+
+def against_baseline(
+    examples: Sequence[Example],
+    by_baseline: Sequence[Example],
+    audit: Audit,
+    corpus: CorpusFile,
+    rare_labels: Collection[str],
+) -> dict[str, Any]:
+    """Return what metrics.json holds under `baseline`."""
+    task, both = corpus.task_kind, (examples, by_baseline)
+    label = audit.overall["label"].iloc[0] if corpus.positive else ALL
+    lead = _compared(*(Scores.of(each, task, positive=corpus.positive) for each in both))
+    baseline = {"description": task.baseline_words, "label": label, **lead}
+    if audit.lead_metric == "balanced_accuracy":
+        baseline["lead"] = _compared(*(Scores.balanced(each, task, rare_labels) for each in both))
+    return baseline
+
+
+def _compared(model: Scores, trivial: Scores) -> dict[str, Any]:
+    gain = model.minus(trivial)
+    return {
+        "metric": model.metric,
+        **trivial.score()._asdict(),
+        "gain": gain._asdict(),
+        "is_beaten": bool(model.sign * gain.value > 1e-9),
+    }
+
+
+def without_conclusions(audit: Audit) -> Audit:
+    """Take back the findings and verdicts, for a model that has learnt nothing of use."""
+    if not len(audit.ratios):
+        return audit
+    ratios = audit.ratios.copy()
+    judged = ratios["verdict"] != "not_estimable"
+    ratios.loc[judged, "verdict"] = "inconclusive"
+    ratios.loc[judged, "reason"] = "the model does not beat the trivial baseline"
+    ratios["more_units"] = np.nan
+    finding = Finding("open", "", "", auditing.no_conclusion_on_fairness())
+    return replace(audit, ratios=ratios, findings=[finding])
+
+
+def signs_of_a_name_list(by_list: Sequence[Example], corpus: CorpusFile) -> list[str]:
+    """Warn if a list of the training names is all but flawless, as it never is on people's work.
+
+    A list that made the labels marks every occurrence, so its precision gives it away even where
+    the test set has names that the training set lacks.
+    """
+    from_sources = [example for example in by_list if not drawn(example.reference)]
+    if not from_sources:
+        return []
+    counts = corpus.task_kind.count(from_sources).blocks[0].counts
+    right, false, missed = (int(counts[name].sum()) for name in ("tp", "fp", "fn"))
+    if right < _FEWEST_TO_TELL:
+        return []
+    precision, recall = right / (right + false), right / (right + missed)
+    f_score = 2 * right / (2 * right + false + missed)
+    if f_score >= 0.95 or (precision >= 0.98 and recall >= 0.75):
+        return [auditing.looks_machine_labelled(precision, recall)]
+    return []

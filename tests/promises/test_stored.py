@@ -10,6 +10,7 @@ from spacy_fairtrain.corpus.settings import load_corpus_file
 from spacy_fairtrain.doc_data import span_scores
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.evaluation.scoring import evaluate
+from spacy_fairtrain.metrics import AVERAGES
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
 
@@ -34,8 +35,9 @@ def test_a_stored_project_opens_and_predicts_as_it_did(tmp_path, archive, task):
         assert span_scores(now) == pytest.approx(span_scores(then), abs=0.01)
     facts = Facts.from_disk(project.output, "title", corpus, project.data)
     assert "each writer" in methods(facts)
-    rates = evaluate([held_out], corpus, "writer").audit.rates
-    as_then = rates["metric"].isin(facts.audit.rates["metric"])  # later releases add metrics
-    assert list(rates["value"][as_then]) == pytest.approx(
-        list(facts.audit.rates["value"]), nan_ok=True
+    now, then = (
+        # The means over labels have since gained one, and leave out labels too rare to learn.
+        list(audit.rates["value"][~audit.rates["metric"].isin(AVERAGES)])
+        for audit in (evaluate([held_out], corpus, "writer").audit, facts.audit)
     )
+    assert now == pytest.approx(then, nan_ok=True)

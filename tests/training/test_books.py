@@ -11,6 +11,7 @@ from spacy_fairtrain import api, books, read_corpus
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.components.tuning import Table
 from spacy_fairtrain.corpus.tokens import blank_language
+from spacy_fairtrain.files import read_csv
 from spacy_fairtrain.training.sampling import corpus_reader
 
 FILLER = ["the", "a", "of", "and", "she", "he", "went", "saw", "old", "day", "room", "letter"]
@@ -92,6 +93,10 @@ def test_books_are_scored_explained_and_annotated_as_books(project, small_books)
         expected = float(row[f"p({row['prediction']})"])
         assert float(scores[row["id"]]["score"]) == pytest.approx(expected, abs=1e-4)
     assert "gold count" in project.read("annotations/counts.csv")[0]["note"]
+    audit = ["audit", str(project.root / "assets/mine.jsonl"), "--task", "textcat", "--model"]
+    main([*audit, str(project.output / "model-best"), "--output", str(project.root / "audit")])
+    again = {row["id"]: row["p(sea)"] for row in read_csv(project.root / "audit/predictions.csv")}
+    assert all(again[row["id"]] == row["p(sea)"] for row in predictions)
     project.run("crossval", folds=2)
     assert len(project.read("crossval/predictions.csv")) == len(rows)
     misjudged = [row for row in project.read("crossval/passages.csv") if row["kind"] == "misjudged"]

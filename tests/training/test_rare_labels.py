@@ -12,6 +12,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from spacy_fairtrain import audit_examples, read_corpus
+from spacy_fairtrain.components import estimators
 from spacy_fairtrain.files import read_csv
 
 
@@ -103,3 +104,20 @@ def test_only_can_choose_among_the_labels(tmp_path):
         tmp_path / "a.csv", "textcat", label="topic", only={"topic": ["war", "trade"]}
     )
     assert [doc.text for doc in docs] == ["one", "two"]
+
+
+def test_very_many_classes_are_fitted_one_by_one_to_the_same_effect(monkeypatch):
+    rng = np.random.default_rng(0)
+    targets = rng.choice([0, 2, 3, 5], 300)
+    rows = (rng.normal(size=(300, 6)) + 2.5 * np.eye(6)[targets]).astype("float32")
+    guesses = []
+    for limit in (10**6, 1):
+        monkeypatch.setattr(estimators, "_MOST_JOINT_WEIGHTS", limit)
+        model = next(estimators.fit_each_setting("logistic", rows, targets, 6, 0))
+        guesses.append(estimators.outputs(model, rows).argmax(axis=1))
+    assert np.mean(guesses[0] == guesses[1]) > 0.95 and np.mean(guesses[1] == targets) > 0.85
+
+
+def test_a_model_that_knows_the_classes_and_is_always_wrong_is_scored():
+    examples = [cats_example({"a": 1}, {"a": 0.2, "b": 0.8}) for _ in range(3)]
+    assert overall(audit_examples(examples, task="textcat"))["value"]["accuracy"] == 0

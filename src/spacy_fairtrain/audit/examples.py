@@ -97,7 +97,8 @@ def audit_examples(
     mentions = group_mentions(scored, kind, mention_groups or {}, items, options, notes)
     notes += on_predictions
     if not kind.numeric:
-        _check_labels(counts, notes)
+        known = {label for example in scored for label in example.predicted.cats}
+        _check_labels(counts, known if kind.level == "text" else set(), notes)
     if positive is not None:
         _keep_one_label(counts, str(positive))
     return analyse(
@@ -187,7 +188,8 @@ def _known_names(docs: Sequence["Doc"], names: TrainingNames | None) -> list[set
     return [keys[id(texts)] for texts in lists]
 
 
-def _check_labels(counts: Counts, notes: list[str]) -> None:
+def _check_labels(counts: Counts, known: set[str], notes: list[str]) -> None:
+    """Refuse labels that are named otherwise on the two sides. `known` are the model's classes."""
     gold, predicted = set(), set()
     for block in counts.blocks:
         if block.label != ALL and "recall" in block.metrics:
@@ -202,7 +204,8 @@ def _check_labels(counts: Counts, notes: list[str]) -> None:
                 f"The gold label {twin!r} and the predicted {label!r} differ only in spelling.",
                 "Rename one, or every such prediction counts as an error.",
             )
-    check_labels_meet(gold, predicted, notes)
+    if gold & predicted or not gold <= known:  # or else the model is only wrong every time
+        check_labels_meet(gold, predicted, notes)
 
 
 def _keep_one_label(counts: Counts, wanted: str) -> None:

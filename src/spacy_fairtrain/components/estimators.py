@@ -18,6 +18,8 @@ SETTINGS: dict[str, tuple[str, list[float]]] = {
 
 
 LINEAR = ("logistic", "svm")
+_MOST_JOINT_WEIGHTS = 2_000_000
+"""Fitting all classes at once keeps some twenty copies of the weights in memory."""
 
 
 def fit_each_setting(
@@ -36,7 +38,10 @@ def fit_each_setting(
     name, usual_values = SETTINGS[learner]
     present = np.unique(targets) if classes else np.array([0])
     estimator = _estimator(learner, classes > 0, seed)
-    if learner == "logistic" and len(present) == 2 and rows.shape[1] > 3 * rows.shape[0] > 0:
+    is_wide = rows.shape[1] > 3 * rows.shape[0]
+    is_large = len(present) * rows.shape[1] > _MOST_JOINT_WEIGHTS
+    one_by_one = learner == "logistic" and len(present) > 2 and is_large
+    if one_by_one or (learner == "logistic" and len(present) == 2 and is_wide):
         # With far more columns than rows, the dual problem is many times quicker to solve.
         estimator.set_params(solver="liblinear", dual=True, tol=0.05, random_state=seed)
     options = {} if learner == "mlp" else {"sample_weight": weights}
@@ -51,8 +56,19 @@ def fit_each_setting(
             estimator.set_params(**({"alpha": 3 / value} if ridge else {name: value}))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # held-out texts judge the fit
-                arrays = _arrays(estimator.fit(rows, targets, **options))
+                if one_by_one:
+                    arrays = _against_the_rest(estimator, rows, targets, present, weights)
+                else:
+                    arrays = _arrays(estimator.fit(rows, targets, **options))
         yield arrays | {"present": present.astype(int), "classes": np.array(classes)}
+
+
+def _against_the_rest(
+    estimator: Any, rows: Any, targets: Any, present: Any, weights: Any
+) -> Arrays:
+    """Fit each class against all others, and join the results as one linear model."""
+    fits = [_arrays(estimator.fit(rows, targets == n, sample_weight=weights)) for n in present]
+    return {name: np.hstack([fit[name] for fit in fits]) for name in ("weights0", "bias0")}
 
 
 def _estimator(learner: str, classify: bool, seed: int) -> Any:

@@ -14,6 +14,8 @@ from .targets import Target
 _LARGE_DEV = 1000
 """A dev set of so many texts is enough to choose by. A smaller one joins the inner folds."""
 _LARGE_DEV_FOR_SLOW_LEARNERS = 8
+_ENOUGH_TO_COMPARE = 600
+"""Held-out texts. Further folds would take time, and hardly change the choice."""
 _MOST_HEADS_TRIED = 24
 
 Split = tuple[Any, Any]
@@ -160,7 +162,9 @@ class Tuner:
         heads.sort(key=lambda columns: -np.nansum(self.table.truth[:, columns]))
         half = _MOST_HEADS_TRIED // 2
         heads = heads[:half] + heads[half :: 1 + len(heads) // half]
-        outputs, truth = self.held_out(splits, heads, settings)
+        sizes = np.cumsum([len(np.unique(self.table.texts[held])) for _, held in splits])
+        enough = splits[: int(np.searchsorted(sizes, _ENOUGH_TO_COMPARE)) + 1]
+        outputs, truth = self.held_out(enough, heads, settings)
 
         def merit(raw: Any) -> tuple[float, float]:
             offsets, quality = self.target.best_offsets(raw, truth)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..books import is_book
 from ..tasks import Task
 from .answers import Offer
 from .ledger import Ledger
@@ -18,7 +19,7 @@ def apply_corrections(
 ) -> None:
     """Replace the annotations of each reviewed passage by those of the review."""
     for correction in corrections:
-        place = _find(offers[correction.id].passage, records)
+        place = _find(offers[correction.id].passage, records, task)
         if place is None or correction.unchecked:
             reason = "the reviewed text is no longer in the corpus, or has changed"
             reason = "nobody has answered the review" if correction.unchecked else reason
@@ -28,11 +29,11 @@ def apply_corrections(
             _correct(*place, correction, task, ledger)
 
 
-def _find(passage: Passage, records: Sequence[Record]) -> tuple[Record, int] | None:
+def _find(passage: Passage, records: Sequence[Record], task: Task) -> tuple[Record, int] | None:
     """Find a passage where it was or else, if the text has shifted, where it alone stands."""
     own = [record for record in records if record.id == passage.document]
     for record in own:
-        if "book" in record.user_data:  # the review showed another sample of it
+        if task.level == "text" and is_book(record.text):  # the review showed only a sample
             return record, 0
         start = passage.start - record.offset
         if start >= 0 and record.text.startswith(passage.text, start):

@@ -65,4 +65,13 @@ def predict_examples(nlp: Language, gold: Sequence[Doc]) -> list[Example]:
         delay=1,
         leave=False,
     )
-    return [Example(*pair) for pair in zip(docs, gold, strict=True)]
+    return [Example(doc, _as_read(each, doc)) for doc, each in zip(docs, gold, strict=True)]
+
+
+def _as_read(gold: Doc, predicted: Doc) -> Doc:
+    """Give a book's gold the text of the model's sample, since spaCy's scorers align the two."""
+    if "book" not in predicted.user_data or predicted.text == gold.text:
+        return gold
+    sample = predicted.copy()
+    sample.cats, sample.user_data = gold.cats, gold.user_data
+    return sample

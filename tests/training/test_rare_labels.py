@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import cats_example
+from helpers import cats_example, sample_rows
 from sklearn import metrics
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -121,3 +121,12 @@ def test_very_many_classes_are_fitted_one_by_one_to_the_same_effect(monkeypatch)
 def test_a_model_that_knows_the_classes_and_is_always_wrong_is_scored():
     examples = [cats_example({"a": 1}, {"a": 0.2, "b": 0.8}) for _ in range(3)]
     assert overall(audit_examples(examples, task="textcat"))["value"]["accuracy"] == 0
+
+
+def test_a_label_that_was_decided_for_one_text_only_does_not_stop_training(project):
+    rows = [
+        {"text": row["text"], "cats": {"long": len(row["text"]) > 700}} for row in sample_rows(40)
+    ]
+    rows[0]["cats"]["odd"] = True
+    project.corpus("textcat_multilabel", rows, unit=None, groups=[]).run()
+    assert project.read("metrics.json")["rare_labels"] == ["odd"]

@@ -115,9 +115,8 @@ class Learner(BytesThroughDisk):
             held_out = [
                 each for doc in gold for each in in_passages(nlp, doc, mask_names=mask_names)
             ]
-        self._fit(
-            Tuner(self._table(train, held_out, nlp, most_frequent), self.target, self.learner, seed)
-        )
+        table = self._table(train, held_out, nlp, most_frequent)
+        self._fit(Tuner(table, self.target, self.learner, seed))
 
     def _table(
         self, train: list[Example], dev: list[Example], nlp: Language, most_frequent: int
@@ -153,9 +152,8 @@ class Learner(BytesThroughDisk):
             setting = tuner.best_setting(splits, has_classes=not self.task.numeric)
             if words:  # their stability takes folds, however large the dev set
                 splits = table.inner_folds(tuner.seed) or splits
-            (raw,), truth = tuner.held_out(
-                splits, heads, [setting], words.add_fold if words else None
-            )
+            on_fit = words.add_fold if words else None
+            (raw,), truth = tuner.held_out(splits, heads, [setting], on_fit)
             held = np.any([held for _, held in splits], axis=0)
             if self.task.numeric:
                 self._stretch(raw, truth, table, held)

@@ -76,7 +76,7 @@ class OneClass(Target):
     absent = 0.0
 
     def problem(self, truth: Any) -> Problem:
-        return Problem(np.ones(len(truth), dtype=bool), truth.argmax(axis=1), truth.shape[1])
+        return Problem(truth.any(axis=1), truth.argmax(axis=1), truth.shape[1])
 
     def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
         rarity = -np.log(truth.sum(axis=0) + 1)

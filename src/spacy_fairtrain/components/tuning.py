@@ -110,15 +110,14 @@ class Tuner:
             known_rows = rows if known.all() else rows[known]
             models: list[Arrays] = []
             for is_balanced in dict.fromkeys(setting.is_balanced for setting in settings):
+                own = weights[known]
                 models += fit_each_setting(
                     self.learner,
                     known_rows,
                     targets[known],
                     classes,
                     self.seed,
-                    weights=_balanced(weights[known], targets[known])
-                    if is_balanced
-                    else weights[known],
+                    weights=_balanced(own, targets[known]) if is_balanced else own,
                     values=[each.value for each in settings if each.is_balanced == is_balanced],
                 )
             yield models
@@ -167,11 +166,11 @@ class Tuner:
         outputs, truth = self.held_out(enough, heads, settings)
 
         def merit(raw: Any) -> tuple[float, float]:
+            """Rate outputs by their decisions and, where those tie, by their loss."""
             offsets, quality = self.target.best_offsets(raw, truth)
-            loss = min(
-                self.target.loss(self.target.activate((raw + offsets) * s), truth) for s in (1, 3)
-            )
-            return round(quality, 3), -loss
+            # Strong regularisation only makes scores timid, which their scale will mend.
+            scores = (self.target.activate((raw + offsets) * scale) for scale in (1, 3))
+            return round(quality, 3), -min(self.target.loss(each, truth) for each in scores)
 
         merits = [merit(raw) for raw in outputs]
         return settings[merits.index(max(merits))]
@@ -179,4 +178,4 @@ class Tuner:
 
 def _balanced(weights: Any, classes: Any) -> Any:
     totals = np.bincount(classes, weights)
-    return weights * weights.sum() / np.count_nonzero(totals) / totals[classes]
+    return weights * weights.sum() / max(1, np.count_nonzero(totals)) / totals[classes]

@@ -46,6 +46,8 @@ class WordWeights:
     def _ranked(self, columns: slice, model: Arrays, count: int) -> Iterator[tuple[str, list[Any]]]:
         """Yield each label of one head, with its strongest words and their weights."""
         weights = model["weights0"]
+        if len(model["present"]) < min(2, model["classes"]):  # it saw one class, or none
+            return
         labels = self.target.weight_labels(self.labels[columns], [model])
         if weights.shape[1] < len(labels):
             weights = np.hstack([-weights, weights])

@@ -109,6 +109,10 @@ class Split(Section):
     def shares(self) -> list[float]:
         return [self.train, self.dev, self.test]
 
+    def seed_for(self, seed: int) -> int:
+        """Return the seed itself or, after a fresh start, one that no other start has."""
+        return seed + 2**31 * self.fresh_start
+
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
         if abs(self.train + self.dev + self.test - 1) > 1e-6:

@@ -14,8 +14,6 @@ from .history import History
 from .settings import SPLITS, CorpusFile
 from .units import RUN
 
-_SEEDS_PER_START = 1_000_003
-
 
 def earlier_sets(sources: Sequence[Doc], docs: Sequence[Doc], history: History) -> list[str | None]:
     """List the set that each Doc of the source must stay in, by the history or by the rounds."""
@@ -58,7 +56,7 @@ def deal_sets(
             "Nearly every unit is, or shares a text with, one that was in the test set before.",
             f"Add others, or {sentences.HOW_TO_START_AFRESH}.",
         )
-    seed += _SEEDS_PER_START * corpus.split.fresh_start
+    seed = corpus.split.seed_for(seed)
     return [SPLITS[n] for n in deal(blocks.numbers, strata, corpus.split.shares, seed, fixed=fixed)]
 
 

@@ -63,13 +63,9 @@ def plan_round(
     earlier = design_of(known.rounds, corpus)
     pool = Pool(corpus, earlier.run_characters if earlier else None)
     census, roles = _survey(pool, known, earlier)
-    blank = Design(
-        unit=corpus.unit,
-        fresh_start=corpus.split.fresh_start,
-        salt=seed + 1_000_003 * corpus.split.fresh_start,
-        run_characters=pool.run_characters,
+    design = extended(
+        earlier or _first_design(pool, seed), census, roles, corpus.split.test, int(folder.name)
     )
-    design = extended(earlier or blank, census, roles, corpus.split.test, int(folder.name))
     test_share, group = _read_focus(focus, corpus, census)
     strata = set(design.strata)
     if group:
@@ -104,6 +100,16 @@ def plan_round(
     before = earlier.units if earlier else {}
     changed = {key: place for key, place in design.units.items() if before.get(key) != place}
     return Plan(items, design.model_copy(update={"units": changed}), census, notes)
+
+
+def _first_design(pool: Pool, seed: int) -> Design:
+    split = pool.corpus.split
+    return Design(
+        unit=pool.corpus.unit,
+        fresh_start=split.fresh_start,
+        salt=split.seed_for(seed),
+        run_characters=pool.run_characters,
+    )
 
 
 def rank(

@@ -120,7 +120,12 @@ def test_weighted_scores_agree_with_scikit_learn_and_a_group_keeps_its_true_coun
 
 @pytest.mark.parametrize(
     ("size", "before", "after", "state"),
-    [(600, 300, 420, "rising"), (600, 420, 420, "flat"), (20, 12, 14, "unknown")],
+    [
+        (600, 300, 420, "rising"),
+        (600, 420, 420, "flat"),
+        (20, 12, 14, "unknown"),
+        (20, 14, 14, "unknown"),
+    ],
 )
 def test_the_verdict_on_flattening_follows_the_paired_interval(size, before, after, state):
     scores = {

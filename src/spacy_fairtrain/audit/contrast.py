@@ -14,7 +14,7 @@ from .averages import label_means
 from .counts import Cells
 from .examples import metadata_column, units_of
 from .groups import Options, make_groups
-from .intervals import Array, Sample, compare, estimate
+from .intervals import Array, Sample, compare, estimate, least_reach
 
 if TYPE_CHECKING:
     from spacy.training import Example
@@ -105,7 +105,11 @@ class Scores:
 
     def minus(self, other: Self, key: tuple[str, str] = (ALL, ALL)) -> Estimate:
         pair = compare(self.samples[key], other.samples[key], same_items=True)
-        return Estimate.of(pair.group.value - pair.reference.value, *pair.difference_interval())
+        difference = pair.group.value - pair.reference.value
+        low, high = pair.difference_interval()
+        reach = least_reach(self.samples[key], other.samples[key], pair.freedom)
+        low, high = np.minimum(low, difference - reach), np.maximum(high, difference + reach)
+        return Estimate.of(difference, low, high)
 
     def ratio(self, key: tuple[str, str], reference: tuple[str, str]) -> Estimate:
         pair = compare(self.samples[key], self.samples[reference])

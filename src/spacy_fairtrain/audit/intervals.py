@@ -209,6 +209,21 @@ def compare(
     return Ratios(first, second, correlation, freedom, log_variance)
 
 
+@quietly
+def least_reach(first: Sample, second: Sample, freedom: Array) -> Array:
+    """Return how far the interval of a difference on the same items must reach at least.
+
+    It is McNemar's, with one more disagreement: that two models agree on a few items does not show
+    that they always would.
+    """
+    errors = [sample.denominators - sample.numerators for sample in (first, second)]
+    changes = errors[0] - errors[1]
+    size = (first.denominators + second.denominators) @ first.copies / 2
+    variance = np.abs(changes) @ first.copies + 1 - (changes @ first.copies) ** 2 / size
+    reach = _quantile(freedom, 0.95) * np.sqrt(np.maximum(variance, 0)) / size
+    return np.where(first.proportion, reach, 0)
+
+
 def _assumed_clustering(sample: Sample, numerator: Array, denominator: Array) -> Array:
     """Assume a design effect, where events are too few to show how they cluster in units."""
     events = np.minimum(numerator, denominator - numerator)

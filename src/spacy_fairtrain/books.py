@@ -1,6 +1,7 @@
 """Reading a whole book as a sample of its passages, in the same way for training and annotating."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ MASK = "Name"
 
 _CAPITALISED = re.compile(r"(?<![\w'’-])[^\W\d_a-z][^\W\d_]+")
 # After a small word or a comma, or after a title such as "Mr.", no sentence begins.
-_WITHIN_SENTENCE = re.compile(r"(?:\w,?|\b[A-Z][a-z]{1,2}\.)\s{1,2}$")
+_WITHIN_SENTENCE = re.compile(r"(?:\w,?|\b[A-Z][a-z]{0,2}\.)\s{1,2}$")
 
 
 def is_book(text: str) -> bool:
@@ -80,19 +81,19 @@ def passages_of(
 def with_names_masked(passages: Sequence[str]) -> list[str]:
     """Replace the names in one text's passages.
 
-    A name is a word that has a capital within a sentence, and never stands in small letters.
+    A name has a capital within a sentence more often than it stands in small letters.
     """
     whole = "\n\n\n".join(passages)
-    words = set(re.findall(r"\w+", whole))
-    names = {
-        match[0].casefold()
+    words = Counter(re.findall(r"\w+", whole))
+    with_capital = Counter(
+        match[0].lower()
         for match in _CAPITALISED.finditer(whole)
         if match[0][0].isupper()
-        and match[0].lower() not in words
         and _WITHIN_SENTENCE.search(whole[max(0, match.start() - 7) : match.start()])
-    }
+    )
+    names = {word for word, count in with_capital.items() if count > words[word]}
 
     def masked(match: re.Match[str]) -> str:
-        return MASK if match[0].casefold() in names else match[0]
+        return MASK if match[0][0].isupper() and match[0].lower() in names else match[0]
 
     return [_CAPITALISED.sub(masked, passage) for passage in passages]

@@ -57,6 +57,9 @@ def test_a_sample_is_bounded_spread_over_the_book_and_made_of_sentences(words):
 
 def test_names_are_masked_and_other_capitals_are_not():
     text = "Then I saw Mr. Darcy and Émile. DARCY, come! Rose bushes grew by the rose. Darcy’s hat."
+    assert books.with_names_masked(["So bold, said M. Bold to John Bold."]) == [
+        "So bold, said M. Name to Name Name."
+    ]
     assert books.with_names_masked([text]) == [
         "Then I saw Name. Name and Name. Name, come! Rose bushes grew by the rose. Name’s hat."
     ]

@@ -21,6 +21,7 @@ from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
 from ..doc_data import SPANS_KEY
 from ..files import staged, write_csv
+from ..notes import auditing
 from ..outputs import PREDICTIONS
 from ..tasks import Task, all_tasks
 from ..training.changes import read_pairs
@@ -120,6 +121,8 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         baseline = scores["baseline"] = against_baseline(examples, by_baseline, audit, corpus, rare)
         if not baseline.get("lead", baseline)["is_beaten"]:
             audit = without_conclusions(audit)
+    if audit.lead_metric == "balanced_accuracy" and len(audit.ratios):
+        audit.notes.append(auditing.accuracy_follows_the_mix())
     if rare:
         scores["rare_labels"] = rare
     evaluation = Evaluation(audit, scores, list_mistakes(examples, task, corpus.groups), [])

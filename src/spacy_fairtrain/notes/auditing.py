@@ -163,3 +163,11 @@ def no_conclusion_on_fairness() -> str:
         "No conclusion on fairness is drawn, since the model does not beat the trivial baseline. "
         "Groups can look equally well served only because all are served badly."
     )
+
+
+@note_kind
+def accuracy_follows_the_mix() -> str:
+    return (
+        "The classes are uneven, so a group's accuracy also depends on how much of the commonest "
+        "class it has. Each class's recall does not: compare that too."
+    )

@@ -84,11 +84,16 @@ def _headline(rate: Any, *, is_held_out: bool) -> str:
     return f"{score} (95% interval {number(rate.low)} to {number(rate.high)})."
 
 
+def is_near_baseline(baseline: Mapping[str, Any]) -> bool:
+    """Tell whether the interval of the gain over the baseline is missing, or includes zero."""
+    low, high = baseline["gain"]["low"], baseline["gain"]["high"]
+    return low is None or not (low > 0 or high < 0)
+
+
 def _against_baseline(baseline: Mapping[str, Any]) -> str:
-    gain = baseline["gain"]
-    if gain["low"] is None or gain["low"] <= 0 <= gain["high"]:
+    if is_near_baseline(baseline):
         return "not clearly better"
-    is_better = (gain["low"] > 0) == METRICS[baseline["metric"]].higher_is_better
+    is_better = (baseline["gain"]["low"] > 0) == METRICS[baseline["metric"]].higher_is_better
     return "clearly better" if is_better else "clearly worse"
 
 

@@ -14,7 +14,7 @@ from ..errors import listing
 from ..formatting import number, with_interval
 from ..metrics import ALL, METRICS
 from .facts import fails_baseline, lead_baseline
-from .prose import baseline_warning, books_sentence, change_sentence
+from .prose import baseline_warning, books_sentence, change_sentence, is_near_baseline
 
 _MOST_ROWS = 30
 _MOST_CHANGES = 10
@@ -93,9 +93,10 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
     if fails_baseline(scores):
         return paragraph(baseline_warning(scores))
     baseline = lead_baseline(scores)
+    doubt = " The model is not clearly better." if is_near_baseline(baseline) else ""
     return paragraph(
         f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
-        f"{number(baseline['value'], 3)}."
+        f"{number(baseline['value'], 3)}.{doubt}"
     )
 
 

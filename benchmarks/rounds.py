@@ -281,5 +281,5 @@ def review(gold, seeds):
 
 if __name__ == "__main__":
     benchmark = {f.__name__: f for f in (choosing, coverage, cost, review)}[sys.argv[1]]
-    usual = range(40 if benchmark is coverage else 3)
+    usual = range(30 if benchmark is coverage else 3)
     benchmark(public_corpus("litbank")[1], list(map(int, sys.argv[2:])) or usual)

@@ -204,7 +204,7 @@ def _check_labels(counts: Counts, known: set[str], notes: list[str]) -> None:
                 f"The gold label {twin!r} and the predicted {label!r} differ only in spelling.",
                 "Rename one, or every such prediction counts as an error.",
             )
-    if gold & predicted or not gold <= known:  # or else the model is only wrong every time
+    if not gold or not gold <= known:  # a model that knows every class can only be wrong
         check_labels_meet(gold, predicted, notes)
 
 

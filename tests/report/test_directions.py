@@ -1,0 +1,49 @@
+"""Numbers and sentences that would still look right if they were turned round."""
+
+import pytest
+from helpers import cats_example, span_example
+
+from spacy_fairtrain.annotate.counting import Counting
+from spacy_fairtrain.report.methods import _split
+from spacy_fairtrain.report.prose import _against_baseline
+from spacy_fairtrain.tasks import get_task
+
+
+@pytest.mark.parametrize(
+    ("metric", "low", "high", "words"),
+    [
+        ("f1", 0.1, 0.2, "clearly better"),
+        ("f1", -0.2, -0.1, "clearly worse"),
+        ("f1", -0.1, 0.2, "not clearly better"),
+        ("f1", None, None, "not clearly better"),
+        ("mae", -9, -2, "clearly better"),
+    ],
+)
+def test_the_model_is_better_than_the_baseline_only_if_it_is(metric, low, high, words):
+    assert _against_baseline({"metric": metric, "gain": {"low": low, "high": high}}) == words
+
+
+def test_the_methods_give_each_set_its_own_size():
+    sizes = {name: {"documents": n} for name, n in (("train", 70), ("dev", 10), ("test", 20))}
+    (sentence,) = _split({"sizes": sizes, "given": True, "notes": []})
+    assert "70 training, 10 development and 20 test" in sentence
+
+
+def counted(task, examples, found):
+    for number, example in enumerate(examples):
+        example.reference.user_data |= {"id": str(number), "unit": str(number)}
+    counting = Counting(get_task(task), [], [each.reference for each in examples], [examples])
+    document = {"key": "new", "words": 500, "sample": "", "meta": {}, "found": found}
+    return counting.table([document] * 4)[0].iloc[0]
+
+
+def test_spans_are_counted_for_each_ten_thousand_words():
+    examples = [span_example([(0, 1, "PER")], [(0, 1, "PER")]) for _ in range(5)]
+    row = counted("ner", examples, [["PER", 0, 0.9]] * 3)
+    assert (row["raw"], row["raw_rate"], row["corrected_rate"]) == (12, 60, 60)
+
+
+def test_a_model_that_runs_high_has_its_mean_lowered():
+    examples = [cats_example({"value": 1800 + n}, {"value": 1810 + n}) for n in range(5)]
+    row = counted("regression", examples, [["value", None, 1860]])
+    assert (row["raw_rate"], row["corrected_rate"]) == (1860, 1850)

@@ -1,9 +1,13 @@
 """Numbers and sentences that would still look right if they were turned round."""
 
-import pytest
-from helpers import cats_example, span_example
+from types import SimpleNamespace
 
+import pytest
+from helpers import cats_example, rows_for, span_example, write_jsonl
+
+from spacy_fairtrain import api
 from spacy_fairtrain.annotate.counting import Counting
+from spacy_fairtrain.experiments import curve
 from spacy_fairtrain.report.methods import _split
 from spacy_fairtrain.report.prose import _against_baseline
 from spacy_fairtrain.tasks import get_task
@@ -47,3 +51,19 @@ def test_a_model_that_runs_high_has_its_mean_lowered():
     examples = [cats_example({"value": 1800 + n}, {"value": 1810 + n}) for n in range(5)]
     row = counted("regression", examples, [["value", None, 1860]])
     assert (row["raw_rate"], row["corrected_rate"]) == (1860, 1850)
+
+
+def test_the_curve_calls_a_rise_with_more_data_a_gain(monkeypatch, tmp_path):
+    def prepare(recipe, parts, folder, code):
+        """Stands in for training: each text to learn from gets two more of 100 right."""
+        right = 2 * len(parts["train"])
+        examples = [cats_example({"a": 1}, {"a": n < right, "b": n >= right}) for n in range(100)]
+        return SimpleNamespace(held_out=lambda: SimpleNamespace(examples=examples))
+
+    monkeypatch.setattr(curve.Trial, "prepare", prepare)
+    monkeypatch.setattr(curve, "run_trials", lambda trials, workers: None)
+    path = write_jsonl(tmp_path / "texts.jsonl", rows_for("textcat", 56))
+    sets = api.split(api.convert(path, task="textcat"))
+    recipe = SimpleNamespace(corpus=sets.settings, seed=0)
+    _, (advice,) = curve.learning_curve(sets.train, sets.dev, recipe, tmp_path)
+    assert advice.values["is_clear_gain"]

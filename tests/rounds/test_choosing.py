@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score
 
 from spacy_fairtrain import audit_examples
 from spacy_fairtrain.audit.contrast import Scores
-from spacy_fairtrain.corpus.pool import Pool
+from spacy_fairtrain.corpus.pool import Census, Pool
 from spacy_fairtrain.corpus.rounds import Design
 from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.rounds import drawing
@@ -60,7 +60,9 @@ def lopsided(tmp_path):
     ]
     path = write_jsonl(tmp_path / "pool.jsonl", rows)
     pool = Pool(CorpusFile(pool=str(path), task="textcat", groups=["kind"]))
-    return pool, pool.census()
+    census = Census()
+    list(pool.read("Counting", census))
+    return pool, census
 
 
 def design_for(census, salt):

@@ -14,7 +14,7 @@ from ..spacy_internals import TRANSFORMER_OUTPUT
 from .backend import use_fast_matrices
 from .cache import ArrayCache
 from .encoder import FrozenEncoder
-from .reading import TextReading, TextWithData
+from .reading import TextReading, TextWithData, blank_doc
 
 
 def select_device(gpu_id: int) -> None:
@@ -41,10 +41,7 @@ def load_model(name: str | Path, *, gpu_id: int = -1, cache: Path | None = None)
 
 
 def blank_docs(nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
-    for text, data in texts:
-        doc = nlp.tokenizer(text)
-        doc.user_data.update(data)
-        yield doc
+    return (blank_doc(nlp, text, data) for text, data in texts)
 
 
 def predict(

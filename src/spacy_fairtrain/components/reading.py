@@ -45,7 +45,7 @@ class TextReading:
         divided = (self._divided(text, data) for text, data in texts)
         for batch in batches_of_size(divided, _CHARACTERS_TOGETHER, lambda each: len(each[0])):
             blanks = [
-                _blank(nlp, passage, data)
+                blank_doc(nlp, passage, data)
                 for text, data in batch
                 for passage in passages_to_read(text, data, mask_names=self.mask_names)
             ]
@@ -69,7 +69,7 @@ class TextReading:
     def _joined(self, nlp: Language, text: str, data: dict[str, Any], parts: list[Doc]) -> Doc:
         doc = parts[0]
         if "book" in data or self.mask_names:
-            doc = _blank(nlp, text, data)
+            doc = blank_doc(nlp, text, data)
             doc.cats = parts[0].cats
         if "book" in data:
             doc.cats = pooled([part.cats for part in parts], get_task(self.task))
@@ -80,7 +80,7 @@ class TextReading:
         return doc
 
 
-def _blank(nlp: Language, text: str, data: Mapping[str, Any]) -> Doc:
+def blank_doc(nlp: Language, text: str, data: Mapping[str, Any]) -> Doc:
     doc = nlp.tokenizer(text)
     doc.user_data.update(data)
     return doc

@@ -27,6 +27,12 @@ _SHIFTS = sorted(np.linspace(-3, 6, 37).tolist(), key=abs)
 _FEWEST_FOR_OWN_THRESHOLD = 15
 
 
+def _rarity(has: Any) -> Any:
+    """Return how much rarer each label (column) is than the average one, on a log scale."""
+    rarity = -np.log(has.sum(axis=0) + 1)
+    return rarity - rarity.mean()
+
+
 def _f_scores(has: Any, given: Any) -> tuple[float, float]:
     """Return the micro and the macro F-score, from tables with a column for each label."""
     right, total = (has & given).sum(axis=0), has.sum(axis=0) + given.sum(axis=0)
@@ -79,8 +85,7 @@ class OneClass(Target):
         return Problem(truth.any(axis=1), truth.argmax(axis=1), truth.shape[1])
 
     def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
-        rarity = -np.log(truth.sum(axis=0) + 1)
-        rarity -= rarity.mean()
+        rarity = _rarity(truth)
 
         def quality(strength: float) -> float:
             given = np.eye(raw.shape[1], dtype=bool)[(raw + strength * rarity).argmax(axis=1)]
@@ -114,8 +119,7 @@ class SeveralClasses(Target):
     def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
         """Choose thresholds by the labels' frequency, since a rare one cannot have its own."""
         has, raw = truth >= 0.5, np.where(np.isnan(truth), -np.inf, raw)
-        rarity = -np.log(has.sum(axis=0) + 1)
-        rarity -= rarity.mean()
+        rarity = _rarity(has)
 
         def quality(offsets: Any, columns: Any = slice(None)) -> float:
             return sum(_f_scores(has[:, columns], raw[:, columns] + offsets >= 0)) / 2

@@ -12,7 +12,7 @@ from .dealing import can_fill, deal, strata_of
 from .history import History
 from .near_copies import near_copies
 from .settings import SPLITS, CorpusFile
-from .units import document_key, text_key
+from .units import by_document, document_key, text_key
 
 Parts = dict[str, list[Doc]]
 
@@ -104,11 +104,8 @@ def _same_text(docs: Sequence[Doc], held_out: Sequence[Doc], with_near_copies: b
         return set()
     keys = {text_key([doc.text]) for doc in held_out}
     leaks = {id(doc) for doc in docs if text_key([doc.text]) in keys}
-    documents: dict[str, list[Doc]] = {}
-    for doc in docs:
-        documents.setdefault(doc.user_data["id"], []).append(doc)
     drawn_from = {drawn(doc).get("document") for doc in held_out}
-    for passages in documents.values():
+    for passages in by_document(docs).values():
         if not drawn(passages[0]) and document_key(passages) in drawn_from:
             leaks.update(map(id, passages))
     both = [*held_out, *docs]

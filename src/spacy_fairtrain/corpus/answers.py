@@ -41,12 +41,13 @@ def read_answers(rounds: Sequence[Round], corpus: CorpusFile, ledger: Ledger) ->
     offers, task = offers_of(rounds), corpus.task_kind
     records: list[Record] = []
     for each in rounds:
-        if each.answer_files() and get_task(each.manifest.task).level != task.level:
+        files = each.answer_files()
+        if files and get_task(each.manifest.task).level != task.level:
             problem = f"This round was for {each.manifest.task}, and the task is now {task.name}."
             raise InputError(
                 problem, "Give the new task a corpus file of its own.", file=each.folder
             )
-        for path in each.answer_files():
+        for path in files:
             records += _read_file(path, offers, corpus, ledger)
     ledger.read += sum(len(record.annotations) for record in records)
     answers = []

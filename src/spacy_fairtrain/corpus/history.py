@@ -14,7 +14,7 @@ from ..errors import InputError, NewerFormatError
 from ..files import read_json, write_json
 from .docbins import read_docs
 from .settings import SPLITS, CorpusFile
-from .units import RUN, document_key, lasting_key, text_key
+from .units import RUN, by_document, document_key, lasting_key, text_key
 
 
 class _Split(BaseModel):
@@ -85,10 +85,7 @@ class History:
 
     def _keys(self, docs: Sequence[Doc]) -> list[tuple[str, str]]:
         """Return for each Doc the keys of its unit and of its text. Either may be empty."""
-        passages: dict[str, list[Doc]] = {}
-        for doc in docs:
-            passages.setdefault(doc.user_data["id"], []).append(doc)
-        documents = {name: document_key(parts) for name, parts in passages.items()}
+        documents = {name: document_key(parts) for name, parts in by_document(docs).items()}
         keys = []
         for doc in docs:
             name = doc.user_data["id"]

@@ -108,12 +108,6 @@ class Pool:
         if census is not None:
             self._finish(census)
 
-    def census(self) -> Census:
-        census = Census()
-        for _ in self.read("Reading the pool", census):
-            pass
-        return census
-
     def group_values(self, record: Record) -> tuple[str, ...]:
         return tuple(_value(record, name) for name in self.corpus.groups)
 

@@ -73,10 +73,8 @@ def is_row_number(document_id: str) -> bool:
 
 def _with_a_near_copy(docs: Sequence[Doc]) -> set[str]:
     """Find the documents that must stay whole, since their runs and their copy's would overlap."""
-    passages: dict[str, list[str]] = {}
-    for doc in docs:
-        passages.setdefault(doc.user_data["id"], []).append(doc.text)
-    ids, texts = list(passages), ["".join(parts) for parts in passages.values()]
+    passages = by_document(docs)
+    ids, texts = list(passages), ["".join(doc.text for doc in parts) for parts in passages.values()]
     families = (family for family in near_copies(texts) if len({texts[n] for n in family}) > 1)
     return {ids[position] for family in families for position in family}
 
@@ -91,6 +89,14 @@ def _look_alikes(unit: str, names: set[str]) -> list[str]:
             by_letters.setdefault(tuple(sorted(words)), []).append(name)
     alike = [same for same in by_letters.values() if len(same) > 1]
     return [sentences.units_look_alike(unit, alike)] if alike else []
+
+
+def by_document(docs: Iterable[Doc]) -> dict[str, list[Doc]]:
+    """Return each document's passages, by its id."""
+    documents: dict[str, list[Doc]] = {}
+    for doc in docs:
+        documents.setdefault(doc.user_data["id"], []).append(doc)
+    return documents
 
 
 def document_key(passages: Sequence[Doc]) -> str:

@@ -13,7 +13,7 @@ from ..components.loading import predict
 from ..corpus.pool import Census, Pool
 from ..corpus.rounds import Design, Passage, Round, design_of
 from ..corpus.settings import CorpusFile
-from ..corpus.units import document_key, lasting_key
+from ..corpus.units import by_document, document_key, lasting_key
 from ..doc_data import is_from_source, meta_of
 from ..errors import InputError
 from ..notes import rounds as sentences
@@ -41,10 +41,7 @@ class Knowledge:
     names: NameList | None = None
 
     def source_documents(self, name: str) -> dict[str, list[Doc]]:
-        documents: dict[str, list[Doc]] = {}
-        for doc in filter(is_from_source, self.sets[name]):
-            documents.setdefault(doc.user_data["id"], []).append(doc)
-        return documents
+        return by_document(filter(is_from_source, self.sets[name]))
 
 
 @dataclass

@@ -1,4 +1,5 @@
-# make run [CORPUS=litbank] [MODEL=frozen EXTRAS=transformers]    make test    make lint
+# make run [CORPUS=litbank] [MODEL=transformer EXTRAS=transformers]    make study [the same]
+# make test    make lint
 CORPUS ?=
 MODEL ?=
 EXTRAS ?=
@@ -7,10 +8,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 VARS := $(if $(CORPUS),--vars.corpus "$(CORPUS)") $(if $(MODEL),--vars.model "$(MODEL)")
 
-.PHONY: run test lint lowest
+.PHONY: run study test lint lowest
 
 run: $(VENV)/.has-$(or $(EXTRAS),base)
 	$(BIN)/python -m weasel run all . $(VARS)
+
+study: $(VENV)/.has-$(or $(EXTRAS),base)
+	$(BIN)/python -m weasel run study . $(VARS)
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST)

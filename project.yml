@@ -8,7 +8,7 @@ vars:
   # A file in configs/corpora/, without .yml.
   corpus: "sample"
   # cnn, linear, frozen, transformer, or a name under `models` in the corpus file.
-  # default is linear for whole texts, and cnn for spans and tags.
+  # default is the corpus file's model. If it names none: linear for whole texts, and else cnn.
   model: "default"
   # Decides the split and the training.
   seed: 0
@@ -27,11 +27,13 @@ vars:
   export: ""
   # compare: model names separated by commas. Empty means the quick ones.
   models: ""
-  # crossval and review: the number of folds.
+  # compare, curve and mitigate: how often to train one model, to tell an effect from luck.
+  seeds: 3
+  # study, crossval and review: the number of folds.
   folds: 5
   # Local processes for the steps that use several. 0 is one for each core, up to four.
   workers: 0
-  # annotate and crossval: the address of a Dask scheduler to use instead.
+  # annotate, study and crossval: the address of a Dask scheduler to use instead.
   scheduler: ""
 
 directories: ["assets", "configs", "corpus", "scripts", "training"]
@@ -75,6 +77,11 @@ commands:
     script:
       - 'python scripts/report.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --force=${vars.force}'
 
+  - name: study
+    help: "Run all that a paper needs, with cross-validation, and write one report"
+    script:
+      - 'python scripts/study.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --folds=${vars.folds} --workers=${vars.workers} "--scheduler=${vars.scheduler}" --force=${vars.force}'
+
   - name: suggest
     help: "Choose the pool's next passages to annotate"
     script:
@@ -91,12 +98,12 @@ commands:
   - name: compare
     help: "Compare several models and a trivial baseline"
     script:
-      - 'python scripts/compare.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--models=${vars.models}" --force=${vars.force}'
+      - 'python scripts/compare.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--models=${vars.models}" --seeds=${vars.seeds} --workers=${vars.workers} --force=${vars.force}'
 
   - name: curve
     help: "See whether more annotation would help"
     script:
-      - 'python scripts/curve.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers} --force=${vars.force}'
+      - 'python scripts/curve.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --seeds=${vars.seeds} --workers=${vars.workers} --force=${vars.force}'
 
   - name: probe
     help: "Swap names or damage the test texts, and see what changes"
@@ -106,7 +113,7 @@ commands:
   - name: mitigate
     help: "Try remedies for a gap"
     script:
-      - 'python scripts/mitigate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --workers=${vars.workers} --force=${vars.force}'
+      - 'python scripts/mitigate.py "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} --seeds=${vars.seeds} --workers=${vars.workers} --force=${vars.force}'
 
   - name: annotate
     help: "Run the model over unannotated texts, and count"

@@ -4,8 +4,9 @@ from spacy_fairtrain import api
 
 
 def report(run: api.Run) -> None:
-    page = api.report(api.Results.of(run), run.output)
-    print(f"The report is {page}")
+    results = api.Results.of(run)
+    page = api.report(results, run.output)
+    print(f"{results.advice}\n\nThe report is {page}")
 
 
 if __name__ == "__main__":

@@ -14,5 +14,6 @@ source:
   test: assets/hipe2022/data/v2.1/ajmc/de/HIPE-2022-v2.1-ajmc-test-de.tsv
 task: ner
 lang: de
+training: {model: frozen}
 tokens: fine
 groups: [author]

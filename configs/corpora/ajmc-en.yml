@@ -14,5 +14,6 @@ source:
   test: assets/hipe2022/data/v2.1/ajmc/en/HIPE-2022-v2.1-ajmc-test-en.tsv
 task: ner
 lang: en
+training: {model: frozen}
 tokens: fine
 groups: [author]

@@ -14,5 +14,6 @@ source:
   test: assets/hipe2022/data/v2.1/ajmc/fr/HIPE-2022-v2.1-ajmc-test-fr.tsv
 task: ner
 lang: fr
+training: {model: frozen}
 tokens: fine
 # The files give no metadata to compare groups by.

@@ -12,6 +12,7 @@ download:
 source: assets/litbank/entities/brat
 task: ner
 lang: en
+training: {model: frozen}
 metadata:
   filename: '^(?P<gutenberg_id>\d+)_'
   table: assets/litbank-books.csv

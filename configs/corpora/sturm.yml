@@ -11,6 +11,7 @@ download:
 source: assets/sturm/xml/quellen/01.briefe
 task: ner
 lang: de
+training: {model: frozen}
 elements: [persName, placeName]
 metadata:
   filename: '^Q\.01\.(?P<year>\d{4})\d{4}\.(?P<writer>[A-Z]+)'

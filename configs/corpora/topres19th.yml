@@ -14,6 +14,7 @@ source:
   test: assets/hipe2022/data/v2.1/topres19th/en/HIPE-2022-v2.1-topres19th-test-en.tsv
 task: ner
 lang: en
+training: {model: frozen}
 tokens: fine
 derive:
   ocr_quality: {from: ocr_quality_mean, bins: [0.8, 0.88]}

@@ -7,10 +7,18 @@ from .aliases import keep_old_paths
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .api import Audit, audit_examples, audit_table, read_corpus
+    from .api import Audit, audit_examples, audit_table, corrected_counts, read_corpus
 
 __version__ = "0.1.0"
-__all__ = ["Audit", "InputError", "api", "audit_examples", "audit_table", "read_corpus"]
+__all__ = [
+    "Audit",
+    "InputError",
+    "api",
+    "audit_examples",
+    "audit_table",
+    "corrected_counts",
+    "read_corpus",
+]
 
 keep_old_paths()
 

@@ -31,11 +31,13 @@ if TYPE_CHECKING:
     from .steps.housekeeping import package as package
     from .steps.splitting import Sets as Sets
     from .steps.splitting import split as split
+    from .steps.studying import study as study
     from .steps.suggesting import Batch as Batch
     from .steps.suggesting import review as review
     from .steps.suggesting import suggest as suggest
     from .steps.training import Model as Model
     from .steps.training import train as train
+    from .systems.counts import corrected_counts as corrected_counts
     from .workflow.run import Run as Run
     from .workflow.steps import run_step as run_step
 
@@ -58,8 +60,10 @@ _NAMES_BY_MODULE = {
     ],
     "steps.housekeeping": ["clean", "fetch", "package"],
     "steps.splitting": ["Sets", "split"],
+    "steps.studying": ["study"],
     "steps.suggesting": ["Batch", "review", "suggest"],
     "steps.training": ["Model", "train"],
+    "systems.counts": ["corrected_counts"],
     "workflow.run": ["Run"],
     "workflow.steps": ["run_step"],
 }

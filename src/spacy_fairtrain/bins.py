@@ -11,6 +11,7 @@ from .values import parse_numbers, parse_year, spelling_key
 MISSING = "(missing)"
 MOST_UNBINNED = 12
 _NO_VALUE = {"", "na", "n/a", "nan", "none", "null", "unknown", "n.d", "s.d", "?", "-", "–"}
+_RANGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:[-–]|to under|to) ?(\d+(?:\.\d+)?)")
 
 Bins = float | Sequence[float]
 """A width, such as 10 for decades, or the values at which a new group starts."""
@@ -24,7 +25,7 @@ def bin_values(
     if not marks or (isinstance(bins, int | float) and bins <= 0):
         raise InputError(f"The bins of {name!r} must be a width above zero or a list of edges.")
     numbers = _magnitudes(values, decimal)
-    if unread := [v for v in values if v not in numbers and spelling_key(v) not in _NO_VALUE]:
+    if unread := [v for v in values if v not in numbers and not is_no_value(v)]:
         raise InputError(
             f"{name!r} cannot be binned: {listing(unread, 5)} is neither a number nor a date "
             "with one four-digit year.",
@@ -38,7 +39,7 @@ def bin_values(
 
 def automatic_bins(counts: Mapping[str, int], decimal: str | None = None) -> Bins | None:
     """Choose periods for many years, quartiles for many other numbers, and else no bins."""
-    values = [value for value in counts if spelling_key(value) not in _NO_VALUE]
+    values = [value for value in counts if not is_no_value(value)]
     if len(values) <= MOST_UNBINNED:
         return None
     numbers = _magnitudes(values, decimal)
@@ -60,6 +61,22 @@ def group_order(group: str) -> tuple[int, float, str]:
     if match := re.match(r"(under )?(-?\d+(?:\.\d+)?)", group):
         return 0, -math.inf if match[1] else float(match[2]), group
     return (2 if group == MISSING else 1), 0, group.casefold()
+
+
+def positions(values: Sequence[str], decimal: str | None = None) -> dict[str, float]:
+    """Place on a scale those values that are numbers, dates, or ranges such as 1850–1859."""
+    ranges = {v: match for v in values if (match := _RANGE.fullmatch(v.strip()))}
+    middles = {
+        value: (float(match[1]) + float(match[2])) / 2
+        for value, match in ranges.items()
+        if float(match[1]) < float(match[2])  # 1850-03 is a month
+    }
+    return _magnitudes([value for value in values if value not in middles], decimal) | middles
+
+
+def is_no_value(value: str) -> bool:
+    """Tell whether a cell is empty, or says that the value is not known."""
+    return spelling_key(value) in _NO_VALUE
 
 
 def _magnitudes(values: Sequence[str], decimal: str | None) -> dict[str, float]:

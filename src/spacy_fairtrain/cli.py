@@ -2,27 +2,21 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import __version__
+from .arguments import add_audit_arguments, add_count_arguments, add_init_arguments, check_audit
 from .errors import InputError, plain_errors
-from .tasks import all_tasks
-from .values import require_name
+from .tasks import all_tasks, get_task
+
+if TYPE_CHECKING:
+    from .audit.groups import Options
+    from .systems.request import Request
 
 OUTSIDE_STATUS = 3
-_TABLE_ONLY = ("gold", "predicted", "probability")
-_CORPUS_ONLY = (
-    "text",
-    "label",
-    "metadata",
-    "format",
-    "rename",
-    "spans_key",
-    "matching",
-    "layer",
-    "empty_texts",
-    "unfinished_texts",
+_CORPUS_KEYS = (
+    *("source", "pool", "task", "lang", "question", "label", "id", "unit", "format", "encoding"),
+    *("sheet", "decimal", "layer", "matching", "empty_texts", "unfinished_texts"),
 )
 
 
@@ -38,144 +32,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    init = commands.add_parser(
-        "init", help="create a project, on the invented sample or your own corpus"
-    )
-    init.set_defaults(command=_init)
-    init.add_argument("folder", type=Path, metavar="DIR")
-    init.add_argument(
-        "--source", metavar="PATH", help="your annotated corpus: a file, folder, glob or zip"
-    )
-    init.add_argument(
-        "--pool", metavar="PATH", help="your unannotated texts, to annotate in rounds"
-    )
-    init.add_argument("--labels", metavar="A,B", help="for a pool, the labels to annotate with")
-    init.add_argument(
-        "--names", metavar="TABLE", help="for a pool, a list of names for the first suggestions"
-    )
-    init.add_argument(
-        "--header",
-        action="append",
-        default=[],
-        metavar="NAME=XPATH",
-        help="take a field from each TEI header; without it, those that could serve are listed",
-    )
-    init.add_argument(
-        "--mask-names", action="store_true", help="for whole texts, hide names from the model"
-    )
-    init.add_argument(
-        "--lang", metavar="CODE", help="its language, such as en (default: xx, for any)"
-    )
-    audit = commands.add_parser(
-        "audit", help="audit a table of predictions, or a spaCy pipeline on a corpus"
-    )
-    audit.set_defaults(command=_audit)
-    audit.add_argument("source", metavar="TABLE_OR_CORPUS")
-    audit.add_argument(
-        "--output", type=Path, required=True, metavar="DIR", help="where the report and tables go"
-    )
-    audit.add_argument("--gold", metavar="COLUMN", help="a table's true labels")
-    audit.add_argument("--predicted", metavar="COLUMN", help="a table's predicted labels")
-    audit.add_argument(
-        "--probability",
-        metavar="COLUMN",
-        help="a table's probability of the positive, or else the predicted, label",
-    )
-    audit.add_argument(
-        "--model", metavar="NAME_OR_PATH", help="a spaCy pipeline to run on a corpus"
-    )
-    audit.add_argument("--positive", metavar="LABEL", help="audit this label alone")
-    audit.add_argument(
-        "--epsilon", type=float, default=0.8, help="the band's lower edge (default: 0.8)"
-    )
-    audit.add_argument(
-        "--max-groups",
-        type=int,
-        default=50,
-        metavar="N",
-        help="the most groups of one attribute (default: 50)",
-    )
-    audit.add_argument(
-        "--spans-key", metavar="KEY", help="for spancat, the model's span group (default: sc)"
-    )
-    audit.add_argument(
-        "--matching",
-        choices=("exact", "overlap"),
-        help="when a span counts as found (default: exact)",
-    )
-    audit.add_argument(
-        "--fail-outside",
-        action="store_true",
-        help=f"exit with status {OUTSIDE_STATUS} if any verdict is outside",
-    )
-    for name, form, text in (
-        ("reference", "NAME=GROUP", "the group to compare with (default: the largest)"),
-        ("bins", "NAME=WIDTH", "bin numbers or dates by a width, or at edges separated by commas"),
-        ("intersect", "NAME,NAME", "also compare the combinations of these attributes"),
-        ("rename", "GOLD=MODEL", "rename a corpus's label to the model's"),
+    for name, command, add_arguments, text in (
+        ("init", _init, add_init_arguments, "create a project, on the sample or your own corpus"),
+        ("audit", _audit, add_audit_arguments, "score any system's output, overall and by group"),
+        ("count", _count, add_count_arguments, "count a system's labels, corrected by a sample"),
     ):
-        audit.add_argument(f"--{name}", action="append", default=[], metavar=form, help=text)
-    for command in (init, audit):
-        command.add_argument(
-            "--task", choices=all_tasks(), metavar="TASK", help=", ".join(all_tasks())
-        )
-        command.add_argument(
-            "--group",
-            action="extend",
-            nargs="+",
-            default=[],
-            metavar="NAME",
-            help="an attribute to compare by",
-        )
-        command.add_argument(
-            "--unit", metavar="NAME", help="what must stay whole, such as the author"
-        )
-        command.add_argument("--text", metavar="COLUMN", help="the corpus's column of texts")
-        command.add_argument("--label", metavar="COLUMN", help="the corpus's column of labels")
-        command.add_argument(
-            "--metadata", metavar="TABLE", help="a table with a row for each document"
-        )
-        command.add_argument("--format", help="the corpus's format, if it is not detected")
-        command.add_argument(
-            "--encoding", help="the files' encoding, if not UTF-8, UTF-16 or Windows-1252"
-        )
-        command.add_argument("--sheet", help="the sheet of a workbook")
-        command.add_argument("--layer", help="the annotation layer, where a file has several")
-        for name, texts in (("empty", "with no annotation"), ("unfinished", "annotated in part")):
-            command.add_argument(
-                f"--{name}-texts",
-                choices=("keep", "leave_out"),
-                help=f"what to do with texts {texts}, where a file leaves it in doubt",
-            )
-        command.add_argument(
-            "--decimal",
-            choices=".,",
-            metavar="MARK",
-            help="the decimal mark, where that is unclear",
-        )
+        own = commands.add_parser(name, help=text, description=f"{text.capitalize()}.")
+        own.set_defaults(command=command)
+        add_arguments(own)
     return parser
 
 
 def _corpus_keys(args: argparse.Namespace) -> dict[str, Any]:
-    keys = {
-        name: getattr(args, name, None)
-        for name in (
-            "source",
-            "pool",
-            "task",
-            "lang",
-            "text",
-            "label",
-            "unit",
-            "format",
-            "encoding",
-            "sheet",
-            "decimal",
-            "layer",
-            "empty_texts",
-            "unfinished_texts",
-        )
-    }
+    keys = {name: getattr(args, name, None) for name in _CORPUS_KEYS}
+    keys["text"] = args.text[0] if len(args.text) == 1 else args.text
     keys |= {"groups": args.group, "metadata": args.metadata and {"table": args.metadata}}
     return {key: value for key, value in keys.items() if value}
 
@@ -191,9 +61,10 @@ def _init(args: argparse.Namespace) -> None:
             raise InputError("--labels and --names are for a --pool.")
         own["rounds"] = rounds
     if own and not ((args.source or args.pool) and args.task):
+        trainable = (task.name for task in all_tasks().values() if task.is_trainable)
         raise InputError(
             "Your own corpus needs both --source and --task, or --pool and --task.",
-            f"The tasks are {', '.join(all_tasks())}.",
+            f"The tasks are {', '.join(trainable)}.",
         )
     if args.pool and not (args.source or rounds):
         raise InputError("A pool needs the labels to annotate with.", "Add, say: --labels PER,LOC")
@@ -203,58 +74,97 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _audit(args: argparse.Namespace) -> None:
-    for name in _TABLE_ONLY if args.model else _CORPUS_ONLY:
-        if getattr(args, name):
-            use = "a table of predictions, not for" if args.model else "a corpus, and needs"
-            raise InputError(f"--{name.replace('_', '-')} is for {use} --model.")
-    if not (args.task if args.model else args.gold and args.predicted):
-        raise InputError(
-            "Give --gold and --predicted for a table, or --model and --task for a corpus."
-        )
-    from .workflow.standalone import audit_pipeline, audit_predictions
+    check_audit(args)
+    from .workflow.standalone import audit_systems
 
-    bins = {name: _bins(value) for name, value in _pairs(args.bins, "bins").items()}
-    intersections = [[name.strip() for name in names.split(",")] for names in args.intersect]
-    shared = {
-        "reference": _pairs(args.reference, "reference"),
-        "intersections": intersections,
-        "positive": args.positive,
-        "epsilon": args.epsilon,
-        "max_groups": args.max_groups,
-    }
-    if args.model:
-        bins = {require_name("group attribute", name, args.group): bins[name] for name in bins}
-        derive = {name: {"from": name, "bins": value} for name, value in bins.items()}
-        audit = audit_pipeline(
-            args.model,
-            args.output,
-            _corpus_keys(args)
-            | shared
-            | {
-                "derive": derive,
-                "labels": _pairs(args.rename, "rename"),
-                "matching": args.matching,
-            },
-            args.spans_key,
-        )
-    else:
-        given = {
-            name: getattr(args, name)
-            for name in (*_TABLE_ONLY, "unit", "encoding", "sheet", "decimal")
-        }
-        audit = audit_predictions(
-            Path(args.source),
-            args.output,
-            groups=args.group,
-            task=args.task or "textcat",
-            bins=bins,
-            **given,
-            **shared,
-        )
-    print(f"{audit}\n\nThe report is {args.output / 'report.html'}")
-    if args.fail_outside and (outside := (audit.ratios["verdict"] == "outside").sum()):
+    audits = audit_systems(_request(args), args.output)
+    outside = sum((audit.ratios["verdict"] == "outside").sum() for audit in audits)
+    if args.fail_outside and outside:
         print(f"{outside} ratio(s) lie outside the band; see ratios.csv.")
         raise SystemExit(OUTSIDE_STATUS)
+
+
+def _request(args: argparse.Namespace) -> "Request":
+    from .systems.fitting import Fitting
+    from .systems.reading import HowToRead
+    from .systems.request import Request, name_systems
+
+    task = get_task(args.task or "textcat").with_settings(pairs=len(args.text) > 1)
+    return Request(
+        task=task,
+        systems=name_systems(args.predicted, args.model),
+        corpus=_corpus_keys(args),
+        options=_options(
+            args,
+            reference=_pairs(args.reference, "reference"),
+            positive=args.positive,
+            epsilon=args.epsilon,
+            trends=args.trend,
+            adjust_for=args.adjust_for,
+        ),
+        reading=HowToRead(
+            task=task,
+            field=args.predicted_field,
+            format=args.predicted_format,
+            encoding=args.encoding,
+            id=args.id,
+            text=args.text,
+            question=args.question,
+            gold_field=args.gold[0] if args.gold else args.label,
+        ),
+        fitting=Fitting(
+            task=task,
+            rename=_pairs(args.rename_predicted, "rename-predicted"),
+            only=_names(args.labels or ""),
+            strings_everywhere=args.strings != "once",
+            decimal=args.decimal,
+        ),
+        gold_columns=args.gold,
+        more_gold=args.more_gold,
+        rename=_pairs(args.rename, "rename"),
+        probability=args.probability,
+        spans_key=args.spans_key,
+        inputs=args.input,
+        prompt=args.prompt or "",
+        metric=args.metric,
+    )
+
+
+def _count(args: argparse.Namespace) -> None:
+    from .workflow.counting import LabelledTable, write_counts, write_sample
+
+    table = LabelledTable(
+        path=args.source,
+        gold=args.gold,
+        predicted=args.predicted,
+        groups=args.group,
+        unit=args.unit,
+        options=_options(args),
+        encoding=args.encoding,
+        sheet=args.sheet,
+    )
+    size = args.draw if args.draw_each is None else args.draw_each
+    if size is None:
+        print(write_counts(table, args.output, args.task, args.checked))
+    else:
+        each = args.draw_each is not None
+        print(write_sample(table, args.output, size, from_each_group=each, seed=args.seed))
+
+
+def _options(args: argparse.Namespace, **more: Any) -> "Options":
+    from .audit.groups import Options
+
+    return Options(
+        intersections=[_names(names) for names in args.intersect],
+        bins={name: _bins(value) for name, value in _pairs(args.bins, "bins").items()},
+        max_groups=args.max_groups,
+        decimal=args.decimal,
+        **more,
+    )
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _pairs(items: list[str], option: str) -> dict[str, str]:

@@ -11,6 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 WIDTH = 80
+_WIDEST_INTERVAL = len("-0.090 [-0.103, -0.077]")
+_NARROWEST_NAMES = 12
 # Plain hyphens, since a Windows code page has no line-drawing characters.
 _RULE_UNDER_HEADER = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 
@@ -43,13 +45,17 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
             Text(printable(title)),
             justify="right" if number else "left",
             overflow="fold",
-            min_width=min(longest, 20) if number else None,
+            min_width=min(longest, _WIDEST_INTERVAL) if number else None,
+            no_wrap=number > 0 and longest <= _WIDEST_INTERVAL,
         )
     for name, *cells in rows:
         unbreakable = (printable(cell).replace(" ", "\u00a0") for cell in cells)
         grid.add_row(Text(printable(name)), *map(Text, unbreakable))
     buffer = io.StringIO()
-    Console(file=buffer, width=WIDTH, force_jupyter=False, color_system=None).print(grid)
+    # A line that runs over is better than one that loses its name or a digit.
+    needed = _NARROWEST_NAMES + sum((column.min_width or 0) + 2 for column in grid.columns[1:])
+    width = max(WIDTH, needed)
+    Console(file=buffer, width=width, force_jupyter=False, color_system=None).print(grid)
     return "\n".join(
         line.rstrip() for line in buffer.getvalue().replace("\u00a0", " ").splitlines()
     )

@@ -18,6 +18,38 @@ def meta_of(doc: "Doc") -> dict[str, str]:
     return meta
 
 
+def questions_of(doc: "Doc") -> list[str]:
+    """Return the questions that are asked of a Doc. A gold Doc has one."""
+    return list(doc.user_data.get("questions", []))
+
+
+def answers_of(doc: "Doc") -> list[dict[str, Any]]:
+    """Return a Doc's answers, each with its `question`, `text`, `start`, `end` and `score`.
+
+    The offsets count characters, since an answer need not keep to spaCy's tokens. "No answer" has
+    an empty text and offsets of -1. A gold Doc lists every answer that counts as right.
+    """
+    return list(doc.user_data.get("answers", []))
+
+
+def move_answers(old: "Doc", new: "Doc") -> None:
+    """Keep the answers on their tokens, in a copy of a Doc whose words were changed one by one."""
+    if not (answers := answers_of(old)):
+        return
+    new.user_data["answers"] = []
+    for answer in answers:
+        if answer["start"] >= 0:
+            start, end = (_moved(answer[edge], old, new) for edge in ("start", "end"))
+            answer = answer | {"text": new.text[start:end], "start": start, "end": end}
+        new.user_data["answers"].append(answer)
+
+
+def _moved(offset: int, old: "Doc", new: "Doc") -> int:
+    token = next((token for token in reversed(old) if token.idx <= offset), old[0])
+    twin, within = new[token.i], offset - token.idx
+    return twin.idx + (len(twin) if within >= len(token) else min(within, len(twin)))
+
+
 def drawn(doc: "Doc") -> dict[str, Any]:
     """Return how a round came to offer a passage, or nothing for a Doc from a source."""
     facts: dict[str, Any] = doc.user_data.get("drawn", {})

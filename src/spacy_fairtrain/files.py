@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import json
 import math
 import os
@@ -143,6 +144,13 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
     with csv_writer(path, columns) as write_row:
         for row in rows:
             write_row(row)
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return a table as `write_csv` would write it, without the byte order mark."""
+    stream = io.StringIO()
+    csv.writer(stream).writerows(map(_cell, row) for row in (columns, *rows))
+    return stream.getvalue()
 
 
 def write_frame(path: Path, frame: "pd.DataFrame") -> None:

@@ -1,6 +1,7 @@
 """The rates, the criteria that compare them, and what each is called in plain words."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 ALL = "(all)"
@@ -14,7 +15,7 @@ class Criterion(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """A ratio of weighted sums of counts."""
+    """A ratio of weighted sums of counts or, with no numerator, some other score."""
 
     name: str
     words: str
@@ -23,6 +24,18 @@ class Metric:
     criterion: Criterion | None = None
     higher_is_better: bool = True
     proportion: bool = True
+    """Whether it gets a proportion's interval, and not a mean's."""
+    limits: tuple[float, float] = (0, 1)
+    digits: int = 3
+    proportion_below: float | None = None
+    """A rate that can pass 1 is, while it is small, as skewed as a proportion."""
+    squares: str | None = None
+    """For a mean, the count that sums the squares of its terms."""
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether its numerator and denominator mean anything to a reader."""
+        return bool(self.numerator)
 
 
 def _ones(*names: str) -> dict[str, float]:
@@ -116,8 +129,11 @@ _METRICS = [
         _ones("absolute"),
         _ones("count"),
         Criterion("error_ratio", "overall", "Is the model's number as far off for this group?"),
-        False,
-        False,
+        higher_is_better=False,
+        proportion=False,
+        limits=(0, inf),
+        digits=2,
+        squares="squared",
     ),
     Metric(
         "signed_error",
@@ -129,8 +145,70 @@ _METRICS = [
             "overall",
             "Is the model's number too high or too low by the same amount for this group?",
         ),
-        False,
-        False,
+        higher_is_better=False,
+        proportion=False,
+        limits=(-inf, inf),
+        digits=2,
+        squares="squared",
+    ),
+    Metric(
+        "exact_match",
+        "exact match",
+        _ones("exact"),
+        _ones("count"),
+        Criterion("exact_match", "overall", "Is the answer exactly right as often for this group?"),
+    ),
+    Metric(
+        "chrf",
+        "chrF",
+        {},
+        _ones("characters"),
+        Criterion(
+            "chrf",
+            "overall",
+            "Do the outputs share as many runs of letters with the references in this group?",
+        ),
+    ),
+    Metric(
+        "bleu",
+        "BLEU",
+        {},
+        _ones("words"),
+        Criterion(
+            "bleu",
+            "overall",
+            "Do the outputs share as many runs of words with the references in this group?",
+        ),
+    ),
+    Metric(
+        "rouge_l",
+        "ROUGE-L",
+        {},
+        _ones("words"),
+        Criterion(
+            "rouge_l",
+            "overall",
+            "Do as many of the references' words come out, in their order, for this group?",
+        ),
+    ),
+    *(
+        Metric(
+            name,
+            f"{piece} error rate",
+            _ones(f"{piece}_edits"),
+            _ones(f"{piece}s"),
+            Criterion(
+                name,
+                "overall",
+                f"Must as many {piece}s be changed to get the reference in this group?",
+            ),
+            higher_is_better=False,
+            proportion=False,
+            limits=(0, inf),
+            squares=f"{piece}_edits",
+            proportion_below=0.5,
+        )
+        for name, piece in (("cer", "character"), ("wer", "word"))
     ),
     Metric("coverage", "share inside their interval", _ones("covered"), _ones("count")),
     Metric("recall_seen", "recall on names seen in training", _ones("seen_found"), _ones("seen")),

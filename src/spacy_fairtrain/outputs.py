@@ -11,15 +11,27 @@ from .files import FORMAT_VERSION, digest_path, read_json, remove, staged, write
 from .locking import locked
 
 TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
+LATER_TABLES = ("adjusted", "trends", "trend_points")
+"""An audit of the first release lacks these."""
 PREDICTIONS = "predictions.spacy"
 AUDIT_FILES = ("metrics.json", *(f"{name}.csv" for name in TABLES))
 EVALUATION_FILES = (*AUDIT_FILES, "errors.csv", PREDICTIONS)
-EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv")
+LATER_FILES = tuple(f"{name}.csv" for name in LATER_TABLES)
+EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv", "correlations.csv")
 """What an evaluation writes for some corpora only."""
 REPORT_FILES = ("report.html", "table.tex", "table.md")
+STATEMENT = "statement.txt"
 FIGURE_FILES = tuple(
     f"figures/{name}.{suffix}"
-    for name in ("groups", "ratios", "losses", "rounds", "predictions", "calibration-[1-9]")
+    for name in (
+        "groups",
+        "ratios",
+        "losses",
+        "rounds",
+        "predictions",
+        "calibration-[1-9]",
+        "trend-[1-9]",
+    )
     for suffix in ("svg", "pdf")
 )
 STEP_RECORDS = ".steps"

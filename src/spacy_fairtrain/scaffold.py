@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .console import bullets, printable
+from .console import bullets, paragraph, printable
 from .corpus.convert import convert
 from .corpus.headers import header_fields
 from .corpus.ledger import Ledger
@@ -26,7 +26,7 @@ from .rounds.design import require_enough_units
 from .rounds.names import read_names
 from .tasks import get_task
 from .template import template_files
-from .training.recipe import model_settings
+from .training.recipe import Recipe, model_settings
 
 _README = """# A spacy-fairtrain project
 
@@ -54,13 +54,13 @@ _KEYS = {
         "The labels to annotate the pool with, and a table of `names` for the first suggestions.",
         "{labels: [PER, LOC], names: assets/names.csv}",
     ),
-    "task": ("ner, spancat, textcat, textcat_multilabel, tagger or regression.", None),
+    "task": ("ner, spancat, textcat, textcat_multilabel, tagger, regression or qa.", None),
     "lang": (
         "The language's code, such as en or de. xx suits any language written with spaces.",
         "xx",
     ),
-    "text": ("The column or key with the text.", "text"),
-    "label": ("The column or field with the class or number.", "label"),
+    "text": ("The column or key with the text. Two, as in [first, second], make pairs.", "text"),
+    "label": ("The column or field with the class, number or answer.", "label"),
     "labels": ("Rename or merge labels; null leaves one out.", "{Person: PER, Unsure: null}"),
     "metadata": (
         "A table with a row for each document, joined by its id or file name, or TEI header paths.",
@@ -80,10 +80,20 @@ _KEYS = {
         "The group that the others are compared with. Without it, the largest.",
         "{gender: male}",
     ),
+    "trends": ("Numbers or dates along which to look for a drift in the scores.", "[year]"),
+    "adjust_for": (
+        "Fields to hold equal, so that groups are also compared like with like.",
+        "[period]",
+    ),
     "split": ("The shares of the three sets.", "{train: 0.7, dev: 0.1, test: 0.2}"),
     "training": (
-        "The model. frozen learns from fewer examples than the default, and needs a download.",
+        "The model. frozen learns from the fewest examples, and downloads an encoder once.\n"
+        "# cnn and, for whole texts, linear need no download.",
         "{model: frozen}",
+    ),
+    "annotate": (
+        "For qa: what `weasel run annotate` asks of every text.",
+        "{questions: ['Who was the deceased?']}",
     ),
     "title": ("For the report.", "My corpus"),
     "credit": ("Who made and annotated the corpus.", "Name (year), Title"),
@@ -110,16 +120,20 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         )
     if own:
         # Bad input must show before anything is written.
-        if get_task(own["task"]).level == "text":
+        if get_task(own["task"]).level == "text" and not isinstance(own.get("text"), list):
             own = own | {"paratext": "leave_out"}
+        if get_task(own["task"]).level in ("span", "token"):
+            own = own | {"training": {"model": "frozen"} | own.get("training", {})}
         corpus = validated(CorpusFile, own)
-        model_settings(corpus, "default")
+        _, settings = model_settings(corpus, "default")
         if not corpus.metadata.header:
             _show_header_fields(corpus)
         suggested = _show_source(corpus) if corpus.source else []
         if corpus.pool:
             suggested = _show_pool(corpus)
             own = own | {"rounds": corpus.rounds.model_dump(exclude_defaults=True)}
+        if settings.model == "frozen":
+            _show_encoder(Recipe(corpus=corpus, settings=settings))
         files[corpus_file] = _corpus_text(own, folder, suggested).encode()
         files["project.yml"] = files["project.yml"].replace(
             b'corpus: "sample"', f'corpus: "{name}"'.encode(), 1
@@ -130,6 +144,13 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
         f'{corpus_file}. Next:\n  cd "{folder}"\n  weasel run {first_step}'
     )
+
+
+def _show_encoder(recipe: Recipe) -> None:
+    remark = f"The model is frozen. Its first training downloads the encoder {recipe.encoder}."
+    if recipe.corpus.lang == "xx":
+        remark += " If the texts are English, set `lang: en` for a far smaller and quicker one."
+    print(paragraph(remark))
 
 
 def _show_header_fields(corpus: CorpusFile) -> None:

@@ -78,7 +78,7 @@ def test_propublicas_published_table():
 def test_five_units_a_group():
     a = [(30, 40), (12, 20), (50, 60), (8, 15), (21, 25)]
     ratio = recall_ratio(a, [(45, 50), (18, 22), (70, 80), (28, 30), (9, 12)])
-    assert [ratio.low, ratio.high] == pytest.approx([0.666, 1.073], abs=2.5e-3)
+    assert [ratio.low, ratio.high] == pytest.approx([0.704, 1.028], abs=1e-3)
 
 
 def test_zeros():

@@ -138,7 +138,7 @@ def test_mitigate_saves_each_remedys_model(project):
     rows = rows_for("textcat", 160)
     split = {"train": 0.4, "dev": 0.4, "test": 0.2}
     project.corpus("textcat", rows, positive="letter", split=split).run("convert", "split", "train")
-    assert "need each text's ocr" in " ".join(project.run("mitigate").split())
+    assert "need each text's ocr" in " ".join(project.run("mitigate", seeds=1).split())
     table = pd.read_csv(project.output / "mitigate/remedies.csv")
     assert list(table["remedy"]) == ["none", "balance", "augment", "thresholds"]
     nlp = spacy.load(project.output / "mitigate/thresholds/model-best")

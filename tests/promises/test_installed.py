@@ -33,7 +33,8 @@ def test_a_new_project_finds_the_planted_gap_and_packages_its_model(tmp_path):
     python("-m", "weasel", "run", "all")
 
     audit = Audit.from_disk(project / "training/sample/cnn")
-    assert {f.attribute for f in audit.findings if f.kind in ("gap", "share")} == {"ocr"}
+    gaps = [f for f in audit.findings if f.kind in ("gap", "share") and f.attribute]
+    assert {gap.attribute for gap in gaps} == {"ocr"}
     assert one(audit.ratios, group="poor", label="(all)", criterion="f1").high < 0.9
     assert "Skipping 'train'" in python("-m", "spacy", "project", "run", "train")
 

@@ -57,7 +57,11 @@ def test_its_models_are_current_and_score_as_they_did(old, corpus):
     model, rates = digest_path(folder / "model-best"), pd.read_csv(folder / "rates.csv")
     old.run("evaluate", "report", corpus=corpus)
     assert digest_path(folder / "model-best") == model
-    pd.testing.assert_frame_equal(pd.read_csv(folder / "rates.csv"), rates)
+    today, ends = pd.read_csv(folder / "rates.csv"), ["low", "high"]
+    pd.testing.assert_frame_equal(today.drop(columns=ends), rates.drop(columns=ends))
+    # That release's intervals did not borrow the clustering across groups.
+    assert today[ends].isna().equals(rates[ends].isna())
+    assert not ((today.low > rates.value) | (today.high < rates.value)).any()
     assert not list(old.root.rglob("OUT-OF-DATE.txt")) and not list(old.root.rglob("edited"))
 
 
@@ -79,6 +83,7 @@ def test_its_crossval_is_not_trusted_once_the_unit_changes(old):
     assert "measured on the test set" in printed
 
 
+@pytest.mark.slow
 def test_every_step_runs_and_the_data_come_out_the_same(old):
     data, folder = old.root / "corpus/genres", model_folder(old, "genres")
     sets = [digest_path(data / f"{name}.spacy") for name in ("all", "train", "dev", "test")]

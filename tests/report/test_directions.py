@@ -5,9 +5,10 @@ from types import SimpleNamespace
 import pytest
 from helpers import cats_example, rows_for, span_example, write_jsonl
 
-from spacy_fairtrain import api
+from spacy_fairtrain import api, formatting
 from spacy_fairtrain.annotate.counting import Counting
 from spacy_fairtrain.experiments import curve
+from spacy_fairtrain.notes.findings import Comparison, gap_in_brief
 from spacy_fairtrain.report.methods import _split
 from spacy_fairtrain.report.prose import _against_baseline
 from spacy_fairtrain.tasks import get_task
@@ -65,5 +66,28 @@ def test_the_curve_calls_a_rise_with_more_data_a_gain(monkeypatch, tmp_path):
     path = write_jsonl(tmp_path / "texts.jsonl", rows_for("textcat", 56))
     sets = api.split(api.convert(path, task="textcat"))
     recipe = SimpleNamespace(corpus=sets.settings, seed=0)
-    _, (advice,) = curve.learning_curve(sets.train, sets.dev, recipe, tmp_path)
+    _, (advice, _) = curve.learning_curve(sets.train, sets.dev, recipe, tmp_path, seeds=1)
     assert advice.values["is_clear_gain"]
+
+
+@pytest.mark.parametrize(
+    ("count", "noun", "words"),
+    [
+        (1, "author", "1 author"),
+        (2, "diary", "2 diaries"),
+        (2, "parish", "2 parishes"),
+        (1200, "run of sentences", "1,200 runs of sentences"),
+        (2, "doc_ref", "2 units (doc_ref)"),
+    ],
+)
+def test_any_unit_can_be_counted(count, noun, words):
+    assert formatting.counted(count, noun) == words
+
+
+def test_a_better_group_is_told_as_a_worse_reference():
+    rates = {"value": 0.9, "reference_value": 0.6, "clear_gap": "better", "label": "(all)"}
+    names = {"attribute": "ocr", "group": "good", "reference": "poor", "criterion": "f1"}
+    row = Comparison(**dict.fromkeys(Comparison._fields, "") | rates | names)
+    assert gap_in_brief(row).endswith(
+        "worse for ocr = poor than for good: F-score is 0.60 against 0.90."
+    )

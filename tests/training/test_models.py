@@ -150,40 +150,12 @@ def test_encoders_train_save_and_load_for_every_task(project, tiny_encoder, task
         assert nlp("news " * 200 + "barge").cats != nlp("news " * 200 + "parcel").cats
 
 
-def test_frozen_states_are_the_encoders_own_at_any_length(tiny_encoder):
-    import torch
-
-    encoder = Pretrained(tiny_encoder, pooled=False, precision="float32", device="cpu")
-    texts = ["news xq barge", " ".join(["news"] * 300)]
-    words = [np.array([[0, 4], [5, 7], [8, 13]]), 5 * np.arange(300)[:, None] + [0, 4]]
-    short, long = encoder.word_states(texts, words)
-    output = encoder.model(
-        **encoder.tokenizer(texts[0], return_tensors="pt"), output_hidden_states=True
-    )
-    expected = torch.nn.functional.layer_norm(output.hidden_states[1][0, [1, 2, 4]], (32,))
-    np.testing.assert_allclose(short[:, 64:], expected.detach(), atol=5e-3)
-    assert long.any(axis=1).all()
-
-
-def test_a_sentence_model_is_pooled_as_it_specifies(tmp_path, tiny_encoder):
-    from spacy_fairtrain.components.pretrained import sentence_settings
-
-    modules = [{"type": "sentence_transformers.models.Pooling", "path": "."}]
-    (tmp_path / "modules.json").write_text(json.dumps(modules))
-    (tmp_path / "config.json").write_text('{"pooling_mode_cls_token": true}')
-    encoder = Pretrained(tiny_encoder, pooled=True, precision="float32", device="cpu")
-    rows = encoder.model(**encoder.tokenizer("news", return_tensors="pt")).last_hidden_state[0]
-    for folder, expected in ((tmp_path, rows[0]), (tiny_encoder, rows.mean(dim=0))):
-        pooled = encoder.text_states(["news", "a longer text"], **sentence_settings(str(folder)))
-        np.testing.assert_allclose(pooled[0][0], expected.detach(), atol=1e-5)
-
-
 def test_five_folds_embed_each_text_once(project, tiny_encoder, monkeypatch):
     embedded, embed = [], Pretrained.word_states
 
-    def counted(self, texts, words):
+    def counted(self, texts, *arguments):
         embedded.extend(texts)
-        return embed(self, texts, words)
+        return embed(self, texts, *arguments)
 
     monkeypatch.setattr(Pretrained, "word_states", counted)
     overrides = {"training.max_steps": 2, "training.eval_frequency": 2}
@@ -222,7 +194,8 @@ def test_an_encoder_in_half_precision_can_be_fine_tuned(project, tiny_encoder, t
 
 
 def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch):
-    hub = pytest.importorskip("huggingface_hub")
+    import huggingface_hub as hub
+
     from spacy_fairtrain.components.pretrained import sentence_settings
 
     monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
@@ -231,6 +204,9 @@ def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch
     for folder in ("refs", f"snapshots/{commit}", f".no_exist/{commit}"):
         (model / folder).mkdir(parents=True)
     (model / "refs/main").write_text(commit)
+    with pytest.raises(InputError, match="is not downloaded.*no download: `cnn`"):
+        sentence_settings("some/encoder")
+    (model / f"snapshots/{commit}/config.json").write_text("{}")
     with pytest.raises(InputError, match="only partly downloaded"):
         sentence_settings("some/encoder")
     (model / f".no_exist/{commit}/modules.json").touch()

@@ -94,8 +94,8 @@ def test_a_model_that_learnt_nothing_says_so_first_and_judges_no_group(project):
         "not_estimable",
     }
     page = (project.output / "report.html").read_text("utf-8")
-    assert '<p class="lead">WARNING: the model does not beat' in page
-    assert "No conclusion on fairness" in page and "No group is shown" not in page
+    assert 0 < page.find("WARNING: the model does not beat") < page.index("How good is it?")
+    assert "No conclusion on fairness" in page and "No group is clearly" not in page
 
 
 def test_only_can_choose_among_the_labels(tmp_path):

@@ -59,6 +59,8 @@ def test_an_audit_spares_the_users_files_and_replaces_its_own(tmp_path, capsys):
 def test_an_audit_replaces_one_that_the_first_release_wrote(tmp_path):
     audit(tmp_path)
     shutil.rmtree(tmp_path / ".fairtrain")
+    for later_table in ("adjusted.csv", "trends.csv", "trend_points.csv"):
+        (tmp_path / later_table).unlink()
     audit(tmp_path, "--group", "g")
     assert {row["attribute"] for row in read_csv(tmp_path / "rates.csv")} == {"g"}
 

@@ -8,6 +8,8 @@ from scipy.special import exprel, stdtrit
 
 from ..audit.intervals import Array, Sample, estimate
 
+_UNSEEN_ERRORS = 4
+
 
 @dataclass(frozen=True)
 class Errors:
@@ -44,6 +46,19 @@ def corrected_count(
     reach = t * spread
     stretch = _skew(reach / (size * (errors.noise + 1) / total)) if skewed else 1
     return Corrected(value, value - reach, value + reach * stretch)
+
+
+def corrected_by_rows(raw: float, size: float, shortfalls: Array) -> Corrected:
+    """Correct the count `raw` of `size` texts, from a simple random sample of single texts.
+
+    Each has a shortfall of -1, 0 or 1. Such errors cannot gather in a unit that the sample lacks,
+    so the interval needs no more than Agresti and Coull's allowance for having seen few.
+    """
+    checked, t = len(shortfalls), stdtrit(len(shortfalls) - 1, 0.975)
+    variance = (checked * shortfalls.var() + _UNSEEN_ERRORS) / checked**2
+    value = raw + size * shortfalls.mean()
+    reach = t * size * np.sqrt(variance * (1 + checked / size))
+    return Corrected(value, value - reach, value + reach)
 
 
 def _sample(errors: Errors, least_variance: Array | None = None) -> Sample:

@@ -60,6 +60,9 @@ class Counting:
     `gold` is the whole annotated corpus. `folds` are held-out predictions, a list for each model.
     """
 
+    errs_on_any_label = True
+    """Whether a held-out text in which a label never came up shows that it has no errors there."""
+
     def __init__(
         self,
         task: Task,
@@ -123,7 +126,7 @@ class Counting:
 
     def errors_of(self, label: str, chosen: Array) -> Errors:
         """Sum by unit the errors on one label, over the held-out Docs that `chosen` marks."""
-        no_errors = CountErrors(self.sizes * 0, self.sizes * 0, known=True)
+        no_errors = CountErrors(self.sizes * 0, self.sizes * 0, known=self.errs_on_any_label)
         shortfall, noise, known = self.errors.get(label, no_errors)
         chosen = chosen & known & (self.sizes > 0)
         unit = np.unique(self.units[chosen], return_inverse=True)[1]
@@ -141,7 +144,7 @@ class Counting:
         folds = [self.fold_of == fold for fold in np.unique(self.fold_of)]
         model_variances = {
             label: between_models([self.errors_of(label, fold) for fold in folds])
-            for label in sorted(counted | set(self.errors))
+            for label in self._labels(counted)
         }
         rows = []
         for key in sorted(tallies, key=lambda key: (key[0] != ALL, key[0], group_order(key[1]))):
@@ -152,10 +155,13 @@ class Counting:
         warnings = self._unlike_in_groups(tallies) + self._unlike_in_words(tallies)
         return pd.DataFrame(rows, columns=COLUMNS), warnings
 
+    def _labels(self, counted: set[str]) -> list[str]:
+        return sorted(counted | set(self.errors))
+
     def _cells(self, tally: _Tally, label: str, errors: Errors, variance: float) -> list[Any]:
         corrected, note = self._corrected(tally, label, errors, variance)
         counts = [tally.raw[label], *corrected]
-        if self.task.level == "text":
+        if self.task.keeps_texts_whole:
             per, scale = "document", 1 / tally.documents
         else:
             per, scale = "10,000 words", 10_000 / tally.words
@@ -175,7 +181,7 @@ class Counting:
         )
         if self.task.numeric:
             return values, ""
-        most = tally.documents if self.task.level == "text" else None
+        most = tally.documents if self.task.keeps_texts_whole else None
         return np.clip(values, tally.gold[label], most).tolist(), ""
 
     def _tally(self, documents: Iterable[dict[str, Any]]) -> dict[Key, _Tally]:

@@ -10,11 +10,13 @@ from pathlib import Path
 from ..corpus.detection import detect_format
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..corpus.records import Record
+from ..corpus.settings import CorpusFile
 from ..corpus.sources import SourceFile
 from ..corpus.texts import Texts
 from ..errors import InputError, unknown
 from ..files import staged, write_bytes, write_csv, write_text
-from ..tasks import Task, get_task
+from ..pairs import split_pair
+from ..tasks import get_task
 from ..tasks.annotations import Annotation
 from .edits import remember_as_written
 from .run import Annotated
@@ -51,9 +53,7 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
     remarks: Remarks = []
     with staged(annotated.job.folder, "export") as scratch:
         if format == "labelstudio":
-            _write_labelstudio(
-                documents, scratch / "labelstudio.json", get_task(annotated.job.task)
-            )
+            _write_labelstudio(documents, scratch / "labelstudio.json", texts.corpus)
         elif format == "brat":
             _write_brat(documents, scratch / "brat", remarks)
         else:
@@ -64,7 +64,8 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
     return len(remarks)
 
 
-def _write_labelstudio(documents: Iterable[Document], path: Path, task: Task) -> None:
+def _write_labelstudio(documents: Iterable[Document], path: Path, corpus: CorpusFile) -> None:
+    task = corpus.task_kind
     with path.open("w", encoding="utf-8", newline="") as stream:
         for number, (_, record, annotations) in enumerate(documents):
             results = [
@@ -72,6 +73,8 @@ def _write_labelstudio(documents: Iterable[Document], path: Path, task: Task) ->
                 for result in task.label_studio_results(annotations)
             ]
             data = {**record.meta, "id": record.id, "text": record.text}
+            if task.pairs:  # under the corpus's own names, so that the corrections can be read
+                data |= dict(zip(corpus.text or (), split_pair(record.text), strict=True))
             entry = {
                 "data": data,
                 "predictions": [{"model_version": MODEL_VERSION, "result": results}],

@@ -1,6 +1,6 @@
 """Streaming a corpus through a model in shards, so that a killed run resumes where it stopped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,12 +15,14 @@ from ..errors import InputError
 from ..files import csv_writer, read_json, remove, write_csv
 from ..parallel import run_tasks
 from .edits import require_unedited
+from .progress import Progress
 from .shards import Job, Shard
 
 SHARD_CHARACTERS = 200_000
 _COLUMNS = ("document", "file", "label", "start", "end", "text", "context", "score")
 _RESULTS = (
     "annotations.csv",
+    "answers.csv",
     "counts.csv",
     "counts.svg",
     "counts.pdf",
@@ -46,12 +48,22 @@ class Annotated:
             yield from read_json(self.job.part(number))["documents"]
 
 
-def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -> Annotated:
-    """Write the DocBin shards, annotations.csv and ledger.csv."""
+def annotate(
+    texts: Texts,
+    job: Job,
+    *,
+    workers: int = 1,
+    scheduler: str = "",
+    meanwhile: Callable[[], object] | None = None,
+) -> Annotated:
+    """Write the DocBin shards, annotations.csv and ledger.csv.
+
+    `meanwhile` is work for this process, which it does while it would wait for the workers.
+    """
     require_unedited(job.folder)
     fields: dict[str, None] = {}
     count = reused = 0
-    bar = tqdm(desc="Annotating", unit=" characters", unit_scale=True, disable=None, leave=False)
+    progress = Progress(texts, None if scheduler else workers)
 
     def waiting(records: Iterable[Record]) -> Iterator[Shard]:
         nonlocal count, reused
@@ -59,18 +71,22 @@ def annotate(texts: Texts, job: Job, *, workers: int = 1, scheduler: str = "") -
             shard = Shard(job, count, batch)
             count += 1
             fields.update({name: None for record in batch for name in record.meta})
-            bar.total = texts.bytes  # markup makes this too high, so the bar may end early
             if shard.finished():
                 reused += 1
-                bar.update(shard.characters)
+                progress.advance(shard.characters)
                 continue
             _remove_results(job)
             yield shard
 
-    with bar, csv_writer(job.folder / "ledger.csv", Entry._fields) as write_remark:
-        shards = waiting(record for _, record in texts.read(write_remark))
-        for characters in run_tasks(Shard.run, shards, workers=workers, scheduler=scheduler):
-            bar.update(characters)
+    with progress.bar, csv_writer(job.folder / "ledger.csv", Entry._fields) as write_remark:
+        shards = waiting(progress.follow(texts.read(write_remark)))
+        for characters, seconds in run_tasks(
+            Shard.run, shards, workers=workers, scheduler=scheduler
+        ):
+            progress.advance(characters, seconds)
+            if meanwhile and (workers > 1 or scheduler):
+                meanwhile()
+                meanwhile = None
         if not count:
             raise InputError("No text could be read.", " ".join(texts.failures[:3]))
     if job.part(count).exists():  # the input has lost its last texts

@@ -1,5 +1,6 @@
 """Annotating one shard. A shard's two files depend on its texts and the model alone."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,8 @@ class Job:
     folder: Path
     gpu_id: int
     key: str
-    """A digest of the model and the code."""
+    """A digest of the model and the code, and of the questions."""
+    questions: tuple[str, ...] = ()
 
     def part(self, number: int) -> Path:
         return self.folder / ".parts" / f"{number:06}.json"
@@ -68,22 +70,24 @@ class Shard:
             part["key"] == self.key and part["docbin"] == digest_path(self.job.docbin(self.number))
         )
 
-    def run(self) -> int:
-        """Annotate the texts and write both files. Returns the number of characters done."""
+    def run(self) -> tuple[int, float]:
+        """Annotate the texts and write both files. Returns the characters and seconds it took."""
         job = self.job
         documents = [_describe(record) for record in self.records]
         pieces = [
             (n, *piece) for n, record in enumerate(self.records) for piece in self._cut(record)
         ]
+        asked = {"questions": list(job.questions)} if job.questions else {}
         texts = (
             (
                 self.records[n].text[start:end],
-                {"id": self.records[n].id, "offset": start, "meta": self.records[n].meta},
+                {"id": self.records[n].id, "offset": start, "meta": self.records[n].meta, **asked},
             )
             for n, start, end in pieces
         )
 
         nlp = _model(job)
+        started = time.monotonic()
         quick = is_plain_recogniser(nlp)
         docs = recognise(nlp, blank_docs(nlp, texts)) if quick else predict(nlp, texts, 48)
 
@@ -106,10 +110,10 @@ class Shard:
             },
             plain=True,
         )
-        return self.characters
+        return self.characters, time.monotonic() - started
 
     def _cut(self, record: Record) -> list[tuple[int, int]]:
-        if get_task(self.job.task).level == "text":
+        if get_task(self.job.task).keeps_texts_whole:
             return [(0, len(record.text))]
         return list(cut_text(record.text, self.job.passage_characters, (), record.sentence_starts))
 
@@ -122,7 +126,8 @@ def _model(job: Job) -> Language:
         _loaded.clear()
         gc.collect()
         nlp = remember_more_words(load_model(job.model, gpu_id=job.gpu_id))
-        heavy = {"encoder", "transformer"} & set(nlp.pipe_names)  # slow to load, and large anyway
+        # These are slow to load, and large anyway.
+        heavy = {"encoder", "transformer", "qa"} & set(nlp.pipe_names)
         _loaded[job.key] = nlp, len(nlp.vocab.strings) + _MOST_NEW_STRINGS * (5 if heavy else 1)
     return _loaded[job.key][0]
 
@@ -146,6 +151,9 @@ def _annotation_rows(doc: Doc, task: Task, offset: int, text: str) -> list[list[
         return [[each.label, None, None, "", opening, _rounded(each.score)] for each in annotations]
     rows = []
     for annotation in task.annotations(doc):
+        if annotation.start < 0:  # a question with no answer
+            rows.append([annotation.label, None, None, "", "", _rounded(annotation.score)])
+            continue
         words = text[offset + annotation.start : offset + annotation.end]
         if trimmed := words.strip():
             start = offset + annotation.start + len(words) - len(words.lstrip())

@@ -1,138 +1,32 @@
 """From counts and groups to the tables of an audit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..errors import unknown
-from ..metrics import ALL, AVERAGES, DETAILS, METRICS
+from ..errors import InputError, unknown
+from ..metrics import ALL, DETAILS
 from ..notes import auditing
 from ..tasks import Task
 from ..tasks.counts import Block, Counts
-from .averages import auc_samples, label_means
+from .adjusting import adjusted_ratios, samples_by_stratum
+from .allowance import share_out
+from .attributes import Attribute, GroupSamples
+from .averages import auc_samples
+from .borrowing import estimate_together
 from .calibration import calibration_table
-from .counts import Cells, Items
-from .findings import find
-from .groups import Coded, Options, reference_of
-from .intervals import Array, Rates, Ratios, Sample, compare, estimate
+from .concluding import find
+from .counts import Items
+from .entanglement import Adjustment, plan_adjustments
+from .fields import Fields
+from .groups import Coded, Options, whole
+from .influence import Influence
+from .intervals import Array, compare
 from .mentions import MentionAttribute
 from .result import Audit
-from .verdicts import judge
-
-_RATE_KEYS = ["attribute", "group", "label", "metric", "level", "note"]
-_RATIO_KEYS = ["attribute", "group", "reference", "label", "criterion", "concept", "level"]
-_NO_SAMPLE = Sample(
-    np.zeros((0, 1)), np.zeros((0, 1)), np.ones(1), np.zeros(1), np.zeros(0, dtype=bool)
-)
-
-
-@dataclass
-class Tables:
-    """Rows of rates and ratios, gathered attribute by attribute."""
-
-    options: Options
-    rate_keys: list[tuple[str, ...]] = field(default_factory=list)
-    rates: list[Rates] = field(default_factory=list)
-    ratio_keys: list[tuple[str, ...]] = field(default_factory=list)
-    ratios: list[Ratios] = field(default_factory=list)
-    groups: list[tuple[Any, ...]] = field(default_factory=list)
-
-    def add(
-        self,
-        name: str,
-        attribute: Coded,
-        items: Items,
-        blocks: Sequence[Block],
-        task: Task | None = None,
-    ) -> None:
-        """Add the rates and ratios of one attribute's groups, with a `task` its means too."""
-        cells = Cells(items, attribute.codes, len(attribute.names))
-        sizes = np.bincount(attribute.codes, items.weights, len(attribute.names))
-        units = np.add.reduceat(cells.copies, cells.edges[:-1])
-        reference = reference_of(name, attribute, sizes, self.options)
-        self.groups += [
-            (name, group, int(units[n]), int(sizes[n]), n == reference)
-            for n, group in enumerate(attribute.names)
-        ]
-        samples = [cells.samples(block) for block in blocks]
-        for block, by_group in zip(blocks, samples, strict=True):
-            self._add_block(name, attribute, reference, block, dict(enumerate(by_group)))
-        if task and task.has_macro_average:
-            compared = [group for group, count in enumerate(units) if count > 1]
-            labels, means = label_means(blocks, samples, compared, task, self.options.rare_labels)
-            for metric, of_groups in means.items():
-                block = Block(ALL, blocks[0].level, {}, [metric])
-                note = f"over {', '.join(labels)}"
-                self._add_block(name, attribute, reference, block, of_groups, note)
-
-    def add_auc(self, samples: Mapping[str, Sample]) -> None:
-        for label, sample in samples.items():
-            self._add_block(ALL, whole(1), 0, Block(label, "document", {}, ["auc"]), {0: sample})
-
-    def _add_block(
-        self,
-        name: str,
-        attribute: Coded,
-        reference: int,
-        block: Block,
-        samples: Mapping[int, Sample],
-        note: str = "",
-    ) -> None:
-        rates = {number: estimate(sample) for number, sample in samples.items()}
-        criteria = [METRICS[metric].criterion for metric in block.metrics]
-        with_criterion = np.flatnonzero([criterion is not None for criterion in criteria])
-        for number, sample in samples.items():
-            group = attribute.names[number]
-            self.rate_keys += [
-                (name, group, block.label, metric, block.level, note) for metric in block.metrics
-            ]
-            self.rates.append(rates[number])
-            if number != reference and reference in samples:
-                head = (name, group, attribute.names[reference], block.label)
-                self.ratio_keys += [(*head, c.name, c.concept, block.level) for c in criteria if c]
-                ratios = compare(sample, samples[reference], (rates[number], rates[reference]))
-                self.ratios.append(ratios.take(with_criterion))
-
-    def rate_table(self) -> pd.DataFrame:
-        rates = Rates.join(self.rates)
-        keys = dict(zip(_RATE_KEYS, map(np.array, zip(*self.rate_keys, strict=True)), strict=True))
-        low, high = rates.interval()
-        counted = np.where(np.isin(keys["metric"], AVERAGES), np.nan, 1)
-        notes = np.select(
-            [rates.denominator == 0, rates.units < 2],
-            ["nothing to count", "only one unit"],
-            keys["note"],
-        )
-        numbers = {
-            "numerator": rates.numerator * counted,
-            "denominator": rates.denominator * counted,
-            "units": rates.units.astype(int),
-        }
-        bounds = {
-            "value": rates.value,
-            "low": np.where(keys["metric"] == "mae", np.maximum(low, 0), low),
-            "high": high,
-        }
-        return pd.DataFrame(
-            {key: keys[key] for key in _RATE_KEYS[:4]}
-            | numbers
-            | bounds
-            | {"level": keys["level"], "note": notes}
-        )
-
-    def ratio_table(self) -> tuple[pd.DataFrame, Ratios]:
-        ratios = Ratios.join(self.ratios or [compare(_NO_SAMPLE, _NO_SAMPLE)])
-        columns = np.array(self.ratio_keys, dtype=object).reshape(-1, len(_RATIO_KEYS)).T
-        keys = dict(zip(_RATIO_KEYS, columns, strict=True))
-        judged = judge(ratios, keys["criterion"], self.options.epsilon)
-        return pd.DataFrame({key: keys[key] for key in _RATIO_KEYS[:5]} | judged | keys), ratios
-
-
-def whole(count: int) -> Coded:
-    return Coded(np.zeros(count, dtype=int), [ALL])
+from .rows import RateRows, RatioRows
+from .trends import judge_trends, trend_points, trend_rows
+from .verdicts import is_tested, judge
 
 
 def analyse(
@@ -146,42 +40,132 @@ def analyse(
     notes: list[str],
     mentions: Sequence[MentionAttribute] = (),
     item_of_row: Array | None = None,
+    fields: Fields | None = None,
 ) -> Audit:
-    """Estimate every rate and ratio, judge them, and gather the tables and findings."""
-    known = [*attributes, *(mention.name for mention in mentions)]
-    for name in options.reference:
-        if name not in known:
-            raise unknown("group attribute", name, known)
-    tables = Tables(options)
+    """Estimate every rate, ratio and trend, judge them, and gather the tables and findings."""
+    fields = fields or Fields()
     everything = {ALL: whole(len(items.weights)), **attributes}
-    for name, attribute in everything.items():
-        tables.add(name, attribute, items, counts.blocks, task)
+    compared = {
+        name: Attribute.of(name, groups, items, counts.blocks, options, task)
+        for name, groups in everything.items()
+    }
+    for each in mentions:
+        compared[each.name] = Attribute.of(each.name, each.groups, each.items, each.blocks, options)
+    for name in options.reference:
+        if name not in compared:
+            raise unknown("group attribute", name, list(compared)[1:])
+
+    rates, raw = RateRows(), RatioRows()
+    for attribute in compared.values():
+        for part in attribute.samples():
+            _add_groups(attribute, part, rates, raw)
     if task.has_macro_average:
-        tables.add_auc(auc_samples(counts.forecasts, items, item_of_row, options.rare_labels))
+        aucs = auc_samples(counts.forecasts, items, item_of_row, options.rare_labels)
+        for label, sample in aucs.items():
+            part = GroupSamples(Block(label, "document", {}, ["auc"]), {0: sample})
+            _add_groups(compared[ALL], part, rates, raw)
         if options.rare_labels and options.positive is None:
             notes.append(auditing.too_rare_to_learn(sorted(options.rare_labels)))
-    for mention in mentions:
-        tables.add(*mention)
-    rates = tables.rate_table()
-    ratios, estimates = tables.ratio_table()
-    groups = pd.DataFrame(
-        tables.groups, columns=["attribute", "group", "units", "items", "reference"]
+    adjustments = plan_adjustments(attributes, mentions, fields.strata, items)
+    if fields.strata and not any(adjustment.is_asked for adjustment in adjustments):
+        raise InputError(
+            f"There is no other attribute to adjust for {', '.join(fields.strata)}.",
+            "Name the attribute to compare by among the groups.",
+        )
+    ratios, adjusted, trends = _judged(
+        raw, _adjusted(adjustments, compared), compared[ALL], fields, task, options.epsilon
     )
+
     if unit is None:
         notes.append(auditing.rows_as_units())
-    detail = rates["metric"].isin(DETAILS).to_numpy()
-    overall = (rates["attribute"] == ALL).to_numpy()
-    return Audit(
+    influence = Influence(compared, adjustments, fields, task)
+    table, groups = rates.table(), _group_table(compared, influence)
+    detail = table["metric"].isin(DETAILS).to_numpy()
+    overall = (table["attribute"] == ALL).to_numpy()
+    audit = Audit(
         task=task.name,
         unit=unit or "row",
         epsilon=options.epsilon,
         groups=groups,
-        overall=rates[overall & ~detail].reset_index(drop=True),
-        rates=rates[~overall & ~detail].reset_index(drop=True),
+        overall=table[overall & ~detail].reset_index(drop=True),
+        rates=table[~overall & ~detail].reset_index(drop=True),
         ratios=ratios,
-        details=rates[detail].reset_index(drop=True),
+        adjusted=adjusted,
+        trends=trends,
+        trend_points=trend_points(fields.scales, items, counts.blocks[0], task),
+        details=table[detail].reset_index(drop=True),
         calibration=calibration_table(counts.forecasts, items, everything, item_of_row),
         confusion=pd.DataFrame(counts.confusion, columns=["gold", "predicted", "count"]),
-        findings=find(ratios, estimates, rates, task, unit or "row", options.epsilon),
+        findings=[],
         notes=notes,
     )
+    audit.findings.extend(find(audit, adjustments, influence))
+    return audit
+
+
+def _add_groups(attribute: Attribute, part: GroupSamples, rates: RateRows, raw: RatioRows) -> None:
+    block, samples, note = part
+    estimates = dict(zip(samples, estimate_together(list(samples.values())), strict=True))
+    reference = attribute.reference
+    for group, sample in samples.items():
+        rates.add(attribute, group, block, estimates[group], note)
+        if group != reference and reference in samples:
+            ratios = compare(sample, samples[reference], (estimates[group], estimates[reference]))
+            raw.add(attribute, group, [block], ratios)
+
+
+def _adjusted(adjustments: Sequence[Adjustment], compared: Mapping[str, Attribute]) -> RatioRows:
+    rows = RatioRows()
+    for adjustment in adjustments:
+        attribute = compared[adjustment.attribute]
+        blocks = [block for block in attribute.blocks if not _is_detail(block)]
+        strata = list(adjustment.strata.values())
+        samples = samples_by_stratum(attribute.items, attribute.groups, strata, blocks)
+        for group, ratios in adjusted_ratios(samples, attribute.reference).items():
+            rows.add(attribute, group, blocks, ratios, adjustment.name)
+    return rows
+
+
+def _is_detail(block: Block) -> bool:
+    return all(metric in DETAILS for metric in block.metrics)
+
+
+def _judged(
+    raw: RatioRows,
+    adjusted: RatioRows,
+    texts: Attribute,
+    fields: Fields,
+    task: Task,
+    epsilon: float,
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Make the tables of ratios, adjusted ratios and trends, which share one allowance."""
+    (raw_keys, raw_ratios), (adjusted_keys, like_ratios) = raw.joined(), adjusted.joined()
+    trend_keys, slopes = trend_rows(fields.scales, texts.items, texts.blocks, task)
+    alphas = share_out(
+        [raw_keys, adjusted_keys, trend_keys],
+        [is_tested(raw_ratios, raw_keys), is_tested(like_ratios, adjusted_keys), slopes.estimable],
+        task,
+    )
+    return (
+        judge(raw_keys, raw_ratios, alphas[0], task, epsilon),
+        judge(adjusted_keys, like_ratios, alphas[1], task, epsilon),
+        judge_trends(trend_keys, slopes, alphas[2], task),
+    )
+
+
+def _group_table(compared: Mapping[str, Attribute], influence: Influence) -> pd.DataFrame:
+    rows = [
+        (attribute.name, group, int(units), int(size), number == attribute.reference, *largest)
+        for attribute in compared.values()
+        for number, (group, units, size, largest) in enumerate(
+            zip(
+                attribute.groups.names,
+                attribute.units,
+                attribute.sizes,
+                influence.largest_units(attribute),
+                strict=True,
+            )
+        )
+    ]
+    columns = ["attribute", "group", "units", "items", "reference", "largest_unit", "its_share"]
+    return pd.DataFrame(rows, columns=columns)

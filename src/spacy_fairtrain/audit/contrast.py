@@ -1,7 +1,8 @@
 """Two sets of predictions on the same units: the score of each, and the paired difference."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -10,14 +11,20 @@ from ..metrics import ALL, METRICS
 from ..tasks import Task
 from ..tasks.counts import Block
 from ..values import find_name
+from .allowance import level_for
 from .averages import label_means
-from .counts import Cells
+from .borrowing import estimate_together
+from .counts import Cells, Items, effective_weights, weighted_sum
 from .examples import metadata_column, units_of
-from .groups import Options, make_groups
-from .intervals import Array, Sample, compare, estimate, least_reach
+from .groups import Options, make_groups, whole
+from .intervals import Array, Rates, Sample, compare
+from .pairing import NO_NOISE, Noise, paired_noise
 
 if TYPE_CHECKING:
     from spacy.training import Example
+
+Key = tuple[str, str]
+"""An attribute and one of its groups."""
 
 
 def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
@@ -28,6 +35,14 @@ def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
             return block
     nothing = {name: np.zeros_like(values) for name, values in blocks[0].counts.items()}
     return blocks[0]._replace(counts=nothing)  # these texts neither have the label nor are given it
+
+
+def _errors(block: Block, items: Items, groups: Array) -> Array:
+    metric = METRICS[block.metrics[0]]
+    counts = {name: values.astype(float) for name, values in block.counts.items()}
+    errors = weighted_sum(metric.denominator, counts) - weighted_sum(metric.numerator, counts)
+    weights = items.weights if items.sampling is None else effective_weights(items.sampling, groups)
+    return np.asarray(errors * weights)
 
 
 class Estimate(NamedTuple):
@@ -52,8 +67,10 @@ class Estimate(NamedTuple):
 class Scores:
     """One rate by unit, for all texts (under ALL) and for each (attribute, group)."""
 
-    samples: dict[tuple[str, str], Sample]
+    samples: dict[Key, Sample]
     metric: str
+    errors: dict[Key, Array] = field(default_factory=dict)
+    """Each item's errors. Within a unit they can cancel, and so hide that two models disagree."""
 
     @classmethod
     def of(
@@ -72,15 +89,16 @@ class Scores:
             block = _label_block(blocks, positive)._replace(metrics=[task.headline_metric])
         docs = [example.reference for example in examples]
         items, _ = units_of(docs, unit, [])
-        samples = {(ALL, ALL): Cells(items, np.zeros(len(docs), dtype=int), 1).samples(block)[0]}
         columns = {name: metadata_column(docs, name) for name in groups}
-        for name, attribute in make_groups(
-            columns, None, Options(max_groups=len(docs)), []
-        ).items():
+        attributes = make_groups(columns, None, Options(max_groups=len(docs)), [])
+        scores = cls({}, block.metrics[0])
+        for name, attribute in {ALL: whole(len(docs)), **attributes}.items():
             by_group = Cells(items, attribute.codes, len(attribute.names)).samples(block)
-            for group, sample in zip(attribute.names, by_group, strict=True):
-                samples[name, group] = sample
-        return cls(samples, block.metrics[0])
+            errors = _errors(block, items, attribute.codes)
+            for number, group in enumerate(attribute.names):
+                scores.samples[name, group] = by_group[number]
+                scores.errors[name, group] = errors[attribute.codes == number]
+        return scores
 
     @classmethod
     def balanced(cls, examples: Sequence["Example"], task: Task, rare: Collection[str]) -> Self:
@@ -98,26 +116,53 @@ class Scores:
         """1 if a higher score is better, and -1 if a lower one is."""
         return 1 if METRICS[self.metric].higher_is_better else -1
 
-    def score(self, key: tuple[str, str] = (ALL, ALL)) -> Estimate:
-        rate = estimate(self.samples[key])
-        low, high = rate.interval()
-        return Estimate.of(rate.value, np.maximum(low, 0), high)
+    def score(self, key: Key = (ALL, ALL)) -> Estimate:
+        rate = self._rates[key]
+        return Estimate.of(rate.value, *np.clip(rate.interval(), *METRICS[self.metric].limits))
 
-    def minus(self, other: Self, key: tuple[str, str] = (ALL, ALL)) -> Estimate:
-        pair = compare(self.samples[key], other.samples[key], same_items=True)
-        difference = pair.group.value - pair.reference.value
-        low, high = pair.difference_interval()
-        reach = least_reach(self.samples[key], other.samples[key], pair.freedom)
-        low, high = np.minimum(low, difference - reach), np.maximum(high, difference + reach)
-        return Estimate.of(difference, low, high)
+    def minus(
+        self, other: Self, key: Key = (ALL, ALL), level: float = 0.95, seeds: Noise = NO_NOISE
+    ) -> Estimate:
+        """Return the paired difference. `seeds` is how much it varies from training to training."""
+        changes = None
+        if key in self.errors and key in other.errors:
+            changes = self.errors[key] - other.errors[key]
+        reach = (
+            paired_noise(self.samples[key], other.samples[key], changes).plus(seeds).reach(level)
+        )
+        difference = float(self._rates[key].value[0] - other._rates[key].value[0])
+        return Estimate(difference, difference - reach, difference + reach)
 
-    def ratio(self, key: tuple[str, str], reference: tuple[str, str]) -> Estimate:
-        pair = compare(self.samples[key], self.samples[reference])
+    def clear_gap(
+        self, other: Self, comparisons: int, key: Key = (ALL, ALL), seeds: Noise = NO_NOISE
+    ) -> str:
+        """Return better or worse, or "" if among so many comparisons it may be chance."""
+        change = self.minus(other, key, level_for(comparisons), seeds)
+        if change.is_clear_gain(self.sign):
+            return "better"
+        return "worse" if change.is_clear_gain(-self.sign) else ""
+
+    def seed_noise(self, others: Sequence[Self], key: Key = (ALL, ALL)) -> Noise:
+        """Measure how the score varies between this model and `others`, from other seeds."""
+        return Noise.between(np.array([each.score(key).value for each in (self, *others)]))
+
+    def ratio(self, key: Key, reference: Key) -> Estimate:
+        rates = (self._rates[key], self._rates[reference])
+        pair = compare(self.samples[key], self.samples[reference], rates)
         return Estimate.of(pair.value, *pair.interval())
 
-    def ranked_groups(self, least: int = 20) -> list[tuple[str, str]]:
+    @cached_property
+    def _rates(self) -> dict[Key, Rates]:
+        """Estimate each attribute's groups together, as an audit does."""
+        rates: dict[Key, Rates] = {}
+        for attribute in dict.fromkeys(attribute for attribute, _ in self.samples):
+            keys = [key for key in self.samples if key[0] == attribute]
+            rates |= zip(keys, estimate_together([self.samples[key] for key in keys]), strict=True)
+        return rates
+
+    def ranked_groups(self, least: int = 20) -> list[Key]:
         """List the groups that have two units and `least` annotations, the worst first."""
-        rates = {key: estimate(sample) for key, sample in self.samples.items() if key[0] != ALL}
+        rates = {key: rate for key, rate in self._rates.items() if key[0] != ALL}
         # The denominator of F counts both the gold and the predicted annotations.
         smallest = 2 * least if self.metric == "f1" else least
         large = [

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..metrics import METRICS
-from ..tasks.counts import Block
+from ..metrics import METRICS, Metric
+from ..tasks.counts import Block, Formula
 from .intervals import Array, Sample, quietly
 
 
@@ -56,22 +56,57 @@ class Cells:
         """Return a sample of the block's rates for each group."""
         totals = {name: self.adder @ values for name, values in block.counts.items()}
         metrics = [METRICS[name] for name in block.metrics]
-        numerators = np.array([weighted_sum(metric.numerator, totals) for metric in metrics])
         denominators = np.array([weighted_sum(metric.denominator, totals) for metric in metrics])
-        is_proportion = np.array([metric.proportion for metric in metrics])
+        numerators = np.zeros_like(denominators)
+        for row, metric in enumerate(metrics):
+            numerators[row] = weighted_sum(metric.numerator, totals)
+        is_proportion = np.array([self._is_proportion(metric, totals) for metric in metrics])
         samples = []
         for cells in map(slice, self.edges, self.edges[1:]):
             above, below, copies = numerators[:, cells], denominators[:, cells], self.copies[cells]
-            least_variance = None
-            if "squared" in totals:  # the variance of a mean of independent errors
-                count = below @ copies
-                mean_square = totals["squared"][cells] @ copies / count
-                variance = np.maximum(mean_square - (above @ copies / count) ** 2, 0)
-                least_variance = variance / (count - 1)
+            counts = {name: values[cells] for name, values in totals.items()}
+            least_variance = np.zeros(len(metrics))
+            for row, metric in enumerate(metrics):
+                if formula := block.formulas.get(metric.name):
+                    above[row] = _as_ratio(formula, counts, below[row], copies)
+                if metric.squares:
+                    squares = counts[metric.squares]
+                    least_variance[row] = _variance_of_mean(above[row], squares, below[row], copies)
             samples.append(
                 Sample(above, below, copies, self.units[cells], is_proportion, least_variance)
             )
         return samples
+
+    def _is_proportion(self, metric: Metric, totals: Mapping[str, Array]) -> bool:
+        """Decide for all groups at once, since their intervals are joined."""
+        if metric.proportion_below is None:
+            return metric.proportion
+        groups = np.repeat(np.arange(len(self.edges) - 1), np.diff(self.edges))
+        above, below = (
+            np.bincount(groups, weighted_sum(side, totals) * self.copies)
+            for side in (metric.numerator, metric.denominator)
+        )
+        return bool((above <= metric.proportion_below * below).all())
+
+
+def _variance_of_mean(sums: Array, squares: Array, sizes: Array, copies: Array) -> float:
+    """Return the variance that a mean would have if its terms were independent."""
+    count = sizes @ copies
+    variance = np.maximum(squares @ copies / count - (sums @ copies / count) ** 2, 0)
+    return float(variance / (count - 1))
+
+
+def _as_ratio(formula: Formula, counts: Mapping[str, Array], sizes: Array, copies: Array) -> Array:
+    """Return numerators that make a score of pooled counts a ratio over the units' `sizes`.
+
+    The ratio equals the score, and leaving out a unit moves it as that moves the score.
+    """
+    pooled = {name: np.atleast_1d(values @ copies) for name, values in counts.items()}
+    score = formula(pooled)
+    without = formula({name: pooled[name] - values for name, values in counts.items()})
+    total = sizes @ copies
+    pulls = (score - without) * (total - sizes)
+    return np.asarray(score * sizes + pulls - sizes * (pulls @ copies) / total)
 
 
 def weighted_sum(weights: Mapping[str, float], counts: Mapping[str, Any]) -> Any:

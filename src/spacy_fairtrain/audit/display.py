@@ -7,7 +7,7 @@ from ..console import bullets, paragraph, table
 from ..formatting import number, with_interval
 from ..metrics import ALL, AVERAGES, CRITERIA, FIVE, METRICS, PER_SPAN
 from ..notebook_html import html_block, html_list, html_paragraph, html_table
-from .findings import headline_rows
+from .headline import headline_rows
 
 if TYPE_CHECKING:
     from .result import Audit
@@ -40,14 +40,25 @@ def ratio_label(audit: "Audit") -> str:
 
 def overall_line(audit: "Audit") -> str:
     first = (audit.lead_metric, audit.task_kind.headline_metric)
-    wanted = dict.fromkeys((*first, "precision", "recall", *AVERAGES, "signed_error", "coverage"))
     rows = {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
+    others = ("precision", "recall", *AVERAGES, "signed_error", "coverage")
+    wanted = dict.fromkeys((*first, *(others if audit.task_kind.has_labels else rows)))
     scores = []
     for row in (rows[name] for name in wanted if name in rows):
         metric = METRICS[row.metric]
-        digits = 3 if metric.proportion else 2
-        scores.append(f"{metric.words} {with_interval(row.value, row.low, row.high, digits)}")
+        scores.append(
+            f"{metric.words} {with_interval(row.value, row.low, row.high, metric.digits)}"
+        )
     return f"Overall: {', '.join(scores)}."
+
+
+def verdict_words(ratio: Any) -> str:
+    """Put a row's verdict, and its gap if that is clear, as every table shows them."""
+    gap = getattr(ratio, "clear_gap", "")  # an audit of the first release has no such column
+    if not gap:
+        return str(ratio.verdict.replace("_", " "))
+    size = {"inconclusive": "size open", "not_estimable": ""}.get(ratio.verdict, ratio.verdict)
+    return f"{gap}, {size}" if size else str(gap)
 
 
 def group_table(audit: "Audit", attribute: str) -> Table:
@@ -66,10 +77,7 @@ def group_table(audit: "Audit", attribute: str) -> Table:
     for rate in rates.itertuples():
         cells = [rate.group, str(units[rate.group]), with_interval(rate.value, rate.low, rate.high)]
         if ratio := ratios.get(rate.group):
-            cells += [
-                with_interval(ratio.ratio, ratio.low, ratio.high),
-                ratio.verdict.replace("_", " "),
-            ]
+            cells += [with_interval(ratio.ratio, ratio.low, ratio.high), verdict_words(ratio)]
         else:
             cells += ["reference", ""]
         rows.append(cells)
@@ -84,7 +92,7 @@ def _five_ratios(audit: "Audit") -> Table:
     for row in ratios.itertuples():
         by_criterion = cells.setdefault(f"{row.attribute} = {row.group}", {})
         by_criterion[row.criterion] = number(row.ratio) + _mark(row)
-    header = [f"ratios for {'all labels' if label == ALL else label}"]
+    header = [f"ratios for {audit.task_kind.all_words if label == ALL else label}"]
     for name in FIVE:
         is_per_token = audit.task_kind.level == "span" and CRITERIA[name].name not in PER_SPAN
         header.append(f"{_SHORT[name]}*" if is_per_token else _SHORT[name])

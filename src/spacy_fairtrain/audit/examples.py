@@ -15,7 +15,8 @@ from ..tasks.counts import Counts
 from ..values import field_values, find_name, name_key, require_name
 from .analysis import analyse
 from .counts import Items
-from .groups import Coded, Options, as_names, coded, make_groups, unit_codes
+from .fields import read_fields
+from .groups import Coded, Options, coded, unit_codes
 from .intervals import Array
 from .labels import check_labels_meet
 from .mentions import MentionGroup, group_mentions
@@ -48,6 +49,8 @@ def audit_examples(
     max_groups: int = 50,
     decimal: str | None = None,
     rare_labels: Collection[str] = (),
+    trends: Sequence[str] = (),
+    adjust_for: Sequence[str] = (),
 ) -> Audit:
     """Audit predictions against gold Docs whose metadata are in `user_data["meta"]`.
 
@@ -71,6 +74,9 @@ def audit_examples(
         max_groups: The most groups that one attribute may have.
         decimal: The decimal mark of numbers that are given as text, where it is unclear.
         rare_labels: Classes that were too rare to learn, which the means over labels leave out.
+        trends: Fields of numbers or dates along which to look for a drift in the scores. A
+            group attribute of numbers or dates gets a trend without being named here.
+        adjust_for: Fields to hold equal, so that groups are also compared like with like.
     """
     options = Options(
         reference or {},
@@ -81,6 +87,8 @@ def audit_examples(
         max_groups,
         decimal,
         rare_labels,
+        trends,
+        adjust_for,
     )
     kind = get_task(task).with_settings(
         matching=matching, spans_key=spans_key, person_labels=person_labels
@@ -90,21 +98,25 @@ def audit_examples(
     if matching != "exact" and not kind.has_setting("matching"):
         notes.append(auditing.matching_has_no_effect(task))
     docs = [example.reference for example in scored]
-    columns = {name: metadata_column(docs, name) for name in as_names(groups)}
+    columns = {name: metadata_column(docs, name) for name in options.fields(groups)}
+    unit_names = _unit_names(docs, unit)
     items, unit = units_of(docs, unit, notes)
     on_predictions = kind.check_predictions(scored)
     counts = kind.count(scored, _known_names(docs, training_names))
     mentions = group_mentions(scored, kind, mention_groups or {}, items, options, notes)
     notes += on_predictions
-    if not kind.numeric:
+    if kind.has_labels and not kind.numeric:
         known = {label for example in scored for label in example.predicted.cats}
         _check_labels(counts, known if kind.level == "text" else set(), notes)
     if positive is not None:
         _keep_one_label(counts, str(positive))
+    unbinned = _unbinned(docs, list(columns))
+    attributes, fields = read_fields(columns, groups, unit_names, None, options, notes, unbinned)
     return analyse(
         counts,
         items,
-        make_groups(columns, None, options, notes),
+        attributes,
+        fields=fields,
         task=kind,
         unit=unit_name or unit,
         options=options,
@@ -176,6 +188,19 @@ def _unit_codes(
         notes.append(auditing.documents_independent())
         return coded(doc.user_data["id"] for doc in docs).codes, "document"
     return np.arange(len(docs)), None
+
+
+def _unbinned(docs: Sequence["Doc"], names: Sequence[str]) -> dict[str, Coded]:
+    """Return the values that conversion put in bins, for those fields of which it kept them."""
+    kept = [doc.user_data.get("unbinned", {}) for doc in docs]
+    fields = {field for values in kept for field in values}
+    return {name: coded(field_values(kept, name)) for name in names if find_name(name, fields)}
+
+
+def _unit_names(docs: Sequence["Doc"], unit: str | None) -> Coded:
+    if unit:
+        return metadata_column(docs, unit)
+    return coded(doc.user_data.get("unit", doc.user_data.get("id")) for doc in docs)
 
 
 def _known_names(docs: Sequence["Doc"], names: TrainingNames | None) -> list[set[str]]:

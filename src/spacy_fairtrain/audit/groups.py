@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
 from ..errors import InputError, listing, unknown
+from ..metrics import ALL
 from ..notes import auditing
 from ..values import common_spellings, require_name, spelling_key
 from .intervals import Array
@@ -29,12 +30,19 @@ class Options:
     max_groups: int = 50
     decimal: str | None = None
     rare_labels: Collection[str] = ()
+    trends: Sequence[str] = ()
+    adjust_for: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.epsilon < 1:
             raise InputError(
                 f"epsilon must lie between 0 and 1, and is {self.epsilon}.", "0.8 is usual."
             )
+
+    def fields(self, groups: Sequence[str]) -> list[str]:
+        """List every field that an audit by these groups reads."""
+        lists = (groups, self.adjust_for, self.trends)
+        return list(dict.fromkeys(name for names in lists for name in as_names(names)))
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,11 @@ class Coded:
         ):
             counts[name] += int(count)
         return +counts
+
+
+def whole(count: int) -> Coded:
+    """Return the attribute whose one group holds all of so many items."""
+    return Coded(np.zeros(count, dtype=int), [ALL])
 
 
 def as_names(names: str | Sequence[str]) -> Sequence[str]:
@@ -149,6 +162,7 @@ def _settled(
     decimal: str | None,
     notes: list[str],
 ) -> Coded:
+    """Give a column's values one spelling each, or put them in bins."""
     counts = column.counts(weights)
     spellings = common_spellings(counts)
     if changed := {old: new for old, new in spellings.items() if new and old != new}:

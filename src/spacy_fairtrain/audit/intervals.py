@@ -4,7 +4,7 @@ Every function works on many rates at once, one for each row of its arrays.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,9 @@ from scipy.special import stdtrit
 
 Array = NDArray[Any]
 _ASSUMED_CORRELATION = 0.15
-_ENOUGH_EVENTS = 10
+ENOUGH_EVENTS = 10
+PRIOR_WEIGHT = 3
+"""The degrees of freedom of what groups that borrow assume of the clustering beforehand."""
 
 # Zero denominators are ordinary here, and their NaN means "cannot be estimated".
 quietly = np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -36,13 +38,15 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class _Columns:
+class Columns:
+    """Arrays of equal length, with an entry for each rate."""
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         def joined(values: list[Any]) -> Any:
             return (
                 type(values[0]).join(values)
-                if isinstance(values[0], _Columns)
+                if isinstance(values[0], Columns)
                 else np.concatenate(values)
             )
 
@@ -53,12 +57,12 @@ class _Columns:
     def take(self, rows: Array) -> Self:
         values = (getattr(self, field.name) for field in fields(self))
         return type(self)(
-            *(value.take(rows) if isinstance(value, _Columns) else value[rows] for value in values)
+            *(value.take(rows) if isinstance(value, Columns) else value[rows] for value in values)
         )
 
 
 @dataclass(frozen=True)
-class Rates(_Columns):
+class Rates(Columns):
     numerator: Array
     denominator: Array
     units: Array
@@ -68,10 +72,12 @@ class Rates(_Columns):
     """The number of independent observations that would give this variance."""
     freedom: Array
     proportion: Array
+    shared_freedom: Array
+    """All that the groups of one attribute know of the clustering, if they borrowed it."""
 
     @quietly
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
-        low, high = self.bounds(_quantile(self.freedom, level))
+        low, high = self.bounds(t_quantile(self.freedom, level))
         return np.where(self.units > 1, low, np.nan), np.where(self.units > 1, high, np.nan)
 
     def bounds(self, t: Array, growth: float = 1) -> tuple[Array, Array]:
@@ -87,7 +93,7 @@ class Rates(_Columns):
 
 
 @dataclass(frozen=True)
-class Ratios(_Columns):
+class Ratios(Columns):
     group: Rates
     reference: Rates
     correlation: Array
@@ -106,7 +112,7 @@ class Ratios(_Columns):
     @quietly
     def interval(self, level: float | Array = 0.95, growth: float = 1) -> tuple[Array, Array]:
         """Return the interval, as it would be with `growth` times the units."""
-        t = _quantile((self.freedom + 1) * growth - 1, level)
+        t = t_quantile((self.freedom + 1) * growth - 1, level)
         (low1, high1), (low2, high2) = (
             self.group.bounds(t, growth),
             self.reference.bounds(t, growth),
@@ -121,7 +127,7 @@ class Ratios(_Columns):
 
     @quietly
     def difference_interval(self, level: float | Array = 0.95) -> tuple[Array, Array]:
-        t = _quantile(self.freedom, level)
+        t = t_quantile(self.freedom, level)
         (low1, high1), (low2, high2) = self.group.bounds(t), self.reference.bounds(t)
         p1, p2 = self.group.value, self.reference.value
 
@@ -140,7 +146,7 @@ def estimate(sample: Sample) -> Rates:
     numerator, denominator = sample.numerators @ sample.copies, sample.denominators @ sample.copies
     value = numerator / denominator
     present = (sample.denominators > 0) * sample.copies
-    jackknife = _jackknife(_left_out(sample), present)
+    by_unit = jackknife(left_out(sample), present)
     binomial = value * (1 - value)
     independent = denominator / _assumed_clustering(sample, numerator, denominator)
     least = np.where(
@@ -148,9 +154,9 @@ def estimate(sample: Sample) -> Rates:
         binomial / independent,
         0 if sample.least_variance is None else sample.least_variance,
     )
-    variance = np.fmax(jackknife, least)
+    variance = np.fmax(by_unit, least)
     size = np.where(binomial > 0, binomial / variance, independent)
-    freedom = _kish(sample.denominators, sample.copies)
+    freedom = kish_freedom(sample.denominators, sample.copies)
     return Rates(
         numerator,
         denominator,
@@ -160,89 +166,73 @@ def estimate(sample: Sample) -> Rates:
         size,
         freedom,
         sample.proportion,
+        np.full(len(value), np.inf),
     )
 
 
 @quietly
-def compare(
-    group: Sample,
-    reference: Sample,
-    rates: tuple[Rates, Rates] | None = None,
-    *,
-    same_items: bool = False,
-) -> Ratios:
-    """Estimate the ratios and differences of two samples' rates.
-
-    `same_items` is for two sets of predictions on the same texts, which share chance errors too.
-    """
+def compare(group: Sample, reference: Sample, rates: Sequence[Rates] | None = None) -> Ratios:
+    """Estimate the ratios and differences of two groups' rates."""
     first, second = rates or (estimate(group), estimate(reference))
-    relative = [rate.variance / rate.value**2 for rate in (first, second)]
-    welch = sum(relative) ** 2 / (
-        relative[0] ** 2 / first.freedom + relative[1] ** 2 / second.freedom
-    )
-    freedom = np.where(np.isfinite(welch), welch, np.minimum(first.freedom, second.freedom))
+    freedom = joint_freedom(first, second)
     ratios = np.hstack(
-        [_left_out(group) / second.value[:, None], first.value[:, None] / _left_out(reference)]
+        [left_out(group) / second.value[:, None], first.value[:, None] / left_out(reference)]
     )
-    log_variance = _jackknife(
+    log_variance = jackknife(
         np.log(ratios), np.hstack([(s.denominators > 0) * s.copies for s in (group, reference)])
     )
     correlation = np.zeros(len(freedom))
     if len(np.intersect1d(group.units, reference.units, assume_unique=True)):
         units = np.union1d(group.units, reference.units)
-        a, b = _over(group, units), _over(reference, units)
+        a, b = over_units(group, units), over_units(reference, units)
         present = (a.denominators + b.denominators > 0) * 1.0
         shared = ((a.denominators > 0) & (b.denominators > 0)).any(axis=1)
-        out_a, out_b = _left_out(a), _left_out(b)
-        covariance = _jackknife(out_a, present, out_b)
-        floors = (0, 0) if same_items else (first.variance, second.variance)
+        out_a, out_b = left_out(a), left_out(b)
+        covariance = jackknife(out_a, present, out_b)
         scale = np.sqrt(
-            np.fmax(floors[0], _jackknife(out_a, present))
-            * np.fmax(floors[1], _jackknife(out_b, present))
+            np.fmax(first.variance, jackknife(out_a, present))
+            * np.fmax(second.variance, jackknife(out_b, present))
         )
         correlation = np.where(shared, np.nan_to_num(covariance / scale, posinf=0, neginf=0), 0)
-        log_variance = np.where(shared, _jackknife(np.log(out_a / out_b), present), log_variance)
+        log_variance = np.where(shared, jackknife(np.log(out_a / out_b), present), log_variance)
+        pooled = kish_freedom(a.denominators + b.denominators, a.copies)
+        pooled += np.where(np.isfinite(first.shared_freedom), PRIOR_WEIGHT, 0)
         # The pooled count alone would credit a small group with a large one's units.
-        freedom = np.where(
-            shared, np.minimum(freedom, _kish(a.denominators + b.denominators, a.copies)), freedom
-        )
+        freedom = np.where(shared, np.minimum(freedom, pooled), freedom)
     return Ratios(first, second, correlation, freedom, log_variance)
 
 
 @quietly
-def least_reach(first: Sample, second: Sample, freedom: Array) -> Array:
-    """Return how far the interval of a difference on the same items must reach at least.
-
-    It is McNemar's, with one more disagreement: that two models agree on a few items does not show
-    that they always would.
-    """
-    errors = [sample.denominators - sample.numerators for sample in (first, second)]
-    changes = errors[0] - errors[1]
-    size = (first.denominators + second.denominators) @ first.copies / 2
-    variance = np.abs(changes) @ first.copies + 1 - (changes @ first.copies) ** 2 / size
-    reach = _quantile(freedom, 0.95) * np.sqrt(np.maximum(variance, 0)) / size
-    return np.where(first.proportion, reach, 0)
+def joint_freedom(first: Rates, second: Rates) -> Array:
+    """Return the degrees of freedom of a ratio, by Welch and Satterthwaite's rule."""
+    relative = [rate.variance / rate.value**2 for rate in (first, second)]
+    welch = sum(relative) ** 2 / (
+        relative[0] ** 2 / first.freedom + relative[1] ** 2 / second.freedom
+    )
+    smaller = np.minimum(first.freedom, second.freedom)
+    # What both groups borrowed must not be counted twice.
+    most = np.maximum(first.shared_freedom, smaller)
+    return np.asarray(np.minimum(np.where(np.isfinite(welch), welch, smaller), most))
 
 
 def _assumed_clustering(sample: Sample, numerator: Array, denominator: Array) -> Array:
     """Assume a design effect, where events are too few to show how they cluster in units."""
     events = np.minimum(numerator, denominator - numerator)
-    unit_size = sample.denominators**2 @ sample.copies / denominator
-    correlation = _ASSUMED_CORRELATION * np.clip(1 - events / _ENOUGH_EVENTS, 0, 1)
-    return np.asarray(1 + np.maximum(unit_size - 1, 0) * correlation)
+    correlation = _ASSUMED_CORRELATION * np.clip(1 - events / ENOUGH_EVENTS, 0, 1)
+    return np.asarray(1 + (unit_size(sample) - 1) * correlation)
 
 
-def _quantile(freedom: Array, level: float | Array) -> Array:
+def t_quantile(freedom: Array, level: float | Array) -> Array:
     return np.asarray(stdtrit(freedom, (1 + level) / 2))
 
 
-def _left_out(sample: Sample) -> Array:
+def left_out(sample: Sample) -> Array:
     """Compute each rate without each unit in turn."""
     x, n = sample.numerators, sample.denominators
     return np.asarray(((x @ sample.copies)[:, None] - x) / ((n @ sample.copies)[:, None] - n))
 
 
-def _jackknife(values: Array, weights: Array, others: Array | None = None) -> Array:
+def jackknife(values: Array, weights: Array, others: Array | None = None) -> Array:
     """Return the variance from leave-one-out values, or their covariance with `others`."""
     count = weights.sum(axis=1)
 
@@ -258,11 +248,39 @@ def _jackknife(values: Array, weights: Array, others: Array | None = None) -> Ar
     )
 
 
-def _kish(denominators: Array, copies: Array) -> Array:
+def kish_freedom(denominators: Array, copies: Array) -> Array:
+    """Return the degrees of freedom of units of unequal sizes, by Kish's effective number."""
     return np.asarray(np.fmax(1, (denominators @ copies) ** 2 / (denominators**2 @ copies) - 1))
 
 
-def _over(sample: Sample, units: Array) -> Sample:
+def stacked(samples: Sequence[Sample]) -> Sample:
+    """Join samples of different rates for the same units."""
+    floors = [sample.least_variance for sample in samples if sample.least_variance is not None]
+    return Sample(
+        np.vstack([sample.numerators for sample in samples]),
+        np.vstack([sample.denominators for sample in samples]),
+        samples[0].copies,
+        samples[0].units,
+        np.concatenate([sample.proportion for sample in samples]),
+        np.concatenate(floors) if floors else None,
+    )
+
+
+def without_unit(sample: Sample, unit: int) -> Sample:
+    """Return the same sample with nothing counted for one unit."""
+    kept = sample.units != unit
+    return replace(
+        sample, numerators=sample.numerators * kept, denominators=sample.denominators * kept
+    )
+
+
+def unit_size(sample: Sample) -> Array:
+    """Return the size of the unit that an average item lies in."""
+    below = sample.denominators
+    return np.asarray(np.fmax(below**2 @ sample.copies / (below @ sample.copies), 1))
+
+
+def over_units(sample: Sample, units: Array) -> Sample:
     """Return the same sample, with empty columns for the units that it lacks."""
     spread = np.zeros((2, len(sample.numerators), len(units)))
     spread[:, :, np.searchsorted(units, sample.units)] = sample.numerators, sample.denominators

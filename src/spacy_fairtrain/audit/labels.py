@@ -26,7 +26,7 @@ def find_label(wanted: object, labels: Sequence[str]) -> str:
 def one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str]) -> dict[str, str]:
     """Map each label to the gold column's spelling, so that `Yes` against `yes` is no error."""
     _refuse_scores(gold, predicted)
-    outweighing = len(predicted) + predicted.total()
+    outweighing = 1 + len(predicted) + predicted.total()
     spelling = common_spellings(predicted + Counter(dict.fromkeys(gold, outweighing)))
     gold_keys = {spelling_key(label): spelling[label] for label in gold}
     if gold_keys.keys() <= {"0", "1"} or gold_keys.keys() <= {"false", "true"}:

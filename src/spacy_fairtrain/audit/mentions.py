@@ -13,6 +13,7 @@ from ..tasks.counts import Block
 from ..values import find_name, spelling_key
 from .counts import Items
 from .groups import Coded, Options, coded, make_groups
+from .intervals import Array
 
 if TYPE_CHECKING:
     from spacy.tokens import Span
@@ -32,6 +33,8 @@ class MentionAttribute(NamedTuple):
     groups: Coded
     items: Items
     blocks: list[Block]
+    texts: Array
+    """The number of the text that each span is in."""
 
 
 class _Mention(NamedTuple):
@@ -132,4 +135,4 @@ def _attribute(
     owners = [mention.example for mention in mentions]
     units = None if items.units is None else items.units[owners]
     own_items = Items(np.ones(len(mentions)), units, items.sampling_of(owners))
-    return MentionAttribute(name, groups[name], own_items, blocks)
+    return MentionAttribute(name, groups[name], own_items, blocks, np.array(owners))

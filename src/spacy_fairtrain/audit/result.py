@@ -1,6 +1,6 @@
 """The result of an audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ import pandas as pd
 from ..files import FORMAT_VERSION, read_json, write_frame, write_json
 from ..metrics import FIVE
 from ..notes import Note
-from ..outputs import TABLES, shared_folder
+from ..outputs import LATER_TABLES, TABLES, shared_folder
 from ..tasks import Task, get_task
 from .display import audit_html, audit_text
 from .findings import Finding
@@ -29,7 +29,11 @@ _TEXT = {
     "reason",
     "gold",
     "predicted",
+    "clear_gap",
+    "adjusted_for",
+    "largest_unit",
 }
+_TREND_COLUMNS = ["attribute", "label", "metric", "slope", "low", "high"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,6 +52,9 @@ class Audit:
     confusion: pd.DataFrame
     findings: list[Finding]
     notes: list[str]
+    adjusted: pd.DataFrame = field(default_factory=pd.DataFrame)
+    trends: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_TREND_COLUMNS))
+    trend_points: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def task_kind(self) -> Task:
@@ -85,7 +92,7 @@ class Audit:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        tables = {name: getattr(self, name) for name in (*TABLES, "epsilon_star")}
+        tables = {name: getattr(self, name) for name in (*TABLES, *LATER_TABLES, "epsilon_star")}
         return {
             "task": self.task,
             "unit": self.unit,
@@ -110,13 +117,15 @@ class Audit:
             folder / "metrics.json",
             {"format_version": FORMAT_VERSION, **(scores or {}), "fairness": self.to_dict()},
         )
-        for name in TABLES:
+        for name in (*TABLES, *LATER_TABLES):
             write_frame(folder / f"{name}.csv", getattr(self, name))
 
     @classmethod
     def from_disk(cls, folder: str | Path) -> Self:
         data = read_json(Path(folder) / "metrics.json")["fairness"]
-        tables = {name: pd.DataFrame(data[name], columns=data["columns"][name]) for name in TABLES}
+        names = [name for name in (*TABLES, *LATER_TABLES) if name in data]
+        tables = {name: pd.DataFrame(data[name], columns=data["columns"][name]) for name in names}
+        tables.setdefault("adjusted", tables["ratios"].iloc[:0].copy())
         for table in tables.values():
             for column in table:  # JSON spelt NaN as null, and infinity as a word
                 if column not in _TEXT and table[column].dtype.kind not in "biuf":

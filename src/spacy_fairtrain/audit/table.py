@@ -2,21 +2,25 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..bins import Bins
-from ..errors import InputError, listing, unknown
+from ..errors import InputError, unknown
 from ..metrics import ALL, SEVEN
 from ..notes import auditing
 from ..tasks import Task, all_tasks
 from ..tasks.counts import Counts, Forecasts, class_block, error_block, exclusive_overall, summed
-from ..values import parse_numbers, require_name, split_labels
+from ..tasks.generation import Generation
+from ..values import split_labels
 from .analysis import analyse
+from .columns import column_of, labels_of, numbers_of, refuse_rows, texts_of
 from .counts import Items
-from .groups import Coded, Options, as_names, coded, make_groups, unit_codes
+from .fields import Fields, read_fields
+from .groups import Coded, Options, as_names, coded, unit_codes
 from .intervals import Array
 from .labels import find_label, one_spelling
 from .result import Audit
@@ -41,7 +45,7 @@ class _Decisions(NamedTuple):
 def audit_table(
     frame: pd.DataFrame,
     *,
-    gold: str,
+    gold: str | Sequence[str],
     predicted: str,
     groups: Sequence[str],
     unit: str | None = None,
@@ -54,16 +58,18 @@ def audit_table(
     epsilon: float = 0.8,
     max_groups: int = 50,
     decimal: str | None = None,
+    trends: Sequence[str] = (),
+    adjust_for: Sequence[str] = (),
 ) -> Audit:
     """Audit a table of predictions, with a row for each text.
 
     Args:
         frame: The table.
-        gold: The column of true labels or numbers.
+        gold: The column of true labels, numbers or texts. Generated text may have several.
         predicted: The column of predicted ones.
         groups: The columns to compare by.
         unit: The column whose values are independent of each other, such as the author.
-        task: "textcat", "textcat_multilabel" or "regression".
+        task: "textcat", "textcat_multilabel", "regression" or "generation".
         probability: The column with the probability of the `positive` label, or else of the
             predicted one; or a column for each label.
         reference: For an attribute, the group to compare with. Without it, the largest.
@@ -73,24 +79,87 @@ def audit_table(
         epsilon: The lower edge of the band that counts as a small difference.
         max_groups: The most groups that one attribute may have.
         decimal: The decimal mark of numbers that are given as text, where it is unclear.
+        trends: Fields of numbers or dates along which to look for a drift in the scores. A
+            group attribute of numbers or dates gets a trend without being named here.
+        adjust_for: Fields to hold equal, so that groups are also compared like with like.
     """
     options = Options(
-        reference or {}, intersections, bins or {}, positive, epsilon, max_groups, decimal
+        reference or {},
+        intersections,
+        bins or {},
+        positive,
+        epsilon,
+        max_groups,
+        decimal,
+        trends=trends,
+        adjust_for=adjust_for,
     )
-    kind = _task_for_table(task)
-    if kind.numeric and (probability or positive is not None):
+    counted = count_table(
+        frame, gold, predicted, groups, unit, task=task, probability=probability, options=options
+    )
+    return counted.audit()
+
+
+@dataclass
+class CountedTable:
+    """One system's counts for a table, and all else that an audit of them needs."""
+
+    task: Task
+    counts: Counts
+    items: Items
+    item_of_row: Array
+    attributes: dict[str, Coded]
+    fields: Fields
+    unit: str | None
+    options: Options
+    notes: list[str]
+
+    def audit(self) -> Audit:
+        return analyse(
+            self.counts,
+            self.items,
+            self.attributes,
+            fields=self.fields,
+            task=self.task,
+            unit=self.unit,
+            options=self.options,
+            notes=self.notes,
+            item_of_row=self.item_of_row,
+        )
+
+
+def count_table(
+    frame: pd.DataFrame,
+    gold: str | Sequence[str],
+    predicted: str,
+    groups: Sequence[str],
+    unit: str | None,
+    *,
+    task: str,
+    probability: str | Mapping[str, str] | None,
+    options: Options,
+) -> CountedTable:
+    """Check a table and count its rows. `audit_table` describes the arguments."""
+    kind, golds = task_for_table(task), as_names(gold)
+    if (kind.numeric or not kind.has_labels) and (probability or options.positive is not None):
         raise InputError(f"`positive` and `probability` are for classes, and the task is {task}.")
+    if not golds or (len(golds) > 1 and kind.has_labels):
+        raise InputError(f"The task {task} needs one gold column, and {len(golds)} are named.")
     if not len(frame):
         raise InputError("The table has no rows.")
     notes: list[str] = []
-    columns = {name: coded(_column(frame, name)) for name in as_names(groups)}
-    units = unit_codes(unit, coded(_column(frame, unit)), notes) if unit else None
-    if kind.numeric:
-        merged = _Merged(np.arange(len(frame)), np.arange(len(frame)), np.ones(len(frame)))
-        numbers = (_numbers(frame, name, options) for name in (gold, predicted))
-        counts = Counts([error_block(*numbers)])
+    columns = {name: coded(column_of(frame, name)) for name in options.fields(groups)}
+    unit_names = coded(column_of(frame, unit)) if unit else None
+    units = unit_codes(unit, unit_names, notes) if unit and unit_names else None
+    if isinstance(kind, Generation):
+        texts = texts_of(frame, golds, predicted)
+        merged, counts = _unmerged(len(frame)), kind.count_texts(*texts)
+        notes += kind.notes_on_texts(*texts)
+    elif kind.numeric:
+        numbers = (numbers_of(frame, name, options.decimal) for name in (golds[0], predicted))
+        merged, counts = _unmerged(len(frame)), Counts([error_block(*numbers)])
     else:
-        answers = [_labels(frame, name, kind) for name in (gold, predicted)]
+        answers = [labels_of(frame, name, kind) for name in (golds[0], predicted)]
         codes = [column.codes for column in (*answers, *columns.values())]
         merged = _merge_rows(codes if units is None else [*codes, units])
         truth, guess = (column.take(merged.first_rows) for column in answers)
@@ -100,61 +169,23 @@ def audit_table(
                 frame, probability, decisions, merged.item_of_row, options
             )
     columns = {name: column.take(merged.first_rows) for name, column in columns.items()}
-    return analyse(
-        counts,
-        Items(merged.sizes, None if units is None else units[merged.first_rows]),
-        make_groups(columns, merged.sizes, options, notes),
-        task=kind,
-        unit=unit,
-        options=options,
-        notes=notes,
-        item_of_row=merged.item_of_row,
+    unit_names = unit_names and unit_names.take(merged.first_rows)
+    attributes, fields = read_fields(columns, groups, unit_names, merged.sizes, options, notes)
+    items = Items(merged.sizes, None if units is None else units[merged.first_rows])
+    return CountedTable(
+        kind, counts, items, merged.item_of_row, attributes, fields, unit, options, notes
     )
 
 
-def _task_for_table(name: str) -> Task:
+def task_for_table(name: str) -> Task:
     tasks = {task.name: task for task in all_tasks().values() if task.level == "text"}
     if name not in tasks:
         raise unknown("task for a table called", name, tasks)
     return tasks[name]
 
 
-def _column(frame: pd.DataFrame, name: str) -> pd.Series:
-    names = [str(column) for column in frame.columns]
-    column = require_name("column", str(name), names)
-    if names.count(column) > 1:
-        raise InputError(f"Two columns are called {column!r}.", "Rename one.")
-    return frame.iloc[:, names.index(column)]
-
-
-def _refuse_rows(frame: pd.DataFrame, name: str, faulty: Array, problem: str) -> None:
-    if faulty.any():
-        place = f"{frame.index.name or 'index'} {listing(frame.index[faulty][:100], 5, quote=str)}"
-        raise InputError(
-            f"In {name!r}, {faulty.sum()} row(s) {problem} ({place}).",
-            "Correct or remove them: leaving them out would change the scores.",
-        )
-
-
-def _labels(frame: pd.DataFrame, name: str, task: Task) -> Coded:
-    """Read a column of labels. An empty cell is a fault where every text has one class."""
-    column = coded(_column(frame, name))
-    blank = [not value.strip() for value in column.names]
-    if task.exclusive and any(blank):
-        _refuse_rows(frame, name, np.array(blank)[column.codes], "are empty")
-    return column
-
-
-def _numbers(frame: pd.DataFrame, name: str, options: Options) -> Array:
-    column = _column(frame, name)
-    if pd.api.types.is_numeric_dtype(column):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        texts = coded(column)
-        parsed = parse_numbers(texts.names, options.decimal)
-        values = np.array([parsed.get(text, np.nan) for text in texts.names])[texts.codes]
-    _refuse_rows(frame, name, ~np.isfinite(values), "hold no number")
-    return np.asarray(values)
+def _unmerged(rows: int) -> _Merged:
+    return _Merged(np.arange(rows), np.arange(rows), np.ones(rows))
 
 
 def _merge_rows(columns: Sequence[Array]) -> _Merged:
@@ -235,8 +266,8 @@ def _forecasts(
     """Pair each column of probabilities with whether they came true."""
 
     def forecast(label: str, column: str, came_true: Array) -> Forecasts:
-        values = _numbers(frame, column, options)
-        _refuse_rows(frame, column, (values < 0) | (values > 1), "are not between 0 and 1")
+        values = numbers_of(frame, column, options.decimal)
+        refuse_rows(frame, column, (values < 0) | (values > 1), "are not between 0 and 1")
         return Forecasts(label, np.arange(len(frame)), values, came_true[item_of_row])
 
     has, given = decisions

@@ -1,58 +1,121 @@
-"""Each ratio against the band, and how many more units would settle an open case."""
+"""Each ratio against the band, whether its gap is clear, and how many more units would settle it.
 
+The tables and the findings both follow from what is decided here.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ..metrics import CRITERIA, Metric
+from ..tasks import Task
 from .intervals import Array, Ratios
 
+MAY_BE_CHANCE = "among so many comparisons, this may be chance"
 _GROWTHS = np.geomspace(1.1, 100, 24)
 
 
-def verdict_of(low: Array, high: Array, epsilon: float) -> Array:
-    within = (low >= epsilon) & (high <= 1 / epsilon)
-    outside = (high < epsilon) | (low > 1 / epsilon)
-    return np.select(
-        [np.isnan(low), within, outside], ["not_estimable", "within", "outside"], "inconclusive"
-    )
+def is_tested(ratios: Ratios, keys: pd.DataFrame) -> Array:
+    """Mark the comparisons that could show a gap."""
+    return np.asarray(ratios.estimable & (_is_signed(keys) | ~np.isnan(ratios.value)))
 
 
-def judge(ratios: Ratios, criteria: Array, epsilon: float) -> dict[str, Any]:
-    group, reference = ratios.group, ratios.reference
-    signed = criteria == "signed_error"
+def is_clear(
+    ratios: Ratios, alpha: Array | float, *, signed: Array | bool = False, growth: float = 1
+) -> Array:
+    """Mark the comparisons that exclude equality at their share `alpha` of the false alarms.
+
+    Those that are `signed` have no ratio, and are judged by their difference.
+    """
+    low, high = ratios.interval(1 - alpha, growth)
+    differs = (low > 1) | (high < 1)
+    if np.any(signed):
+        below, above = ratios.difference_interval(1 - alpha)
+        differs = np.where(signed, (below > 0) | (above < 0), differs)
+    return np.asarray(differs)
+
+
+def name_gaps(
+    clear: Array, change: Array, metrics: Sequence[Metric], levels: Sequence[str], task: Task
+) -> Array:
+    """Call each clear change worse or better or, where neither need be so, higher or lower."""
+    words = np.full(len(clear), "", dtype=object)
+    for row in np.flatnonzero(clear).tolist():
+        metric, is_higher = metrics[row], change[row] > 0
+        # Per token, a span task's rates mostly show how dense the names are.
+        is_density = task.level == "span" and levels[row] == "token"
+        if is_density or metric.name in ("positive_rate", "signed_error"):
+            words[row] = "higher" if is_higher else "lower"
+        else:
+            words[row] = "better" if is_higher == metric.higher_is_better else "worse"
+    return words
+
+
+def judge(
+    keys: pd.DataFrame, ratios: Ratios, alpha: Array, task: Task, epsilon: float
+) -> pd.DataFrame:
+    """Make the table of ratios. `keys` has the columns that say what each row compares."""
+    group, reference, signed = ratios.group, ratios.reference, _is_signed(keys)
     ratio, low, high = (
         np.where(signed, np.nan, values) for values in (ratios.value, *ratios.interval())
     )
-    verdict = verdict_of(low, high, epsilon)
+    clear = is_clear(ratios, alpha, signed=signed)
+    verdict = _verdicts(low, high, clear, epsilon)
+    excludes_one = (low > 1) | (high < 1)
+    no_overlap = (keys["adjusted_for"] != "").to_numpy() & (group.denominator == 0)
     reasons = {
         "a signed error has no ratio; read the difference": signed,
+        "the two groups have nothing alike to compare": no_overlap,
         "the group has nothing to count": group.denominator == 0,
         "the reference group has nothing to count": reference.denominator == 0,
         "the group has only one unit": group.units < 2,
         "the reference group has only one unit": reference.units < 2,
         "both rates are zero": np.isnan(ratio),
+        MAY_BE_CHANCE: excludes_one & ~clear & (verdict == "inconclusive"),
     }
+    difference = group.value - reference.value
     difference_low, difference_high = ratios.difference_interval()
-    return {
+    metrics = [CRITERIA[name] for name in keys["criterion"]]
+    judged: dict[str, Any] = {
         "ratio": ratio,
         "low": low,
         "high": high,
-        "difference": group.value - reference.value,
+        "difference": difference,
         "verdict": verdict,
         "reason": np.select(list(reasons.values()), list(reasons), ""),
         "in_band": (ratio >= epsilon - 1e-12) & (ratio <= 1 / epsilon + 1e-12),
-        "excludes_one": (low > 1) | (high < 1),
+        "excludes_one": excludes_one,
         "difference_low": difference_low,
         "difference_high": difference_high,
         "value": group.value,
         "reference_value": reference.value,
         "units": group.units.astype(int),
         "reference_units": reference.units.astype(int),
-        "more_units": _more_units(ratios, verdict == "inconclusive", epsilon),
+        "more_units": _more_units(ratios, verdict == "inconclusive", alpha, epsilon),
     }
+    allowed = {
+        "clear_gap": name_gaps(clear, difference, metrics, keys["level"].tolist(), task),
+        "alpha": np.where(is_tested(ratios, keys), alpha, np.nan),
+    }
+    columns = {name: keys[name].to_numpy() for name in keys}
+    return pd.DataFrame(dict(list(columns.items())[:5]) | judged | columns | allowed)
 
 
-def _more_units(ratios: Ratios, undecided: Array, epsilon: float) -> Array:
+def _is_signed(keys: pd.DataFrame) -> Array:
+    return np.asarray(keys["criterion"].to_numpy() == "signed_error")
+
+
+def _verdicts(low: Array, high: Array, clear: Array, epsilon: float) -> Array:
+    within = (low >= epsilon) & (high <= 1 / epsilon)
+    outside = clear & ((high < epsilon) | (low > 1 / epsilon))
+    return np.select(
+        [np.isnan(low), within, outside], ["not_estimable", "within", "outside"], "inconclusive"
+    )
+
+
+def _more_units(ratios: Ratios, undecided: Array, alpha: Array, epsilon: float) -> Array:
     """Estimate how many more units, in both groups, would settle a verdict if the rates held.
 
     Infinite past a hundredfold.
@@ -63,7 +126,11 @@ def _more_units(ratios: Ratios, undecided: Array, epsilon: float) -> Array:
         if not len(rows):
             break
         part = ratios.take(rows)
-        settled = verdict_of(*part.interval(growth=growth), epsilon) != "inconclusive"
+        low, high = part.interval(growth=growth)
+        beyond = np.flatnonzero((high < epsilon) | (low > 1 / epsilon))
+        clear = np.zeros(len(rows), dtype=bool)  # it matters only beyond the band
+        clear[beyond] = is_clear(part.take(beyond), alpha[rows[beyond]], growth=growth)
+        settled = _verdicts(low, high, clear, epsilon) != "inconclusive"
         added = sum(np.ceil((growth - 1) * side.units) for side in (part.group, part.reference))
         needed[rows[settled]] = np.asarray(added)[settled]
         rows = rows[~settled]

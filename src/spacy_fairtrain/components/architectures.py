@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+from spacy.ml.featureextractor import FeatureExtractor
 from spacy.tokens import Doc
 from thinc.api import (
     Dropout,
+    HashEmbed,
     LayerNorm,
     Linear,
     Model,
     Relu,
     chain,
+    concatenate,
     glorot_uniform_init,
     list2array,
     list2ragged,
@@ -24,6 +27,8 @@ Tok2Vec = Model[list[Doc], list[Floats2d]]
 Layer = Any  # Thinc's array types cannot follow code that is written for numpy and cupy alike
 Forward = tuple[Any, Callable[[Any], Any]]
 
+_SPELLING_ROWS = {"SHAPE": 500, "PREFIX": 250, "SUFFIX": 1000}
+_SPELLING_WIDTH = 32
 _WORD_FLAGS: list[int | str] = [
     "IS_TITLE",
     "IS_UPPER",
@@ -34,13 +39,21 @@ _WORD_FLAGS: list[int | str] = [
 ]
 
 
-def span_scorer(tok2vec: Tok2Vec, hidden_width: int = 48, boost: float = 1.0) -> Layer:
+def span_scorer(
+    tok2vec: Tok2Vec, hidden_width: int = 48, boost: float = 1.0, members: int = 1
+) -> Layer:
     """Build a model that scores every span, as logits by class, width and first token.
 
     The Docs are laid end to end. A span is the sum of a vector each for its first token, last
     token and width, which is far cheaper than pooling its tokens. `boost` multiplies this head's
     learning rate, for use on a pretrained encoder that must move slowly.
+
+    Several `members` are copies of the whole network, each with a random start and a loss of its
+    own. Their logits are stacked along a first axis.
     """
+    if members > 1:
+        copies = [span_scorer(tok2vec.copy(), hidden_width, boost) for _ in range(members)]
+        return Model("members", _members_forward, init=_init_layers, layers=copies)
     head: Layer = Model(
         "span_logits",
         _span_forward,
@@ -53,6 +66,28 @@ def span_scorer(tok2vec: Tok2Vec, hidden_width: int = 48, boost: float = 1.0) ->
     model.set_ref("head", head)
     model.set_ref("tok2vec", tok2vec)
     return model
+
+
+def _init_layers(model: Layer, X: Any = None, Y: Any = None) -> None:
+    for layer in model.layers:
+        layer.initialize(X=X)
+
+
+def _members_forward(model: Layer, docs: list[Doc], is_train: bool) -> Forward:
+    logits, backprops = zip(*(member(docs, is_train) for member in model.layers), strict=True)
+
+    def backprop(d_logits: Any) -> list[Doc]:
+        for backprop_member, d_member in zip(backprops, d_logits, strict=True):
+            backprop_member(d_member)
+        return []
+
+    return model.ops.xp.stack(logits), backprop
+
+
+def span_heads(model: Layer) -> list[Layer]:
+    """List the last layer of each member of a span scorer."""
+    members = model.layers if model.name == "members" else [model]
+    return [member.get_ref("head") for member in members]
 
 
 def _span_init(model: Layer, X: Any = None, Y: Any = None) -> None:
@@ -109,8 +144,13 @@ def _span_forward(model: Layer, tokens: Any, is_train: bool) -> Forward:
     return logits.reshape(len(output), len(widths), count), backprop
 
 
-def frozen_tok2vec(input_width: int, width: int = 192, depth: int = 3) -> Tok2Vec:
-    """Build a projection of `doc.tensor`, followed by residual convolutions of growing reach."""
+def frozen_tok2vec(
+    input_width: int, width: int = 192, depth: int = 3, spelling: bool = False
+) -> Tok2Vec:
+    """Build a projection of `doc.tensor`, followed by residual convolutions of growing reach.
+
+    With `spelling`, each word's shape, first letter and last three are added to the projection.
+    """
     projection: Layer = Model(
         "project_states",
         _project_forward,
@@ -118,6 +158,8 @@ def frozen_tok2vec(input_width: int, width: int = 192, depth: int = 3) -> Tok2Ve
         dims={"nI": input_width, "nO": width},
         params={"W": None, "flags": None},
     )
+    if spelling:
+        projection = _summed(projection, _spelling(width))
     reaches = [2 ** (level % 3) for level in range(depth)]
     blocks = [
         residual(chain(LayerNorm(width), _neighbours(reach), Relu(width, 3 * width), Dropout()))
@@ -127,6 +169,31 @@ def frozen_tok2vec(input_width: int, width: int = 192, depth: int = 3) -> Tok2Ve
     model: Tok2Vec = chain(projection, with_array(encode, pad=sum(reaches)))
     model.set_dim("nO", width, force=True)
     return model
+
+
+def _spelling(width: int) -> Layer:
+    tables: list[Layer] = [
+        HashEmbed(_SPELLING_WIDTH, rows, column=column, seed=column, dropout=0.0)
+        for column, rows in enumerate(_SPELLING_ROWS.values())
+    ]
+    embed: Layer = chain(concatenate(*tables), Linear(width, len(tables) * _SPELLING_WIDTH))
+    return chain(FeatureExtractor(list(_SPELLING_ROWS)), with_array(embed))
+
+
+def _summed(*layers: Layer) -> Layer:
+    """Build a layer that adds up, Doc by Doc, what `layers` make of the Docs."""
+
+    def forward(model: Layer, docs: list[Doc], is_train: bool) -> Forward:
+        outputs, backprops = zip(*(layer(docs, is_train) for layer in model.layers), strict=True)
+
+        def backprop(d_sums: list[Any]) -> list[Doc]:
+            for backprop_layer in backprops:
+                backprop_layer(d_sums)
+            return []
+
+        return [sum(parts) for parts in zip(*outputs, strict=True)], backprop
+
+    return Model("summed", forward, init=_init_layers, layers=list(layers))
 
 
 def _project_init(model: Layer, X: Any = None, Y: Any = None) -> None:

@@ -12,32 +12,64 @@ from spacy.util import minibatch
 from thinc.api import get_current_ops
 from tqdm import tqdm
 
+from ..errors import unknown
 from ..files import digest, read_json, write_json
+from ..pairs import pair_docs
 from .cache import ArrayCache
-from .pretrained import ENGLISH_ENCODER, Pretrained, sentence_settings
+from .checkpoint import sentence_settings
+from .pretrained import ENGLISH_ENCODER, PRECISIONS, Pretrained
 from .storage import BytesThroughDisk
+
+_FORMAT_VERSION = 2
+_PIECES = ("first", "mean")
 
 
 @Language.factory(
     "fairtrain_encoder",
     assigns=["doc.tensor"],
-    default_config={"encoder": ENGLISH_ENCODER, "pooled": False, "precision": "auto"},
+    default_config={
+        "encoder": ENGLISH_ENCODER,
+        "pooled": False,
+        "precision": "auto",
+        "pairs": False,
+        "pieces": "first",
+    },
 )
 def make_encoder(
-    nlp: Language, name: str, encoder: str, pooled: bool, precision: str
+    nlp: Language,
+    name: str,
+    encoder: str,
+    pooled: bool,
+    precision: str,
+    pairs: bool = False,
+    pieces: str = "first",
 ) -> "FrozenEncoder":
-    if precision not in ("auto", "float32"):
-        raise ValueError(f"precision must be 'auto' or 'float32', not {precision!r}.")
-    return FrozenEncoder(encoder, pooled=pooled, precision=precision)
+    if precision not in PRECISIONS:
+        raise unknown("precision", precision, PRECISIONS)
+    if pieces not in _PIECES:
+        raise unknown("value of `pieces`", pieces, _PIECES)
+    return FrozenEncoder(encoder, pooled=pooled, precision=precision, pairs=pairs, pieces=pieces)
 
 
 class FrozenEncoder(BytesThroughDisk):
-    """Gives a Doc a row of states for each word or, if `pooled`, one. It saves its weights."""
+    """Gives a Doc a row of states for each word or, if `pooled`, one. It saves its weights.
+
+    With `pairs`, a Doc holds two texts, and gets one row for each.
+    """
 
     pretrained: Pretrained
 
-    def __init__(self, encoder: str, *, pooled: bool, precision: str) -> None:
-        self.encoder, self.pooled, self.precision = encoder, pooled, precision
+    def __init__(
+        self,
+        encoder: str,
+        *,
+        pooled: bool,
+        precision: str,
+        pairs: bool = False,
+        pieces: str = "first",
+    ) -> None:
+        self.encoder, self.precision, self.pieces = encoder, precision, pieces
+        self.pooled, self.pairs = pooled or pairs, pairs
         self.cfg: dict[str, Any] = {}
         self.cache: ArrayCache | None = None
         """Set for training, never on loading: a shipped model writes nothing."""
@@ -51,11 +83,12 @@ class FrozenEncoder(BytesThroughDisk):
         nlp: Language | None = None,
         cache: str | None = None,
     ) -> None:
-        self._load(self.encoder)
+        self._load(self.encoder, self.precision)
         sentence = sentence_settings(self.encoder) if self.pooled else None
         self.cfg = {
-            "format_version": 1,
+            "format_version": _FORMAT_VERSION,
             "fingerprint": self.pretrained.fingerprint(),
+            "precision": self.pretrained.precision,
             "sentence": sentence,
         }
         if cache:
@@ -76,13 +109,19 @@ class FrozenEncoder(BytesThroughDisk):
                 yield doc
 
     def _states(self, docs: Sequence[Doc]) -> list[Any]:
+        if not self.pairs:
+            return self._states_of_texts(docs)
+        halves = self._states_of_texts([half for doc in docs for half in pair_docs(doc)])
+        return [np.vstack(pair) for pair in zip(halves[::2], halves[1::2], strict=True)]
+
+    def _states_of_texts(self, docs: Sequence[Doc]) -> list[Any]:
         texts = [doc.text for doc in docs]
         words = [
             np.cumsum(doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2), axis=1, dtype=int)
             for doc in docs
         ]
         keys = [
-            digest(self.cfg, self.pretrained.half, text, places.tolist())
+            digest(self.cfg, self.pretrained.precision, self.pieces, text, places.tolist())
             for text, places in zip(texts, words, strict=True)
         ]
         states = [self.cache.get(key) if self.cache else None for key in keys]
@@ -92,30 +131,36 @@ class FrozenEncoder(BytesThroughDisk):
             if self.pooled:
                 embedded = self.pretrained.text_states(new, **self.cfg["sentence"])
             else:
-                embedded = self.pretrained.word_states(new, [words[n] for n in absent])
+                embedded = self.pretrained.word_states(new, [words[n] for n in absent], self.pieces)
             for n, array in zip(absent, embedded, strict=True):
                 states[n] = array
                 if self.cache:
                     self.cache.put(keys[n], array)
         return states
 
-    def _load(self, name: str) -> None:
+    def _load(self, name: str, precision: str) -> None:
         device = "cuda" if get_current_ops().name == "cupy" else "cpu"
-        self.pretrained = Pretrained(
-            name, pooled=self.pooled, precision=self.precision, device=device
-        )
+        self.pretrained = Pretrained(name, pooled=self.pooled, precision=precision, device=device)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         path = Path(path)
         # Training saves at every evaluation, and these weights never change.
-        if not (path / "cfg").exists() or read_json(path / "cfg") != self.cfg:
+        if not (path / "cfg").exists() or read_json(path / "cfg", _FORMAT_VERSION) != self.cfg:
             if self.cfg:  # before initialisation there are no weights
                 self.pretrained.save(path / "weights")
             write_json(path / "cfg", self.cfg)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
-        self.cfg = read_json(path / "cfg")
+        self.cfg = read_json(path / "cfg", _FORMAT_VERSION)
         if self.cfg:
-            self._load(str(path / "weights"))
+            self._load(str(path / "weights"), self._stored_precision())
         return self
+
+    def _stored_precision(self) -> str:
+        """Return the precision that the model was trained in, unless another is asked for."""
+        if self.precision != "auto":
+            return self.precision
+        # Format 1 recorded none, and took bfloat16 wherever the CPU had it.
+        stored: str = self.cfg.get("precision", "bfloat16")
+        return "auto" if stored == "int8" else stored  # a GPU has no int8

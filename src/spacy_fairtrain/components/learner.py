@@ -21,6 +21,7 @@ from ..tasks import all_tasks, get_task
 from .encoder import FrozenEncoder
 from .estimators import LINEAR, SETTINGS, Arrays
 from .features import Features
+from .pair_features import PairFeatures
 from .reading import in_passages, margin_of
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .storage import BytesThroughDisk
@@ -44,14 +45,22 @@ FORMAT_VERSION = 2
         "task": "textcat",
         "representation": "tfidf",
         "learner": "logistic",
+        "pairs": False,
         "scorer": DEFAULT_SCORER,
     },
     default_score_weights={_WEIGHTED: 1.0},
 )
 def make_learner(
-    nlp: Language, name: str, task: str, representation: str, learner: str, scorer: Scorer | None
+    nlp: Language,
+    name: str,
+    task: str,
+    representation: str,
+    learner: str,
+    pairs: bool,
+    scorer: Scorer | None,
 ) -> "Learner":
-    on_whole_texts = [each.name for each in all_tasks().values() if each.level == "text"]
+    tasks = all_tasks().values()
+    on_whole_texts = [each.name for each in tasks if each.level == "text" and each.is_trainable]
     for kind, value, known in (
         ("task", task, on_whole_texts),
         ("representation", representation, _REPRESENTATIONS),
@@ -59,16 +68,24 @@ def make_learner(
     ):
         if value not in known:
             raise unknown(kind, value, known)
-    return Learner(task=task, representation=representation, learner=learner, scorer=scorer)
+    return Learner(
+        task=task, representation=representation, learner=learner, scorer=scorer, pairs=pairs
+    )
 
 
 class Learner(BytesThroughDisk):
     def __init__(
-        self, *, task: str, representation: str, learner: str, scorer: Scorer | None
+        self,
+        *,
+        task: str,
+        representation: str,
+        learner: str,
+        scorer: Scorer | None,
+        pairs: bool = False,
     ) -> None:
         self.task, self.learner, self.scorer = get_task(task), learner, scorer
         self.target = target_for(self.task)
-        self.features = Features(representation)
+        self.features = (PairFeatures if pairs else Features)(representation)
         self.heads: list[Arrays] = []
         """One fitted model or, where a text can have several labels, one for each label."""
         self.cfg: dict[str, Any] = {
@@ -125,7 +142,7 @@ class Learner(BytesThroughDisk):
         from scipy import sparse
 
         most = min(200_000, _MOST_WEIGHTS // len(self.labels)) if self.learner in LINEAR else 10_000
-        self.features = Features(self.features.kind)
+        self.features = type(self.features)(self.features.kind)
         if self.features.kind == "frequent_words":
             most = most_frequent
         rows = self.features.fit(self._encoded(train, nlp), most)
@@ -146,7 +163,8 @@ class Learner(BytesThroughDisk):
         name, values = SETTINGS[self.learner]
         setting = Setting(values[1], is_balanced=False)  # where the texts are too few to choose
         words = None
-        if self.learner in LINEAR and self.features.words:
+        is_of_words = self.features.words and not isinstance(self.features, PairFeatures)
+        if self.learner in LINEAR and is_of_words:
             words = WordWeights(self.features, self.target, self.labels)
         if table.texts.max() + 1 >= _FEWEST_TO_HOLD_OUT and (splits := tuner.splits()):
             setting = tuner.best_setting(splits, has_classes=not self.task.numeric)
@@ -218,6 +236,9 @@ class Learner(BytesThroughDisk):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in minibatch(stream, batch_size):
+            if isinstance(self.features, PairFeatures) and self.task.numeric:
+                for doc, cosine in zip(docs, self.features.plain_cosines(docs), strict=True):
+                    doc.user_data["cosine"] = float(cosine)
             for doc, scores in zip(docs, self.predict(docs).tolist(), strict=True):
                 doc.cats.update(zip(self.labels, scores, strict=True))
                 yield doc
@@ -248,7 +269,7 @@ class Learner(BytesThroughDisk):
                 return dict(stored)
 
         self.cfg = read_json(path / "cfg", FORMAT_VERSION)
-        self.features = Features(
+        self.features = type(self.features)(
             self.features.kind, **read_json(path / "features.json"), arrays=arrays("features")
         )
         self.heads = [arrays(f"head{number}") for number in range(self.cfg["heads"])]

@@ -12,7 +12,7 @@ from spacy.training import Example
 from .. import books
 from ..batches import batches_of_size
 from ..cutting import count_words
-from ..doc_data import VALUE_KEY
+from ..doc_data import VALUE_KEY, questions_of
 from ..tasks import Task, get_task
 
 TextWithData = tuple[str, dict[str, Any]]
@@ -31,6 +31,8 @@ class TextReading:
     mask_names: bool = False
     margin: float | None = None
     """For numbers, how far nine predictions in ten are off at most."""
+    pairs: bool = False
+    """Whether each text is a pair, which is read whole however long it is."""
 
     @classmethod
     def of(cls, meta: Mapping[str, Any]) -> Self | None:
@@ -38,7 +40,10 @@ class TextReading:
         return cls(**stored) if stored else None
 
     def to_meta(self) -> dict[str, Any]:
-        return asdict(self)
+        meta = asdict(self)
+        if not self.pairs:  # an earlier release does not know this key
+            del meta["pairs"]
+        return meta
 
     def predict(self, nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
         """Yield a Doc for each text. A book's holds its sample, and its passages' pooled scores."""
@@ -56,7 +61,7 @@ class TextReading:
 
     def _divided(self, text: str, data: dict[str, Any]) -> TextWithData:
         """Replace a book by its sample, and describe that in the data."""
-        if "book" not in data and not books.is_book(text):
+        if self.pairs or ("book" not in data and not books.is_book(text)):
             return text, data
         passages = books.passages_of(text, data.get("book"), self.most_passages)
         book = {
@@ -93,10 +98,16 @@ def passages_to_read(text: str, data: Mapping[str, Any], *, mask_names: bool) ->
     return books.with_names_masked(passages) if mask_names else passages
 
 
+def unsolved(nlp: Language, gold: Doc) -> Example:
+    """Make an example in which the model sees a gold Doc's text and its question, if it has one."""
+    asked = {"questions": questions_of(gold)} if questions_of(gold) else {}
+    return Example(blank_doc(nlp, gold.text, asked), gold)
+
+
 def in_passages(nlp: Language, gold: Doc, *, mask_names: bool = False) -> list[Example]:
     """Make an example of a Doc or, of a book, one of each passage, which has the book's labels."""
     if "book" not in gold.user_data and not mask_names:
-        return [Example(nlp.tokenizer(gold.text), gold)]
+        return [unsolved(nlp, gold)]
     passages = passages_to_read(gold.text, gold.user_data, mask_names=mask_names)
     data = {key: value for key, value in gold.user_data.items() if key != "book"}
     examples = []

@@ -1,5 +1,6 @@
 """A component that finds flat or nested spans, and gives each a probability."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,13 +15,15 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..doc_data import SPANS_KEY
 from ..tasks.spans import FlatSpans, NestedSpans
-from .architectures import default_model
+from .architectures import default_model, span_heads
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .storage import VersionedPipe
 
 _COVERED = 0.995
 _WIDEST = 64
 _WIDTH_WITHOUT_DATA = 8
+_CLASSES = -3
+"""The axis of the classes, before those of width and first token."""
 _WEIGHTED = FlatSpans.score_key
 
 
@@ -31,6 +34,37 @@ class Candidate(NamedTuple):
     end: int
     label: str
     score: float
+
+
+class _Taken:
+    """The spans that are chosen so far, by the tokens that they cover."""
+
+    def __init__(self) -> None:
+        self.covering: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+
+    def add(self, start: int, end: int) -> None:
+        for token in range(start, end):
+            self.covering[token].append((start, end))
+
+    def overlaps(self, start: int, end: int) -> bool:
+        return any(self.covering[token] for token in range(start, end))
+
+    def crosses(self, start: int, end: int) -> bool:
+        """Tell whether a span overlaps one, without being a part of it or holding it as a part."""
+        return (
+            (start, end) in self.covering[start]
+            or any(first < start and last < end for first, last in self.covering[start])
+            or any(first > start and last > end for first, last in self.covering[end - 1])
+        )
+
+
+def _any_cross(spans: Sequence[Span]) -> bool:
+    taken = _Taken()
+    for span in spans:
+        if taken.crosses(span.start, span.end):
+            return True
+        taken.add(span.start, span.end)
+    return False
 
 
 @Language.factory(
@@ -92,7 +126,7 @@ class SpanRecognizer(VersionedPipe):
         """Add a label before the component is initialised. Returns 1 if it is new, and else 0."""
         if label in self.labels:
             return 0
-        if self.model.get_ref("head").has_dim("nO"):
+        if span_heads(self.model)[0].has_dim("nO"):
             raise ValueError(f"{self.name!r} is initialised, and can take no more labels.")
         self.cfg["labels"] = sorted([*self.labels, label])
         return 1
@@ -100,7 +134,9 @@ class SpanRecognizer(VersionedPipe):
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        spans = [span for example in get_examples() for span in self.task.spans(example.reference)]
+        by_text = [list(self.task.spans(example.reference)) for example in get_examples()]
+        spans = [span for own in by_text for span in own]
+        self.cfg["may_cross"] = not spans or any(map(_any_cross, by_text))
         self.cfg["labels"] = sorted({*self.labels, *(span.label_ for span in spans)})
         if not self.labels:
             raise ValueError(f"The training data of {self.name!r} hold no spans.")
@@ -108,8 +144,9 @@ class SpanRecognizer(VersionedPipe):
         widths = [len(span) for span in spans] or [_WIDTH_WITHOUT_DATA]
         usual = int(np.quantile(widths, _COVERED, method="higher"))
         self.cfg["max_width"] = self.cfg["max_width"] or min(usual + 1, _WIDEST)
-        self.model.get_ref("head").set_dim("nO", len(self.labels) + 1)
-        self.model.get_ref("head").set_dim("nW", self.cfg["max_width"])
+        for head in span_heads(self.model):
+            head.set_dim("nO", len(self.labels) + 1)
+            head.set_dim("nW", self.cfg["max_width"])
         self.model.initialize(X=[example.predicted for example in islice(get_examples(), 10)])
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
@@ -120,7 +157,10 @@ class SpanRecognizer(VersionedPipe):
     def predict(self, docs: Sequence[Doc]) -> Any:
         if not any(map(len, docs)):
             return np.zeros((len(self.labels) + 1, 1, 0))
-        return self.model.ops.to_numpy(self._probabilities(self.model.predict(docs), docs))
+        probabilities = self._probabilities(self.model.predict(docs), docs)
+        if probabilities.ndim > 3:  # several members
+            probabilities = probabilities.mean(axis=0)
+        return self.model.ops.to_numpy(probabilities)
 
     def candidates(self, docs: Sequence[Doc], least: float) -> Iterator[list[Candidate]]:
         """Yield for each Doc every span and label with a probability of `least` or more."""
@@ -153,17 +193,20 @@ class SpanRecognizer(VersionedPipe):
                 doc.set_ents(spans)
 
     def _choose(self, doc: Doc, probabilities: Any) -> list[Candidate]:
-        """Keep the spans above the threshold and, of flat spans that overlap, the likeliest."""
+        """Keep the spans above the threshold and, of those that cannot both be, the likeliest."""
         candidates = self._above(probabilities, self.threshold)
-        taken = bytearray(len(doc))
-        chosen = []
+        must_nest = not self.cfg.get("may_cross", True)
+        taken, chosen = _Taken(), []
         for candidate in sorted(candidates, key=lambda span: (-span.score, *span)):
             start, end = candidate.start, candidate.end
-            if doc[start].is_space or doc[end - 1].is_space or any(taken[start:end]):
+            if doc[start].is_space or doc[end - 1].is_space:
+                continue
+            if self.task.exclusive and taken.overlaps(start, end):
+                continue
+            if must_nest and taken.crosses(start, end):
                 continue
             chosen.append(candidate)
-            if self.task.exclusive:
-                taken[start:end] = b"\1" * (end - start)
+            taken.add(start, end)
         return sorted(chosen, key=lambda span: (span.start, -span.end, span.label))
 
     def update(
@@ -199,13 +242,13 @@ class SpanRecognizer(VersionedPipe):
                     place = (len(tokens) - 1, offset + tokens.start)
                     gold.setdefault(place, []).append(self.labels.index(span.label_) + 1)
             offset += len(example.predicted)
-        target: Any = np.zeros(probabilities.shape, dtype="float32")
+        target: Any = np.zeros(probabilities.shape[-3:], dtype="float32")
         target[0] = 1
         for (width, start), classes in gold.items():
             target[0, width, start] = 0
             target[classes, width, start] = 1 / len(classes)
         xp, truth = self.model.ops.xp, self.model.ops.asarray(target)
-        right = xp.einsum("cws,cws->ws", probabilities, truth)
+        right = xp.einsum("...cws,cws->...ws", probabilities, truth)
         return float(-xp.log(right + 1e-12).sum()), probabilities - truth
 
     def forward_loss(self, examples: Sequence[Example]) -> float:
@@ -220,7 +263,7 @@ class SpanRecognizer(VersionedPipe):
         xp = self.model.ops.xp
         room = xp.concatenate([xp.arange(len(doc), 0, -1) for doc in docs])
         # The floor keeps denormal numbers, which are very slow, out of the arithmetic.
-        odds = xp.exp(xp.maximum(logits - logits.max(axis=0), -30))
-        odds[1:] *= xp.arange(logits.shape[1])[:, None] < room
-        odds /= odds.sum(axis=0)
+        odds = xp.exp(xp.maximum(logits - logits.max(axis=_CLASSES, keepdims=True), -30))
+        odds[..., 1:, :, :] *= xp.arange(logits.shape[-2])[:, None] < room
+        odds /= odds.sum(axis=_CLASSES, keepdims=True)
         return odds

@@ -6,7 +6,7 @@ import numpy as np
 from spacy.tokens import Doc, Span
 from thinc.api import Model
 
-from .pretrained import has_bfloat16, longest_input, require_transformers
+from .torch_backend import has_bfloat16, longest_input, require_transformers
 
 _SLACK = 8  # special tokens, and words that are divided otherwise at a window's edge
 # Weights that were saved in half precision cannot be trained on a CPU.
@@ -15,7 +15,7 @@ _FULL_PRECISION = {"dtype": "float32"}
 
 def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[Any, Any]:
     """Build an encoder to fine-tune, whose `window` counts wordpieces and not words."""
-    require_transformers()
+    require_transformers("Fine-tuning")
     from spacy_transformers.layers import TransformerModel
 
     def get_spans(docs: list[Doc]) -> list[list[Span]]:
@@ -35,6 +35,12 @@ def _tune(encoder: Any, precision: str) -> None:
     encoder.tuned_for_cpu = True
     # The word embeddings are most of the weights, and a small corpus touches few of them.
     encoder.get_input_embeddings().requires_grad_(False)
+    # Dropping attention weights rules out torch's fused kernel, which is faster on a CPU.
+    for module in encoder.modules():
+        if type(module).__name__.endswith("SelfAttention"):
+            for part in module.children():
+                if isinstance(part, torch.nn.Dropout):
+                    part.p = 0.0
     if precision == "auto" and encoder.device.type == "cpu" and has_bfloat16():
         forward = torch.autocast("cpu", torch.bfloat16)(encoder.forward)
 

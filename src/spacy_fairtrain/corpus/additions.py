@@ -124,7 +124,7 @@ def _weigh_test_set(parts: Parts, task: Task) -> None:
         return
 
     def size(doc: Doc) -> int:
-        return 1 if task.level == "text" else len(doc.text)
+        return 1 if task.keeps_texts_whole else len(doc.text)
 
     source_size = sum(size(doc) for docs in parts.values() for doc in docs if is_from_source(doc))
     samples: dict[str | None, list[Doc]] = {}

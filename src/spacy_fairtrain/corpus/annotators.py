@@ -26,12 +26,12 @@ def merge_copies(records: Sequence[Record], task: Task, ledger: Ledger) -> list[
 
 def _group_copies(records: Sequence[Record]) -> list[list[Record]]:
     """Group the records that share a text. One annotator's second copy is another document."""
-    documents: dict[tuple[str, str, int], list[Record]] = {}
-    turns: Counter[tuple[str, str, str, bool]] = Counter()
+    documents: dict[tuple[object, ...], list[Record]] = {}
+    turns: Counter[tuple[object, ...]] = Counter()
     for record in records:
-        turn = (record.text, record.split, record.annotator, record.curated)
+        turn = (record.subject, record.split, record.annotator, record.curated)
         turns[turn] += 1
-        documents.setdefault((record.text, record.split, turns[turn]), []).append(record)
+        documents.setdefault((record.subject, record.split, turns[turn]), []).append(record)
     return list(documents.values())
 
 

@@ -20,7 +20,8 @@ def check_annotations(
 ) -> None:
     """Refuse a corpus with no annotation, too many labels, or one class for every text."""
     if not any(record.annotations for record in records):
-        raise nothing_found("entities" if task.level == "span" else "labels", ledger, source)
+        wanted = {"span": "entities", "question": "answers"}.get(task.level, "labels")
+        raise nothing_found(wanted, ledger, source)
     if task.most_labels and len(labels) > task.most_labels:
         raise InputError(
             f"There are {len(labels):,} labels, such as {listing(labels, 3)}; the limit is "

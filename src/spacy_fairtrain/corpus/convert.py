@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,12 +32,20 @@ from .labels import (
     tidy_annotations,
 )
 from .ledger import REPAIRED, Entry, Ledger
-from .metadata import derive_attributes, fields_of, settle_groups, suggest_groups, values_of
+from .metadata import (
+    derive_attributes,
+    fields_of,
+    require_audit_fields,
+    settle_groups,
+    suggest_groups,
+    values_of,
+)
 from .reading import Source
 from .records import Record
 from .rounds import read_rounds
 from .sampling import sample_book, thin_books
 from .settings import CorpusFile, Reading, validated
+from .ties import count_tokens
 from .tokens import blank_language
 from .unchecked import settle_unchecked
 from .unfinished import finished_work, latest_revisions
@@ -69,7 +77,8 @@ def read_corpus(
     annotated: bool = True,
     format: str | None = None,
     encoding: str | None = None,
-    text: str | None = None,
+    text: str | Sequence[str] | None = None,
+    question: str | None = None,
     label: str | None = None,
     id: str | None = None,
     sheet: str | None = None,
@@ -98,8 +107,9 @@ def read_corpus(
         annotated: False reads only the texts and their metadata.
         format: The files' format, where it is not detected.
         encoding: Their encoding, if not UTF-8, UTF-16 or Windows-1252.
-        text: The column or key with the text.
-        label: The column or metadata field with the class or number.
+        text: The column or key with the text. Two make pairs of texts.
+        question: For qa, the column or key with the question.
+        label: The column or metadata field with the class, number or answer.
         id: The column or key with the document's id.
         sheet: The sheet of a workbook.
         decimal: The decimal mark, where it is unclear.
@@ -134,15 +144,17 @@ def convert(
     cut: bool = True,
     origin: object = None,
     nlp: Language | None = None,
+    prepare: Callable[[list[Record]], None] | None = None,
 ) -> Conversion:
     """Read a corpus into Docs, which for spans and tags are passages unless `cut` is false.
 
-    `origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer.
+    `origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer. `prepare`
+    sees the finished records, and may set their tokens, before they become Docs.
     """
     task, ledger = settings.task_kind, Ledger()
     source = Source(settings, ledger, annotated=annotated)
     # A model that brings its own tokenizer also has its own way of reading a book.
-    samples_books = cut and task.level == "text" and nlp is None
+    samples_books = cut and task.level == "text" and not task.pairs and nlp is None
     nlp = nlp or blank_language(settings.lang, settings.tokens)
     records = _read_sources(source, annotated, origin, samples_books) if settings.sources() else []
     name = ", ".join([*(path for path, _ in settings.sources()), *settings.pool])
@@ -161,6 +173,10 @@ def convert(
     bins = settle_groups(
         records, settings, ledger, origin, passages.census.bins if passages else {}
     )
+    if annotated and isinstance(settings, CorpusFile):
+        require_audit_fields(records, settings, origin)
+    if prepare:
+        prepare(records)
     books = thin_books(records, ledger) if samples_books else None
     size = settings.passage_characters if cut else None
     labels = sorted(counts)
@@ -173,7 +189,7 @@ def convert(
         "format_version": 1,
         "documents": len({record.id for record in records}),
         "passages": len(docs),
-        "words": sum(map(len, docs)),
+        "words": count_tokens(docs),
         "labels": dict(counts.most_common()),
         "annotations": ledger.totals(),
         "changes": ledger.reasons(),
@@ -182,6 +198,8 @@ def convert(
         "token_advice": token_advice(ledger, nlp, settings.tokens),
         "suggested_groups": [] if settings.groups else suggest_groups(records, [settings.unit]),
     }
+    if settings.task_kind.item != "document":
+        summary["item"] = settings.task_kind.item
     if books:
         summary["books"] = books
     if passages:
@@ -280,7 +298,9 @@ def _gold(records: list[Record], settings: Reading, ledger: Ledger) -> list[Reco
             labels = listing(annotation.label for annotation in record.annotations)
             problem = f"{record.id!r} has several labels: {labels}."
             raise record.error(problem, "Keep one, or choose the task textcat_multilabel.")
-        none_is_an_answer = task.level == "span" or (record.labelled and not task.exclusive)
+        none_is_an_answer = task.level in ("span", "question") or (
+            record.labelled and not task.exclusive
+        )
         if record.annotations or none_is_an_answer:
             labelled.append(record)
         else:

@@ -34,7 +34,10 @@ def make_docs(
         data = {**record.user_data, **place, "meta": dict(record.meta)}
         if record.unchecked:
             data["unchecked"] = True
-        if task.level == "text":
+        if record.question:
+            data["questions"] = [record.question]
+        if task.keeps_texts_whole:
+            doc.user_data = data
             task.set_gold(doc, annotations, _absent_classes(record, task, labels))
         else:
             # The copies share their list of repairs with the originals.
@@ -55,10 +58,11 @@ def _passages(
     record: Record, task: Task, size: int | None
 ) -> Iterator[tuple[int, int, list[Annotation]]]:
     """Yield the start, the end and the annotations of each passage."""
-    if size is None or task.level == "text":
+    if size is None or task.keeps_texts_whole:
         yield 0, len(record.text), record.annotations
         return
-    keep_whole = [(span.start, span.end) for span in record.annotations] + (record.tokens or [])
+    keep_whole = [(span.start, span.end) for span in record.annotations]
+    keep_whole += (record.tokens or []) + record.keep_whole
     starts = [span.start for span in record.annotations]
     for start, end in cut_text(record.text, size, keep_whole, record.sentence_starts):
         yield start, end, record.annotations[bisect_left(starts, start) : bisect_left(starts, end)]

@@ -49,6 +49,8 @@ def place_answers(
         facts = _how_drawn(offer, text, design, corpus)
         record.id, record.offset = text.record.id, offer.passage.start
         record.meta, record.user_data = dict(text.record.meta), {"drawn": facts}
+        if unbinned := text.record.user_data.get("unbinned"):
+            record.user_data["unbinned"] = unbinned
         words[offer.round.number, facts["role"]] += count_words(record.text)
         records.append(record)
     _note_new_labels(rounds, ledger)

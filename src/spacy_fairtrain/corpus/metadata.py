@@ -10,7 +10,7 @@ from ..errors import InputError, listing
 from ..values import common_spellings, field_values, find_any_name, find_name, spelling_key, tidy
 from .ledger import NOTED, REPAIRED, Ledger
 from .records import Record
-from .settings import Derived, Metadata, Reading
+from .settings import CorpusFile, Derived, Metadata, Reading
 from .sources import single_file
 from .tables import read_table
 
@@ -104,20 +104,34 @@ def values_of(records: Sequence[Record], name: str, file: object = None) -> list
     return [tidy(value) for value in field_values([record.meta for record in records], name, file)]
 
 
+def mapped_values(values: Sequence[str], rule: Derived) -> list[str]:
+    renamed = {spelling_key(old): new or "" for old, new in rule.map.items()}
+    mapped = {value: renamed.get(spelling_key(value), value) for value in set(values)}
+    return [mapped[value] for value in values]
+
+
 def derived_values(
     name: str, values: Sequence[str], rule: Derived, decimal: str | None
 ) -> list[str]:
-    renamed = {spelling_key(old): new or "" for old, new in rule.map.items()}
-    mapped = {value: renamed.get(spelling_key(value), value) for value in set(values)}
-    if rule.bins is not None:
-        binned = bin_values(name, sorted(set(mapped.values())), rule.bins, decimal)
-        mapped = {value: binned[new] for value, new in mapped.items()}
-    return [mapped[value] for value in values]
+    mapped = mapped_values(values, rule)
+    if rule.bins is None:
+        return mapped
+    binned = bin_values(name, sorted(set(mapped)), rule.bins, decimal)
+    return [binned[value] for value in mapped]
+
+
+def keep_unbinned(record: Record, name: str, value: str) -> None:
+    """Remember the number or date behind a field's bin, along which a trend is measured."""
+    record.user_data["unbinned"] = record.user_data.get("unbinned", {}) | {name: value}
 
 
 def derive_attributes(records: Sequence[Record], settings: Reading, file: object = None) -> None:
     for name, rule in settings.derive.items():
-        values = derived_values(name, values_of(records, rule.source, file), rule, settings.decimal)
+        given = values_of(records, rule.source, file)
+        if rule.bins is not None:
+            for record, value in zip(records, mapped_values(given, rule), strict=True):
+                keep_unbinned(record, name, value)
+        values = derived_values(name, given, rule, settings.decimal)
         for record, value in zip(records, values, strict=True):
             # A field of this name in another letter case would otherwise hide the new one.
             for field in [name, *(field for field in record.meta if find_name(name, [field]))]:
@@ -159,6 +173,7 @@ def settle_groups(
             binned = bin_values(name, list(counts), bins, settings.decimal)
             for record in records:
                 record.meta[f"{name} (exact)"] = record.meta[name]
+                keep_unbinned(record, name, record.meta[name])
                 record.meta[name] = binned[record.meta[name]]
     if settings.unit in chosen:
         raise InputError(
@@ -167,6 +182,19 @@ def settle_groups(
             file=file,
         )
     return chosen
+
+
+def require_audit_fields(records: Sequence[Record], corpus: CorpusFile, file: object) -> None:
+    """Refuse now, and not after the training, a field that the audit would not find."""
+    fields = fields_of(records)
+    for name in (*corpus.trends, *corpus.adjust_for):
+        if find_name(name, [corpus.label or ""]) and not find_name(name, fields):
+            raise InputError(
+                f"{name!r} is the label, and so no field for `trends` or `adjust_for`.",
+                "To use it all the same, copy it under another name with `derive`.",
+                file=file,
+            )
+        values_of(records, name, file)
 
 
 def suggest_groups(records: Sequence[Record], skip: Iterable[str | None] = ()) -> list[str]:

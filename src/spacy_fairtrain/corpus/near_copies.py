@@ -13,7 +13,6 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
-from scipy.cluster.hierarchy import DisjointSet
 from tqdm import tqdm
 
 FEWEST_LETTERS = 80
@@ -38,6 +37,8 @@ _WORD = re.compile(
 
 def near_copies(texts: Sequence[str]) -> list[list[int]]:
     """Return the families of near-copies, each as the positions of its texts."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     progress = tqdm(texts, "Looking for copies", unit=" texts", disable=None, delay=2, leave=False)
     positions, signatures = _signatures(progress)
     common_words = _common_words(texts)

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..errors import listing
+from ..pairs import MARK, join_pair
+from ..values import find_name
 from .detection import assign_formats
-from .ledger import Ledger
+from .ledger import REPAIRED, Ledger
 from .metadata import Describer
 from .paratext import leave_out_paratext
 from .readers import Format, all_formats
@@ -16,7 +19,7 @@ from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files
 from .unchecked import AS_EXPORTED, Exports
 
 _FOR_READERS = {
-    "text",
+    "question",
     "label",
     "id",
     "sheet",
@@ -44,6 +47,8 @@ class Source:
         self.exports = Exports()
         self.options = ReadOptions(
             **settings.model_dump(include=_FOR_READERS),
+            text=settings.text_columns[0],
+            second_text=settings.text_columns[1],
             task=settings.task_kind,
             annotated=annotated,
             label_elsewhere=bool(settings.metadata.table or settings.label in settings.derive),
@@ -59,11 +64,18 @@ class Source:
         for path, split in settings.sources():
             files = [file for file in find_files(path, settings.encoding) if not is_the_table(file)]
             for file, format in assign_formats(files, settings.format, self.options):
+                if self.options.wants_answers and "question" not in format.levels:
+                    raise file.error(
+                        f"The format {format.name} holds no questions.",
+                        "Give SQuAD's JSON, or a table of context, question and answer.",
+                    )
                 self.parts.append(CorpusPart(file, format, split))
 
     def records(self, part: CorpusPart) -> Iterator[Record]:
         """Read one file, and add the metadata of its name and of the table."""
         for record in part.format.read(part.file, self.options):
+            if self.options.second_text:
+                self._add_second_text(record, self.options.second_text)
             _check_text(record)
             if self.settings.paratext == "leave_out":
                 leave_out_paratext(record, self.ledger)
@@ -77,6 +89,20 @@ class Source:
             yield record
         for remark in part.file.remarks:
             self.ledger.caution(part.file.name, "encoding", part.file.path.name, remark)
+
+    def _add_second_text(self, record: Record, name: str) -> None:
+        """Make a record a pair, with the text that its reader left among the metadata."""
+        if (field := find_name(name, record.meta)) is None:
+            problem = f"There is no second text {name!r}; the fields are {listing(record.meta)}."
+            raise record.error(problem, "Pairs need a table or JSON Lines with both texts.")
+        texts = record.text, record.meta.pop(field).replace("\r\n", "\n")
+        record.tokens, record.sentence_starts = None, []
+        if not all(text.strip() for text in texts):
+            record.unusable = "one of its two texts is empty"
+        if any(MARK in text for text in texts):
+            reason = f"{MARK} parts the texts of a pair, so in a text it was spaced out"
+            self.ledger.note(record, "document", REPAIRED, MARK, reason)
+        record.text = join_pair(*texts)
 
     def note_idle_settings(self) -> None:
         """Name in the ledger each setting that none of the files' formats can use."""

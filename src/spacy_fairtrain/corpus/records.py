@@ -45,6 +45,8 @@ class Record:
     """Set where classes were decided one by one: a class that is in neither list is unknown."""
     sentence_starts: list[int] = field(default_factory=list)
     tokens: list[tuple[int, int]] | None = None
+    keep_whole: list[tuple[int, int]] = field(default_factory=list)
+    """Stretches, beside its annotations, that no cut between passages may divide."""
     unusable: str = ""
     """Why this is no gold data, such as a task that the annotator skipped."""
     unchecked: str = ""
@@ -57,6 +59,13 @@ class Record:
     """Where the text begins in its document, if it is only a passage."""
     split: str = ""
     user_data: dict[Any, Any] = field(default_factory=dict)
+    question: str = ""
+    """What is asked of the text, if the annotations are answers."""
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        """What several annotators' copies have in common."""
+        return self.text, self.question
 
     def error(self, problem: str, remedy: str = "") -> InputError:
         return InputError(problem, remedy, file=self.file, line=self.line)

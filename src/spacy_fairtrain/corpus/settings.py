@@ -4,26 +4,27 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     PrivateAttr,
     StringConstraints,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
-from ..errors import InputError, NewerFormatError, unknown
+from ..errors import NewerFormatError, unknown
 from ..models import all_model_kinds
 from ..tasks import Task, get_task
 from ..values import spelling_key, tidy
 from .sources import single_file
+from .validation import parse_yaml
+from .validation import validated as validated
 
 FORMAT_VERSION = 1
 SPLITS = ("train", "dev", "test")
@@ -31,6 +32,19 @@ UNCHECKED = "unchecked"
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
+
+
+def _one_or_two(columns: str | list[str]) -> str | list[str]:
+    if isinstance(columns, str):
+        return columns
+    if len(columns) == 1:
+        return columns[0]
+    if len(columns) != 2 or spelling_key(columns[0]) == spelling_key(columns[1]):
+        raise ValueError("Name one column, or two different ones for pairs of texts.")
+    return columns
+
+
+TextColumns = Annotated[str | list[str], AfterValidator(_one_or_two)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -47,9 +61,6 @@ class Section(BaseModel):
             if key not in keys:
                 raise unknown("key", key, keys)
         return {key: value for key, value in data.items() if value is not None}
-
-
-S = TypeVar("S", bound=Section)
 
 
 class Download(Section):
@@ -166,14 +177,15 @@ class Mitigate(Section):
 
 
 class Annotate(Section):
-    """How to read the unannotated corpus, where that differs from the annotated one."""
+    """How to read the unannotated corpus, where that differs, and what to ask of it."""
 
     format: str | None = None
     encoding: str | None = None
-    text: str | None = None
+    text: TextColumns | None = None
     id: str | None = None
     sheet: str | None = None
     metadata: Metadata | None = None
+    questions: Names = []
 
 
 class Rounds(Section):
@@ -206,7 +218,8 @@ class Reading(Section):
     format: str | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
-    text: str | None = None
+    text: TextColumns | None = None
+    question: str | None = None
     label: str | None = None
     id: str | None = None
     sheet: str | None = None
@@ -233,15 +246,38 @@ class Reading(Section):
             raise ValueError(f"`paratext` is for whole texts, and the task is {self.task}.")
         return self
 
+    @model_validator(mode="after")
+    def _suits_the_task(self) -> Self:
+        task = self.task_kind
+        if self.question and task.level != "question":
+            raise ValueError(f"`question` is for the task qa, and the task is {self.task}.")
+        if task.pairs and task.level != "text":
+            raise ValueError(f"Pairs of texts get classes or numbers, and the task is {self.task}.")
+        if task.pairs and self.pool:
+            raise ValueError("A `pool` is for single texts, and `text` names a pair.")
+        if task.pairs and self.paratext == "leave_out":
+            raise ValueError("`paratext` is for single texts, and `text` names a pair.")
+        return self
+
     @field_validator("task")
     @classmethod
     def _known_task(cls, name: str) -> str:
+        if not get_task(name).is_trainable:
+            raise ValueError(
+                f"No model can be trained for {name}. `fairtrain audit --task {name}` scores a "
+                "system's outputs."
+            )
         return get_task(name).name
 
     @property
     def task_kind(self) -> Task:
         """The task that `task` names."""
-        return get_task(self.task)
+        return get_task(self.task).with_settings(pairs=isinstance(self.text, list))
+
+    @property
+    def text_columns(self) -> tuple[str | None, str | None]:
+        """The column of the text and, for pairs, that of the second text."""
+        return (self.text[0], self.text[1]) if isinstance(self.text, list) else (self.text, None)
 
     def sources(self) -> list[tuple[str, str]]:
         """List each annotated path, with the split that it is given for, or with UNCHECKED."""
@@ -260,6 +296,8 @@ class CorpusFile(Reading):
     split: Split = Split()
     intersections: list[list[str]] = []
     reference: dict[str, str] = {}
+    trends: Names = []
+    adjust_for: Names = []
     mention_groups: dict[str, MentionGroups] = {}
     positive: str | None = None
     person_labels: Names = []
@@ -288,7 +326,7 @@ class CorpusFile(Reading):
     @property
     def task_kind(self) -> Task:
         """The task that `task` names, with the settings by which it is scored."""
-        return get_task(self.task).with_settings(
+        return super().task_kind.with_settings(
             matching=self.matching, person_labels=self.person_labels
         )
 
@@ -312,6 +350,22 @@ class CorpusFile(Reading):
         return self
 
     @model_validator(mode="after")
+    def _suits_questions_and_pairs(self) -> Self:
+        task = self.task_kind
+        if self.annotate.text and isinstance(self.annotate.text, list) != task.pairs:
+            raise ValueError("`annotate.text` must name as many columns as `text` does.")
+        if self.annotate.questions and task.level != "question":
+            raise ValueError(f"`annotate.questions` is for qa, and the task is {task.name}.")
+        trainings = (self.training, *self.models.values())
+        changes = (self.probe, self.mitigate.augment, *(each.augment for each in trainings))
+        if task.level == "question" and any(each.names or each.pairs for each in changes):
+            raise ValueError(
+                "Swapping `names` or `pairs` of words would leave a question asking about someone "
+                "whom the text no longer names. For qa, use `ocr` or `old_spelling`."
+            )
+        return self
+
+    @model_validator(mode="after")
     def _refers_to_groups(self) -> Self:
         crossed = [" × ".join(names) for names in self.intersections]
         for name in self.reference:
@@ -326,58 +380,15 @@ class CorpusFile(Reading):
         return self
 
 
-class _Loader(yaml.SafeLoader):
-    """Keeps every value as typed: to YAML, the language `no` is false and the label 007 is 7."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [resolver for resolver in resolvers if resolver[0].endswith(":null")]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [str(key.value) for key, _ in node.value]
-        for position, (key, _) in enumerate(node.value):
-            if keys[position] in keys[:position]:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value!r} is set twice", problem_mark=key.start_mark
-                )
-        return super().construct_mapping(node, deep)
-
-
 def load_corpus_file(path: Path) -> CorpusFile:
     text = single_file(path).text()
-    try:
-        data = yaml.load(text, _Loader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = f"The YAML cannot be read: {getattr(error, 'problem', error)}."
-        remedy = "Indent with spaces, and put single quotes around a value with : # * or \\ in it."
-        raise InputError(problem, remedy, file=path, line=mark.line + 1 if mark else None) from None
+    data = parse_yaml(text, path)
     version = str(data.get("version", "")) if isinstance(data, dict) else ""
     if version.isdecimal() and int(version) > FORMAT_VERSION:  # before any key that is new to us
         raise NewerFormatError(version, FORMAT_VERSION, path)
     settings = validated(CorpusFile, data or {}, path, text)
     settings._name = path.stem
     return settings
-
-
-def validated(section: type[S], data: object, file: Path | None = None, text: str = "") -> S:
-    """Check settings. An error names the key and, given the file's `text`, its line."""
-    try:
-        return section.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        keys = [str(key) for key in first["loc"] if re.fullmatch(r"[\w .-]+", str(key))]
-        problem = (
-            first["msg"].removeprefix("Value error, ").replace("Field required", "It is missing")
-        )
-        named = [*re.findall(r"^There is no key '(.+?)'", problem), *reversed(keys)]
-        key_in_text = (
-            re.search(rf"(?m)^[^#\n]*\b{re.escape(named[0])}\s*:", text) if named else None
-        )
-        line = text.count("\n", 0, key_in_text.start()) + 1 if key_in_text else None
-        place = f"`{'.'.join(keys)}`: " if keys else ""
-        raise InputError(f"{place}{problem.rstrip('.')}.", file=file, line=line) from None
 
 
 def _json_or_text(value: Any) -> Any:

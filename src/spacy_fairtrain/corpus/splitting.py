@@ -24,6 +24,7 @@ from .history import History
 from .settings import SPLITS, CorpusFile
 from .split_checks import leaks, sets_of_one_class, shares_missed, too_rare
 from .staying import deal_sets, earlier_sets, note_on_moves
+from .ties import count_tokens
 from .units import assign_units
 
 _SPLIT_NAMES = {
@@ -88,7 +89,7 @@ def split_corpus(
         "seed": seed,
         "given": given is not None,
         "unit": unit,
-        "measure": "documents" if task.level == "text" else "words",
+        "measure": f"{task.item}s" if task.keeps_texts_whole else "words",
         "sizes": {name: _sizes(part) for name, part in parts.items()},
         "balance": balance,
         "notes": notes + too_rare(balance),
@@ -205,7 +206,7 @@ def _sizes(docs: Sequence[Doc]) -> dict[str, int]:
         f"{name}s": len({doc.user_data[key] for doc in docs})
         for name, key in (("unit", "unit"), ("document", "id"))
     }
-    return distinct | {"words": sum(map(len, docs))}
+    return distinct | {"words": count_tokens(docs)}
 
 
 def _balance(parts: Parts, corpus: CorpusFile) -> list[dict[str, Any]]:

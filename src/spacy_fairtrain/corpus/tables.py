@@ -31,13 +31,24 @@ class Table:
     """In lower case."""
     rows: Iterator[tuple[int, dict[str, str]]]
     """Each with its line number. Every cell is a string."""
+    titles: dict[str, str]
+    """Each column's name as the header writes it. Empty if there is no header."""
 
     def column(self, name: str) -> str:
         return require_name("column", name, self.columns, file=self.file.name)
 
 
-def read_table(file: SourceFile, expected: Sequence[str] = (), sheet: str | None = None) -> Table:
-    """Open a table. Any of the `expected` column names marks the header, and the right sheet."""
+def read_table(
+    file: SourceFile,
+    expected: Sequence[str] = (),
+    sheet: str | None = None,
+    *,
+    numbered: bool = False,
+) -> Table:
+    """Open a table. Any of the `expected` column names marks the header, and the right sheet.
+
+    With `numbered`, a table whose first row is not those names has the columns 1, 2 and so on.
+    """
     rows = (
         _sheet(file, expected, sheet)
         if file.suffix in WORKBOOK_SUFFIXES
@@ -46,6 +57,10 @@ def read_table(file: SourceFile, expected: Sequence[str] = (), sheet: str | None
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise file.error("The table is empty.")
+    if numbered and _matches(sample[0][1], expected) < len(expected):
+        width = max(len(cells) for _, cells in sample)
+        numbers = [str(number) for number in range(1, width + 1)]
+        return Table(file, numbers, _named(file, numbers, numbers, chain(sample, rows)), {})
     position = _header_position(sample, expected)
     line, header = sample[position]
     columns = [tidy(cell).lower() or f"column {n}" for n, cell in enumerate(header, 1)]
@@ -57,7 +72,9 @@ def read_table(file: SourceFile, expected: Sequence[str] = (), sheet: str | None
         if tidy(header[index])
         or any("".join(cells[index : index + 1]).strip() for _, cells in sample[position:])
     ]
-    return Table(file, used, _named(file, columns, used, chain(sample[position + 1 :], rows)))
+    titles = {name: tidy(title) for name, title in zip(columns, header, strict=True)}
+    data = _named(file, columns, used, chain(sample[position + 1 :], rows))
+    return Table(file, used, data, titles)
 
 
 def _named(

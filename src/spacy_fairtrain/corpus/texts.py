@@ -6,7 +6,7 @@ from ..bins import Bins, bin_values
 from ..errors import InputError
 from ..values import find_name, spelling_key, tidy
 from .ledger import NOTED, Entry, Ledger
-from .metadata import derived_values
+from .metadata import derived_values, keep_unbinned, mapped_values
 from .reading import Source
 from .records import Record
 from .settings import CorpusFile, Reading
@@ -28,7 +28,8 @@ class Texts:
         self.is_pool = is_pool
         if self.is_pool and not corpus.sources():  # there is nothing else that these could mean
             keys |= {"format", "sheet"}
-        own = corpus.annotate.model_dump(exclude_none=True) | {"source": path}
+        own = corpus.annotate.model_dump(exclude_none=True, exclude={"questions"})
+        own |= {"source": path}
         self.settings = Reading.model_validate(corpus.model_dump(include=keys) | own)
         self.corpus, self.bins = corpus, bins
         self.ledger = Ledger()
@@ -63,6 +64,8 @@ class Texts:
         """Derive a text's metadata, and return the reason to leave it out, if there is one."""
         if not record.text.strip():
             return "it has no text"
+        if self.corpus.task_kind.pairs and record.unusable:
+            return record.unusable
         self._derive(record)
         for name, allowed in self.corpus.only.items() if self.is_pool else ():
             value = record.meta.get(find_name(f"{name} (exact)", record.meta) or "")
@@ -92,9 +95,12 @@ class Texts:
             value = tidy(meta[field])
             try:
                 if rule:
+                    if rule.bins is not None:
+                        keep_unbinned(record, name, mapped_values([value], rule)[0])
                     value = derived_values(name, [value], rule, decimal)[0]
                 elif name in self.bins:
                     meta[f"{name} (exact)"] = value
+                    keep_unbinned(record, name, value)
                     value = bin_values(name, [value], self.bins[name], decimal)[value]
             except InputError:
                 self.ledger.note(

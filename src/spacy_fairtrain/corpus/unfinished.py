@@ -44,13 +44,13 @@ def _hand_on_decisions(earlier: Record, later: Record) -> bool:
 
 def finished_work(records: Sequence[Record], settings: Reading, ledger: Ledger) -> list[Record]:
     """Leave out the copies that nobody touched, and decide on the texts that are in doubt."""
-    annotated = {record.text for record in records if record.annotations or not record.if_empty}
-    seen_empty: dict[str, Record] = {}
+    annotated = {record.subject for record in records if record.annotations or not record.if_empty}
+    seen_empty: dict[tuple[str, str], Record] = {}
     kept = []
     for record in records:
         if record.if_empty and not record.annotations:
-            first = seen_empty.setdefault(record.text, record)
-            if record.annotator != first.annotator or record.text in annotated:
+            first = seen_empty.setdefault(record.subject, record)
+            if record.annotator != first.annotator or record.subject in annotated:
                 ledger.note(
                     record, "copy", LEFT_OUT, record.annotator, "this copy has no annotation"
                 )

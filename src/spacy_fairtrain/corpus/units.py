@@ -11,9 +11,12 @@ from spacy.tokens import Doc
 
 from ..doc_data import drawn, is_from_source, meta_of
 from ..notes import splitting as sentences
+from ..notes.pairs import families_as_units
+from ..notes.questions import contexts_as_units
 from ..tasks import Task
 from ..values import common_spellings, spelling_key
 from .near_copies import near_copies
+from .ties import first_relatives, shares_texts, texts_in
 
 FEWEST_DOCUMENTS = 10
 RUNS = 50
@@ -22,6 +25,8 @@ RUN = "run of sentences"
 
 def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str, list[str]]:
     """Set `user_data["unit"]`, and return the word for a unit and any notes on the units."""
+    if unit is None and shares_texts(task):
+        return _families(docs, task)
     if unit is None:
         return _documents_or_runs(docs, task)
     values = [meta_of(doc).get(unit, "") for doc in docs]
@@ -35,6 +40,16 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
     if lacking:
         notes.append(sentences.documents_without_unit(unit, len(lacking)))
     return unit, notes
+
+
+def _families(docs: Sequence[Doc], task: Task) -> tuple[str, list[str]]:
+    """Make one unit of the questions on a text, or of the pairs that share texts."""
+    firsts = first_relatives([[text_key([text]) for text in texts_in(doc, task)] for doc in docs])
+    for doc, first in zip(docs, firsts, strict=True):
+        doc.user_data["unit"] = docs[first].user_data["id"]
+    if task.pairs:
+        return "family of pairs", [families_as_units(max(Counter(firsts).values()), len(docs))]
+    return "text", [contexts_as_units()]
 
 
 def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[str]]:

@@ -1,14 +1,11 @@
 """Setting a model beside the trivial baseline, and what follows if it does no better."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from spacy.training import Example
 
 from ..audit.contrast import Scores
-from ..audit.findings import Finding
 from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
 from ..doc_data import drawn
@@ -43,19 +40,6 @@ def _compared(model: Scores, trivial: Scores) -> dict[str, Any]:
         "gain": gain._asdict(),
         "is_beaten": bool(model.sign * gain.value > 1e-9),
     }
-
-
-def without_conclusions(audit: Audit) -> Audit:
-    """Take back the findings and verdicts, for a model that has learnt nothing of use."""
-    if not len(audit.ratios):
-        return audit
-    ratios = audit.ratios.copy()
-    judged = ratios["verdict"] != "not_estimable"
-    ratios.loc[judged, "verdict"] = "inconclusive"
-    ratios.loc[judged, "reason"] = "the model does not beat the trivial baseline"
-    ratios["more_units"] = np.nan
-    finding = Finding("open", "", "", auditing.no_conclusion_on_fairness())
-    return replace(audit, ratios=ratios, findings=[finding])
 
 
 def signs_of_a_name_list(by_list: Sequence[Example], corpus: CorpusFile) -> list[str]:

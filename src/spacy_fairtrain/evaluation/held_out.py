@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from ..components.loading import predict
 from ..corpus.docbins import read_docs
+from ..doc_data import questions_of
 from ..outputs import PREDICTIONS
 from ..tasks import Task
 
@@ -43,7 +44,7 @@ class HeldOut:
                 [token.text for token in gold],
                 [bool(token.whitespace_) for token in gold],
             )
-            doc = Doc(gold.vocab, words, spaces)
+            doc = Doc(gold.vocab, words, spaces, user_data={"questions": questions_of(gold)})
             annotate(doc)
             examples.append(Example(doc, gold))
         return examples
@@ -51,7 +52,7 @@ class HeldOut:
 
 def predict_examples(nlp: Language, gold: Sequence[Doc]) -> list[Example]:
     """Run a model on the texts and metadata of gold Docs, hiding their annotations."""
-    kept = ("id", "unit", "offset", "meta", "book")
+    kept = ("id", "unit", "offset", "meta", "book", "questions")
     texts = (
         (doc.text, {key: doc.user_data[key] for key in kept if key in doc.user_data})
         for doc in gold

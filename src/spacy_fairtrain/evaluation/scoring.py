@@ -17,6 +17,7 @@ from ..audit.examples import audit_examples
 from ..audit.mentions import MentionGroup, word_list_group
 from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
+from ..audit.withdrawing import without_conclusions
 from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
 from ..doc_data import SPANS_KEY
@@ -25,7 +26,8 @@ from ..notes import auditing
 from ..outputs import PREDICTIONS
 from ..tasks import Task, all_tasks
 from ..training.changes import read_pairs
-from .baseline import against_baseline, signs_of_a_name_list, without_conclusions
+from .baseline import against_baseline, signs_of_a_name_list
+from .correlation import correlation_note, correlation_rows
 from .held_out import HeldOut, predict_examples
 from .texts import passage_rows, prediction_rows
 
@@ -38,6 +40,8 @@ AUDIT_KEYS = {
     "person_labels",
     "matching",
     "max_groups",
+    "trends",
+    "adjust_for",
 }
 """The keys of the corpus file that are passed to the audit as they are."""
 FEWEST_TO_LEARN = 5
@@ -126,6 +130,10 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     if rare:
         scores["rare_labels"] = rare
     evaluation = Evaluation(audit, scores, list_mistakes(examples, task, corpus.groups), [])
+    if task.pairs and task.numeric:
+        rows = evaluation.tables["correlations.csv"] = correlation_rows(examples, corpus.groups)
+        scores["correlation"] = rows[0]
+        audit.notes.insert(0, correlation_note(rows[0]))
     if task.level == "text":
         evaluation.tables["predictions.csv"] = prediction_rows(examples, task, corpus.groups)
         evaluation.tables["passages.csv"] = passage_rows(examples, task)

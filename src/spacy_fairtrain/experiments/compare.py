@@ -1,6 +1,6 @@
 """Several models on one test set, beside the trivial baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +8,19 @@ import pandas as pd
 from spacy.vocab import Vocab
 
 from ..audit.contrast import Scores
+from ..audit.pairing import NO_NOISE
 from ..corpus.settings import CorpusFile
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import scores_of
 from ..files import read_json
 from ..models import all_model_kinds
+from .trials import Trial
 
 BASELINE = "(baseline)"
 _COLUMNS = [
     "model", "metric", "value", "low", "high", "difference", "difference_low", "difference_high",
     "worst_group", "worst_value", "dev_score", "training_seconds", "words_per_second",
+    "clear_gap", "seeds", "seed_deviation",
 ]  # fmt: skip
 
 
@@ -32,13 +35,21 @@ def usual_models(corpus: CorpusFile) -> list[str]:
         and kind.supports(task)
         and kind.name != task.default_model
     ]
-    rivals.sort(key=lambda kind: kind.extra is None)  # a pretrained one is the stronger
+    rivals.sort(key=lambda kind: not kind.caches_embeddings)  # a pretrained one is the stronger
     names = [task.default_model, *(kind.name for kind in rivals[:1]), *corpus.models]
     return list(dict.fromkeys(names))
 
 
-def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) -> pd.DataFrame:
-    """Tabulate evaluated models, the best on dev first. Differences are from that one."""
+def compare_models(
+    folders: Mapping[str, Path],
+    data: Path,
+    corpus: CorpusFile,
+    reruns: Mapping[str, Sequence[Trial]] | None = None,
+) -> pd.DataFrame:
+    """Tabulate evaluated models, the best on dev first. Differences are from that one.
+
+    `reruns` are each model's trainings with other seeds, which show how much is luck.
+    """
     vocab = Vocab()
     costs = {name: _dev_score_and_cost(folder) for name, folder in folders.items()}
     order = sorted(folders, key=lambda name: -costs[name]["dev_score"])
@@ -46,7 +57,24 @@ def compare_models(folders: Mapping[str, Path], data: Path, corpus: CorpusFile) 
     examples = {name: held_out[name].examples for name in order}
     examples[BASELINE] = held_out[order[0]].baseline(corpus.task_kind)
     scores = {name: scores_of(examples[name], corpus, corpus.groups) for name in examples}
-    rows = [_row(name, scores[name], scores[order[0]]) | costs.get(name, {}) for name in scores]
+    again = {
+        name: [
+            scores_of(trial.held_out().examples, corpus) for trial in (reruns or {}).get(name, [])
+        ]
+        for name in order
+    }
+    luck = {name: scores[name].seed_noise(again[name]) for name in order}
+    best, rows = scores[order[0]], []
+    for name, of_model in scores.items():
+        row = _row(name, of_model) | costs.get(name, {})
+        if name in again:
+            deviation = luck[name].variance ** 0.5 if again[name] else None
+            row |= {"seeds": 1 + len(again[name]), "seed_deviation": deviation}
+        if of_model is not best:
+            noise = luck[order[0]].plus(luck.get(name, NO_NOISE))
+            row |= of_model.minus(best, seeds=noise).columns("difference")
+            row["clear_gap"] = of_model.clear_gap(best, len(scores) - 1, seeds=noise)
+        rows.append(row)
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -59,10 +87,14 @@ def _dev_score_and_cost(folder: Path) -> dict[str, Any]:
     }
 
 
-def _row(name: str, scores: Scores, best: Scores) -> dict[str, Any]:
-    row = {"model": name, "metric": scores.metric, "worst_group": "", **scores.score()._asdict()}
-    if scores is not best:
-        row |= scores.minus(best).columns("difference")
+def _row(name: str, scores: Scores) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "model": name,
+        "metric": scores.metric,
+        "worst_group": "",
+        "clear_gap": "",
+    }
+    row |= scores.score()._asdict()
     if ranked := scores.ranked_groups():
         row |= {"worst_group": " = ".join(ranked[0]), "worst_value": scores.score(ranked[0]).value}
     return row

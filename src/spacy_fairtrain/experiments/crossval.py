@@ -24,6 +24,7 @@ def cross_validate(
     workers: int = 1,
     scheduler: str = "",
     code: str = "",
+    seconds_each: float = 0,
 ) -> Evaluation:
     """Train a model for each fold in `folder`, and audit their pooled predictions."""
     if folds < 2:
@@ -35,7 +36,7 @@ def cross_validate(
         Trial.prepare(recipe, parts, folder / f"fold-{n}", code)
         for n, parts in enumerate(splits, 1)
     ]
-    run_trials(trials, workers=workers, scheduler=scheduler)
+    run_trials(trials, workers=workers, scheduler=scheduler, seconds_each=seconds_each)
     evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)
     evaluation.audit.notes.extend([*notes, *label_follows_a_field(docs, recipe.corpus)])
     evaluation.scores["folds"] = [read_json(trial.folder / "training.json") for trial in trials]

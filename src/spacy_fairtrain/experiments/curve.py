@@ -6,13 +6,14 @@ from pathlib import Path
 import pandas as pd
 from spacy.tokens import Doc
 
-from ..audit.contrast import Scores
+from ..audit.contrast import Estimate, Key, Scores
 from ..corpus.blocks import find_blocks
 from ..corpus.dealing import deal, strata_of
 from ..evaluation.scoring import scores_of
+from ..metrics import ALL
 from ..notes import experiments as sentences
 from ..training.recipe import Recipe
-from .trials import Trial, run_trials
+from .trials import SEEDS, Trial, other_seeds, run_trials
 
 _QUARTERS = 4
 
@@ -25,6 +26,7 @@ def learning_curve(
     *,
     workers: int = 1,
     code: str = "",
+    seeds: int = SEEDS,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Train on one to four quarters of the training units, each share within the next."""
     corpus = recipe.corpus
@@ -44,7 +46,9 @@ def learning_curve(
         )
         for share, docs in shares.items()
     ]
-    run_trials(trials, workers=workers)
+    half = {"train": shares[0.5], "dev": dev, "test": dev}
+    reruns = other_seeds(recipe, half, folder / "share-50", code, seeds)
+    run_trials([*trials, *reruns], workers=workers)
     scores = {
         share: scores_of(trial.held_out().examples, corpus, corpus.groups)
         for share, trial in zip(shares, trials, strict=True)
@@ -63,15 +67,22 @@ def learning_curve(
     table = pd.DataFrame(
         rows, columns=["share", "units", "attribute", "group", "metric", "value", "low", "high"]
     )
-    return table, _advice(scores[0.5], scores[1.0])
+    again = [scores_of(trial.held_out().examples, corpus, corpus.groups) for trial in reruns]
+    return table, _advice(scores[0.5], scores[1.0], again)
 
 
-def _advice(half: Scores, full: Scores) -> list[str]:
-    change = full.minus(half)
-    is_gain = change.is_clear_gain(full.sign)
+def _advice(half: Scores, full: Scores, half_again: Sequence[Scores]) -> list[str]:
+    weakest = full.ranked_groups()[:1]
+    comparisons = 1 + len(weakest)
+
+    def doubling(key: Key) -> tuple[Estimate, bool]:
+        luck = half.seed_noise(half_again, key).times(2)
+        is_gain = full.clear_gap(half, comparisons, key, luck) == "better"
+        return full.minus(half, key, seeds=luck), is_gain
+
+    change, is_gain = doubling((ALL, ALL))
     advice: list[str] = [sentences.doubling_the_data(full.metric, change, is_clear_gain=is_gain)]
-    if ranked := full.ranked_groups():
-        change = full.minus(half, ranked[0])
-        is_gain = change.is_clear_gain(full.sign)
-        advice.append(sentences.weakest_group(*ranked[0], change, is_clear_gain=is_gain))
-    return advice
+    for key in weakest:
+        change, is_gain = doubling(key)
+        advice.append(sentences.weakest_group(*key, change, is_clear_gain=is_gain))
+    return [*advice, sentences.what_is_clear(comparisons, 1 + len(half_again))]

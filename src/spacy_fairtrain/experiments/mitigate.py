@@ -9,7 +9,8 @@ import pandas as pd
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..audit.contrast import Estimate, Scores
+from ..audit.contrast import Estimate, Key, Scores
+from ..audit.pairing import NO_NOISE
 from ..components.loading import load_model
 from ..corpus.docbins import read_docs
 from ..errors import InputError
@@ -21,14 +22,21 @@ from ..notes import experiments as sentences
 from ..training.recipe import Recipe
 from ..training.sampling import LABELS
 from .thresholds import NotApplicable, with_thresholds
-from .trials import Trial, run_trials
+from .trials import SEEDS, Trial, other_seeds, run_trials
 
 NONE = "none"
-Key = tuple[str, str]
+THRESHOLDS = "thresholds"
 
 
 def mitigate(
-    model: Path, data: Path, recipe: Recipe, folder: Path, *, workers: int = 1, code: str = ""
+    model: Path,
+    data: Path,
+    recipe: Recipe,
+    folder: Path,
+    *,
+    workers: int = 1,
+    code: str = "",
+    seeds: int = SEEDS,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Try each remedy beside the plain `model`, and return a table and what it shows."""
     corpus = recipe.corpus
@@ -59,7 +67,8 @@ def mitigate(
             "Give the dev set a larger share, or merge groups.",
         )
     trials, notes = _trials(recipe, attribute, parts, folder, code)
-    run_trials(list(trials.values()), workers=workers)
+    reruns = other_seeds(recipe, parts, folder / NONE, code, seeds)
+    run_trials([*trials.values(), *reruns], workers=workers)
     for name, trial in trials.items():
         results[name] = dev_and_test_scores(
             load_model(trial.folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
@@ -69,11 +78,13 @@ def mitigate(
     except NotApplicable as reason:
         notes.append(sentences.thresholds_not_tried(str(reason)))
     else:
-        with staged(folder / "thresholds") as scratch:
+        with staged(folder / THRESHOLDS) as scratch:
             adjusted.to_disk(scratch / "model-best")
-        results["thresholds"] = dev_and_test_scores(adjusted)
+        results[THRESHOLDS] = dev_and_test_scores(adjusted)
         notes.append(sentences.thresholds_need_group(corpus.mitigate.criterion, attribute))
-    table = remedy_table(results, ranked[0], ranked[-1])
+    again = [scores_of(trial.held_out().examples, corpus, [attribute]) for trial in reruns]
+    table = remedy_table(results, ranked[0], ranked[-1], again)
+    notes.append(sentences.what_is_clear(2 * (len(results) - 1), seeds))
     return table, conclusions(table) + notes
 
 
@@ -101,9 +112,16 @@ def _trials(
 
 
 def remedy_table(
-    results: Mapping[str, tuple[Scores, Scores]], worse: Key, better: Key
+    results: Mapping[str, tuple[Scores, Scores]],
+    worse: Key,
+    better: Key,
+    again: Sequence[Scores] = (),
 ) -> pd.DataFrame:
-    """Tabulate the test scores, and mark the remedy whose weakest group does best on dev."""
+    """Tabulate the test scores, and mark the remedy whose weakest group does best on dev.
+
+    `again` are the test scores of the plain model with other seeds. A remedy that trains anew is
+    taken to vary as much.
+    """
     plain_dev, plain = results[NONE]
     compared = plain_dev.ranked_groups(least=5)
     weakest = {
@@ -117,9 +135,12 @@ def remedy_table(
             "ratio": test.ratio(worse, better),
             "worse": test.score(worse),
             "better": test.score(better),
-            "worse_change": test.minus(plain, worse),
-            "better_change": test.minus(plain, better),
         }
+        verdicts = {}
+        for side, key in (("worse", worse), ("better", better)):
+            luck = NO_NOISE if name in (NONE, THRESHOLDS) else plain.seed_noise(again, key).times(2)
+            estimates[f"{side}_change"] = test.minus(plain, key, seeds=luck)
+            verdicts[f"{side}_clear_gap"] = test.clear_gap(plain, 2 * (len(results) - 1), key, luck)
         row = {
             "remedy": name,
             "chosen": name == max(weakest, key=weakest.__getitem__),
@@ -133,9 +154,8 @@ def remedy_table(
         }
         for title, estimate in estimates.items():
             row |= estimate.columns(title)
-        rows.append(
-            row | {"gap": test.sign * (estimates["better"].value - estimates["worse"].value)}
-        )
+        gap = test.sign * (estimates["better"].value - estimates["worse"].value)
+        rows.append(row | {"gap": gap} | verdicts)
     return pd.DataFrame(rows)
 
 
@@ -150,12 +170,13 @@ def conclusions(table: pd.DataFrame) -> list[str]:
     any_helped = False
     for row in remedies:
         change = Estimate(row.worse_change, row.worse_change_low, row.worse_change_high)
-        helped = change.is_clear_gain(sign)
+        helped = row.worse_clear_gap == "better"
         any_helped |= helped
         if row.chosen:
             notes.append(sentences.remedy_chosen(row.remedy, change, row.gap, is_clear_gain=helped))
         if row.gap < plain.gap and plain.gap > 0 and sign * change.value <= 0:
-            notes.append(sentences.levelling_down(row.remedy))
+            is_clear = row.better_clear_gap == "worse"
+            notes.append(sentences.levelling_down(row.remedy, is_clear=is_clear))
     if plain.chosen:
         notes.append(sentences.no_remedy_chosen())
     if not any_helped:

@@ -40,6 +40,7 @@ COLUMNS = [
     "flipped",
     "flipped_low",
     "flipped_high",
+    "clear_gap",
 ]
 ORIGINAL = "original"
 
@@ -61,10 +62,10 @@ def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0)
     # Any new name is less familiar than the original, so lists are also compared with each other.
     lists = [name for name in changes if name.startswith("names: ")]
     pairs = [(name, ORIGINAL) for name in changes] + [(name, lists[-1]) for name in lists[:-1]]
-    rows = []
+    rows, tried = [], sum(bool(touched[name]) for name, _ in pairs)
     for name, against in pairs:
         before, after = ([versions[side][n] for n in touched[name]] for side in (against, name))
-        effect = _effect(before, after, corpus) if after else {}
+        effect = _effect(before, after, corpus, tried) if after else {"clear_gap": ""}
         rows.append({"change": name, "against": against, "texts": len(after), **effect})
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -91,7 +92,9 @@ def _changes(corpus: CorpusFile) -> dict[str, Change]:
     return changes
 
 
-def _effect(before: list[Example], after: list[Example], corpus: CorpusFile) -> dict[str, Any]:
+def _effect(
+    before: list[Example], after: list[Example], corpus: CorpusFile, comparisons: int
+) -> dict[str, Any]:
     old, new = scores_of(before, corpus), scores_of(after, corpus)
     flipped, total = np.array(corpus.task_kind.flips(before, after)).T
     # The share that flips is estimated as a recall is: so many of so many, by unit.
@@ -106,4 +109,5 @@ def _effect(before: list[Example], after: list[Example], corpus: CorpusFile) -> 
         "low": low,
         "high": high,
         **flips.score().columns("flipped"),
+        "clear_gap": new.clear_gap(old, comparisons),
     }

@@ -20,6 +20,7 @@ from ..corpus.settings import CorpusFile
 from ..doc_data import meta_of
 from ..evaluation.held_out import predict_examples
 from ..metrics import CRITERIA, METRICS, Metric
+from ..pairs import join_pair
 from ..tasks import Task
 from ..tasks.spans import Spans
 from ..values import require_name
@@ -138,7 +139,8 @@ def with_thresholds(
 
 
 def _label_to_decide(nlp: Language, corpus: CorpusFile) -> str:
-    labels = sorted(nlp("text").cats)
+    # A pair suits any model, and a single text does not.
+    labels = sorted(nlp(join_pair("text", "text")).cats)
     is_either_or = len(labels) <= 2 and corpus.task_kind.exclusive
     if corpus.positive is None and not is_either_or:
         raise NotApplicable("the corpus file names no `positive` label to set a threshold for")

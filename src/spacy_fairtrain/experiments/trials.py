@@ -1,8 +1,9 @@
 """Training several models side by side, so that finished ones survive an interruption."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spacy.tokens import Doc
@@ -11,15 +12,20 @@ from tqdm import tqdm
 
 from ..components.loading import load_model, select_device
 from ..components.reading import in_passages
+from ..console import paragraph
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.tokens import use_fine_tokens
 from ..evaluation.held_out import HeldOut, predict_examples
 from ..files import digest, digest_path, remove, write_text
+from ..notes import experiments as sentences
 from ..outputs import PREDICTIONS
 from ..parallel import run_tasks
 from ..training.config import assemble_config
 from ..training.recipe import Recipe
 from ..training.train import train_model
+
+SEEDS = 3
+"""How often a model is trained, by default, to measure how much of its score is luck."""
 
 
 @dataclass(frozen=True)
@@ -70,17 +76,33 @@ class Trial:
         )
 
 
-def run_trials(trials: Sequence[Trial], *, workers: int = 1, scheduler: str = "") -> None:
+def other_seeds(
+    recipe: Recipe, parts: Mapping[str, Sequence[Doc]], stem: Path, code: str, seeds: int
+) -> list[Trial]:
+    """Prepare the same training again, so that with the first it runs with `seeds` seeds."""
+    others = [(recipe.seed + step) % 2**31 for step in range(1, seeds)]
+    return [
+        Trial.prepare(
+            replace(recipe, seed=seed), parts, stem.with_name(f"{stem.name}-seed-{seed}"), code
+        )
+        for seed in others
+    ]
+
+
+def run_trials(
+    trials: Sequence[Trial], *, workers: int = 1, scheduler: str = "", seconds_each: float = 0
+) -> None:
+    """Train those that are not finished. `seconds_each` is how long one takes, if that is known."""
     waiting = [trial for trial in trials if not trial.finished]
     if done := len(trials) - len(waiting):
         print(f"{done} of {len(trials)} models are already trained.")
-    if waiting and (workers > 1 or scheduler):
+    if not waiting:
+        return
+    if workers > 1 or scheduler:
         _embed_once(waiting[0])
     results = run_tasks(Trial.run, waiting, workers=workers, scheduler=scheduler)
-    print(
-        f"Training {len(waiting)} model(s). Each writes its progress to log.jsonl in its folder.",
-        flush=True,
-    )
+    seconds = 0 if scheduler else seconds_each * math.ceil(len(waiting) / workers)
+    print(paragraph(sentences.training_models(len(waiting), seconds)), flush=True)
     for line in tqdm(results, "Models", len(waiting), unit=" models", disable=None, leave=False):
         tqdm.write(line)
 

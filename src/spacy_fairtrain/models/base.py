@@ -33,15 +33,20 @@ class ModelKind(ABC):
     """Whether its component `encoder` embeds each text once for all runs."""
     is_quick: ClassVar[bool] = True
     """Whether `compare` may train it unasked."""
+    learns: ClassVar[bool] = True
+    """False for one that is used as it is, which more or other training texts cannot improve."""
+    unused_settings: ClassVar[tuple[str, ...]] = ()
+    """The keys under `training` that it refuses, since they would have no effect."""
 
     def supports(self, task: Task) -> bool:
-        return task.level in self.levels
+        """Tell whether it can learn a task. Only the learners compare the texts of a pair."""
+        return task.level in self.levels and (not task.pairs or self.is_fitted_in_one_step(task))
 
     def is_installed(self) -> bool:
         return self.extra is None or find_spec(_MODULE_OF_EXTRA[self.extra]) is not None
 
     def is_fitted_in_one_step(self, task: Task) -> bool:
-        """Tell whether it is fitted by scikit-learn, and so has no steps to choose among."""
+        """Tell whether it is fitted when it is initialised, and so has no steps to choose among."""
         return False
 
     def default_encoder(self, task: Task, lang: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..components.pretrained import load_part
+from ..components.pretrained import encoder_shape
 from ..tasks import Task
 from .base import ModelKind, describe_learner, describe_network
 
@@ -13,7 +13,6 @@ _LAYERS_KEPT = 3
 
 class Frozen(ModelKind):
     name = "frozen"
-    extra = "transformers"
     caches_embeddings = True
 
     def is_fitted_in_one_step(self, task: Task) -> bool:
@@ -32,13 +31,28 @@ class Frozen(ModelKind):
     def configure(self, config: dict[str, Any], head: dict[str, Any], encoder: str) -> None:
         config["components"]["encoder"]["encoder"] = encoder
         if "model" in head:  # a network, and no scikit-learn learner
-            width = load_part("AutoConfig", encoder).hidden_size
+            width, _ = encoder_shape(encoder)
             head["model"]["tok2vec"]["input_width"] = _LAYERS_KEPT * width
+        for_spans = config.pop("spans", None)  # an older project's config has none
+        if for_spans and head["factory"] == "fairtrain_spans":
+            _adapt_to_spans(config, head, for_spans)
 
     def describe(self, task: Task, settings: Mapping[str, Any], encoder: str | None) -> str:
         if self.is_fitted_in_one_step(task):
             return describe_learner(f"embeddings from the frozen encoder {encoder}", task, settings)
         return describe_network(f"a light network on the frozen encoder {encoder}", settings)
+
+
+def _adapt_to_spans(config: dict[str, Any], head: dict[str, Any], settings: dict[str, Any]) -> None:
+    config["budget"] |= {key: settings[key] for key in ("epochs", "fewest_steps")}
+    config["components"]["encoder"]["pieces"] = settings["pieces"]
+    head["model"]["members"] = settings["members"]
+    head["model"]["tok2vec"] |= {key: settings[key] for key in ("width", "spelling")}
+    config["training"]["optimizer"]["use_averages"] = settings["use_averages"]
+    training_set = config["corpora"]["train"]
+    if settings["ocr"] and not training_set["augmenter"]:  # the corpus file's `augment` wins
+        damage = {"ocr": settings["ocr"], "copies": 1}
+        training_set["augmenter"] = {"@augmenters": "fairtrain.Changes.v1", **damage}
 
 
 MODEL_KINDS = [Frozen()]

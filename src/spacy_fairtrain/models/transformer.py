@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..components.pretrained import load_part
+from ..components.pretrained import encoder_shape, require_transformers
 from ..tasks import Task
 from .base import ModelKind, describe_network
 
@@ -22,7 +22,8 @@ class Transformer(ModelKind):
 
     def configure(self, config: dict[str, Any], head: dict[str, Any], encoder: str) -> None:
         config["components"]["transformer"]["model"]["name"] = encoder
-        width = load_part("AutoConfig", encoder).hidden_size
+        require_transformers("Fine-tuning")
+        width, _ = encoder_shape(encoder)
         budget = config["budget"]
         budget["learn_rate"] *= min(1, _WIDTH_OF_BUDGET / width) ** 1.5  # wider needs smaller steps
         if "boost" in head["model"]:

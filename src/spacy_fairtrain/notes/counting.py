@@ -74,3 +74,40 @@ def sample_is_random() -> str:
         "The test passages are a random sample of the pool, weighted by their chance of being "
         "drawn. Passages that you annotated are counted as you annotated them."
     )
+
+
+@note_kind
+def random_rows_assumed(*, has_unit: bool) -> str:
+    sentence = (
+        "The corrected counts assume that the checked rows were drawn at random. If they were "
+        "picked for being legible, famous or doubtful, the correction can be wrong."
+    )
+    if has_unit:
+        return sentence
+    return f"{sentence} If whole books or authors were drawn, name them as the unit."
+
+
+@note_kind
+def sample_weighted(attributes: Sequence[str]) -> str:
+    return (
+        f"The share of checked rows differs by {listing(attributes, quote=str)}, so they were "
+        "weighted to match the whole table."
+    )
+
+
+@note_kind
+def labels_never_predicted(labels: Sequence[str]) -> str:
+    return f"WARNING: {listing(labels)} is among the checked labels, and never predicted. A slip?"
+
+
+@note_kind
+def rows_without_prediction(count: int) -> str:
+    return f"{count:,} row(s) have no predicted label. The correction allows for them as misses."
+
+
+@note_kind
+def sample_unfinished(count: int) -> str:
+    return (
+        f"WARNING: {count:,} row(s) of the sample have no answer, and count as unchecked. That is "
+        "harmless if the work was broken off, but not if the hard ones were skipped."
+    )

@@ -1,11 +1,46 @@
 """What the learning curve and the remedies show."""
 
-from ..formatting import number, with_interval
+import math
+
+from ..formatting import duration, number, with_interval
 from ..metrics import METRICS
 from .base import note_kind
 
 Change = tuple[float, float, float]
 """A change in a score, and its interval."""
+
+
+@note_kind
+def training_models(count: int, seconds: float) -> str:
+    time = f", which should take {duration(seconds)}" if seconds else ""
+    return (
+        f"Training {count} model(s){time}. Each writes its progress to log.jsonl in its folder. If "
+        "you stop, the finished ones are kept."
+    )
+
+
+@note_kind
+def study_plan(folds: int, workers: int) -> str:
+    return (
+        f"The study trains one model, and then {folds} more to cross-validate it, {workers} at a "
+        f"time. So it takes about {1 + math.ceil(folds / workers)} times as long as the first "
+        "model, whose progress bar shows its time. You can stop with Ctrl+C, and go on later with "
+        "the same command."
+    )
+
+
+@note_kind
+def what_is_clear(comparisons: int, seeds: int | None = None) -> str:
+    """`seeds` is how often each model was trained, where trained models are compared."""
+    sentence = (
+        f"A change is called clear only if chance cannot explain it, allowing for {comparisons} "
+        "comparison(s)"
+    )
+    if seeds is None:
+        return f"{sentence}."
+    if seeds > 1:
+        return f"{sentence} and for the luck of training, measured with {seeds} seeds."
+    return f"{sentence}. With one seed, a change can still be the luck of one training."
 
 
 @note_kind
@@ -53,8 +88,10 @@ def remedy_chosen(remedy: str, change: Change, gap: float, *, is_clear_gain: boo
 
 
 @note_kind
-def levelling_down(remedy: str) -> str:
-    return f"{remedy} narrows the gap only because the better group got worse."
+def levelling_down(remedy: str, *, is_clear: bool) -> str:
+    if is_clear:
+        return f"{remedy} narrows the gap only because the better group got worse."
+    return f"{remedy} narrows the gap only by a fall for the better group, which may be chance."
 
 
 @note_kind

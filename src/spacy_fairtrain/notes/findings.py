@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..bins import MISSING
 from ..errors import listing
-from ..formatting import number, with_interval
-from ..metrics import ALL, CRITERIA
+from ..formatting import counted, number, with_interval
+from ..metrics import ALL, CRITERIA, Metric
 from .base import note_kind
 
 _AGAINST_THE_BAND = {
@@ -25,6 +25,7 @@ class Comparison(NamedTuple):
     reference: str
     label: str
     criterion: str
+    level: str
     value: float
     reference_value: float
     ratio: float
@@ -36,9 +37,37 @@ class Comparison(NamedTuple):
     verdict: str
     reason: str
     more_units: float
+    in_band: bool
+    clear_gap: str = ""
+    alpha: float = math.nan
+    adjusted_for: str = ""
 
 
-def _for_group(row: Comparison) -> str:
+def _is_share(metric: Metric) -> bool:
+    """Tell whether a metric is a fraction, whose changes are given in points."""
+    return metric.name not in ("mae", "signed_error")
+
+
+def change_with_interval(change: float, low: float, high: float, metric: Metric) -> str:
+    if not _is_share(metric):
+        return with_interval(change, low, high)
+    # A straight line can run past the ends of a score's range, which no score does.
+    most = metric.limits[1] - metric.limits[0]
+    change, low, high = (100 * min(max(each, -most), most) for each in (change, low, high))
+    return f"{change:+.1f} points [{low:+.1f}, {high:+.1f}]"
+
+
+def largest_gap(rows: Sequence[Comparison]) -> str:
+    """Say, rounding up, how large the 95% intervals allow any of these differences to be."""
+    reach = max(max(-row.difference_low, row.difference_high) for row in rows)
+    if _is_share(CRITERIA[rows[0].criterion]):
+        points = math.floor(100 * reach) + 1
+        return f"{points} point{'s' if points > 1 else ''}"
+    step = 10.0 ** (math.floor(math.log10(reach)) - 1) if reach else 1
+    return f"{(math.floor(reach / step) + 1) * step:,.10g}"
+
+
+def group_words(row: Comparison) -> str:
     if row.group == MISSING:
         return f"where {row.attribute} is unknown"
     return f"for {row.attribute} = {row.group}"
@@ -47,7 +76,13 @@ def _for_group(row: Comparison) -> str:
 def _both_rates(row: Comparison) -> str:
     label = "" if row.label == ALL else f" for {row.label}"
     rate = CRITERIA[row.criterion].words
-    return f"{rate}{label} is {number(row.value)} against {number(row.reference_value)}"
+    digits = 2 if number(row.value) != number(row.reference_value) else 3
+    both = f"{number(row.value, digits)} against {number(row.reference_value, digits)}"
+    return f"{rate}{label} is {both}"
+
+
+def _at_equal(row: Comparison) -> str:
+    return f", at equal {row.adjusted_for}" if row.adjusted_for else ""
 
 
 def _ratio_and_band(row: Comparison) -> str:
@@ -68,10 +103,28 @@ def _ratio_if_single(rows: Sequence[Comparison]) -> str:
 
 @note_kind
 def gap(row: Comparison) -> str:
-    is_better = (row.difference > 0) == CRITERIA[row.criterion].higher_is_better
     return (
-        f"The model does {'better' if is_better else 'worse'} {_for_group(row)} than for "
-        f"{row.reference}: {_both_rates(row)}; {_ratio_and_band(row)}."
+        f"The model does {row.clear_gap} {group_words(row)} than for {row.reference}"
+        f"{_at_equal(row)}: {_both_rates(row)}; {_ratio_and_band(row)}."
+    )
+
+
+def gap_in_brief(row: Comparison) -> str:
+    """Word a gap from the side that is served worse."""
+    opening = "Its numbers run"
+    if row.criterion != "signed_error":
+        opening = "It works"
+        if row.clear_gap == "better":
+            row = row._replace(
+                group=row.reference,
+                reference=row.group,
+                value=row.reference_value,
+                reference_value=row.value,
+                clear_gap="worse",
+            )
+    return (
+        f"{opening} {row.clear_gap} {group_words(row)} than for {row.reference}{_at_equal(row)}: "
+        f"{_both_rates(row)}."
     )
 
 
@@ -79,9 +132,9 @@ def gap(row: Comparison) -> str:
 def signed_gap(row: Comparison) -> str:
     difference = with_interval(row.difference, row.difference_low, row.difference_high)
     return (
-        f"The model's numbers run {'higher' if row.difference > 0 else 'lower'}, compared with "
-        f"the truth, {_for_group(row)} than for {row.reference}: {_both_rates(row)}; a difference "
-        f"of {difference}."
+        f"The model's numbers run {row.clear_gap}, compared with the truth, {group_words(row)} "
+        f"than for {row.reference}{_at_equal(row)}: {_both_rates(row)}; a difference of "
+        f"{difference}."
     )
 
 
@@ -97,16 +150,24 @@ def unequal_shares(row: Comparison, gold_share: float, reference_gold_share: flo
 
 
 @note_kind
+def unequal_density(count: int) -> str:
+    return (
+        f"Counted per token, the difference is clear in {counted(count, 'comparison')}. Such rates "
+        "mostly follow how dense the names are, so this need not be an error."
+    )
+
+
+@note_kind
 def more_gaps(count: int) -> str:
-    return f"{count} more difference(s) are as clear but smaller; see the ratios."
+    return f"The tables mark a clear difference in {counted(count, 'comparison', more=True)}."
 
 
 @note_kind
 def within_band(rows: Sequence[Comparison], epsilon: float) -> str:
     return (
         f"For {_groups(rows)}, {CRITERIA[rows[0].criterion].words} is between {epsilon:.2g} and "
-        f"{1 / epsilon:.3g} times that for {rows[0].reference}{_ratio_if_single(rows)}. A smaller "
-        "gap is not ruled out."
+        f"{1 / epsilon:.3g} times that for {rows[0].reference}{_ratio_if_single(rows)}. Any gap is "
+        f"smaller than {largest_gap(rows)}."
     )
 
 
@@ -119,9 +180,13 @@ def not_estimable(rows: Sequence[Comparison]) -> str:
 def too_few_data(rows: Sequence[Comparison], unit: str, more_units: float) -> str:
     sentence = (
         f"The data are too few to say whether {CRITERIA[rows[0].criterion].words} for "
-        f"{_groups(rows)} is close to that for {rows[0].reference}{_ratio_if_single(rows)}."
+        f"{_groups(rows)} is close to that for {rows[0].reference}{_ratio_if_single(rows)}, but "
+        f"any gap is smaller than {largest_gap(rows)}."
     )
+    if suggestive := [row for row in rows if row.reason]:
+        where = "" if len(rows) == 1 else f" for {listing((r.group for r in suggestive), 3, str)}"
+        sentence += f" There seems to be one{where}, but {suggestive[0].reason}."
     if math.isfinite(more_units):
         case = "it" if len(rows) == 1 else "the nearest"
-        sentence += f" About {more_units:,.0f} more units ({unit}) could settle {case}."
+        sentence += f" About {counted(more_units, unit, more=True)} could settle {case}."
     return sentence

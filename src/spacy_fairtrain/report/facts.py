@@ -1,18 +1,20 @@
 """Everything that a report can tell, read back from a run's files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
-from ..evaluation.scoring import Evaluation
 from ..files import read_csv, read_json, strict
+from ..formatting import counted
 from ..outputs import EXTRA_TABLES
-from ..training.logger import read_log
+
+if TYPE_CHECKING:
+    from ..evaluation.scoring import Evaluation
 
 
 @dataclass(kw_only=True)
@@ -31,10 +33,25 @@ class Facts:
     comparison: pd.DataFrame | None = None
     tables: dict[str, list[dict[str, str]]] = field(default_factory=dict)
     """The rows of predictions.csv, passages.csv and features.csv, where there are such."""
+    test_audit: Audit | None = None
+    """Beside a cross-validation, the audit of the saved model on its own test set."""
+    command: Callable[..., str] | None = None
+    """In a project, spells out the command for a step, with further variables as keywords."""
 
     @property
     def fails_baseline(self) -> bool:
         return fails_baseline(self.scores)
+
+    @property
+    def units(self) -> str:
+        """How many units were scored, in words."""
+        return counted(self.audit.groups["units"].iloc[0], self.audit.unit)
+
+    @property
+    def comparisons(self) -> int:
+        """How many comparisons share the allowance for chance."""
+        tables = (self.audit.ratios, self.audit.adjusted, self.audit.trends)
+        return sum(int(table["alpha"].notna().sum()) for table in tables if "alpha" in table)
 
     @property
     def folds(self) -> list[dict[str, Any]]:
@@ -66,7 +83,7 @@ class Facts:
         return facts
 
     @classmethod
-    def from_evaluation(cls, evaluation: Evaluation, title: str, corpus: CorpusFile) -> "Facts":
+    def from_evaluation(cls, evaluation: "Evaluation", title: str, corpus: CorpusFile) -> "Facts":
         """Take scores that are still in memory, in the form that they would have on disk."""
         return cls(
             title=title,
@@ -79,6 +96,8 @@ class Facts:
 
     def read_origin(self, model: Path, data: Path) -> None:
         """Add how the corpus in `data` was converted and split, and how `model` was trained."""
+        from ..training.logger import read_log  # it imports spaCy, which a table's audit can skip
+
         self.conversion = read_json(data / "conversion.json")
         self.training, self.log = read_json(model / "training.json"), read_log(model)
         self.split = None if self.folds else read_json(data / "split.json")

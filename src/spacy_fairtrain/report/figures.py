@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..audit.display import ratio_label
-from ..audit.findings import headline_rows
+from ..audit.headline import headline_rows
 from ..audit.result import Audit
 from ..books import spread
 from ..metrics import ALL, CRITERIA, METRICS
@@ -90,20 +90,17 @@ def groups_figure(audit: Audit) -> Figure:
     return figure
 
 
+def ratios_to_draw(audit: Audit) -> pd.DataFrame:
+    """Pick the four fairness criteria or, for a task that has none, its own measures."""
+    ratios = audit.ratios[audit.ratios["label"] == ratio_label(audit)]
+    of_fairness = ratios[ratios["concept"] != "overall"]
+    return of_fairness if len(of_fairness) else ratios[ratios["criterion"] != "signed_error"]
+
+
 @style()
 def ratios_figure(audit: Audit) -> Figure:
-    ratios = audit.ratios[
-        (audit.ratios["label"] == ratio_label(audit))
-        & (audit.ratios["criterion"] != "signed_error")
-    ]
-    order = (
-        "statistical_parity",
-        "equal_opportunity",
-        "predictive_equality",
-        "predictive_parity",
-        "error_ratio",
-    )
-    criteria = [name for name in order if (ratios["criterion"] == name).any()]
+    ratios = ratios_to_draw(audit)
+    criteria = [name for name in CRITERIA if (ratios["criterion"] == name).any()]
     groups = list(ratios.drop_duplicates(["attribute", "group"]).itertuples())[:_MOST_ROWS]
     names = _row_names(groups)
     figure = Figure((2.8 + 1.6 * max(2, len(criteria)), _height(names) + 0.8))
@@ -116,7 +113,7 @@ def ratios_figure(audit: Audit) -> Figure:
         _ratio_axis(axes, audit.epsilon)
         first = next(iter(rows.values()))
         level = "\n(per token)" if first.level == "token" else ""
-        axes.set_title(f"{first.concept}\n{CRITERIA[criterion].words}{level}", fontsize=8)
+        axes.set_title(f"{CRITERIA[criterion].words}{level}", fontsize=8)
         for at, group in enumerate(groups):
             if row := rows.get((group.attribute, group.group)):
                 _ratio(axes, at, row)
@@ -124,11 +121,8 @@ def ratios_figure(audit: Audit) -> Figure:
     handles = [
         Line2D([], [], label=verdict, markersize=5, **look) for verdict, look in VERDICTS.items()
     ]
-    title = (
-        "Ratio to the reference group for "
-        f"{'all labels' if ratio_label(audit) == ALL else short(ratio_label(audit))}, with 95% "
-        "interval"
-    )
+    subject = audit.task_kind.all_words if ratio_label(audit) == ALL else short(ratio_label(audit))
+    title = f"Ratio to the reference group for {subject}, with 95% interval"
     figure.legend(handles=handles, loc="outside lower center", ncols=3, title=title)
     return figure
 
@@ -351,10 +345,29 @@ def rounds_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
 
 
 @style()
+def trend_figure(points: pd.DataFrame) -> Figure:
+    figure = Figure((5.2, 2.9))
+    axes = figure.subplots()
+    areas = 4 + 70 * points["denominator"] / points["denominator"].max()
+    axes.scatter(
+        points["place"], points["value"], areas, color=COLOURS[0], alpha=0.45, linewidths=0
+    )
+    axes.plot(points["place"], points["fitted"], color="black", linewidth=1.4)
+    first = next(points.itertuples())
+    axes.set(xlabel=short(first.attribute), ylabel=METRICS[first.metric].words)
+    axes.ticklabel_format(useOffset=False)
+    return figure
+
+
+def predictions_to_draw(rows: Sequence[Mapping[str, str]]) -> pd.DataFrame:
+    shown = pd.DataFrame([rows[position] for position in spread(len(rows), _MOST_DOTS)])
+    return shown[["gold", "prediction", "low", "high"]].apply(pd.to_numeric)
+
+
+@style()
 def predictions_figure(rows: Sequence[Mapping[str, str]]) -> Figure:
     """Draw predicted against true numbers, with their intervals where there are few."""
-    shown = pd.DataFrame([rows[position] for position in spread(len(rows), _MOST_DOTS)])
-    table = shown[["gold", "prediction", "low", "high"]].apply(pd.to_numeric)
+    table = predictions_to_draw(rows)
     figure = Figure((4.4, 4.2))
     axes = figure.subplots()
     is_sparse = len(table) <= _MOST_ROWS

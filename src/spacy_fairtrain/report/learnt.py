@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from .exhibits import Cell, Data, Table
 from .facts import Facts
 
 _MOST_LABELS = 12
@@ -30,7 +31,7 @@ def learnt(facts: Facts) -> dict[str, Any] | None:
     labels = sorted(of_labels, key=lambda key: -frequency[key[0]])[:_MOST_LABELS]
     shown = words if facts.audit.task_kind.numeric else [key for key in labels if key in words]
     return {
-        "words": {key[0]: list(map(_word, words[key][:_MOST_WORDS])) for key in shown},
+        "words": {key[0]: _word_table(key[0], words[key][:_MOST_WORDS]) for key in shown},
         "labels": {key[0]: list(map(_passage, of_labels[key])) for key in labels},
         "books": {key: list(map(_passage, of_books[key])) for key in list(of_books)[:_MOST_BOOKS]},
         "is_cut": len(of_labels) > _MOST_LABELS or len(of_books) > _MOST_BOOKS,
@@ -44,11 +45,21 @@ def _by(columns: Sequence[str], rows: Sequence[Row]) -> dict[tuple[str, ...], li
     return groups
 
 
-def _word(row: Row) -> dict[str, Any]:
-    """Divide a word's context into the parts before it, of it and after it."""
+def _word_table(label: str, words: Sequence[Row]) -> Table:
+    rows = list(map(_word_cells, words))
+    name = f"The strongest words for {label}"
+    caption = (
+        f"{name}. Stable is the share of refits, with other units left out, that kept the word."
+    )
+    data = Data(list(words[0]), [list(row.values()) for row in words])
+    return Table(name, caption, ["word", "stable", "units", "in context"], rows, data, (3,))
+
+
+def _word_cells(row: Row) -> list[Cell]:
     parts = re.split(rf"(?i)\b({re.escape(row['feature'])})\b", row["context"], maxsplit=1)
     stability = f"{float(row['stability']):.0%}" if row["stability"] else "–"
-    return row | {"parts": [*parts, "", ""][:3], "stability": stability}
+    context = Cell(row["context"], stressed=[*parts, "", ""][:3])
+    return [Cell(row["feature"]), Cell(stability), Cell(row["units"]), context]
 
 
 def _passage(row: Row) -> dict[str, Any]:

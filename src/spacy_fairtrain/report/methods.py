@@ -5,12 +5,43 @@ from typing import Any
 
 from .. import __version__
 from ..audit.result import Audit
-from ..metrics import ALL
+from ..formatting import counted
+from ..metrics import ALL, METRICS
 from ..models import all_model_kinds
 from ..models.base import describe_network
 from ..notes import Note
 from .facts import Facts
 from .prose import books_sentence
+
+_REFERENCES = {
+    "Donner and Zou 2012": (
+        "Donner, A. and Zou, G. Y. (2012). Closed-form confidence intervals for functions of the "
+        "normal mean and standard deviation. Statistical Methods in Medical Research 21(4), "
+        "347–359."
+    ),
+    "Dunn 1961": (
+        "Dunn, O. J. (1961). Multiple comparisons among means. Journal of the American Statistical "
+        "Association 56(293), 52–64."
+    ),
+    "Efron 1982": (
+        "Efron, B. (1982). The Jackknife, the Bootstrap and Other Resampling Plans. Philadelphia: "
+        "SIAM."
+    ),
+    "Feldman et al. 2015": (
+        "Feldman, M., Friedler, S. A., Moeller, J., Scheidegger, C. and Venkatasubramanian, S. "
+        "(2015). Certifying and removing disparate impact. Proceedings of the 21st ACM SIGKDD "
+        "International Conference on Knowledge Discovery and Data Mining, 259–268."
+    ),
+    "Honnibal et al. 2020": (
+        "Honnibal, M., Montani, I., Van Landeghem, S. and Boyd, A. (2020). spaCy: Industrial-"
+        "strength Natural Language Processing in Python. doi:10.5281/zenodo.1212303."
+    ),
+    "Kish 1965": "Kish, L. (1965). Survey Sampling. New York: Wiley.",
+    "Wilson 1927": (
+        "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
+        "inference. Journal of the American Statistical Association 22, 209–212."
+    ),
+}
 
 
 def methods(facts: Facts) -> str:
@@ -21,6 +52,12 @@ def methods(facts: Facts) -> str:
     return " ".join([*sentences, *_statistics(facts)])
 
 
+def references(facts: Facts) -> list[str]:
+    """List the works that the methods cite."""
+    text = methods(facts)
+    return [reference for citation, reference in _REFERENCES.items() if citation in text]
+
+
 def _has_note(notes: Iterable[str], kind: str) -> bool:
     return any(Note.from_stored(note).kind == kind for note in notes)
 
@@ -28,9 +65,9 @@ def _has_note(notes: Iterable[str], kind: str) -> bool:
 def _corpus(facts: Facts) -> Iterator[str]:
     if facts.corpus and facts.conversion:
         credit = f" [{facts.corpus.credit}]" if facts.corpus.credit else ""
-        size = (
-            f"{facts.conversion['documents']:,} documents and {facts.conversion['words']:,} tokens"
-        )
+        item = facts.corpus.task_kind.item
+        documents = counted(facts.conversion["documents"], item)
+        size = f"{documents} and {facts.conversion['words']:,} tokens"
         pool = facts.conversion.get("pool")
         if pool:
             of_pool = f"a pool of {pool['documents']:,} documents and {pool['words']:,} words"
@@ -59,7 +96,7 @@ def _held_out_texts(facts: Facts) -> Iterator[str]:
         )
     elif facts.split:
         if not facts.corpus or facts.corpus.source:
-            yield from _split(facts.split)
+            yield from _split(facts.split, (facts.corpus or facts.audit).task_kind.item)
         if pool := (facts.conversion or {}).get("pool"):
             yield from _rounds(pool, facts.split["unit"])
     else:
@@ -81,7 +118,7 @@ def _rounds(pool: Mapping[str, Any], unit: str) -> Iterator[str]:
         )
 
 
-def _split(split: Mapping[str, Any]) -> Iterator[str]:
+def _split(split: Mapping[str, Any], item: str = "document") -> Iterator[str]:
     train, dev, test = (split["sizes"][name]["documents"] for name in ("train", "dev", "test"))
     how = "We followed the given split"
     if not split["given"]:
@@ -90,7 +127,7 @@ def _split(split: Mapping[str, Any]) -> Iterator[str]:
             f"{split['seed']}), we split it"
         )
     yield (
-        f"{how} into {train:,} training, {dev:,} development and {test:,} test documents, and "
+        f"{how} into {train:,} training, {dev:,} development and {test:,} test {item}s, and "
         "report scores on the test set."
     )
     if _has_note(split["notes"], "leak"):
@@ -103,7 +140,10 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
         model = kind.describe(audit.task_kind, settings, training["encoder"])
     else:
         model = describe_network("trained from our own configuration", settings)
-    yield f"The model (spaCy {training['versions']['spacy']}, seed {training['seed']}) was {model}."
+    yield (
+        f"The model (seed {training['seed']}), in spaCy {training['versions']['spacy']} (Honnibal "
+        f"et al. 2020), was {model}."
+    )
     if settings.get("mask_names"):
         yield "Words that are capitalised within a sentence were masked as proper names."
     if settings["oversample"]:
@@ -113,16 +153,16 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _statistics(facts: Facts) -> Iterator[str]:
-    audit, task = facts.audit, facts.audit.task_kind
-    if task.level == "span":
-        boundaries = "overlap" if _has_note(audit.notes, "overlap_counts") else "match exactly"
-        yield f"A span counts as found if its label matches and its boundaries {boundaries}."
-    intervals = (
-        "Wilson intervals at a jackknife-based effective sample size, joined by the MOVER "
-        "method for ratios"
-    )
-    if task.numeric:
-        intervals = "jackknife t intervals"
+    audit = facts.audit
+    yield from _scoring(audit)
+    intervals = "t intervals from a jackknife (Efron 1982)"
+    if METRICS[audit.task_kind.headline_metric].proportion:
+        intervals = (
+            "Wilson intervals (Wilson 1927) at an effective sample size (Kish 1965) from a "
+            "jackknife (Efron 1982)"
+        )
+        if len(audit.ratios):
+            intervals += ", with the clustering partly pooled over an attribute's groups"
     yield (
         f"The 95% intervals, computed with spacy-fairtrain {__version__}, treat each {audit.unit} "
         f"(n = {audit.groups['units'].iloc[0]:,}) as one independent observation; they are "
@@ -132,13 +172,50 @@ def _statistics(facts: Facts) -> Iterator[str]:
         yield f"Means over labels leave out {len(rare)} with fewer than five training texts."
     if facts.training:
         yield "They do not include the variation between training runs."
-    if len(audit.ratios) and not facts.fails_baseline:
-        references = audit.groups[audit.groups["reference"] & (audit.groups["attribute"] != ALL)]
-        compared = "; ".join(
-            f"{row.attribute} against {row.group}" for row in references.itertuples()
-        )
+    if not facts.fails_baseline:
+        yield from _comparing(facts)
+
+
+def _scoring(audit: Audit) -> Iterator[str]:
+    metrics = set(audit.overall["metric"])
+    if audit.task_kind.level == "span":
+        boundaries = "overlap" if _has_note(audit.notes, "overlap_counts") else "match exactly"
+        yield f"A span counts as found if its label matches and its boundaries {boundaries}."
+    if "exact_match" in metrics:
         yield (
-            f"We compared each group with a reference group ({compared}) by ratios of rates, set "
-            f"against the conventional band of {audit.epsilon:.2g} to {1 / audit.epsilon:.3g}, and "
-            "report a gap only where it survives a Bonferroni correction at 5%."
+            "Answers were scored by exact match and by the F1 of their words against the best gold "
+            "answer, ignoring case, punctuation and English articles; in scripts without spaces "
+            "each character is a word."
+        )
+    if "chrf" in metrics:
+        yield (
+            "chrF and BLEU were computed with sacreBLEU from counts pooled over the texts, the "
+            "error rates from pooled edit distances, and ROUGE-L is the mean over texts."
+        )
+
+
+def _comparing(facts: Facts) -> Iterator[str]:
+    audit = facts.audit
+    if len(audit.ratios):
+        chosen = audit.groups[audit.groups["reference"] & (audit.groups["attribute"] != ALL)]
+        compared = "; ".join(f"{row.attribute} against {row.group}" for row in chosen.itertuples())
+        yield (
+            f"We compared each group with a reference group ({compared}) by ratios of rates, with "
+            "MOVER intervals (Donner and Zou 2012), set against the conventional band of "
+            f"{audit.epsilon:.2g} to {1 / audit.epsilon:.3g} (compare Feldman et al. 2015)."
+        )
+    if len(audit.adjusted):
+        pairs = audit.adjusted.drop_duplicates(["attribute", "adjusted_for"]).itertuples()
+        adjusted = "; ".join(f"{row.attribute} for {row.adjusted_for}" for row in pairs)
+        yield f"We also adjusted the ratios by direct standardisation ({adjusted})."
+    if len(audit.trends):
+        yield (
+            f"Trends along {', '.join(dict.fromkeys(audit.trends['attribute']))} are weighted "
+            "least-squares lines through the rates, with jackknife intervals."
+        )
+    if len(audit.ratios) or len(audit.trends):
+        count = f" over {facts.comparisons:,} comparisons" if facts.comparisons else ""
+        yield (
+            "We report a gap only where it survives a weighted Bonferroni correction (Dunn 1961) "
+            f"at 5%{count}."
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..audit.display import main_label
+from ..audit.result import Audit
 from ..books import PASSAGE_WORDS
 from ..formatting import number, with_interval
 from ..metrics import ALL, METRICS
@@ -12,36 +13,74 @@ from ..notes.splitting import CAUTIONS
 from .facts import Facts, lead_baseline
 
 
+def lead_rate(audit: Audit) -> Any:
+    """Return the row of the one score that sums up a model."""
+    return _main_rates(audit)[audit.lead_metric]
+
+
+def _main_rates(audit: Audit) -> dict[str, Any]:
+    return {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
+
+
 def summary(facts: Facts) -> list[str]:
     """Say how good the model is, in a few sentences."""
-    audit, label = facts.audit, main_label(facts.audit)
-    rates = {row.metric: row for row in audit.overall.itertuples() if row.label == label}
-    sentences = [baseline_warning(facts.scores)] if facts.fails_baseline else []
-    sentences.append(_headline(rates[audit.lead_metric], is_held_out=bool(facts.training)))
+    headline = _headline(lead_rate(facts.audit), is_held_out=bool(facts.training))
+    sentences = [headline, *score_sentences(facts.audit), *further_sentences(facts)]
+    if facts.fails_baseline:
+        return [*baseline_sentence(facts), *sentences]
+    return [*sentences, *baseline_sentence(facts)]
+
+
+def score_sentences(audit: Audit) -> list[str]:
+    """Say what the leading score means in practice."""
+    rates, lead = _main_rates(audit), lead_rate(audit)
+    sentences = [] if lead.label == ALL else [f"That is for the label {lead.label}."]
     if audit.lead_metric != audit.task_kind.headline_metric:
         sentences.append(
-            "That is the share of each class that it gets right, averaged over the classes. They "
-            f"are so uneven that plain accuracy, {number(rates['accuracy'].value)}, would mislead."
+            f"Plain accuracy, {number(rates['accuracy'].value)}, says less here, since some "
+            "classes are far commoner than others."
         )
-    if "coverage" in rates:
-        coverage = rates["coverage"]
+    elif lead.metric == "accuracy":
+        sentences.append(f"It is right {lead.value:.0%} of the time.")
+    elif lead.metric == "mae":
+        sentences.append(f"On average, its number is off by {number(lead.value)}.")
+    if "recall" in rates and rates["recall"].value > 0:
+        sentences.append(
+            f"It finds {rates['recall'].value:.0%} of what the annotators marked (recall), and "
+            f"{rates['precision'].value:.0%} of what it marks is right (precision)."
+        )
+    if "exact_match" in rates:
+        sentences.append(f"{rates['exact_match'].value:.0%} of its answers are exactly right.")
+    if "cer" in rates:
+        sentences.append(
+            f"To get the references from its outputs takes {100 * rates['cer'].value:.1f} "
+            "corrections for every 100 characters."
+        )
+    return sentences
+
+
+def baseline_sentence(facts: Facts) -> list[str]:
+    baseline = lead_baseline(facts.scores)
+    if facts.fails_baseline:
+        return [baseline_warning(facts.scores)]
+    if not baseline or baseline.get("label", ALL) != main_label(facts.audit):
+        return []
+    return [
+        f"A trivial baseline ({baseline['description']}) reaches {number(baseline['value'])}, so "
+        f"the model is {_against_baseline(baseline)}."
+    ]
+
+
+def further_sentences(facts: Facts) -> list[str]:
+    """Say what else bears on how good the model is."""
+    audit, sentences = facts.audit, []
+    if coverage := _main_rates(audit).get("coverage"):
         sentences.append(
             "Each prediction has an interval that is meant to hold the true number nine times in "
             f"ten. Here that share is {with_interval(coverage.value, coverage.low, coverage.high)}."
         )
     elif audit.task_kind.numeric and facts.training and "reading" in facts.training:
         sentences.append("There were too few held-out units to give each prediction an interval.")
-    if "recall" in rates and rates["recall"].value > 0:
-        sentences.append(
-            f"It finds {rates['recall'].value:.0%} of what the annotators marked, and "
-            f"{rates['precision'].value:.0%} of what it marks is right."
-        )
-    baseline = lead_baseline(facts.scores)
-    if baseline and not facts.fails_baseline and baseline.get("label", ALL) == label:
-        sentences.append(
-            f"A trivial baseline ({baseline['description']}) reaches "
-            f"{number(baseline['value'])}, so the model is {_against_baseline(baseline)}."
-        )
     for row in audit.details.itertuples():
         if (row.attribute, row.label, row.metric) == (ALL, ALL, "links_missed"):
             sentences.append(
@@ -77,8 +116,7 @@ def books_sentence(books: Mapping[str, int]) -> str:
 
 def _headline(rate: Any, *, is_held_out: bool) -> str:
     opening = "On texts that it never saw, the" if is_held_out else "The"
-    subject = "" if rate.label == ALL else f" for {rate.label}"
-    score = f"{opening} model's {METRICS[rate.metric].words}{subject} is {number(rate.value)}"
+    score = f"{opening} model's {METRICS[rate.metric].words} is {number(rate.value)}"
     if rate.units < 2:
         return f"{score}, from a single unit and so without an interval."
     return f"{score} (95% interval {number(rate.low)} to {number(rate.high)})."

@@ -1,6 +1,7 @@
 """The main table, for pasting into a paper."""
 
 import re
+from collections.abc import Iterable
 
 from ..audit.display import group_table
 from ..audit.result import Audit
@@ -25,6 +26,11 @@ def latex_text(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in printable(text))
 
 
+def latex_row(cells: Iterable[str]) -> str:
+    # The braces keep a leading [ or * from being read as an option of the line break before.
+    return "{}" + " & ".join(cells) + r" \\"
+
+
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$#&~!])", r"\\\1", printable(text))
 
@@ -37,8 +43,7 @@ def _sections(audit: Audit) -> list[tuple[list[str], list[list[str]]]]:
 
 def latex_table(audit: Audit) -> str:
     def line(cells: list[str]) -> str:
-        # The braces keep a leading [ or * from being read as an option of the line break before.
-        return "{}" + " & ".join(map(latex_text, cells)) + r" \\"
+        return latex_row(map(latex_text, cells))
 
     body = [
         r"\hline" + "\n" + "\n".join([line(header), r"\hline", *map(line, rows)])

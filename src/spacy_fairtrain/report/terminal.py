@@ -1,20 +1,24 @@
 """What the steps print."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..console import bullets as bullets
 from ..console import paragraph, table
-from ..corpus.pool import Census
 from ..corpus.settings import SPLITS
 from ..doc_data import VALUE_KEY
 from ..errors import listing
-from ..formatting import number, with_interval
+from ..formatting import counted, number, with_interval
 from ..metrics import ALL, METRICS
+from ..notes.experiments import what_is_clear
+from .advice import Advice
 from .facts import fails_baseline, lead_baseline
 from .prose import baseline_warning, books_sentence, change_sentence, is_near_baseline
+
+if TYPE_CHECKING:
+    from ..corpus.pool import Census
 
 _MOST_ROWS = 30
 _MOST_CHANGES = 10
@@ -29,7 +33,8 @@ def _short_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str
 def conversion_totals(summary: Mapping[str, Any]) -> list[str]:
     """Say how large a corpus is, and what became of its annotations."""
     totals = summary["annotations"]
-    size = f"{summary['documents']:,} documents, {summary['words']:,} tokens."
+    items = counted(summary["documents"], summary.get("item", "document"))
+    size = f"{items}, {summary['words']:,} tokens."
     if books := summary.get("books"):
         size += f"\n{paragraph(books_sentence(books))}"
     return [
@@ -67,9 +72,10 @@ def conversion_text(summary: Mapping[str, Any]) -> str:
 
 
 def balance_rows(summary: Mapping[str, Any]) -> Table:
+    items = "documents" if summary["measure"] == "words" else summary["measure"]
     amounts = {
-        name: [summary["sizes"][split][name] for split in SPLITS]
-        for name in ("units", "documents", "words")
+        name: [summary["sizes"][split][key] for split in SPLITS]
+        for name, key in (("units", "units"), (items, "documents"), ("words", "words"))
     }
     amounts |= {
         f"{row['attribute']} {row['value']}"[:80]: [row[split] for split in SPLITS]
@@ -100,7 +106,7 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
     )
 
 
-def pool_remarks(census: Census) -> list[str]:
+def pool_remarks(census: "Census") -> list[str]:
     """List what reading a pool left out or noted, most often first."""
     return [
         change_sentence({"count": count, "kind": kind, "action": action, "reason": reason})
@@ -140,33 +146,53 @@ def findings_text(frame: pd.DataFrame) -> str:
     return table(["most suspect", "kind", "annotated", "proposed"], rows)
 
 
-def comparison_rows(frame: pd.DataFrame) -> Table:
-    def whole(value: float) -> str:
-        return "–" if pd.isna(value) else f"{value:,.0f}"
+def _whole(value: float) -> str:
+    return "–" if pd.isna(value) else f"{value:,.0f}"
 
-    score, best = METRICS[frame["metric"].iloc[0]].words, frame["model"].iloc[0]
-    header = ["model", f"{score} [95%]", f"less {best} [95%]", "worst group", "train s", "words/s"]
+
+def comparison_rows(frame: pd.DataFrame) -> Table:
+    """Tabulate models or systems. The first is the one that the others are compared with."""
+    score, first = METRICS[frame["metric"].iloc[0]].words, frame["model"].iloc[0]
+    costs = {"training_seconds": "train s", "words_per_second": "words/s"}
+    costs = {column: title for column, title in costs.items() if column in frame}
+    header = ["model", f"{score} [95%]", f"less {first} [95%]", "verdict", "worst group"]
     rows = [
         [
             row.model,
             with_interval(row.value, row.low, row.high, 3),
             with_interval(row.difference, row.difference_low, row.difference_high, 3),
+            "" if row.model == first else row.clear_gap or "not clear",
             f"{number(row.worst_value)} {row.worst_group}".strip(),
-            whole(row.training_seconds),
-            whole(row.words_per_second),
+            *(_whole(getattr(row, column)) for column in costs),
         ]
         for row in frame.itertuples()
     ]
-    return header, rows
+    return [*header, *costs.values()], rows
+
+
+def comparison_rule(frame: pd.DataFrame) -> str:
+    seeds = int(frame["seeds"].min()) if "seeds" in frame else None
+    return what_is_clear(len(frame) - 1, seeds)
 
 
 def comparison_text(frame: pd.DataFrame) -> str:
     """Lay out a comparison of models in two tables, since one would not fit."""
     header, rows = comparison_rows(frame)
-    return "\n\n".join(
+    tables = [
         table([header[n] for n in part], [[row[n] for n in part] for row in rows])
-        for part in ((0, 1, 2), (0, 4, 5, 3))
+        for part in ((0, 1, 2, 3), (0, *range(5, len(header)), 4))
+    ]
+    return "\n\n".join([*tables, paragraph(comparison_rule(frame))])
+
+
+def advice_text(pieces: Sequence[Advice]) -> str:
+    """Word advice with each command on a line of its own, so that it can be copied whole."""
+    lines = (
+        line
+        for text, commands in pieces
+        for line in (paragraph(text), *(f"  {command}" for command in commands))
     )
+    return "\n".join(lines)
 
 
 def curve_text(frame: pd.DataFrame) -> str:
@@ -211,11 +237,13 @@ def probe_text(frame: pd.DataFrame) -> str:
             row.change + ("" if row.against == "original" else f", less {row.against}"),
             row.texts,
             with_interval(row.difference, row.low, row.high, 3),
+            row.clear_gap or "not clear",
             with_interval(row.flipped, row.flipped_low, row.flipped_high),
         ]
         for row in frame.itertuples()
     ]
-    return table(["change", "texts", "change in score [95%]", "flipped [95%]"], rows)
+    header = ["change", "texts", "change in score [95%]", "verdict", "flipped [95%]"]
+    return f"{table(header, rows)}\n{paragraph(what_is_clear(int((frame['texts'] > 0).sum())))}"
 
 
 def remedies_text(frame: pd.DataFrame) -> str:
@@ -229,7 +257,15 @@ def remedies_text(frame: pd.DataFrame) -> str:
         ]
         for row in frame.itertuples()
     ]
-    return (
-        table(["remedy", "overall [95%]", "worse", "better", "worse/better [95%]"], rows)
-        + "\n* chosen on dev"
-    )
+    changes = [
+        [
+            row.remedy,
+            with_interval(row.worse_change, row.worse_change_low, row.worse_change_high, 3),
+            row.worse_clear_gap or "not clear",
+            row.better_clear_gap or "not clear",
+        ]
+        for row in frame[1:].itertuples()
+    ]
+    scores = table(["remedy", "overall [95%]", "worse", "better", "worse/better [95%]"], rows)
+    header = ["remedy", "worse group's change [95%]", "its verdict", "better group's"]
+    return f"{scores}\n* chosen on dev\n\n{table(header, changes)}"

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
+from spacy.vocab import Vocab
 
+from ..annotate.answers import counting_for_task, questions_to_ask, write_answers
 from ..annotate.counting import Counting
 from ..annotate.exports import check_export
 from ..annotate.exports import export as write_export
 from ..annotate.run import annotate as annotate_texts
 from ..console import bullets
+from ..corpus.docbins import read_docs
 from ..corpus.texts import Texts
 from ..errors import InputError
 from ..evaluation.held_out import predict_examples
@@ -18,8 +23,6 @@ from ..files import read_csv, read_json, write_frame, write_text
 from ..notebook_html import html_block, html_list, html_paragraph, html_table
 from ..notes import counting as sentences
 from ..outputs import claim_folder
-from ..report.drawing import save_figure
-from ..report.figures import counts_figure
 from ..report.terminal import counts_rows, counts_text
 from ..workflow.annotation import counting_for, job_for
 from .training import Model
@@ -79,6 +82,7 @@ def annotate(
     source: str | Path,
     output: str | Path,
     *,
+    questions: Sequence[str] | str = (),
     export: Sequence[str] | str = (),
     workers: int = 1,
     scheduler: str = "",
@@ -89,6 +93,7 @@ def annotate(
         model: What `train` returned.
         source: The texts, as a file, folder, glob or zip. "" is the corpus file's `pool`.
         output: The folder for the results: a new or empty one, or that of an earlier call.
+        questions: For qa, what to ask of every text, in place of the corpus file's list.
         export: Also write any of "labelstudio", "brat" and "tei", for people to correct.
         workers: The number of processes.
         scheduler: The address of a Dask scheduler to use in their place.
@@ -98,6 +103,7 @@ def annotate(
     formats = export.replace(",", " ").split() if isinstance(export, str) else export
     for name in formats:
         check_export(name, model.settings.task)
+    asked = _questions(model, [questions] if isinstance(questions, str) else questions)
     folder = Path(output)
     model._require_unchanged()
     claim_folder(folder)
@@ -106,9 +112,21 @@ def annotate(
     texts = Texts(
         str(source or "") or model.settings.pool, model.settings, bins, is_pool=not source
     )
-    job = job_for(model.folder / "model-best", model.settings, folder, model._recipe.gpu_id)
-    annotated = annotate_texts(texts, job, workers=workers, scheduler=scheduler)
+    job = job_for(model.folder / "model-best", model.settings, folder, model._recipe.gpu_id, asked)
+
+    @cache
+    def prepare_counting() -> tuple[Counting, str]:
+        import_module("..report.figures", __package__)  # matplotlib takes a second to load
+        return counting_for(model._run) if model._run else _counting_on_test_set(model)
+
+    annotated = annotate_texts(
+        texts, job, workers=workers, scheduler=scheduler, meanwhile=prepare_counting
+    )
     print(f"{annotated.shards} shard(s), of which {annotated.reused} were done already.")
+    if asked:
+        fields = {name: None for each in annotated.documents("Reading") for name in each["meta"]}
+        documents = annotated.documents("Writing answers.csv")
+        write_answers(folder / "answers.csv", asked, list(fields), documents)
     for name in formats:
         if remarks := write_export(name, texts, annotated):
             print(
@@ -116,18 +134,36 @@ def annotate(
                 f"export-{name}.csv."
             )
 
-    counting, basis = counting_for(model._run) if model._run else _counting_on_test_set(model)
+    counting, basis = prepare_counting()
     counts, warnings = counting.table(annotated.documents())
     is_random = counting.is_drawn and not source
     assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
     notes = [basis, assumption, *warnings]
     write_frame(folder / "counts.csv", counts)
     write_text(folder / "counts.txt", bullets(notes) + "\n")
-    save_figure(counts_figure(counts), folder / "counts")
+    _draw(counts, folder / "counts")
     return Annotations(folder, counts, notes, texts.remarks, texts.failures)
+
+
+def _draw(counts: pd.DataFrame, stem: Path) -> None:
+    from ..report.drawing import save_figure
+    from ..report.figures import counts_figure
+
+    save_figure(counts_figure(counts), stem)
+
+
+def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
+    settings = model.settings
+    if settings.task_kind.level == "question":
+        gold = read_docs(model._data / "all.spacy", Vocab())
+        return questions_to_ask(given or settings.annotate.questions, gold)
+    if given:
+        raise InputError(f"`questions` are for qa, and the task is {settings.task}.")
+    return ()
 
 
 def _counting_on_test_set(model: Model) -> tuple[Counting, str]:
     test = predict_examples(model.nlp, model._docs("test"))
-    counting = Counting(model.settings.task_kind, model.settings.groups, model._docs("all"), [test])
+    task = model.settings.task_kind
+    counting = counting_for_task(task)(task, model.settings.groups, model._docs("all"), [test])
     return counting, sentences.errors_from_test_set_alone()

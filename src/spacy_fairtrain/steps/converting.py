@@ -66,7 +66,8 @@ def convert(
     lang: str | None = None,
     unit: str | None = None,
     groups: Sequence[str] | None = None,
-    text: str | None = None,
+    text: str | Sequence[str] | None = None,
+    question: str | None = None,
     label: str | None = None,
     labels: Mapping[str, str | None] | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -90,8 +91,9 @@ def convert(
         lang: spaCy's code for the language. Without it, "xx".
         unit: The metadata field that must stay whole, such as the author.
         groups: The metadata fields to compare by.
-        text: The column or key with the text.
-        label: The column or metadata field with the class or number.
+        text: The column or key with the text. Two make pairs of texts.
+        question: For qa, the column or key with the question.
+        label: The column or metadata field with the class, number or answer.
         labels: New names for labels. None leaves one out.
         metadata: Where more metadata come from, such as {"table": "books.csv"}.
         derive: New fields from old ones, such as {"decade": {"from": "year", "bins": 10}}.

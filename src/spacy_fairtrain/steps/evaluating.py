@@ -13,9 +13,10 @@ from ..evaluation.scoring import Evaluation, evaluate_model
 from ..files import read_json
 from ..notebook_html import html_block, html_paragraph, html_table
 from ..outputs import EXTRA_TABLES, STEP_RECORDS, output_folder, shared_folder
+from ..report.advice import advice
 from ..report.facts import Facts
 from ..report.page import write_report
-from ..report.terminal import baseline_text, rounds_rows, rounds_text
+from ..report.terminal import advice_text, baseline_text, rounds_rows, rounds_text
 from ..rounds.progress import progress_by_round
 from ..workflow.records import code_digest
 from ..workflow.run import Run
@@ -33,6 +34,7 @@ class Results:
     def of(cls, run: Run) -> Self:
         """Read the results that a project's step `evaluate` wrote."""
         facts = Facts.from_disk(run.output, run.title, run.corpus, run.data)
+        facts.command = run.command
         scores = {key: value for key, value in facts.scores.items() if key != "fairness"}
         tables = {name: rows for name, rows in facts.tables.items() if name in EXTRA_TABLES}
         mistakes = list(facts.mistakes or [])
@@ -42,6 +44,11 @@ class Results:
     def audit(self) -> Audit:
         """The tables of scores and ratios, and the findings."""
         return self._facts.audit
+
+    @property
+    def advice(self) -> str:
+        """What is best done next and, in a project, the command for it."""
+        return advice_text(advice(self._facts)[:1])
 
     @property
     def errors(self) -> pd.DataFrame:

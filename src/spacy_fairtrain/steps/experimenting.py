@@ -6,11 +6,13 @@ import pandas as pd
 
 from ..components.loading import load_model
 from ..console import bullets
+from ..corpus.settings import SPLITS
 from ..experiments import compare as comparing
 from ..experiments import crossval, curve
 from ..experiments import mitigate as remedies
 from ..experiments import probe as probing
-from ..files import write_frame, write_text
+from ..experiments.trials import other_seeds, run_trials
+from ..files import read_json, write_frame, write_text
 from ..report import terminal
 from ..report.drawing import save_figure
 from ..report.facts import Facts
@@ -42,13 +44,22 @@ def cross_validate(run: Run) -> Experiment:
         folds=run.folds,
         workers=run.processes,
         scheduler=run.scheduler,
-        code=code_digest(),
+        code=code_digest(without=("report",)),
+        seconds_each=_training_seconds(run),
     )
     evaluation.scores["origin"] = run.origin
     evaluation.to_disk(folder)
-    page = write_report(Facts.from_disk(folder, title, run.corpus, run.data), folder)
+    facts = Facts.from_disk(folder, title, run.corpus, run.data)
+    facts.command = run.command
+    page = write_report(facts, folder)
     scores = f"{title}\n{terminal.baseline_text(evaluation.scores)}\n{evaluation.audit}"
     return Experiment(evaluation.audit.rates, [scores, f"The report is {page}"])
+
+
+def _training_seconds(run: Run) -> float:
+    """Return how long the run's model took to train, or 0 if it has not been trained."""
+    summary = run.output / "training.json"
+    return float(read_json(summary)["seconds"]) if summary.exists() else 0
 
 
 def compare(run: Run) -> Experiment:
@@ -59,18 +70,25 @@ def compare(run: Run) -> Experiment:
         run_script("train", each)
         run_script("evaluate", each)
     outputs = {name: each.output for name, each in runs.items()}
-    table = comparing.compare_models(outputs, run.data, run.corpus)
-    folder = run.output.parent / "compare"
+    folder, code = run.output.parent / "compare", code_digest(without=("report",))
+    parts = {name: run.docs(name) for name in SPLITS}
+    reruns = {
+        name: other_seeds(each.recipe, parts, folder / name, code, run.seeds)
+        for name, each in runs.items()
+    }
+    run_trials([trial for trials in reruns.values() for trial in trials], workers=run.processes)
+    table = comparing.compare_models(outputs, run.data, run.corpus, reruns)
     write_frame(folder / "compare.csv", table)
     title = f"{run.corpus.title or run.corpus_name}: models compared"
     facts = Facts.from_disk(outputs[table["model"][0]], title, run.corpus, run.data)
-    facts.comparison = table
+    facts.comparison, facts.command = table, runs[table["model"][0]].command
     page = write_report(facts, folder)
     return Experiment(table, [terminal.comparison_text(table), f"The report is {page}"])
 
 
 def learning_curve(run: Run) -> Experiment:
     """Train on growing shares of the training set, to see whether more annotation would help."""
+    run.recipe.require_learning("curve")
     folder = run.output / "curve"
     table, advice = curve.learning_curve(
         run.docs("train"),
@@ -79,6 +97,7 @@ def learning_curve(run: Run) -> Experiment:
         folder,
         workers=run.processes,
         code=code_digest(),
+        seeds=run.seeds,
     )
     write_frame(folder / "curve.csv", table)
     save_figure(curve_figure(table), folder / "curve")
@@ -98,6 +117,7 @@ def probe(run: Run) -> Experiment:
 
 def mitigate(run: Run) -> Experiment:
     """Try remedies for a gap, and show what each gains and costs."""
+    run.recipe.require_learning("mitigate")
     folder = run.output / "mitigate"
     table, conclusions = remedies.mitigate(
         run.output / "model-best",
@@ -106,6 +126,7 @@ def mitigate(run: Run) -> Experiment:
         folder,
         workers=run.processes,
         code=code_digest(),
+        seeds=run.seeds,
     )
     write_frame(folder / "remedies.csv", table)
     write_text(folder / "remedies.txt", bullets(conclusions) + "\n")

@@ -46,6 +46,9 @@ class Batch:
 def suggest(run: Run) -> Batch:
     """Choose the pool's next passages to annotate, and write them as a batch."""
     corpus, task = run.corpus, run.corpus.task_kind
+    if not task.has_rounds or task.pairs:
+        what = f"{task.name} on pairs" if task.pairs else task.name
+        raise InputError(f"`suggest` is for spans and classes of single texts, and not for {what}.")
     if not corpus.pool:
         remedy = f"Name your unannotated texts as `pool` in {run.corpus_file.as_posix()}."
         raise InputError("This corpus has no pool to choose from.", remedy)

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
     from spacy.training import Example
 
-Level = Literal["span", "token", "text"]
-"""What an annotation is about."""
+Level = Literal["span", "token", "text", "question"]
+"""What an annotation is about: some words, each word, a whole text, or a question on a text."""
 
 
 class CountErrors(NamedTuple):
@@ -45,6 +45,10 @@ class Task(ABC):
     """Whether an annotation's label is a number."""
     keeps_case: ClassVar[bool] = False
     """Whether labels that differ in letter case are different labels."""
+    has_labels: ClassVar[bool] = True
+    """False where the answers are free text."""
+    is_trainable: ClassVar[bool] = True
+    """False for a task whose outputs come from elsewhere, and are only audited here."""
     most_labels: ClassVar[int | None] = 500
     score_key: ClassVar[str]
     """The spaCy score by which training is judged."""
@@ -62,6 +66,23 @@ class Task(ABC):
     """The formats in which predictions can be handed out for correction."""
     has_rounds: ClassVar[bool] = False
     """Whether `suggest` and `review` can write batches for it."""
+    pairs: bool = False
+    """Whether each text is a pair of texts."""
+
+    @property
+    def item(self) -> str:
+        """The word for what one record of the corpus is."""
+        return "pair" if self.pairs else "document"
+
+    @property
+    def all_words(self) -> str:
+        """The name of the scores that are for no single label."""
+        return "all labels" if self.has_labels and not self.numeric else f"all {self.item}s"
+
+    @property
+    def keeps_texts_whole(self) -> bool:
+        """Whether a text is one Doc and counts once, or is cut in passages and counts in words."""
+        return self.level in ("text", "question")
 
     def with_settings(self, **settings: Any) -> Self:
         """Return this task with those of the settings that it has."""
@@ -95,7 +116,7 @@ class Task(ABC):
 
     def size(self, doc: Doc) -> int:
         """Return how much of a corpus a Doc is: one document, or its number of words."""
-        return 1 if self.level == "text" else len(doc)
+        return 1 if self.keeps_texts_whole else len(doc)
 
     def amount(self, score: float | None) -> float:
         """Return what one annotation with this score adds to its label's count in a corpus."""

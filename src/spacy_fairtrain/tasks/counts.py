@@ -1,16 +1,20 @@
 """Counts for each item and label: all that the statistics know of a task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import unknown
 from ..metrics import ALL, SEVEN
 
 Array = NDArray[Any]
+Formula = Callable[[Mapping[str, Array]], Array]
+"""Gives a score from pooled counts, for each entry of their arrays."""
 NONE = "(none)"
 """In a confusion matrix, the side that has no label."""
 CELLS = ("tp", "fp", "fn", "tn")
@@ -25,6 +29,8 @@ class Block(NamedTuple):
     """What is counted: "document", "span" or "token"."""
     counts: Mapping[str, Array]
     metrics: Sequence[str]
+    formulas: Mapping[str, Formula] = MappingProxyType({})
+    """For the metrics that are no ratio of counts."""
 
 
 class Forecasts(NamedTuple):
@@ -41,6 +47,14 @@ class Counts:
     blocks: list[Block]
     confusion: list[tuple[str, str, int]] = field(default_factory=list)
     forecasts: list[Forecasts] = field(default_factory=list)
+
+
+def block_with(blocks: Sequence[Block], metric: str) -> Block:
+    """Return the first of the blocks that defines a metric, with that metric alone."""
+    for block in blocks:
+        if metric in block.metrics:
+            return block._replace(metrics=[metric])
+    raise unknown("metric", metric, [name for block in blocks for name in block.metrics])
 
 
 def empty_tally(items: int, names: Sequence[str]) -> defaultdict[str, dict[str, Array]]:

@@ -43,6 +43,12 @@ class SpanTally:
             if score is not None:
                 self.scored.append((item, score, position in right))
 
+    def add_unplaced(self, item: int, labels: Sequence[str]) -> None:
+        """Count as false hits the predictions that have no place in the text."""
+        for label in labels:
+            self._add_one(item, label, "fp")
+            self.confusion[NONE, label] += 1
+
     def _add_one(self, item: int, label: str, name: str) -> None:
         self.spans[label][name][item] += 1
         self.spans[ALL][name][item] += 1

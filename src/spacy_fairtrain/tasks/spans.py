@@ -16,7 +16,7 @@ from ..notes import Note, auditing
 from .annotations import Annotation
 from .base import Task
 from .counts import Array, Counts
-from .mistakes import Mention, Mistake, mistake_on_words
+from .mistakes import Mention, Mistake, mistake_on_text, mistake_on_words
 from .span_counting import SpanTally
 from .span_matching import Matched, Prediction, exact_hits, overlapping_hits
 
@@ -112,6 +112,7 @@ class Spans(Task):
             gold = example.reference
             words = self._annotated_tokens(gold) & (gold.to_array("IS_SPACE") == 0)
             tally.add(item, self.match(example), words, known[item] if known else None)
+            tally.add_unplaced(item, [label for label, _ in _unplaced(example)])
         return tally.counts()
 
     def gold_mentions(self, example: Example) -> list[tuple[Span, bool]]:
@@ -128,6 +129,8 @@ class Spans(Task):
         for prediction in match.false_hits():
             if prediction not in explained:
                 yield mistake_on_words(doc, "false_hit", None, *prediction)
+        for label, words in _unplaced(example):
+            yield mistake_on_text(doc, "not_in_text", predicted_label=label, predicted_text=words)
 
     def flips(self, before: Sequence[Example], after: Sequence[Example]) -> list[tuple[int, int]]:
         def mentions(example: Example) -> set[Mention]:
@@ -237,6 +240,11 @@ class NestedSpans(Spans):
 
     def _where(self) -> str:
         return f"doc.spans[{self.spans_key!r}]"
+
+
+def _unplaced(example: Example) -> list[tuple[str, str]]:
+    """List the label and the words of each name that a system gave and the text lacks."""
+    return list(example.predicted.user_data.get("unplaced", []))
 
 
 TASKS = [FlatSpans(), NestedSpans()]

@@ -10,7 +10,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ..doc_data import is_person
+from ..components.reading import unsolved
+from ..doc_data import is_person, move_answers
 from ..errors import listing
 from ..values import common_spellings
 
@@ -158,6 +159,7 @@ def apply_changes(doc: Doc, changes: Sequence[Change], rng: random.Random) -> Do
     changed.cats = dict(doc.cats)
     for key, group in doc.spans.items():
         changed.spans[key] = [Span(changed, span.start, span.end, span.label_) for span in group]
+    move_answers(doc, changed)
     return changed
 
 
@@ -180,16 +182,20 @@ def changes_augmenter(
         changes.append(respell(old_spelling))
     if ocr:
         changes.append(ocr_damage(ocr))
-    rng = random.Random(seed)
+    times_seen: Counter[int] = Counter()
 
     def augment(nlp: Language, example: Example) -> Iterator[Example]:
         yield example
-        texts = {example.reference.text}
+        text = example.reference.text
+        # A text's copies do not depend on the other texts, so all folds share their embeddings.
+        times_seen[hash(text)] += 1
+        rng = random.Random(f"{seed} {times_seen[hash(text)]} {text}")
+        texts = {text}
         for _ in range(copies):
             doc = apply_changes(example.reference, changes, rng)
             if doc.text not in texts:
                 texts.add(doc.text)
                 doc.user_data["copy"] = True
-                yield Example(nlp.tokenizer(doc.text), doc)
+                yield unsolved(nlp, doc)
 
     return augment

@@ -81,9 +81,9 @@ def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
         config["initialize"]["components"]["encoder"] = {"cache": recipe.cache.as_posix()}
     if head["factory"] == "fairtrain_spans":
         head["nested"] = not recipe.corpus.task_kind.exclusive
-    if recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
+    if head["factory"] == "fairtrain_learner":
         _set_up_learner(config, head, recipe)
-    else:
+    elif not recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
         plan_training(config, recipe, words, texts)
 
 
@@ -91,6 +91,9 @@ def _set_up_learner(config: Config, head: dict[str, Any], recipe: Recipe) -> Non
     task, settings = recipe.corpus.task, recipe.settings
     head["task"] = task
     head["learner"] = settings.learner
+    if recipe.corpus.task_kind.pairs:
+        for component in config["components"].values():
+            component["pairs"] = True
     head["representation"] = head["representation"] or settings.representation
     config["initialize"]["components"][task] = {
         "dev": "${paths.dev}",

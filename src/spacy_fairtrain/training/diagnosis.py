@@ -32,9 +32,7 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
     """Tell how a run went, from a row for each evaluation as log.jsonl has them."""
     steps, last = [row["step"] for row in log], log[-1]
     if len(log) == 1:
-        return Diagnosis(
-            "no_curve", last["step"], "the model was fitted in one step, so there is none to read."
-        )
+        return Diagnosis("no_curve", last["step"], "this model is not trained step by step.")
     if any(
         row[key] is None or not math.isfinite(row[key])
         for row in log
@@ -60,7 +58,8 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
         return Diagnosis(
             "not_learning", steps[-1], f"the training loss has hardly fallen; {ending}."
         )
-    lowest = dev.index(min(dev))
+    # Smoothing makes neighbours equal, and then the loss as printed decides.
+    lowest = min(range(len(log)), key=lambda at: (dev[at], log[at]["dev_loss"]))
     negligible = dev[-1] < 0.01 * dev[0] and last["score"] > 0.98
     if not negligible and dev[-1] > 1.1 * dev[lowest] and train[-1] < 0.9 * train[lowest]:
         return Diagnosis(
@@ -72,7 +71,10 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
             ),
         )
     dev_falling = dev[-1] < 0.9 * dev[earlier]
-    if not negligible and train[-1] < min(dev[-1] / 3, 0.2 * train[0]):
+    # A wide gap between the two does no harm while the dev set still gains.
+    best_before = max(row["score"] for row in log[:-1])
+    still_gaining = dev[-1] < 0.98 * min(dev[:-1]) or last["score"] > best_before
+    if not negligible and not still_gaining and train[-1] < min(dev[-1] / 3, 0.2 * train[0]):
         since = next(step for step, a, b in zip(steps, train, dev, strict=True) if a < b / 3)
         return Diagnosis(
             "overfitting",

@@ -40,6 +40,16 @@ class Recipe:
         """The settings of the audit that selection on the worst group follows, if any is set."""
         return self.corpus.model_dump(include={"matching", "positive"}, exclude_defaults=True)
 
+    def require_learning(self, step: str) -> None:
+        """Refuse a step that trains in several ways, for a model that is used as it is."""
+        if not self.kind.learns and not self.settings.config:
+            kinds, task = all_model_kinds().values(), self.corpus.task_kind
+            other = next(kind.name for kind in kinds if kind.learns and kind.supports(task))
+            raise InputError(
+                f"`{step}` is for a model that learns, and `{self.kind.name}` is used as it is.",
+                f"Add: --vars.model {other}",
+            )
+
     def fingerprint(self) -> list[object]:
         """Return plain data that change whenever the model would."""
         settings = self.settings
@@ -108,8 +118,13 @@ def model_settings(
 def _check(settings: Training, corpus: CorpusFile) -> None:
     suitable = [kind.name for kind in all_model_kinds().values() if kind.supports(corpus.task_kind)]
     if settings.model not in suitable and not settings.config:
-        problem = f"The model `{settings.model}` cannot do {corpus.task}."
+        on_pairs = " on pairs of texts" if corpus.task_kind.pairs else ""
+        problem = f"The model `{settings.model}` cannot do {corpus.task}{on_pairs}."
         raise InputError(problem, f"Choose from: {', '.join(suitable)}.")
+    for key in () if settings.config else all_model_kinds()[str(settings.model)].unused_settings:
+        if getattr(settings, key) != getattr(Training(), key):
+            problem = f"`{key}` has no effect on the model `{settings.model}`."
+            raise InputError(problem, "Leave it out, or give it to one model under `models`.")
     if settings.mask_names and (corpus.task_kind.level != "text" or settings.config):
         raise InputError("`mask_names` is for whole texts, and for the built-in models.")
     sets_most_frequent = settings.most_frequent != Training().most_frequent

@@ -18,6 +18,7 @@ from spacy.training.loop import train
 from ..books import MOST_PASSAGES
 from ..components.learner import Learner
 from ..components.loading import load_model, predict, select_device
+from ..components.reader import Reader
 from ..components.reading import TextReading, margin_of
 from ..corpus.docbins import read_docs
 from ..corpus.sources import MAX_TEXT_CHARACTERS
@@ -39,6 +40,8 @@ _PACKAGES = (
     "numpy",
     "scipy",
     "scikit-learn",
+    "onnxruntime",
+    "tokenizers",
     "spacy-transformers",
     "transformers",
     "torch",
@@ -95,7 +98,10 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
         log = read_log(scratch)
         best = [row for row in log if row["best"]][-1]
         diagnosis = diagnose(log)
-        has_encoder = not {"encoder", "transformer"}.isdisjoint(nlp.pipe_names)
+        has_encoder = any(
+            name in ("encoder", "transformer") or isinstance(pipe, Reader)
+            for name, pipe in nlp.pipeline
+        )
         summary = {
             "format_version": 1,
             "model": CUSTOM if recipe.settings.config else recipe.settings.model,
@@ -131,6 +137,7 @@ def _measure(recipe: Recipe, data: Path) -> tuple[int, int, TextReading | None]:
         task=recipe.corpus.task,
         most_passages=books[0]["most_passages"] if books else MOST_PASSAGES,
         mask_names=recipe.settings.mask_names,
+        pairs=recipe.corpus.task_kind.pairs,
     )
     passages = len(user_data) + sum(len(book["lengths"]) - 1 for book in books)
     examples = len(user_data) * usual_passages(user_data)

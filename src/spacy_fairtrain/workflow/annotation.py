@@ -5,6 +5,7 @@ from pathlib import Path
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..annotate.answers import counting_for_task
 from ..annotate.counting import Counting
 from ..annotate.shards import Job
 from ..corpus.settings import CorpusFile
@@ -17,7 +18,9 @@ from .run import Run
 from .staleness import has_changed
 
 
-def job_for(model: Path, corpus: CorpusFile, folder: Path, gpu_id: int) -> Job:
+def job_for(
+    model: Path, corpus: CorpusFile, folder: Path, gpu_id: int, questions: tuple[str, ...] = ()
+) -> Job:
     """Describe the work of annotating into `folder`, for any process to do a part of."""
     return Job(
         model=model.resolve(),
@@ -25,7 +28,8 @@ def job_for(model: Path, corpus: CorpusFile, folder: Path, gpu_id: int) -> Job:
         passage_characters=corpus.passage_characters,
         folder=folder.resolve(),
         gpu_id=gpu_id,
-        key=digest(digest_path(model), gpu_id, code_digest(without=("report",))),
+        questions=questions,
+        key=digest(digest_path(model), gpu_id, *questions, code_digest(without=("report",))),
     )
 
 
@@ -37,7 +41,8 @@ def counting_for(run: Run) -> tuple[Counting, str]:
     """Prepare the correction of counts, and say on which predictions it rests."""
     vocab = Vocab()
     folds, basis = _held_out_predictions(run, vocab)
-    return Counting(run.corpus.task_kind, run.corpus.groups, run.docs("all", vocab), folds), basis
+    task, gold = run.corpus.task_kind, run.docs("all", vocab)
+    return counting_for_task(task)(task, run.corpus.groups, gold, folds), basis
 
 
 def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], str]:

@@ -11,7 +11,15 @@ from ..corpus.settings import Reading
 from ..corpus.sources import SourceFile, find_files
 from ..evaluation.scoring import AUDIT_KEYS
 from ..files import digest_path, read_csv
-from ..outputs import EVALUATION_FILES, EXTRA_TABLES, FIGURE_FILES, PREDICTIONS, REPORT_FILES
+from ..outputs import (
+    EVALUATION_FILES,
+    EXTRA_TABLES,
+    FIGURE_FILES,
+    LATER_FILES,
+    PREDICTIONS,
+    REPORT_FILES,
+    STATEMENT,
+)
 from .run import Run
 
 _MOST_DIGESTED_BYTES = 200 * 2**20
@@ -170,7 +178,7 @@ _STEPS = [
             _digests(run.data, "test.spacy", "split.json"),
         ),
         outputs=EVALUATION_FILES,
-        extras=EXTRA_TABLES,
+        extras=(*LATER_FILES, *EXTRA_TABLES),
         workfiles=tuple(f"rounds/{pattern}" for pattern in _TRIALS),
         skippable=True,
     ),
@@ -192,7 +200,7 @@ _STEPS = [
         folder=lambda run: run.output / "crossval",
         inputs=lambda run: (run.origin, _split_settings(run), _audit_settings(run)),
         outputs=("metrics.json",),
-        extras=(*EVALUATION_FILES, *EXTRA_TABLES, *REPORT_FILES, *FIGURE_FILES),
+        extras=(*EVALUATION_FILES, *LATER_FILES, *EXTRA_TABLES, *REPORT_FILES, *FIGURE_FILES),
         workfiles=_TRIALS,
         progress=("*/finished",),
     ),
@@ -204,6 +212,21 @@ _STEPS = [
         makes_its_inputs=True,
         outputs=("compare.csv",),
         extras=(*REPORT_FILES, *FIGURE_FILES),
+        workfiles=_TRIALS,
+        progress=("*/finished",),
+    ),
+    Step(
+        name="study",
+        needs=None,
+        folder=lambda run: run.output / "study",
+        inputs=lambda run: (
+            (_sources(run), run.origin, _split_settings(run), _audit_settings(run)),
+            _description(run),
+            _digests(run.output, "metrics.json", "crossval/metrics.json"),
+        ),
+        makes_its_inputs=True,
+        outputs=(*REPORT_FILES, STATEMENT),
+        extras=(*EVALUATION_FILES, *LATER_FILES, *EXTRA_TABLES, *FIGURE_FILES),
     ),
     Step(
         name="curve",
@@ -246,7 +269,14 @@ _STEPS = [
         inputs=lambda run: (_trained_model(run), fingerprint(run.corpus, {"groups", "annotate"})),
         outputs=("annotations.csv",),
         extras=(
-            *("ledger.csv", "counts.csv", "counts.txt", *_figure("counts"), "labelstudio.json"),
+            *(
+                "ledger.csv",
+                "answers.csv",
+                "counts.csv",
+                "counts.txt",
+                *_figure("counts"),
+                "labelstudio.json",
+            ),
             *(f"export-{name}.csv" for name in ("labelstudio", "brat", "tei")),
         ),
         workfiles=(f"docs/{'[0-9]' * 6}.spacy", "brat", "tei"),

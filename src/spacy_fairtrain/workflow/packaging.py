@@ -11,6 +11,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from .. import __version__
+from ..components.onnx_backend import why_torch_is_needed
 from ..files import read_json, staged, write_json, write_text
 from ..template import template_files
 
@@ -36,10 +37,8 @@ def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) 
     requirements = [f"spacy{meta['spacy_version']}"]
     needs_library = "fairtrain" in components
     if needs_library:
-        has_encoder = re.search("fairtrain_encoder|fairtrain.Transformer", components)
-        requirements.append(
-            f"spacy-fairtrain{'[transformers]' if has_encoder else ''}>={__version__}"
-        )
+        extra = "[transformers]" if _needs_torch(model, components) else ""
+        requirements.append(f"spacy-fairtrain{extra}>={__version__}")
     with tempfile.TemporaryDirectory() as temporary, staged(folder) as scratch:
         source, built = Path(temporary, "model"), Path(temporary, "built")
         shutil.copytree(model, source)
@@ -81,6 +80,13 @@ def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) 
         if needs_library:
             _library_wheel(scratch)
         return sorted(folder / wheel.name for wheel in scratch.iterdir())
+
+
+def _needs_torch(model: Path, components: str) -> bool:
+    if re.search("fairtrain.Transformer|fairtrain_reader", components):
+        return True
+    encoders = model.glob("*/weights") if "fairtrain_encoder" in components else []
+    return any(why_torch_is_needed(str(weights)) for weights in encoders)
 
 
 def _renamed(project: Path, lang: str, name: str) -> Path:

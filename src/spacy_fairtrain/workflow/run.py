@@ -1,6 +1,7 @@
 """One run of a step: its variables, its corpus file and its folders."""
 
 import argparse
+import re
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +37,7 @@ class Run:
     force: bool = False
     words: int = 5000
     focus: str = ""
+    seeds: int = 3
 
     @classmethod
     def from_arguments(cls) -> "Run":
@@ -43,14 +45,15 @@ class Run:
         parser.add_argument("--corpus", dest="corpus_name", required=True)
         for name in ("model", "input", "export", "models", "scheduler", "focus"):
             parser.add_argument(f"--{name}", default=argparse.SUPPRESS)
-        for name in ("seed", "gpu-id", "folds", "workers", "words"):
+        for name in ("seed", "gpu-id", "folds", "workers", "words", "seeds"):
             parser.add_argument(f"--{name}", type=int, default=argparse.SUPPRESS)
         parser.add_argument("--force", type=_truth, default=False)
         run = cls(**vars(parser.parse_args([_unquoted(word) for word in sys.argv[1:]])))
         if not 0 <= run.seed < 2**31:
             raise InputError(f"`seed` must lie between 0 and {2**31 - 1}, and is {run.seed}.")
-        if run.words < 1:
-            raise InputError(f"`words` must be 1 or more, and is {run.words}.")
+        for name, value in (("words", run.words), ("seeds", run.seeds)):
+            if value < 1:
+                raise InputError(f"`{name}` must be 1 or more, and is {value}.")
         return run
 
     @cached_property
@@ -104,14 +107,14 @@ class Run:
         """The file whose lock lets one run at a time work on this corpus."""
         return Path("corpus/.locks") / self.corpus_name
 
-    def command(self, step: str) -> str:
+    def command(self, step: str, **further: object) -> str:
         """Spell out the command that runs a step or workflow with these variables."""
         variables: dict[str, object] = {"corpus": self.corpus_name, "model": self.model_name}
         if self.seed:
             variables["seed"] = self.seed
         if self.gpu_id >= 0:
             variables["gpu_id"] = self.gpu_id
-        words = [f"--vars.{name} {_quoted(value)}" for name, value in variables.items()]
+        words = [f"--vars.{name} {_quoted(value)}" for name, value in (variables | further).items()]
         return " ".join([f"weasel run {step} .", *words])
 
     def docs(self, name: str, vocab: Vocab | None = None) -> list[Doc]:
@@ -126,7 +129,9 @@ def _unquoted(argument: str) -> str:
 
 
 def _quoted(value: object) -> str:
-    return f'"{value}"' if " " in str(value) else str(value)
+    """Quote a value for any shell. The marks that no quoting would tame become a question mark."""
+    text = re.sub(r'["$`%!\\]', "?", str(value))
+    return text if re.fullmatch(r"[\w./=-]+", text) else f'"{text}"'
 
 
 def _truth(word: str) -> bool:

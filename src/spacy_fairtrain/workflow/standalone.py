@@ -1,80 +1,129 @@
 """`fairtrain audit`: an audit and its report, with no project around them."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from ..audit.result import Audit
-from ..audit.table import audit_table
-from ..corpus.sources import single_file
-from ..corpus.tables import WORKBOOK_SUFFIXES, read_table
+from ..console import bullets
 from ..errors import InputError
+from ..files import write_frame
 from ..notes import auditing
 from ..outputs import shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
+from ..report.terminal import conversion_text
+from ..systems.comparison import compare_systems, comparison_text, overall_rows
+from ..systems.gold_rows import has_no_texts
+from ..systems.request import Request, Scored, folder_name
+from ..systems.tables import score_on_rows
 
 
-def audit_predictions(
-    path: Path,
-    output: Path,
-    *,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    **options: Any,
-) -> Audit:
-    """Audit a file of predictions and write its report. `options` are those of `audit_table`."""
-    file = single_file(path, encoding)
-    if sheet and file.suffix not in WORKBOOK_SUFFIXES:
-        raise file.error("The file is no workbook, and has no sheets.", "Leave out --sheet.")
-    table = read_table(file, [options["gold"], options["predicted"]], sheet)
-    lines, rows = [], []
-    for line, row in table.rows:
-        lines.append(line)
-        rows.append(tuple(row.values()))
-    try:
-        audit = audit_table(
-            pd.DataFrame(rows, pd.Index(lines, name="line"), table.columns, dtype=object), **options
-        )
-    except InputError as error:
-        raise InputError(str(error), file=path) from None
-    audit.notes.extend(auditing.about_file(path.name, remark) for remark in file.remarks)
+def audit_systems(request: Request, output: Path) -> list[Audit]:
+    """Audit each system, write the reports, and print their gist."""
+    _keep_earlier_predictions(request, output)
+    if _is_one_pipeline(request):
+        return [_audit_pipeline(request, output)]
+    systems = score_systems(request)
+    _write_and_show(systems, request, output)
+    return [system.audit for system in systems]
+
+
+def _keep_earlier_predictions(request: Request, output: Path) -> None:
+    """Refuse to replace the audit whose model's predictions are now being read."""
+    for path in (Path(system.source).resolve() for system in request.systems):
+        is_of_an_audit = path.stem == "predictions" and (path.parent / "metrics.json").exists()
+        if is_of_an_audit and path.is_file() and path.is_relative_to(output.resolve()):
+            raise InputError(
+                "This file belongs to an earlier audit, which the new one would replace.",
+                "Choose another folder for the output.",
+                file=path,
+            )
+
+
+def score_systems(request: Request) -> list[Scored]:
+    if not _has_corpus(request):
+        return score_on_rows(request)
+    from ..systems.corpora import score_on_corpus
+
+    return score_on_corpus(request)
+
+
+def _has_corpus(request: Request) -> bool:
+    """Tell whether the gold is texts with annotations, or only rows of labels or references."""
+    return not request.gold_columns and request.task.is_trainable and not has_no_texts(request)
+
+
+def _is_one_pipeline(request: Request) -> bool:
+    first, *others = request.systems
+    if others or not first.is_model or request.fitting.rename or request.fitting.only:
+        return False
+    from ..systems.pipelines import is_hugging_face
+
+    return not is_hugging_face(first.source) and _has_corpus(request)
+
+
+def _write_and_show(systems: list[Scored], request: Request, output: Path) -> None:
+    first, *others = systems
+    parts = [conversion_text(first.conversion)] if first.conversion else []
+    folders = [Path(), *(Path("systems", folder_name(each.output.name)) for each in others)]
     with shared_folder(output, replace_all=True) as scratch:
-        audit.write_tables(scratch)
-        write_report(Facts(title=f"Audit of {path.name}", audit=audit, scores={}), scratch)
-    return audit
+        overall = None
+        if others:
+            metric = request.metric or first.audit.lead_metric
+            scores = {each.output.name: each.tally().scores(metric) for each in systems}
+            comparison = compare_systems(scores)
+            write_frame(scratch / "comparison.csv", comparison)
+            overall = overall_rows(comparison, scores)
+        for system, folder in zip(systems, folders, strict=True):
+            _write(system, request, scratch / folder, overall if system is first else None)
+    parts.append(f"== {first.output.name} ==\n\n{first.audit}" if others else str(first.audit))
+    for system in others:
+        if notes := system.output.all_notes():
+            parts.append(f"== {system.output.name} ==\n\n{bullets(notes)}")
+    if others:
+        parts.append(f"== Comparison ==\n\n{comparison_text(comparison)}")
+    parts.append(f"The report is {output / 'report.html'}")
+    if others:
+        parts[-1] += f"\nThose of the other systems are in {output / 'systems'}"
+    print(*parts, sep="\n\n")
 
 
-def audit_pipeline(
-    model: str, output: Path, settings: dict[str, Any], spans_key: str | None = None
-) -> Audit:
-    """Run a pipeline on a corpus and write its report. `settings` are keys of the corpus file."""
+def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFrame | None) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    system.write_tables(folder)
+    system.output.write_tables(folder)
+    title = f"Audit of {system.output.name} on {Path(request.source).name}"
+    facts = Facts.from_disk(folder, title, system.corpus)
+    facts.conversion, facts.comparison = system.conversion, comparison
+    write_report(facts, folder)
+
+
+def _audit_pipeline(request: Request, output: Path) -> Audit:
+    """Audit one spaCy pipeline with its own tokens, exactly as the step `evaluate` would."""
     from ..components.loading import load_model
     from ..corpus.convert import convert
     from ..corpus.settings import CorpusFile, validated
     from ..corpus.units import assign_units
     from ..evaluation.scoring import evaluate_model
-    from ..report.terminal import conversion_text
+    from ..systems.corpora import corpus_settings
 
-    nlp = load_model(model)
+    (system,) = request.systems
+    nlp = load_model(system.source)
     trained = nlp.meta.get("fairtrain", {})
-    corpus = validated(
-        CorpusFile, {"passage_characters": trained.get("passage_characters")} | settings
-    )
-    if spans_key and (corpus.task_kind.level != "span" or corpus.task_kind.exclusive):
-        raise InputError(f"--spans-key is for the task spancat, and the task is {corpus.task}.")
+    settings = {"passage_characters": trained.get("passage_characters")} | corpus_settings(request)
+    corpus = validated(CorpusFile, settings)
     conversion = convert(corpus, nlp=nlp)
     print(conversion_text(conversion.summary), end="\n\n")
     unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task_kind)
-    evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit, spans_key=spans_key)
+    evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit, spans_key=request.spans_key)
     evaluation.audit.notes.extend([*notes, auditing.perhaps_trained_on_these()])
     with shared_folder(output, replace_all=True) as scratch:
         evaluation.to_disk(scratch)
         conversion.write_ledger(scratch)
-        facts = Facts.from_disk(
-            scratch, f"Audit of {Path(model).name} on {Path(settings['source']).name}", corpus
-        )
+        title = f"Audit of {system.name} on {Path(request.source).name}"
+        facts = Facts.from_disk(scratch, title, corpus)
         facts.conversion = conversion.summary
         write_report(facts, scratch)
+    print(f"{evaluation.audit}\n\nThe report is {output / 'report.html'}")
     return evaluation.audit

@@ -39,7 +39,8 @@ def _run_unless_done(step: Step, work: Callable[[Run], None], run: Run) -> None:
     folder = step.folder(run)
     restore_interrupted(folder)
     record = read_record(step, folder)
-    inputs, outputs = digest(step.inputs(run)), output_digests(step, folder)
+    inputs = "" if step.makes_its_inputs else digest(step.inputs(run))
+    outputs = output_digests(step, folder)
     today = (inputs, step_code(step), outputs)
     unchanged = record is not None and (record.inputs, record.code, record.outputs) == today
     if step.skippable and unchanged and not run.force:
@@ -83,13 +84,19 @@ def require(name: str | None, run: Run) -> None:
         run_script(step.name, run)
 
 
-def run_script(name: str, run: Run) -> None:
-    """Run the project's own script for a step, with this run's variables."""
+def run_script(name: str, run: Run, *, quiet: bool = False) -> None:
+    """Run the project's own script for a step, with this run's variables.
+
+    With `quiet`, only its progress and its errors are shown.
+    """
     variables = {
         "corpus": run.corpus_name,
         "model": run.model,
         "seed": run.seed,
         "gpu-id": run.gpu_id,
+        "folds": run.folds,
+        "workers": run.workers,
+        "scheduler": run.scheduler,
     }
     if run.force:
         variables["force"] = "true"
@@ -99,6 +106,7 @@ def run_script(name: str, run: Run) -> None:
         script = subprocess.run(
             [sys.executable, f"scripts/{name}.py", *arguments],
             env=environment_under_lock(run.lock),
+            stdout=subprocess.DEVNULL if quiet else None,
             check=False,
         )
     if script.returncode:

@@ -10,7 +10,7 @@ from ...errors import Faults, InputError, listing
 from ...values import find_any_name, find_name
 from ..records import Annotation, Record
 from ..sources import SourceFile
-from .options import TEXT_NAMES, ReadOptions
+from .options import ReadOptions
 
 Row = dict[str, Any]
 JSON_SETTINGS = ("text", "id", "offsets")
@@ -98,7 +98,7 @@ def start_record(
     """Make a record of a row's text and id. Its `meta` and other plain values are metadata."""
     names = [options.text] if options.text else []
     if not (names and options.annotated):  # texts to annotate need not use the corpus's key
-        names += TEXT_NAMES
+        names += options.text_names
     key = find_any_name(names, row)
     if key is None:
         problem = f"The record has no {names[0]!r}; its keys are {listing(row)}."

@@ -19,6 +19,7 @@ from .json_rows import (
     start_record,
 )
 from .options import ANNOTATOR_NAMES, ReadOptions
+from .questions import question_in
 from .tagged import TaggedText
 
 _SPAN_KEYS = ("spans", "entities", "ents", "annotations", "label", "labels")
@@ -70,7 +71,7 @@ def _record(
         record.annotator = record.meta.pop(key)
     if options.wants_classes:
         _read_classes(record, row, options)
-    return record
+    return question_in(record, row, options) if options.wants_answers else record
 
 
 def _has_words_with_tags(row: Row) -> bool:
@@ -166,6 +167,7 @@ FORMATS = [
         priority=Priority.SYNTAX,
         suffixes=(".jsonl", ".json"),
         family="json",
-        settings=(*JSON_SETTINGS, "layer"),
+        levels=("span", "token", "text", "question"),
+        settings=(*JSON_SETTINGS, "layer", "question"),
     ),
 ]

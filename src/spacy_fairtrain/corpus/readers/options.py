@@ -9,6 +9,9 @@ from ..ledger import Ledger
 
 TEXT_NAMES = ("text", "content", "body", "sentence", "passage", "data")
 LABEL_NAMES = ("label", "labels", "class", "category", "target", "value")
+CONTEXT_NAMES = ("context", *TEXT_NAMES, "paragraph")
+QUESTION_NAMES = ("question", "query")
+ANSWER_NAMES = ("answer", "answers", "answer_text")
 ID_NAMES = ("id", "doc_id", "document_id")
 ANNOTATOR_NAMES = ("annotator", "coder")
 
@@ -19,6 +22,9 @@ class ReadOptions:
     annotated: bool = True
     """False reads the texts and their metadata alone."""
     text: str | None = None
+    second_text: str | None = None
+    """For pairs, the column that a reader leaves among the metadata, to be joined to the text."""
+    question: str | None = None
     label: str | None = None
     label_elsewhere: bool = False
     """The label may come from a joined table, so a reader must not insist on it."""
@@ -33,6 +39,19 @@ class ReadOptions:
     ledger: Ledger = field(default_factory=Ledger)
     parsed: dict[str, Any] = field(default_factory=dict)
     """What many files share, such as a project's description, by the name of its file."""
+
+    @property
+    def text_names(self) -> Sequence[str]:
+        """What the column or key of the texts is usually called."""
+        return CONTEXT_NAMES if self.task.level == "question" else TEXT_NAMES
+
+    @property
+    def label_names(self) -> Sequence[str]:
+        return ANSWER_NAMES if self.task.level == "question" else LABEL_NAMES
+
+    @property
+    def wants_answers(self) -> bool:
+        return self.annotated and self.task.level == "question"
 
     @property
     def wants_spans(self) -> bool:

@@ -1,15 +1,17 @@
-"""A table with a row per text."""
+"""A table with a row per text, per pair of texts, or per question."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...errors import listing
 from ...values import find_any_name, find_name, spelling_key, tidy
+from ..ledger import NOTED
 from ..records import Record
 from ..sources import SourceFile
 from ..tables import WORKBOOK_SUFFIXES, Table, read_table
 from .base import Format, Priority
-from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, TEXT_NAMES, ReadOptions
+from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, QUESTION_NAMES, ReadOptions
+from .question_tables import is_question, questions_in_columns, questions_in_rows
 
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
 
@@ -20,19 +22,49 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
             f"A table holds classes or numbers, not what the task {options.task.name!r} needs.",
             "Choose textcat, textcat_multilabel or regression, or export in another format.",
         )
-    expected = [options.text] if options.text else list(TEXT_NAMES)
-    expected += [options.label] if options.label else LABEL_NAMES
-    table = read_table(file, expected, options.sheet)
-    text = _column(table, options.text, TEXT_NAMES, options) or _missing(table, "text")
+    table = _open(file, options)
+    text = _required(table, "text", options.text, options.text_names, options)
+    records = _records(table, text, options)
+    if options.wants_classes and not options.label_elsewhere:
+        _required(table, "label", options.label, LABEL_NAMES, options)
+    if not options.wants_answers:
+        return records
+    named = options.question or options.label or find_any_name(QUESTION_NAMES, table.columns)
+    if not named and any(map(is_question, table.titles.values())):
+        return questions_in_columns(records, table.titles)
+    question = _required(table, "question", options.question, QUESTION_NAMES, options)
+    answer = _required(table, "label", options.label, options.label_names, options)
+    has_ids = bool(_column(table, options.id, ID_NAMES, options))
+    return questions_in_rows(records, question, answer, has_ids=has_ids)
+
+
+def _open(file: SourceFile, options: ReadOptions) -> Table:
+    """Open the table. If its columns are given by their numbers, it has no header."""
+    named = list(filter(None, [options.text, options.second_text, options.question, options.label]))
+    expected = list(named)
+    expected += () if options.text else options.text_names
+    expected += () if options.label else options.label_names
+    is_numbered = bool(options.text) and all(name.isdecimal() for name in named)
+    table = read_table(
+        file, named if is_numbered else expected, options.sheet, numbered=is_numbered
+    )
+    if not table.titles:
+        reason = (
+            "the columns are given by number, so the first row is read as data, not as a header"
+        )
+        options.ledger.note(Record("", "", file.name), "setting", NOTED, "text", reason)
+    return table
+
+
+def _records(table: Table, text: str, options: ReadOptions) -> Iterator[Record]:
+    file = table.file
+    second = table.column(options.second_text) if options.second_text else None
     identifier = _column(table, options.id, ID_NAMES, options)
     annotator = _column(table, None, ANNOTATOR_NAMES, options)
-    needs_label = options.wants_classes and not options.label_elsewhere
-    if needs_label and not _column(table, options.label, LABEL_NAMES, options):
-        _missing(table, "label")
     for number, (line, row) in enumerate(table.rows, 1):
         content = row.pop(text)
         record = Record(f"{file.path.stem}:{number}", content, file.name, line)
-        record.meta = {name: tidy(cell) for name, cell in row.items()}
+        record.meta = {name: cell if name == second else tidy(cell) for name, cell in row.items()}
         if options.annotated:
             record.text = content.strip().replace("\r\n", "\n")
         if options.task.numeric and spelling_key(content).rstrip(":") in _TOTALS:
@@ -48,15 +80,21 @@ def _column(
     table: Table, chosen: str | None, usual: Sequence[str], options: ReadOptions
 ) -> str | None:
     # Unannotated texts inherit the annotated corpus's column names, which need not fit them.
-    if chosen and (options.annotated or find_name(chosen, table.columns)):
+    if chosen and (options.annotated or options.task.pairs or find_name(chosen, table.columns)):
         return table.column(chosen)
     return find_any_name(usual, table.columns)
 
 
-def _missing(table: Table, role: str) -> str:
+def _required(
+    table: Table, key: str, chosen: str | None, usual: Sequence[str], options: ReadOptions
+) -> str:
+    """Find the column that the corpus file's `key` names, or that has one of the usual names."""
+    if column := _column(table, chosen, usual, options):
+        return column
     raise table.file.error(
-        f"No column is called {role!r}; the columns are {listing(table.columns)}.",
-        f"Say which one holds the {role}, with `{role}` in the corpus file or with --{role}.",
+        f"No column is called {usual[0]!r}; the columns are {listing(table.columns)}.",
+        f"Say which one holds the {usual[0]}, with `{key}` in the corpus file or with --{key}. "
+        "If the table has no header, give every column by its number.",
     )
 
 
@@ -65,10 +103,10 @@ _CSV = Format(
     read=read,
     suffixes=(".csv", ".tsv", ".tab"),
     family="table",
-    levels=("text",),
-    settings=("text", "id"),
+    levels=("text", "question"),
+    settings=("text", "id", "question"),
 )
-_WORKBOOK = replace(_CSV, suffixes=(), settings=("text", "id", "sheet"))
+_WORKBOOK = replace(_CSV, suffixes=(), settings=(*_CSV.settings, "sheet"))
 FORMATS = [
     _CSV,
     replace(_CSV, name="tsv", suffixes=()),

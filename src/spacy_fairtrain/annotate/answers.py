@@ -1,0 +1,120 @@
+"""Asking the same questions of every text: a table of the answers, and how many texts have one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..audit.contrast import Scores
+from ..corpus.units import text_key
+from ..doc_data import answers_of, is_unchecked, questions_of
+from ..errors import InputError
+from ..files import write_csv
+from ..notes import questions as sentences
+from ..tasks import Task
+from ..values import spelling_key, tidy
+from .counting import Counting
+
+MOST_QUESTIONS = 100
+_MOST_OF_THE_CORPUS = 20
+
+
+def questions_to_ask(listed: Sequence[str], gold: Iterable[Doc]) -> tuple[str, ...]:
+    """Return the listed questions or, if none are, the corpus's own where those are few."""
+    own = list(dict.fromkeys(question for doc in gold for question in questions_of(doc)))
+    if not listed and len(own) > _MOST_OF_THE_CORPUS:
+        raise InputError(
+            "No questions are named.",
+            "List them in the corpus file, as in: annotate: {questions: ['Who was the deceased?']}",
+        )
+    # Spelt as in the corpus, a question is scored and corrected by its held-out answers.
+    spelling = {spelling_key(question): question for question in reversed(own)}
+    asked = [spelling.get(spelling_key(question), tidy(question)) for question in listed or own]
+    if not all(asked) or (listed and len(set(map(spelling_key, asked))) < len(asked)):
+        raise InputError("One of the questions to ask is empty, or is listed twice.")
+    if len(asked) > MOST_QUESTIONS:
+        raise InputError(f"There are {len(asked):,} questions; the limit is {MOST_QUESTIONS}.")
+    return tuple(asked)
+
+
+def write_answers(
+    path: Path, questions: Sequence[str], fields: Sequence[str], documents: Iterable[dict[str, Any]]
+) -> None:
+    """Write a row for each text and a column for each question, empty where there is no answer."""
+    taken = ("document", "file", *questions)
+    titles = [f"meta.{name}" if name in taken else name for name in fields]
+    rows = (
+        [
+            document["id"],
+            document["file"],
+            *(document["meta"].get(name, "") for name in fields),
+            *(words for _, _, _, words, *_ in document["found"]),
+        ]
+        for document in documents
+    )
+    write_csv(path, ["document", "file", *titles, *questions], rows)
+
+
+class AnswerCounting(Counting):
+    """Counts the texts that answer each question. Only its own held-out errors correct a count."""
+
+    errs_on_any_label = False
+
+    def __init__(
+        self,
+        task: Task,
+        groups: Sequence[str],
+        gold: Sequence[Doc],
+        folds: Sequence[Sequence[Example]],
+    ) -> None:
+        one_of_each_text = list({doc.text: doc for doc in gold}.values())
+        super().__init__(task, groups, one_of_each_text, folds)
+        self.examples = [example for fold in folds for example in fold]
+        self.questions: list[str] = []
+        self.gold_counts = {}
+        for doc in (doc for doc in gold if not is_unchecked(doc)):
+            counts = self.gold_counts.setdefault(text_key([doc.text]), {})
+            counts[questions_of(doc)[0]] = float(_has_answer(doc))
+
+    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[str]]:
+        counts, warnings = super().table(map(self._answered, documents))
+        return counts, [sentences.answers_counted(), *self._how_good(), *warnings]
+
+    def _answered(self, document: dict[str, Any]) -> dict[str, Any]:
+        """Leave a text only the rows that have an answer."""
+        self.questions = [question for question, *_ in document["found"]]
+        return document | {"found": [row for row in document["found"] if row[1] is not None]}
+
+    def _labels(self, counted: set[str]) -> list[str]:
+        return self.questions
+
+    def _with_gold(
+        self, document: dict[str, Any]
+    ) -> tuple[dict[str, float], dict[str, float], int]:
+        """Take a text's gold answers if it has them for every question, and else the model's."""
+        gold = self.gold_counts.get(document["key"], {})
+        if gold.keys() >= set(self.questions):
+            return {question: gold[question] for question in self.questions}, {}, 0
+        return {}, {question: 1 for question, *_ in document["found"]}, 1
+
+    def _how_good(self) -> Iterator[str]:
+        """Give each question's own held-out scores, and say what those cannot show."""
+        for question in filter(self.errors.__contains__, self.questions):
+            own = [self.examples[n] for n in np.flatnonzero(self.errors[question].known)]
+            yield sentences.question_scored(question, len(own), Scores.of(own, self.task).score())
+        if untested := [question for question in self.questions if question not in self.errors]:
+            yield sentences.questions_not_tested(untested)
+        if all(_has_answer(example.reference) for example in self.examples):
+            yield sentences.no_answer_not_tested()
+
+
+def _has_answer(doc: Doc) -> bool:
+    return any(answer["text"] for answer in answers_of(doc))
+
+
+def counting_for_task(task: Task) -> type[Counting]:
+    return AnswerCounting if task.level == "question" else Counting

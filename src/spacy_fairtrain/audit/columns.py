@@ -1,0 +1,69 @@
+"""Reading a DataFrame's columns as labels, numbers or texts, and refusing rows that are none."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing
+from ..tasks import Task
+from ..tasks.counts import Array
+from ..values import parse_numbers, require_name
+from .groups import Coded, as_text, coded
+
+
+def column_of(frame: pd.DataFrame, name: str) -> pd.Series:
+    names = [str(column) for column in frame.columns]
+    column = require_name("column", str(name), names)
+    if names.count(column) > 1:
+        raise InputError(f"Two columns are called {column!r}.", "Rename one.")
+    return frame.iloc[:, names.index(column)]
+
+
+def refuse_rows(frame: pd.DataFrame, name: str, faulty: Array, problem: str) -> None:
+    if faulty.any():
+        place = f"{frame.index.name or 'index'} {listing(frame.index[faulty][:100], 5, quote=str)}"
+        raise InputError(
+            f"In {name!r}, {faulty.sum()} row(s) {problem} ({place}).",
+            "Correct or remove them: leaving them out would change the scores.",
+        )
+
+
+def is_blank(column: Coded) -> Array:
+    return np.asarray(np.array([not value.strip() for value in column.names])[column.codes])
+
+
+def labels_of(frame: pd.DataFrame, name: str, task: Task) -> Coded:
+    """Read a column of labels. An empty cell is a fault where every text has one class."""
+    column = coded(column_of(frame, name))
+    if task.exclusive and not all(value.strip() for value in column.names):
+        refuse_rows(frame, name, is_blank(column), "are empty")
+    return column
+
+
+def numbers_of(frame: pd.DataFrame, name: str, decimal: str | None) -> Array:
+    column = column_of(frame, name)
+    if pd.api.types.is_numeric_dtype(column):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        texts = coded(column)
+        parsed = parse_numbers(texts.names, decimal)
+        values = np.array([parsed.get(text, np.nan) for text in texts.names])[texts.codes]
+    refuse_rows(frame, name, ~np.isfinite(values), "hold no number")
+    return np.asarray(values)
+
+
+def texts_of(
+    frame: pd.DataFrame, gold: Sequence[str], predicted: str
+) -> tuple[list[list[str]], list[str]]:
+    """Return each row's references and its output. A gold cell may hold a list of references."""
+    references = []
+    for cells in zip(*(column_of(frame, name) for name in gold), strict=True):
+        texts = (as_text(text) for cell in cells for text in _as_list(cell))
+        references.append([text for text in texts if text.strip()])
+    refuse_rows(frame, gold[0], np.array([not texts for texts in references]), "are empty")
+    return references, [as_text(cell) for cell in column_of(frame, predicted)]
+
+
+def _as_list(cell: object) -> Sequence[object]:
+    return list(cell) if isinstance(cell, list | tuple | np.ndarray) else [cell]

@@ -1,0 +1,59 @@
+"""Parsing and checking settings, with errors that name the key and its line."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from ..errors import InputError
+
+S = TypeVar("S", bound=BaseModel)
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps every value as typed: to YAML, the language `no` is false and the label 007 is 7."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [resolver for resolver in resolvers if resolver[0].endswith(":null")]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [str(key.value) for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if keys[position] in keys[:position]:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is set twice", problem_mark=key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def parse_yaml(text: str, path: Path) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = f"The YAML cannot be read: {getattr(error, 'problem', error)}."
+        remedy = "Indent with spaces, and put single quotes around a value with : # * or \\ in it."
+        raise InputError(problem, remedy, file=path, line=mark.line + 1 if mark else None) from None
+
+
+def validated(section: type[S], data: object, file: Path | None = None, text: str = "") -> S:
+    """Check settings. An error names the key and, given the file's `text`, its line."""
+    try:
+        return section.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        keys = [str(key) for key in first["loc"] if re.fullmatch(r"[\w .-]+", str(key))]
+        problem = (
+            first["msg"].removeprefix("Value error, ").replace("Field required", "It is missing")
+        )
+        named = [*re.findall(r"^There is no key '(.+?)'", problem), *reversed(keys)]
+        key_in_text = (
+            re.search(rf"(?m)^[^#\n]*\b{re.escape(named[0])}\s*:", text) if named else None
+        )
+        line = text.count("\n", 0, key_in_text.start()) + 1 if key_in_text else None
+        place = f"`{'.'.join(keys)}`: " if keys else ""
+        raise InputError(f"{place}{problem.rstrip('.')}.", file=file, line=line) from None

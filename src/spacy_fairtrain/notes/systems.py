@@ -1,0 +1,104 @@
+"""Notes on what another system predicted, and on how it was fitted to the gold."""
+
+from collections.abc import Mapping, Sequence
+
+from ..errors import listing
+from .base import note_kind
+
+
+@note_kind
+def entries(kind: str, reason: str, examples: Sequence[str]) -> str:
+    """Sum up the rows of alignment.csv that have one reason."""
+    shown = listing(dict.fromkeys(examples), 3)
+    return f"{len(examples):,} {kind}(s) ({shown}): {reason}."
+
+
+@note_kind
+def read_from(field: str, file: str) -> str:
+    return f"The predictions were read from {field!r} in {file}."
+
+
+@note_kind
+def paired_in_order(count: int) -> str:
+    return f"The {count:,} predictions have no ids or texts, and were paired in their order."
+
+
+@note_kind
+def strings_placed(count: int, *, everywhere: bool) -> str:
+    rule = "at every occurrence in their text" if everywhere else "once for each time it is listed"
+    other = "once" if everywhere else "everywhere"
+    return f"{count:,} name(s) have no offsets, and were marked {rule} (see --strings {other})."
+
+
+@note_kind
+def labels_renamed(renamed: Mapping[str, str]) -> str:
+    changes = (f"{old} as {new}" if new else f"{old} left out" for old, new in renamed.items())
+    return f"The predicted labels were read anew: {listing(changes, quote=str)}."
+
+
+@note_kind
+def only_these_labels(labels: Sequence[str]) -> str:
+    return f"Only {listing(labels)} was scored, on both sides."
+
+
+@note_kind
+def offsets_cut_words(share: float) -> str:
+    return (
+        f"WARNING: {share:.0%} of the predicted spans begin or end inside a word. Do their offsets "
+        "count words, or the characters of another copy of the text? Then give each document's "
+        "`text`, or each span's."
+    )
+
+
+@note_kind
+def words_without_tag(count: int) -> str:
+    return f"{count:,} gold word(s) are no single token of the predictions, and count as wrong."
+
+
+@note_kind
+def equals_the_gold() -> str:
+    return (
+        "WARNING: every prediction equals the gold annotation. Was the gold read twice? "
+        "--predicted-field names the column, key or layer with the predictions."
+    )
+
+
+@note_kind
+def read_in_windows(count: int) -> str:
+    return (
+        f"{count:,} text(s) are longer than the model reads at once. They were read in parts, and "
+        "the parts' results averaged."
+    )
+
+
+@note_kind
+def inputs_cut_short(count: int, pieces: int) -> str:
+    return (
+        f"WARNING: the model read only the first {pieces:,} wordpieces of {count:,} text(s). For "
+        "a translation or a correction, divide them into sentences."
+    )
+
+
+@note_kind
+def outputs_cut_short(count: int) -> str:
+    return f"WARNING: {count:,} output(s) reached the limit of their length, and were ended there."
+
+
+@note_kind
+def differences_explained(first: str, hidden: int) -> str:
+    more = f", with {hidden} more that are clear" if hidden else ""
+    return (
+        f"A difference is a system's score less that of {first}, on the same units. To be called "
+        "clear, it must pass a test that allows for the number of comparisons. comparison.csv has "
+        f"every group{more}."
+    )
+
+
+@note_kind
+def median_stands_in(median: float) -> str:
+    return f"Where a number is missing, the gold's median, {median:g}, is scored in its place."
+
+
+@note_kind
+def renames_unused(labels: Sequence[str]) -> str:
+    return f"--rename-predicted names {listing(labels)}, which no prediction has."

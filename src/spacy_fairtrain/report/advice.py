@@ -1,0 +1,128 @@
+"""What to do next, each piece with its whole command."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..audit.groups import CROSS
+from ..audit.headline import headline_rows
+from ..bins import MISSING
+from ..formatting import counted
+from ..models import all_model_kinds
+from .facts import Facts
+
+_STEP_IN_A_NOTE = re.compile(r"`(suggest|crossval|review|curve|compare|probe|mitigate)`")
+_FOCUS_IN_A_NOTE = re.compile(r'`--vars\.focus "?(.+?)"?`')
+_SETTING_IN_A_NOTE = re.compile(r"`[a-z_.]+`")
+
+
+class Advice(NamedTuple):
+    text: str
+    commands: tuple[str, ...] = ()
+    """Empty outside a project."""
+
+
+def with_commands(note: str, facts: Facts) -> Advice:
+    """Add to a note the commands for the steps that it names, or for a setting to take effect."""
+    if not facts.command:
+        return Advice(note)
+    commands = []
+    for step in dict.fromkeys(_STEP_IN_A_NOTE.findall(note)):
+        focuses = _FOCUS_IN_A_NOTE.findall(note) if step == "suggest" else []
+        if not focuses or "as it is" in note:
+            commands.append(facts.command(step))
+        commands += [facts.command(step, focus=focus) for focus in focuses]
+    if not commands and _SETTING_IN_A_NOTE.search(note):
+        commands.append(facts.command("all"))
+    return Advice(note, tuple(commands))
+
+
+def advice(facts: Facts) -> list[Advice]:
+    """List what is worth doing, the most useful first."""
+    pieces = [with_commands(facts.rounds["advice"], facts)] if facts.rounds else []
+    if facts.command and facts.corpus:
+        for text, step, variables in _steps_to_take(facts):
+            pieces.append(Advice(text, (facts.command(step, **variables),)))
+    return pieces + [Advice(text) for text in _without_a_step(facts)]
+
+
+def _is_unsettled(facts: Facts) -> bool:
+    rows = headline_rows(facts.audit.ratios, facts.audit.task_kind)
+    return bool(rows["verdict"].isin(["inconclusive", "not_estimable"]).any())
+
+
+def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
+    corpus, task = facts.corpus, facts.audit.task_kind
+    assert corpus
+    if facts.fails_baseline:
+        yield "See whether another model learns anything from these texts.", "compare", {}
+        yield "See whether more annotation would help.", "curve", {}
+        return
+    if facts.split and corpus.source:
+        # A project of the first release has no script for the study.
+        yield _why_study(facts), "study" if Path("scripts/study.py").exists() else "crossval", {}
+    kind = all_model_kinds().get((facts.training or {}).get("model", ""))
+    learns = kind is None or kind.learns
+    gaps = [
+        finding.attribute
+        for finding in facts.audit.findings
+        if finding.kind in ("gap", "trend") and finding.group != MISSING
+    ]
+    if gaps:
+        yield "To look for the cause of a gap, alter the texts and watch the model.", "probe", {}
+    if learns and (mendable := [name for name in gaps if name in corpus.groups]):
+        yield _why_mitigate(mendable, corpus.mitigate.attribute or corpus.groups[0]), "mitigate", {}
+    if corpus.pool:
+        yield "Run the model on all your texts, and count what it finds.", "annotate", {}
+    else:
+        text = "Run the model on your other texts. Put their folder in the place of my-texts."
+        yield text, "annotate", {"input": "my-texts"}
+    if learns and not facts.rounds:
+        yield "See whether more annotation would raise the score.", "curve", {}
+    if task.has_rounds and not corpus.task_kind.pairs and facts.mistakes:
+        yield "Some errors are slips in the annotation. List the likeliest.", "review", {}
+
+
+def _why_mitigate(with_gap: Sequence[str], chosen: str) -> str:
+    if chosen in with_gap:
+        return f"Try remedies for the gap by {chosen}, and see what each costs."
+    return (
+        f"To try remedies for the gap by {with_gap[0]}, add this to the corpus file: "
+        f"`mitigate: {{attribute: {with_gap[0]}}}`. Then run:"
+    )
+
+
+def _why_study(facts: Facts) -> str:
+    assert facts.split
+    every_unit = sum(size["units"] for size in facts.split["sizes"].values())
+    if _is_unsettled(facts):
+        return (
+            f"The test set's {facts.units} are too few to settle every comparison. To test on all "
+            f"{every_unit:,}, and get a statement for your paper, run:"
+        )
+    return f"For a paper, test on all {counted(every_unit, facts.audit.unit)}, and not a part:"
+
+
+def _without_a_step(facts: Facts) -> Iterator[str]:
+    audit = facts.audit
+    if audit.unit == "row":
+        yield "If rows share an author or a source, name that column as the unit, and audit again."
+    if audit.rates.empty:
+        where = "under `groups` in the corpus file" if facts.command else "as groups"
+        yield f"To learn for whom it works worse, name some metadata fields {where}."
+    rows = headline_rows(audit.ratios, audit.task_kind)
+    open_rows = [
+        row
+        for row in rows.itertuples()
+        if CROSS not in row.attribute and row.group != MISSING and math.isfinite(row.more_units)
+    ]
+    if open_rows and not facts.split and not facts.rounds:
+        row = min(open_rows, key=lambda row: row.more_units)
+        yield (
+            f"To settle {row.attribute} = {row.group} against {row.reference}, annotate about "
+            f"{counted(row.more_units, audit.unit, more=True)}, from both."
+        )
+    if facts.mistakes:
+        yield "Read some of the errors below: a score does not show what kind they are."

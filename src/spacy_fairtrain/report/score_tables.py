@@ -1,0 +1,145 @@
+"""The page's tables of scores, cut to a budget so that the file stays small."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from ..audit.display import main_label
+from ..audit.result import Audit
+from ..formatting import counted
+from ..metrics import ALL, METRICS
+from ..tasks.counts import NONE
+from .exhibits import Cell, Data, Table, display_name, estimate_cell, label_name
+
+MOST_RATES = 4500
+MOST_CONFUSED = 32
+_MOST_COLUMNS = 8
+RATE_COLUMNS = "attribute group label metric value low high numerator denominator units"
+
+
+def within_budget(table: pd.DataFrame, audit: Audit, most: int) -> tuple[pd.DataFrame, int]:
+    """Return the rows of the commonest labels that fit, and how many labels that leaves out."""
+    support = audit.overall[audit.overall["metric"] == "recall"].set_index("label")["denominator"]
+    sizes = table["label"].value_counts()
+    order = sorted(sizes.index, key=lambda label: (label != ALL, -support.get(label, 0), label))
+    shown = [
+        label for label, total in zip(order, sizes[order].cumsum(), strict=True) if total <= most
+    ] or order[:1]
+    return table[table["label"].isin(shown)].head(most), len(order) - len(shown)
+
+
+def scores_by_label(audit: Audit) -> list[Table]:
+    rates = audit.overall
+    parts = {"Scores by label": rates}
+    if rates.groupby("level")["metric"].nunique().max() > _MOST_COLUMNS:
+        is_overall = rates["label"] == ALL
+        parts = {"Overall scores": rates[is_overall], "Scores by label": rates[~is_overall]}
+    return [
+        table
+        for caption, part in parts.items()
+        for table in _rate_tables(
+            part.itertuples(), "label", "label", caption, audit.task_kind.all_words
+        )
+    ]
+
+
+def scores_by_group(audit: Audit) -> tuple[dict[str, dict[str, list[Table]]], int]:
+    """Return the tables by attribute and label, and how many labels are left out."""
+    rates, hidden = within_budget(audit.rates, audit, MOST_RATES)
+    rows: dict[str, dict[str, list[Any]]] = {}
+    for rate in rates.itertuples():
+        rows.setdefault(rate.attribute, {}).setdefault(rate.label, []).append(rate)
+    return {
+        attribute: {
+            label: _rate_tables(
+                of_label,
+                "group",
+                attribute,
+                f"Scores by {attribute}, for {label_name(label, audit.task_kind)}",
+            )
+            for label, of_label in labels.items()
+        }
+        for attribute, labels in rows.items()
+    }, hidden
+
+
+def kinds_of_miss(audit: Audit) -> dict[str, list[Table]]:
+    details = audit.details[audit.details["label"] == main_label(audit)]
+    tables = {}
+    for attribute, rows in details.groupby("attribute", sort=False):
+        by, title = ("", "texts") if attribute == ALL else (f", by {attribute}", attribute)
+        tables[attribute] = _rate_tables(rows.itertuples(), "group", title, f"What is missed{by}")
+    return tables
+
+
+def _rate_tables(
+    rates: Iterable[Any], by: str, title: str, caption: str, total: str = "all texts"
+) -> list[Table]:
+    """Make a table for each level, since counts of spans and of tokens must not share one.
+
+    `total` names the row that sums up the others.
+    """
+    levels: dict[str, dict[str, dict[str, Any]]] = {}
+    for rate in rates:
+        levels.setdefault(rate.level, {}).setdefault(getattr(rate, by), {})[rate.metric] = rate
+    tables = []
+    for level, rows in levels.items():
+        metrics = [name for name in METRICS if any(name in row for row in rows.values())]
+        cells = [
+            [
+                Cell(total if name == ALL else display_name(name)),
+                *(_rate_cell(row.get(metric)) for metric in metrics),
+            ]
+            for name, row in rows.items()
+        ]
+        name = f"{caption}, counted per {level}" if len(levels) > 1 or level == "token" else caption
+        data = Data.of((rate for row in rows.values() for rate in row.values()), RATE_COLUMNS)
+        header = [title, *(METRICS[metric].words for metric in metrics)]
+        is_minor = level == "token" and len(levels) > 1  # beside the counts of spans
+        tables.append(Table(name, f"{name}.", header, cells, data, is_minor=is_minor))
+    return tables
+
+
+def _rate_cell(rate: Any) -> Cell:
+    if rate is None:
+        return Cell("")
+    metric, note = METRICS[rate.metric], ""
+    if metric.name == "f1" or not metric.proportion:
+        note = counted(rate.units, "unit")
+    elif metric.is_counted:
+        note = f"{rate.numerator:,.0f} of {rate.denominator:,.0f}"
+    elif rate.note.startswith("over "):
+        note = "shared labels"
+    return estimate_cell(rate.value, rate.low, rate.high, 3 if rate.level == "token" else 2, note)
+
+
+def confusion(audit: Audit) -> tuple[Table | None, int]:
+    """Return the confusion matrix of the commonest labels, and how many are left out."""
+    counts = {(row.gold, row.predicted): row[3] for row in audit.confusion.itertuples()}
+    sizes: Counter[str] = Counter()
+    totals: Counter[str] = Counter()
+    for (gold, predicted), count in counts.items():
+        sizes.update({gold: count})
+        sizes.update({predicted: count})
+        totals[gold] += count
+    if not counts:
+        return None, 0
+    common = (label for label, _ in sizes.most_common(MOST_CONFUSED))
+    labels = sorted(common, key=lambda label: (label == NONE, label))
+
+    def cell(gold: str, predicted: str) -> Cell:
+        if not (count := counts.get((gold, predicted), 0)):
+            return Cell("0", look="zero")
+        look = "right" if gold == predicted else ""
+        return Cell(f"{count:,}", look=look, shade=round(45 * count / totals[gold]))
+
+    header = ["annotated", *map(display_name, labels)]
+    rows = [[Cell(display_name(gold)), *(cell(gold, each) for each in labels)] for gold in labels]
+    numbers = [[gold, *(counts.get((gold, each), 0) for each in labels)] for gold in labels]
+    caption = (
+        "Confusion matrix: a row is what the annotators chose, and a column what the model chose."
+    )
+    table = Table("confusion matrix", caption, header, rows, Data(header, numbers))
+    return table, len(sizes) - len(labels)

@@ -1,0 +1,1 @@
+"""What other systems predicted: reading it, aligning it with the gold, and comparing it."""

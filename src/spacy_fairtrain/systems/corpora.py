@@ -1,0 +1,156 @@
+"""Auditing systems against a gold corpus, in any format that a project can read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..audit.examples import metadata_column, units_of
+from ..audit.groups import Options, make_groups
+from ..components.loading import load_model
+from ..corpus.convert import Conversion, convert
+from ..corpus.ledger import Ledger
+from ..corpus.reading import Source
+from ..corpus.records import Record
+from ..corpus.settings import CorpusFile, validated
+from ..corpus.sources import find_files
+from ..corpus.tokens import blank_language
+from ..corpus.units import assign_units
+from ..doc_data import SPANS_KEY
+from ..evaluation.held_out import HeldOut
+from ..evaluation.scoring import evaluate
+from ..notes import auditing
+from ..notes import systems as sentences
+from ..tasks import Task
+from ..values import find_name, require_name
+from .comparison import Tallied
+from .examples import make_examples, share_tokens
+from .fitting import Predictions, align, fit, require_shared_labels
+from .output import Output
+from .pipelines import is_hugging_face, run_pipeline
+from .pretrained import labels_of, run_pretrained
+from .reading import read_output
+from .request import Request, Scored, System
+from .rows import JSON, TABLE, is_path, layout_of
+
+
+def corpus_settings(request: Request) -> dict[str, object]:
+    """Return the keys of the corpus file that would ask for the same audit."""
+    options = request.options
+    fields = [*request.groups, *options.adjust_for]
+    bins = {require_name("group attribute", name, fields): b for name, b in options.bins.items()}
+    names = ("reference", "intersections", "positive", "epsilon", "max_groups", "trends")
+    return {
+        **request.corpus,
+        **{name: getattr(options, name) for name in (*names, "adjust_for")},
+        "derive": {name: {"from": name, "bins": width} for name, width in bins.items()},
+        "labels": request.rename,
+    }
+
+
+def score_on_corpus(request: Request) -> list[Scored]:
+    """Read the gold once, and audit each system's predictions of it."""
+    corpus = validated(CorpusFile, corpus_settings(request))
+    task, nlp = corpus.task_kind, blank_language(corpus.lang, "fine")
+    outputs = [_read(system, request, corpus) for system in request.systems]
+    systems: list[Predictions] = []
+
+    def prepare(gold: list[Record]) -> None:
+        labels = {each.label for record in gold for each in record.annotations}
+        for label in request.fitting.only:
+            require_name("gold label", label, sorted(labels))
+        for system, output in zip(request.systems, outputs, strict=True):
+            systems.append(_predictions(system, output, gold, request))
+        share_tokens(gold, systems, nlp, task)
+
+    conversion = convert(corpus, nlp=nlp, prepare=prepare)
+    unit, notes = assign_units(conversion.docs, corpus.unit, task)
+    if only := list(request.fitting.only):
+        _keep_labels(conversion.docs, only, task)
+        notes.append(sentences.only_these_labels(only))
+    scored = []
+    for system, output, predictions in zip(request.systems, outputs, systems, strict=True):
+        examples = make_examples(conversion.docs, predictions, task)
+        output.notes += [
+            *notes,
+            *([auditing.perhaps_trained_on_these()] if system.is_model else []),
+        ]
+        scored.append(_scored(output, examples, corpus, conversion, unit))
+    return scored
+
+
+def _read(system: System, request: Request, corpus: CorpusFile) -> Output:
+    if system.is_model:
+        return Output(system.name, [])
+    how = request.reading
+    if not is_path(system.source) and re.fullmatch(r"[\w -]+", system.source):
+        files = find_files(request.source, how.encoding)
+        if layout_of(files, corpus.format) in (TABLE, JSON):  # a column beside the gold
+            how = replace(how, field=system.source, sheet=corpus.sheet)
+            return read_output(request.source, system.name, how)
+    if corpus.layer:
+        parts = Source(corpus, Ledger()).parts
+        how = replace(how, gold_layers={part.format.name: corpus.layer for part in parts})
+    return read_output(system.source, system.name, how)
+
+
+def _predictions(
+    system: System, output: Output, gold: Sequence[Record], request: Request
+) -> Predictions:
+    task = request.task
+    predictions: Predictions
+    if not system.is_model:
+        predictions = align(gold, output, request.fitting)
+    else:
+        if is_hugging_face(system.source):
+            require_shared_labels(
+                gold, labels_of(system.source, task), system.name, request.fitting
+            )
+            found = run_pretrained(system.source, gold, task, output)
+        else:
+            reads_own_key = task.with_settings(spans_key=request.spans_key or SPANS_KEY)
+            found = run_pipeline(load_model(system.source), gold, reads_own_key)
+        output.keep(gold, found, task)
+        predictions = list(found)
+    fit(gold, predictions, output, request.fitting)
+    return predictions
+
+
+def _keep_labels(docs: Sequence[Doc], labels: Sequence[str], task: Task) -> None:
+    for doc in docs:
+        kept = [each for each in task.annotations(doc) if find_name(each.label, labels)]
+        task.set_gold(doc, kept, ())
+
+
+def _scored(
+    output: Output, examples: list[Example], corpus: CorpusFile, conversion: Conversion, unit: str
+) -> Scored:
+    evaluation = evaluate([HeldOut(examples, [])], corpus, unit)
+    if any("unplaced" in example.predicted.user_data for example in examples):
+        evaluation.scores = {}  # spaCy's own scorer would overlook those false hits
+    if not evaluation.mistakes and output.records:
+        output.notes.insert(0, sentences.equals_the_gold())
+    evaluation.audit.notes[:0] = output.all_notes()
+
+    def write_tables(folder: Path) -> None:
+        evaluation.to_disk(folder)
+        conversion.write_ledger(folder)
+
+    tally = partial(_tally, examples, corpus)
+    return Scored(output, evaluation.audit, tally, write_tables, conversion.summary, corpus)
+
+
+def _tally(examples: Sequence[Example], corpus: CorpusFile) -> Tallied:
+    task, docs = corpus.task_kind, [example.reference for example in examples]
+    blocks = task.count(examples).blocks
+    if corpus.positive:
+        blocks = [block for block in blocks if find_name(corpus.positive, [block.label])]
+    columns = {name: metadata_column(docs, name) for name in corpus.groups}
+    options = Options(intersections=corpus.intersections, max_groups=corpus.max_groups)
+    return Tallied(
+        task, blocks, units_of(docs, None, [])[0], make_groups(columns, None, options, [])
+    )

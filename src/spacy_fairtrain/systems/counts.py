@@ -1,0 +1,266 @@
+"""Counts from any system's labels, corrected by a random sample that a person has checked."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from ..annotate.correction import Errors, corrected_by_rows, corrected_count
+from ..audit.columns import column_of, is_blank, numbers_of
+from ..audit.counts import effective_weights
+from ..audit.groups import CROSS, Coded, Options, as_names, coded, make_groups, unit_codes, whole
+from ..audit.labels import one_spelling
+from ..audit.table import task_for_table
+from ..bins import Bins
+from ..doc_data import VALUE_KEY
+from ..errors import InputError
+from ..metrics import ALL
+from ..notes import counting as sentences
+from ..tasks import Task
+from ..tasks.counts import Array
+from ..values import spelling_key, split_labels
+
+COLUMNS = [
+    "attribute", "group", "label", "documents", "checked", "raw", "corrected", "low", "high",
+    "raw_rate", "corrected_rate", "rate_low", "rate_high", "annotated_units", "note",
+]  # fmt: skip
+NO_LABEL = ("none", "-")
+"""What a checked text with none of several labels has in its cell, since empty means unchecked."""
+_UNEVEN_BELOW = 0.01
+_PREDICTED = "predicted label"
+_log = logging.getLogger("spacy_fairtrain")
+
+
+def corrected_counts(
+    frame: pd.DataFrame,
+    *,
+    gold: str,
+    predicted: str,
+    groups: Sequence[str] = (),
+    unit: str | None = None,
+    task: str = "textcat",
+    intersections: Sequence[Sequence[str]] = (),
+    bins: Mapping[str, Bins] | None = None,
+    max_groups: int = 50,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Count each label in each group: as a system did, and corrected for the system's errors.
+
+    What a reader must know of the result is logged, and is in its `attrs["notes"]`.
+
+    Args:
+        frame: A table with a row for each text of the whole corpus.
+        gold: The column of checked labels. It is filled in for a random part, and empty elsewhere.
+        predicted: The column of the system's labels.
+        groups: The columns to count by.
+        unit: The column whose values are independent of each other, such as the author.
+        task: "textcat", "textcat_multilabel" or, to sum a number, "regression".
+        intersections: Combinations of attributes to count by too.
+        bins: For an attribute of numbers or dates, a width or the edges of its groups.
+        max_groups: The most groups that one attribute may have.
+        decimal: The decimal mark of numbers that are given as text, where it is unclear.
+    """
+    options = Options({}, intersections, bins or {}, max_groups=max_groups, decimal=decimal)
+    counts = count_frame(frame, gold, predicted, as_names(groups), unit, task, options)
+    for note in counts.attrs["notes"]:
+        if note.startswith("WARNING"):
+            _log.warning("%s", note)
+    return counts
+
+
+def count_frame(
+    frame: pd.DataFrame,
+    gold: str,
+    predicted: str,
+    groups: Sequence[str],
+    unit: str | None,
+    task: str,
+    options: Options,
+) -> pd.DataFrame:
+    """Do the work of `corrected_counts`."""
+    kind = task_for_table(task)
+    notes: list[str] = []
+    if not kind.has_labels:
+        raise InputError(f"The task {task} has no labels to count.")
+    is_checked = ~is_blank(coded(column_of(frame, gold))) if len(frame) else np.zeros(0, bool)
+    if not is_checked.any():
+        raise InputError(
+            f"No row has a value in {gold!r}, so the system's errors are not known.",
+            "Check a random sample first. `fairtrain count --draw 200` draws one.",
+        )
+    attributes = read_groups(frame, groups, options, notes)
+    units = (
+        unit_codes(unit, coded(column_of(frame, unit)), notes) if unit else np.arange(len(frame))
+    )
+    strata = dict(attributes)
+    if kind.numeric:
+        given = numbers_of(frame, predicted, options.decimal)
+        amounts = {VALUE_KEY: (given, numbers_of(frame[is_checked], gold, options.decimal))}
+    else:
+        cells = coded(column_of(frame, predicted))
+        amounts = _label_amounts(cells, coded(column_of(frame[is_checked], gold)), kind, notes)
+        strata[_PREDICTED] = cells.renamed([spelling_key(cell) for cell in cells.names])
+    sample = _Sample(is_checked, units[is_checked], *_weights(strata, is_checked, units, notes))
+    rows = [
+        (name, *row)
+        for name, attribute in {ALL: whole(len(frame)), **attributes}.items()
+        for row in sample.rows(attribute, amounts, kind)
+    ]
+    counts = pd.DataFrame(rows, columns=COLUMNS)
+    counts.attrs["notes"] = [*notes, sentences.random_rows_assumed(has_unit=bool(unit))]
+    return counts
+
+
+def read_groups(
+    frame: pd.DataFrame, groups: Sequence[str], options: Options, notes: list[str]
+) -> dict[str, Coded]:
+    columns = {name: coded(column_of(frame, name)) for name in groups}
+    return make_groups(columns, None, options, notes)
+
+
+def crossed(attributes: Sequence[Coded], rows: int) -> Array:
+    """Give each row the number of its combination of groups."""
+    key = np.zeros(rows, dtype=int)
+    for attribute in attributes:
+        key = pd.factorize(key * len(attribute.names) + attribute.codes)[0]
+    return key
+
+
+def _label_amounts(
+    predicted: Coded, gold: Coded, task: Task, notes: list[str]
+) -> dict[str, tuple[Array, Array]]:
+    """Mark for each label the rows that are given it, and the checked rows that have it."""
+
+    def labels_in(cell: str) -> list[str]:
+        if task.exclusive:
+            return [cell] if cell.strip() else []
+        return [label for label in split_labels(cell) if spelling_key(label) not in NO_LABEL]
+
+    given, has = (
+        Counter(x for cell in c.names for x in labels_in(cell)) for c in (predicted, gold)
+    )
+    remarks: list[Any] = []
+    spelling = one_spelling(has, given, remarks)
+    notes += [note for note in remarks if note.kind == "label_spellings_joined"]
+    labels = sorted(set(spelling.values()))
+    if task.most_labels and len(labels) > task.most_labels:
+        raise InputError(
+            f"There are {len(labels):,} labels; the limit is {task.most_labels}.",
+            "To sum numbers, choose the task regression.",
+        )
+    if new := sorted({spelling[label] for label in has} - {spelling[label] for label in given}):
+        notes.append(sentences.labels_never_predicted(new))
+    if task.exclusive and (empty := int(is_blank(predicted).sum())):
+        notes.append(sentences.rows_without_prediction(empty))
+
+    def marks(column: Coded) -> dict[str, Array]:
+        cells = [{spelling[label] for label in labels_in(cell)} for cell in column.names]
+        return {x: np.array([x in cell for cell in cells])[column.codes] for x in labels}
+
+    return dict(
+        zip(labels, zip(marks(predicted).values(), marks(gold).values(), strict=True), strict=True)
+    )
+
+
+def _weights(
+    candidates: Mapping[str, Coded], is_checked: Array, units: Array, notes: list[str]
+) -> tuple[Array, Array]:
+    """Weight the checked rows, where some kinds of row were plainly more likely to be checked.
+
+    Also mark the rows of those kinds of which none was checked.
+    """
+    rows = len(is_checked)
+    sizes = np.bincount(units[is_checked])
+    share_of_unit = sizes / np.maximum(np.bincount(units)[: len(sizes)], 1)
+    # Rows that were checked unit by unit fall into the groups less evenly than single rows do.
+    clustering = max(1.0, float((sizes**2 * share_of_unit).sum() / sizes.sum()))
+    strata = np.zeros(rows, dtype=int)
+    groups = [each for name, each in candidates.items() if name != _PREDICTED]
+    tried = {name: each.codes for name, each in candidates.items()}
+    if len(groups) > 1:
+        tried[CROSS.join(name for name in candidates if name != _PREDICTED)] = crossed(groups, rows)
+    uneven: list[str] = []
+    while chances := {
+        name: _chance(codes, strata, is_checked, clustering) for name, codes in tried.items()
+    }:
+        name = min(chances, key=chances.__getitem__)
+        if chances[name] >= _UNEVEN_BELOW / len(chances):
+            break
+        uneven.append(name)
+        strata = pd.factorize(strata * rows + tried.pop(name))[0]
+    if uneven:
+        notes.append(sentences.sample_weighted(uneven))
+    checked = np.bincount(strata, is_checked)
+    weights = (np.bincount(strata) - checked) / np.maximum(checked, 1)
+    return weights[strata[is_checked]], (checked == 0)[strata]
+
+
+def _chance(codes: Array, strata: Array, is_checked: Array, clustering: float) -> float:
+    """Return how likely so uneven a sample is, if within each stratum it was drawn at random."""
+    cells = pd.factorize(strata * len(codes) + codes)[0]
+    share = (np.bincount(strata, is_checked) / np.bincount(strata))[strata]
+    expected, variance = np.bincount(cells, share), np.bincount(cells, share * (1 - share))
+    # With fewer than one expected, a single checked row would look like a design.
+    squares = (np.bincount(cells, is_checked) - expected) ** 2 / np.maximum(variance, 1)
+    freedom = cells.max() - strata.max()
+    return float(chdtrc(freedom, squares.sum() / clustering)) if freedom else 1.0
+
+
+@dataclass(frozen=True)
+class _Sample:
+    is_checked: Array
+    units: Array
+    """For each checked row."""
+    weights: Array
+    """For each checked row, the unchecked ones that it stands for."""
+    is_unrepresented: Array
+
+    def rows(
+        self, attribute: Coded, amounts: Mapping[str, tuple[Array, Array]], task: Task
+    ) -> list[tuple[Any, ...]]:
+        rows = []
+        for code, group in enumerate(attribute.names):
+            inside = attribute.codes == code
+            size, own = int(inside.sum()), inside[self.is_checked]
+            units = len(np.unique(self.units[own]))
+            for label, (given, has) in amounts.items():
+                raw = float(given[inside].sum())
+                values, note = self._corrected(inside, given, has, task)
+                rates = [count / size for count in (raw, *values)]
+                rows.append((group, label, size, int(own.sum()), raw, *values, *rates, units, note))
+        return rows
+
+    def _corrected(
+        self, inside: Array, given: Array, has: Array, task: Task
+    ) -> tuple[Sequence[float], str]:
+        """Return the corrected count with its bounds, and a note where there is no estimate."""
+        own, unchecked = inside[self.is_checked], inside & ~self.is_checked
+        known, size = float(has[own].sum()), int(unchecked.sum())
+        if not size:
+            return [known] * 3, "every row is checked, so this is the gold count"
+        if self.is_unrepresented[inside].any():
+            return [np.nan] * 3, "not corrected: the sample is uneven, and lacks some kind of row"
+        own &= self.weights > 0
+        unit = np.unique(self.units[own], return_inverse=True)[1]
+        if not unit.any():
+            return [np.nan] * 3, "not corrected: fewer than two checked units"
+        weights = effective_weights(self.weights[own], np.zeros_like(unit))
+        shortfall = has[own].astype(float) - given[self.is_checked][own]
+        raw = known + float(given[unchecked].sum())
+        errors = Errors(
+            np.bincount(unit, weights),
+            np.bincount(unit, shortfall * weights),
+            float(shortfall**2 @ weights**2),
+        )
+        if task.numeric:
+            return corrected_count(raw, size, errors, skewed=False), ""
+        if (errors.sizes == 1).all():
+            values = corrected_by_rows(raw, size, shortfall)
+        else:
+            values = corrected_count(raw, size, errors)
+        return np.clip(values, known, known + size).tolist(), ""

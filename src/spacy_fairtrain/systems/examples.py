@@ -1,0 +1,89 @@
+"""From gold records and fitted predictions to spaCy Examples that share their tokens."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..corpus.records import Annotation, Record
+from ..corpus.units import by_document
+from ..doc_data import SPANS_KEY
+from ..tasks import Task
+from .fitting import Predictions, chosen_classes, class_scores
+from .letters import NOWHERE
+
+
+def share_tokens(
+    gold: Sequence[Record], systems: Sequence[Predictions], nlp: Language, task: Task
+) -> None:
+    """Give the gold records tokens and passages that every system's spans fit into."""
+    for position, record in enumerate(gold):
+        places = [(each.start, each.end) for each in record.annotations]
+        if task.level == "span":
+            spans = (span for system in systems for span in system[position] or ())
+            record.keep_whole = [(span.start, span.end) for span in spans if span.start != NOWHERE]
+            words = record.tokens or [(t.idx, t.idx + len(t)) for t in nlp.tokenizer(record.text)]
+            edges = {edge for place in (*words, *places, *record.keep_whole) for edge in place}
+            record.tokens = list(pairwise(sorted(edges)))
+        elif task.level == "token":
+            record.tokens = places
+
+
+def make_examples(docs: Sequence[Doc], predictions: Predictions, task: Task) -> list[Example]:
+    """Pair each gold Doc with a copy that has the predictions in its annotations' place."""
+    labels = sorted({label for doc in docs for label in doc.cats})
+    has_all_scores = all(each and each[0].score is not None for each in predictions)
+    examples: list[Example] = []
+    for passages, annotations in zip(by_document(docs).values(), predictions, strict=True):
+        copies = [_blank_copy(doc) for doc in passages]
+        if not task.keeps_texts_whole:
+            _set_in_passages(copies, annotations or [], task)
+        elif task.level == "text" and not task.numeric:
+            copies[0].cats = _cats(annotations or [], labels, task, keeps_scores=has_all_scores)
+        elif annotations is not None:
+            task.set_gold(copies[0], annotations, ())
+        examples += map(Example, copies, passages)
+    return examples
+
+
+def _blank_copy(gold: Doc) -> Doc:
+    doc = Doc(gold.vocab, [token.text for token in gold], gold.to_array("SPACY").tolist())
+    kept = ("id", "unit", "offset", "meta", "questions")
+    doc.user_data = {key: gold.user_data[key] for key in kept if key in gold.user_data}
+    return doc
+
+
+def _set_in_passages(docs: Sequence[Doc], annotations: Sequence[Annotation], task: Task) -> None:
+    if unplaced := [
+        (each.label, each.quote or "") for each in annotations if each.start == NOWHERE
+    ]:
+        docs[0].user_data["unplaced"] = unplaced
+    for doc, local in zip(docs, _by_passage(docs, annotations), strict=True):
+        task.set_gold(doc, local, ())
+        if local and all(each.score is not None for each in local):
+            spans = (doc.char_span(each.start, each.end, each.label) for each in local)
+            doc.spans[SPANS_KEY] = [span for span in spans if span is not None]
+            doc.spans[SPANS_KEY].attrs["scores"] = [each.score for each in local]
+
+
+def _by_passage(
+    docs: Sequence[Doc], annotations: Sequence[Annotation]
+) -> Iterator[list[Annotation]]:
+    placed = sorted((each for each in annotations if each.start != NOWHERE), key=lambda a: a.key)
+    starts = [each.start for each in placed]
+    for doc in docs:
+        offset = doc.user_data["offset"] - docs[0].user_data["offset"]
+        inside = placed[bisect_left(starts, offset) : bisect_left(starts, offset + len(doc.text))]
+        yield [replace(each, start=each.start - offset, end=each.end - offset) for each in inside]
+
+
+def _cats(
+    annotations: Sequence[Annotation], labels: Sequence[str], task: Task, *, keeps_scores: bool
+) -> dict[str, float]:
+    if keeps_scores:
+        return class_scores(annotations, task)
+    return dict.fromkeys(labels, 0.0) | dict.fromkeys(chosen_classes(annotations, task), 1.0)

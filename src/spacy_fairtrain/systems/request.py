@@ -1,0 +1,91 @@
+"""What `fairtrain audit` was asked to do, and what comes of it for each system."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from ..audit.groups import Options
+from ..audit.result import Audit
+from ..errors import InputError
+from ..tasks import Task
+from .comparison import Tallied
+from .fitting import Fitting
+from .output import Output
+from .reading import HowToRead
+
+
+class System(NamedTuple):
+    name: str
+    source: str
+    """A column, a path, or a model's name."""
+    is_model: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    task: Task
+    systems: Sequence[System]
+    corpus: Mapping[str, Any]
+    """The keys of a corpus file that say how to read the gold, with `source`, `groups`, `unit`."""
+    options: Options
+    reading: HowToRead
+    fitting: Fitting
+    gold_columns: Sequence[str] = ()
+    more_gold: Sequence[str] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    """New names for gold labels."""
+    probability: str | None = None
+    spans_key: str | None = None
+    inputs: str | None = None
+    prompt: str = ""
+    metric: str | None = None
+
+    @property
+    def source(self) -> str:
+        return str(self.corpus["source"])
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self.corpus.get("groups", ()))
+
+
+@dataclass
+class Scored:
+    """One system's audit."""
+
+    output: Output
+    audit: Audit
+    tally: Callable[[], Tallied]
+    """Gives the counts, for a comparison with other systems."""
+    write_tables: Callable[[Path], None]
+    conversion: dict[str, Any] | None = None
+    corpus: Any = None
+
+
+def name_systems(predicted: Sequence[str], models: Sequence[str]) -> list[System]:
+    """Call each system by the shortest end of its path that no other has."""
+    sources = [*predicted, *models]
+    if twice := [source for source, times in Counter(sources).items() if times > 1]:
+        raise InputError(f"{twice[0]!r} is named twice.", "Name each system once.")
+    choices = [_possible_names(source) for source in sources]
+    names: list[str] = []
+    for own in choices:
+        others = {folder_name(name) for other in choices if other is not own for name in other}
+        free = (name for name in own if folder_name(name) not in others)
+        names.append(next(free, f"{own[0]} ({len(names) + 1})"))
+    return [System(names[n], source, n >= len(predicted)) for n, source in enumerate(sources)]
+
+
+def _possible_names(source: str) -> list[str]:
+    path = PurePath(source)
+    parts = [part for part in path.parts if "*" not in part] or [source]
+    ends = ["/".join(parts[-length:]) for length in range(1, len(parts) + 1)]
+    return [PurePath(parts[-1]).stem, *ends] if Path(source).is_file() else ends
+
+
+def folder_name(name: str) -> str:
+    """Return a name that any file system takes, and that differs from others in more than case."""
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.").lower() or "system"

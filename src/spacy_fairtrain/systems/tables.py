@@ -1,0 +1,238 @@
+"""Auditing systems against gold rows. A system is a column, a file of its own, or a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rapidfuzz import fuzz
+
+from ..audit.columns import texts_of
+from ..audit.counts import Items
+from ..audit.groups import as_text, coded
+from ..audit.mistakes import COLUMNS, GROUP_PREFIX
+from ..audit.table import CountedTable, count_table
+from ..corpus.records import Annotation, Record
+from ..errors import InputError, unknown
+from ..files import write_csv
+from ..notes import auditing, generation
+from ..notes import systems as sentences
+from ..tasks.generation import Generation
+from ..tasks.mistakes import Mistake
+from ..values import find_name, parse_numbers, split_labels
+from .comparison import Tallied
+from .fitting import align, chosen_classes, fit, label_map
+from .gold_rows import GoldRows, read_gold_rows
+from .output import Output
+from .reading import read_output
+from .request import Request, Scored, System
+from .rows import is_path
+
+_FOR_A_CORPUS = ("layer", "question", "matching", "empty_texts", "unfinished_texts")
+_SHIFTED_RUN = 5
+_CONTEXT_CHARACTERS = 4000
+
+
+def score_on_rows(request: Request) -> list[Scored]:
+    """Read the gold once, and audit each system's predictions of it."""
+    for key in _FOR_A_CORPUS:
+        if key in request.corpus:
+            raise InputError(f"--{key.replace('_', '-')} is for a corpus, and not for a table.")
+    gold = read_gold_rows(request, _only_columns_needed(request))
+    gold.frame[gold.columns[0]] = _renamed(gold.frame[gold.columns[0]], request.rename, request)
+    for path in request.more_gold:
+        gold.columns.append(_add_gold_file(path, gold, request))
+    if request.inputs:
+        gold.text = _add_gold_file(request.inputs, gold, request)
+    outputs = [_add_system(system, gold, request) for system in request.systems]
+    is_said_of_files = request.reading.field or request.reading.format
+    if is_said_of_files and not any(output.records for output, _ in outputs):
+        raise InputError("--predicted-field and --predicted-format are for a file, not a column.")
+    if gold.is_lines and not request.task.has_labels:
+        _skip_empty_lines(gold, [*gold.columns, *(column for _, column in outputs)])
+    return [_scored(output, column, gold, request) for output, column in outputs]
+
+
+def _only_columns_needed(request: Request) -> list[str] | None:
+    """List the columns to read from a table that holds everything, which may be very large."""
+    is_outside = any(system.is_model or is_path(system.source) for system in request.systems)
+    joins = any(key in request.corpus for key in ("metadata", "id", "text"))
+    if is_outside or joins or not request.gold_columns or not request.task.has_labels:
+        return None
+    names = [*request.gold_columns, *(system.source for system in request.systems)]
+    names += request.options.fields(request.groups)
+    return names + list(filter(None, [request.corpus.get("unit"), request.probability]))
+
+
+def _renamed(column: pd.Series, rename: Mapping[str, str], request: Request) -> pd.Series:
+    if not rename:
+        return column
+    cells = coded(column)
+    labels = [[cell] if request.task.exclusive else split_labels(cell) for cell in cells.names]
+    known = sorted({label for cell in labels for label in cell})
+    for old in rename:
+        if not find_name(old, known):
+            raise unknown(f"label in {column.name} called", old, known)
+    new = label_map(known, rename)
+    texts = [";".join(filter(None, map(new.get, cell))) for cell in labels]
+    return pd.Series(np.array(texts, dtype=object)[cells.codes], column.index, name=column.name)
+
+
+def _add_gold_file(path: str, gold: GoldRows, request: Request) -> str:
+    """Add further references, or the systems' inputs, as a column, and return its name."""
+    how = replace(request.reading, field=None, format=request.corpus.get("format"))
+    output = read_output(path, path, how)
+    texts = align(gold.records(request.source), output, request.fitting)
+    for entry in output.ledger.entries:
+        reason = f"{path} and the gold do not both have it" if entry.kind == "document" else ""
+        gold.account.ledger.entries.append(entry._replace(reason=reason or entry.reason))
+    gold.frame[f"({path})"] = [each[0].quote if each else "" for each in texts]
+    return f"({path})"
+
+
+def _add_system(system: System, gold: GoldRows, request: Request) -> tuple[Output, str]:
+    """Put a system's predictions in the gold's table, and return the name of their column."""
+    output, column = Output(system.name, []), f"({system.name})"
+    own = None if system.is_model else find_name(system.source, map(str, gold.frame.columns))
+    if own:
+        if own in gold.columns:
+            output.notes.append(sentences.equals_the_gold())
+        if not request.fitting.rename:
+            return output, own
+        cells = _renamed(gold.frame[own], request.fitting.rename, request)
+    elif system.is_model:
+        cells = _generated(system, output, gold, request)
+    elif is_path(system.source):
+        output = read_output(system.source, system.name, request.reading)
+        cells = _aligned(output, gold, request)
+    else:
+        columns = [str(name) for name in gold.frame.columns if not str(name).startswith("(")]
+        if not columns:
+            raise InputError("There is no file here.", "Check the path.", file=system.source)
+        raise unknown("file or column", system.source, columns, file=request.source)
+    gold.frame[column] = cells
+    return output, column
+
+
+def _aligned(output: Output, gold: GoldRows, request: Request) -> list[str]:
+    task, records = request.task, gold.records(request.source)
+    predictions = align(records, output, request.fitting)
+    if not task.has_labels:
+        return [each[0].quote or "" if each else "" for each in predictions]
+    cells = gold.frame[gold.columns[0]].map(as_text).tolist()
+    numbers = parse_numbers(cells, request.options.decimal) if task.numeric else {}
+    for record, cell in zip(records, cells, strict=True):
+        labels = [cell] if task.exclusive else split_labels(cell)
+        labels = [repr(numbers.get(cell, 0))] if task.numeric else labels
+        record.annotations = [Annotation(label) for label in labels]
+    fit(records, predictions, output, request.fitting)
+    if task.numeric:
+        return [float(each[0].label) for each in predictions if each]  # type: ignore[misc]
+    chosen = [";".join(chosen_classes(each or [], task)) for each in predictions]
+    if chosen == cells:
+        output.notes.insert(0, sentences.equals_the_gold())
+    return chosen
+
+
+def _generated(system: System, output: Output, gold: GoldRows, request: Request) -> list[str]:
+    from .pretrained import generate
+
+    if request.task.has_labels or not gold.text:
+        remedy = "Name their column with --text, or their file with --input."
+        if request.task.has_labels:
+            remedy = "Name their column with --text, and that of the labels with --label."
+        raise InputError("A model needs texts to work on.", remedy, file=request.source)
+    records: list[Record] = gold.records(request.source)
+    asked = [record for record in records if record.text.strip()]
+    written = iter(generate(system.source, [request.prompt + each.text for each in asked], output))
+    texts = [next(written) if record.text.strip() else "" for record in records]
+    output.keep(records, [[Annotation("", quote=text)] for text in texts], request.task)
+    output.notes.append(auditing.perhaps_trained_on_these())
+    return texts
+
+
+def _skip_empty_lines(gold: GoldRows, columns: Sequence[str]) -> None:
+    is_written = gold.frame[columns].map(lambda cell: bool(as_text(cell).strip())).any(axis=1)
+    if not is_written.all():
+        gold.account.notes.append(generation.empty_lines_skipped(int((~is_written).sum())))
+        gold.frame = gold.frame[is_written]
+
+
+def _scored(output: Output, column: str, gold: GoldRows, request: Request) -> Scored:
+    try:
+        counted = count_table(
+            gold.frame,
+            gold.columns,
+            column,
+            request.groups,
+            request.corpus.get("unit"),
+            task=request.task.name,
+            probability=request.probability,
+            options=request.options,
+        )
+        audit = counted.audit()
+    except InputError as error:
+        raise InputError(str(error), file=request.source) from None
+    mistakes = None
+    if isinstance(counted.task, Generation):
+        references, texts = texts_of(gold.frame, gold.columns, column)
+        found = counted.task.mistakes_in_texts(references, texts, counted.counts)
+        mistakes = _described(dict(found), gold, counted, request)
+        if (start := _start_of_shift(references, texts)) is not None:
+            place = f"{gold.frame.index.name} {gold.frame.index[start]}"
+            output.notes.insert(0, generation.may_be_shifted(output.name, place))
+    output.ledger.entries[:0] = gold.account.ledger.entries
+    audit.notes[:0] = [*output.all_notes(), *gold.account.notes]
+
+    def write_tables(folder: Path) -> None:
+        audit.write_tables(folder)
+        if mistakes is not None:
+            header = list(mistakes[0]) if mistakes else COLUMNS
+            write_csv(folder / "errors.csv", header, (list(row.values()) for row in mistakes))
+
+    return Scored(output, audit, partial(_tally, counted), write_tables)
+
+
+def _described(
+    mistakes: Mapping[int, Mistake], gold: GoldRows, counted: CountedTable, request: Request
+) -> list[Mistake]:
+    """Make the rows of errors.csv, the worst output first."""
+    records, rows = gold.records(request.source), []
+    for position, mistake in mistakes.items():
+        record = records[position]
+        row: Mistake = dict.fromkeys(COLUMNS, "") | mistake
+        row["document"] = record.id or f"{gold.frame.index.name} {record.line}"
+        row |= {"context": record.text[:_CONTEXT_CHARACTERS], "context_start": 0}
+        for name in request.groups:
+            attribute = counted.attributes[name]
+            row[GROUP_PREFIX + name] = attribute.names[attribute.codes[position]]
+        rows.append(row)
+    return sorted(rows, key=lambda row: -row["confidence"])
+
+
+def _start_of_shift(references: Sequence[Sequence[str]], outputs: Sequence[str]) -> int | None:
+    """Find the first run of outputs that are each much more like a neighbour's reference."""
+    openings = [each[0][:300] for each in references]
+
+    def likeness(step: int) -> pd.Series:
+        pairs = zip(outputs, np.roll(np.array(openings, dtype=object), step), strict=True)
+        return pd.Series([fuzz.ratio(output[:300], opening) for output, opening in pairs])
+
+    own = likeness(0)
+    runs = [(likeness(step) > own + 10).rolling(_SHIFTED_RUN).sum() for step in (1, -1)]
+    ends = np.flatnonzero((runs[0] == _SHIFTED_RUN) | (runs[1] == _SHIFTED_RUN))
+    return int(ends[0]) - _SHIFTED_RUN + 1 if len(ends) else None
+
+
+def _tally(counted: CountedTable) -> Tallied:
+    """Give each row its own counts again, since another system's rows are merged otherwise."""
+    rows, units = counted.item_of_row, counted.items.units
+    blocks = [
+        block._replace(counts={name: values[rows] for name, values in block.counts.items()})
+        for block in counted.counts.blocks
+    ]
+    items = Items(np.ones(len(rows)), None if units is None else units[rows])
+    attributes = {name: column.take(rows) for name, column in counted.attributes.items()}
+    return Tallied(counted.task, blocks, items, attributes)

@@ -1,0 +1,74 @@
+"""Invented inquests and pairs, and a way to run a manual's commands on them."""
+
+import contextlib
+import csv
+import io
+import random
+import shlex
+from pathlib import Path
+
+from helpers import Project, documented
+
+from spacy_fairtrain import cli
+
+WHO, WHERE = "Who was the deceased?", "Where was the body found?"
+NAMES = [f"{a} {b}" for a in ("Ann", "John", "Mary", "Hugh") for b in ("Cole", "Ryall", "Webb")]
+PLACES = ["the Park", "the Thames", "a cellar", "a stable"]
+WORDS = "fleet harvest king plague river bread tower letter winter market horse bell mill".split()
+
+
+def write_table(path, rows, **dialect):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, **dialect).writerows(rows)
+    return path
+
+
+def inquests(count, seed=0):
+    """Rows of a text, its bundle, a gender and the answers to WHO and WHERE."""
+    rng = random.Random(seed)
+    for number in range(count):
+        name, place = rng.choice([*NAMES, *"----"]), rng.choice([*PLACES, "-", "-"])
+        person = "A man unknown" if name == "-" else name
+        fate = "died of a fever" if place == "-" else f"was found dead in {place}"
+        text = f"{' '.join(rng.sample(WORDS, rng.randint(3, 6)))}. {person} {fate}."
+        yield [text, 1760 + number % 20, rng.choice(["female", "male"]), name, place]
+
+
+def pairs(count, seed=0):
+    """Rows of two texts, the number of words that they share, and a genre."""
+    rng = random.Random(seed)
+    words = [a + b for a in WORDS for b in WORDS]
+    for _ in range(count):
+        drawn, shared = rng.sample(words, 10), rng.randint(0, 5)
+        echo = rng.sample(drawn[:shared] + drawn[5 + shared :], 5)
+        yield [" ".join(drawn[:5]), " ".join(echo), shared, rng.choice(["sermon", "letter"])]
+
+
+def documented_table(page):
+    return list(csv.reader(documented(page, "csv")[0].splitlines()))
+
+
+def run_commands(block, folder, after_init=lambda: None):
+    """Run a block of the manual in this process, and return its project and what it printed."""
+    printed, project = io.StringIO(), Project(folder) if (folder / "project.yml").exists() else None
+    for program, *words in map(shlex.split, block.splitlines()):
+        if program == "fairtrain":
+            with contextlib.chdir(folder), contextlib.redirect_stdout(printed):
+                cli.main(words)
+        elif program == "cd":
+            project = Project(Path(folder, *words))
+            after_init()
+        else:
+            assert [program, words[0]] == ["weasel", "run"]
+            variables = dict(zip(words[3::2], words[4::2], strict=True))
+            variables = {key.removeprefix("--vars."): value for key, value in variables.items()}
+            all_steps = ["fetch", "convert", "split", "train", "evaluate", "report"]
+            steps = all_steps if words[1] == "all" else [words[1]]
+            printed.write(project.run(*steps, corpus=corpus_name(project), **variables))
+    return project, printed.getvalue()
+
+
+def corpus_name(project):
+    text = (project.root / "project.yml").read_text("utf-8")
+    return text.partition('corpus: "')[2].partition('"')[0]

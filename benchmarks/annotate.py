@@ -1,6 +1,7 @@
 """`annotate` beside `spacy apply`, and its peak memory as the corpus grows.
 
-Needs `weasel run all` on litbank. An argument runs one part: speed, agreement or memory.
+Needs `weasel run all` on litbank with `--vars.model cnn`. An argument runs one part: speed,
+agreement or memory. `workers MODEL WORDS PAIRS` sets two workers against one, for any model.
 """
 
 import json
@@ -45,9 +46,9 @@ def write_texts(words, damage):
     return len(forms)
 
 
-def annotate(path=TEXTS, workers=1, meter=measure):
-    remove(MODEL / "annotations")
-    options = ["--corpus=litbank", "--model=cnn", f"--input={path}", f"--workers={workers}"]
+def annotate(path=TEXTS, workers=1, meter=measure, model="cnn"):
+    remove(MODEL.with_name(model) / "annotations")
+    options = ["--corpus=litbank", f"--model={model}", f"--input={path}", f"--workers={workers}"]
     return meter("scripts/annotate.py", *options)
 
 
@@ -72,6 +73,14 @@ def speed():
             row(*size, "one worker", words / one, name, seconds / one)
         row(*size, "two workers", words / two, "one worker", one / two)
         row(*size, "each pair", "", "", " ".join(f"{a / b:.2f}" for a, b in pairs))
+
+
+def two_workers(model, words, pairs):
+    write_texts(int(words), 0.01)
+    row("model", "words", "seconds, one worker", "two workers", "ratio")
+    for _ in range(int(pairs)):
+        one, two = (annotate(workers=n, model=model).seconds for n in (1, 2))
+        row(model, words, one, two, one / two)
 
 
 def agreement():
@@ -105,5 +114,8 @@ if __name__ == "__main__":
     # Every command runs as in a plain install: `cnn` needs no torch, whose size would hide growth.
     os.environ["PYTHONPATH"] = str(Path("tests/without_torch").resolve())
     parts = {"speed": speed, "agreement": agreement, "memory": memory}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    if sys.argv[1:2] == ["workers"]:
+        two_workers(*sys.argv[2:])
+    else:
+        for name in sys.argv[1:] or parts:
+            parts[name]()

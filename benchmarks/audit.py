@@ -1,5 +1,9 @@
-"""The audit's speed beside fairlearn's MetricFrame, and how its time and memory grow."""
+"""The audit's speed beside fairlearn's MetricFrame, and how its time and memory grow.
 
+With the argument `command`: `fairtrain audit` on a file, beside `read_csv` and `audit_table`.
+"""
+
+import sys
 import timeit
 import tracemalloc
 from functools import partial
@@ -7,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate
-from harness import row
+from harness import WORK, measure, peak_megabytes, row
 from sklearn.metrics import accuracy_score, precision_score, recall_score
 
 from spacy_fairtrain import audit_table
@@ -57,5 +61,26 @@ def main():
         tracemalloc.stop()
 
 
+def command(rows=5_000_000):
+    WORK.mkdir(parents=True, exist_ok=True)
+    path = WORK / "predictions.csv"
+    frame = table(rows)
+    frame.assign(p=np.random.default_rng(0).random(rows).round(6)).to_csv(path, index=False)
+    row("columns", "in Python, CPU seconds", "the command", "ratio", "MB", "the command", "ratio")
+    for title, keywords in (("labels", {}), ("with probabilities", {"probability": "p"})):
+        keywords = {"gold": "gold", "predicted": "guess", "unit": "unit"} | keywords
+        in_python = (
+            "import pandas, spacy_fairtrain; spacy_fairtrain.audit_table("
+            f"pandas.read_csv({str(path)!r}), groups=['group'], **{keywords})"
+        )
+        options = [f"--{name}={value}" for name, value in keywords.items()]
+        options += ["--group=group", f"--output={WORK / 'audit'}"]
+        by_command = "from spacy_fairtrain.cli import main; main()"
+        runs = [("-c", in_python), ("-c", by_command, "audit", path, *options)]
+        times = [min(measure(*run).cpu_seconds for _ in range(2)) for run in runs]
+        peaks = [peak_megabytes(*run)[0] for run in runs]
+        row(title, *times, times[1] / times[0], *peaks, peaks[1] / peaks[0])
+
+
 if __name__ == "__main__":
-    main()
+    command() if sys.argv[1:] == ["command"] else main()

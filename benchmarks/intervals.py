@@ -5,32 +5,17 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+import sharper
 from harness import row
 from scipy.special import expit, logit, ndtr
+from simulation import SETS, sample, sizes, unit_rates
 
 from spacy_fairtrain import audit_table
-from spacy_fairtrain.audit.intervals import Sample, compare, estimate
+from spacy_fairtrain.audit.borrowing import estimate_together
+from spacy_fairtrain.audit.intervals import compare, estimate
 from spacy_fairtrain.metrics import FIVE
 
-UNITS = (3, 5, 10, 20, 50)
-SETS = 4000
-
-
-def sample(x, n, first_unit=0, least=None):
-    """A row for each simulated data set, and a column for each unit."""
-    sets, units = x.shape
-    proportion = np.full(sets, least is None)
-    return Sample(
-        1.0 * x, 1.0 * n, np.ones(units), first_unit + np.arange(units), proportion, least
-    )
-
-
-def sizes(rng, shape, mean=60, sigma=0.8):
-    return np.ceil(rng.lognormal(np.log(mean) - sigma**2 / 2, sigma, shape)).astype(int)
-
-
-def unit_rates(rng, shape, rate, correlation):
-    return rng.beta(rate * (1 / correlation - 1), (1 - rate) * (1 / correlation - 1), shape)
+UNITS = (2, 3, 5, 10, 20, 50)
 
 
 def separate(rng, sets, units, rates=(0.75, 0.75), correlation=0.05, sigma=0.8, others=None):
@@ -41,6 +26,13 @@ def separate(rng, sets, units, rates=(0.75, 0.75), correlation=0.05, sigma=0.8, 
             sample(rng.binomial(n, unit_rates(rng, n.shape, rate, correlation)), n, first)
         )
     return samples
+
+
+def one_clustered(rng, sets, units):
+    return [
+        separate(rng, sets, units, correlation=correlation)[side]
+        for side, correlation in enumerate((0.2, 0.02))
+    ]
 
 
 def shared(rng, sets, units, share):
@@ -117,17 +109,12 @@ def retrained(rng, sets, units):
     return cross_validated(rng, sets, units)[:2]
 
 
-def two_models(rng, sets, units):
-    """Two models on the same items, which disagree on about a tenth of them."""
-    n = sizes(rng, (sets, units))
-    found = rng.binomial(n, unit_rates(rng, n.shape, 0.75, 0.05))
-    gained = rng.binomial(n - found, unit_rates(rng, n.shape, 0.3, 0.05))
-    lost = rng.binomial(found, unit_rates(rng, n.shape, 0.04, 0.03))
-    return sample(found + gained - lost, n), sample(found, n)
+def ratio_interval(a, b):
+    return compare(a, b, estimate_together([a, b])).interval()
 
 
 def by_unit(rng, a, b, truth):
-    return compare(a, b).interval(), truth[0] / truth[1]
+    return ratio_interval(a, b), truth[0] / truth[1]
 
 
 def by_row(rng, a, b, truth):
@@ -139,12 +126,16 @@ def by_row(rng, a, b, truth):
     return np.quantile(draws[0] / draws[1], [0.025, 0.975], axis=0), truth[0] / truth[1]
 
 
+def of_group(rng, a, b, truth):
+    return estimate_together([a, b])[0].interval(), truth[0]
+
+
 def single(rng, a, b, truth):
     return estimate(a).interval(), truth[0]
 
 
-def difference(rng, a, b, truth, same_items=False):
-    return compare(a, b, same_items=same_items).difference_interval(), truth[0] - truth[1]
+def difference(rng, a, b, truth):
+    return compare(a, b).difference_interval(), truth[0] - truth[1]
 
 
 rare = partial(separate, rates=(0.02, 0.1), correlation=0.15)
@@ -156,20 +147,25 @@ SCENARIOS = {
     "Rates of 2% and 10%, correlation 0.15": (rare, by_unit),
     "Very unequal units (sigma 1.5)": (partial(separate, sigma=1.5), by_unit),
     "Against a reference group of 50 units": (partial(separate, others=50), by_unit),
+    "A correlation of 0.3": (partial(separate, correlation=0.3), by_unit),
+    "One group ten times as clustered as the other": (one_clustered, by_unit),
     "Ratio of F-scores": (f_scores, by_unit),
     "All units shared by both groups": (partial(shared, share=1), by_unit),
     "Half of the units shared": (partial(shared, share=0.5), by_unit),
     "Unit size related to the rate": (size_related, by_unit),
     "Cross-validated predictions": (cross_validated, by_unit),
-    "The same, against the mean over other training sets": (retrained, by_unit),
     "Ratio of mean absolute errors": (errors, by_unit),
     "Difference of signed errors": (partial(errors, signed=True), difference),
-    "Difference between two models": (two_models, partial(difference, same_items=True)),
-    "One rate of 0.75": (separate, single),
-    "One rate of 2%, correlation 0.15": (rare, single),
-    "One rate, related to unit size": (size_related, single),
-    "One cross-validated rate": (cross_validated, single),
+    "A group's rate of 0.75": (separate, of_group),
+    "A group's rate of 2%, correlation 0.15": (rare, of_group),
+    "A group's rate, related to unit size": (size_related, of_group),
+    "A group's rate, ten times as clustered as the other": (one_clustered, of_group),
+    "The overall rate of 0.75": (separate, single),
+    "The overall rate of 2%, correlation 0.15": (rare, single),
+    "The overall rate, related to unit size": (size_related, single),
+    "The overall rate, cross-validated": (cross_validated, single),
     "One mean absolute error": (errors, single),
+    "Not aimed at: a ratio's mean over other training sets": (retrained, by_unit),
 }
 
 
@@ -187,10 +183,14 @@ def audit_without_gap(rng, units, labels, groups):
     right = rng.random(len(unit)) < unit_rates(rng, units * groups, 0.75, 0.05)[unit]
     guess = np.where(right, gold, (gold + rng.integers(1, labels, len(unit))) % labels)
     frame = pd.DataFrame({"gold": gold, "guess": guess, "unit": unit, "group": unit % groups})
-    options = {"groups": ["group"], "unit": "unit", "positive": 1 if labels == 2 else None}
+    frame["year"] = rng.integers(1800, 1900, units * groups)[unit]
+    frame["period"] = frame["year"] // 50
+    options = {"trends": ["year"], "adjust_for": ["period"]}
+    options |= {"groups": ["group"], "unit": "unit", "positive": 1 if labels == 2 else None}
     audit = audit_table(frame, gold="gold", predicted="guess", **options)
     flagged = not audit.ratios[audit.ratios["criterion"].isin(FIVE)]["in_band"].all()
-    return flagged, any(finding.kind in ("gap", "share") for finding in audit.findings)
+    tables = (audit.ratios, audit.adjusted, audit.trends)
+    return flagged, any((table["clear_gap"] != "").any() for table in tables)
 
 
 def main(seed=20261225, runs=300):
@@ -198,7 +198,17 @@ def main(seed=20261225, runs=300):
     row("coverage in %, by units a group", *UNITS)
     for name, parts in SCENARIOS.items():
         row(name, *(f"{coverage(rng, *parts, units):.1f}" for units in UNITS))
-    row("no gap: labels, groups, units a group", "% flagged by point estimate", "% with a finding")
+    row("median width of a ratio's interval", *UNITS)
+    pairs = [separate(rng, SETS, units) for units in UNITS]
+    for name, interval in (
+        ("Each group alone", lambda a, b: compare(a, b).interval()),
+        ("Borrowing the clustering", ratio_interval),
+    ):
+        row(name, *(f"{np.median(np.diff(interval(*pair), axis=0)):.2f}" for pair in pairs))
+    sharper.main(rng)
+    row(
+        "no gap: labels, groups, units a group", "% flagged by point estimate", "% with a clear gap"
+    )
     for shape in [(5, 2, 2), (10, 2, 2), (50, 2, 2), (10, 2, 6), (20, 30, 2)] if runs else []:
         shares = 100 * np.mean([audit_without_gap(rng, *shape) for _ in range(runs)], axis=0)
         row(f"{shape[1]}, {shape[2]}, {shape[0]}", *(f"{share:.1f}" for share in shares))

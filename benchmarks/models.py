@@ -1,6 +1,6 @@
 """Quality and CPU time on LitBank's published split, beside spaCy's stock NER.
 
-The argument `inference` measures prediction alone: its speed, and F in each precision.
+The argument `inference` times prediction alone. A trained model's folder may follow it.
 """
 
 import shutil
@@ -13,7 +13,7 @@ import spacy
 from harness import WORK, measure, public_corpus, row
 
 from spacy_fairtrain.components.backend import use_fast_matrices
-from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER, has_bfloat16
+from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
 from spacy_fairtrain.corpus.splitting import split_corpus
@@ -49,8 +49,8 @@ def train(name, model, encoder, seed, output):
     write_json(Path(output) / "monitor.json", sum(spent))
 
 
-def f_score(model, name, config=None):
-    nlp = spacy.load(model / "model-best", config=config or {})
+def f_score(model, name):
+    nlp = spacy.load(model / "model-best")
     task = "ner" if name == FLAT else "spancat"
     examples = predict_examples(nlp, read_docs(FOLDER / name / "test.spacy", nlp.vocab))
     return 100 * get_task(task).spacy_scores(examples)[get_task(task).score_key]
@@ -94,10 +94,9 @@ def inference(model):
         lambda: [spacy.training.Example(stock.make_doc(doc.text), doc) for doc in docs]
     )
     pipelines = {"stock": stock}
-    settings = {"float32": {"components.encoder.precision": "float32"}, "bfloat16": {}}
-    for name in settings if has_bfloat16() else ["float32"]:
-        pipelines[name] = use_fast_matrices(spacy.load(model / "model-best", config=settings[name]))
-        row(f"F in {name}", f_score(model, FLAT, settings[name]))
+    for name in ("float32", "int8"):
+        precision = {"components.encoder.precision": name}
+        pipelines[name] = use_fast_matrices(spacy.load(model / "model-best", config=precision))
     rounds = [[words_per_cpu_second(nlp, docs) for nlp in pipelines.values()] for _ in range(3)]
     speeds = list(map(median, zip(*rounds, strict=True)))
     for name, speed in zip(pipelines, speeds, strict=True):
@@ -119,11 +118,13 @@ def split_as_published():
         ).to_disk(FOLDER / name)
 
 
-def inference_alone():
-    split_as_published()
-    model = FOLDER / "inference"
-    measure(__file__, FLAT, "frozen", ENGLISH_ENCODER, 0, model)
-    inference(model)
+def inference_alone(model=None):
+    if not (FOLDER / FLAT / "test.spacy").exists():
+        split_as_published()
+    if not model:
+        model = FOLDER / "inference"
+        measure(__file__, FLAT, "frozen", ENGLISH_ENCODER, 0, model)
+    inference(Path(model))
 
 
 def main():
@@ -142,8 +143,8 @@ def main():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["inference"]:
-        inference_alone()
+    if sys.argv[1:2] == ["inference"]:
+        inference_alone(*sys.argv[2:])
     elif sys.argv[1:]:
         train(*sys.argv[1:])
     else:

@@ -21,6 +21,7 @@ def test_init_writes_frozen_for_spans_and_names_the_download(tmp_path, capsys, t
     ("dev", "scores", "state"),
     [
         ([60, 12, 9, 8.4, 8.1, 8.0, 7.9], [0, 0.5, 0.62, 0.68, 0.70, 0.71, 0.72], "converged"),
+        ([60, 12, 9, 8.4, 9.5, 10, 11], [0, 0.5, 0.62, 0.68, 0.70, 0.71, 0.72], "converged"),
         ([60, 12, 9, 8.4, 8.1, 8.2, 8.3], [0, 0.5, 0.62, 0.68, 0.72, 0.71, 0.71], "overfitting"),
     ],
 )

@@ -61,7 +61,17 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
     # Smoothing makes neighbours equal, and then the loss as printed decides.
     lowest = min(range(len(log)), key=lambda at: (dev[at], log[at]["dev_loss"]))
     negligible = dev[-1] < 0.01 * dev[0] and last["score"] > 0.98
+    ends_best = last["score"] > max(row["score"] for row in log[:-1])
     if not negligible and dev[-1] > 1.1 * dev[lowest] and train[-1] < 0.9 * train[lowest]:
+        if ends_best:
+            return Diagnosis(
+                "converged",
+                steps[-1],
+                (
+                    "the dev score was best at the last step. The dev loss has risen since step "
+                    f"{steps[lowest]}, so the model may be too sure of itself; {ending}."
+                ),
+            )
         return Diagnosis(
             "overfitting",
             steps[lowest],
@@ -72,8 +82,7 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
         )
     dev_falling = dev[-1] < 0.9 * dev[earlier]
     # A wide gap between the two does no harm while the dev set still gains.
-    best_before = max(row["score"] for row in log[:-1])
-    still_gaining = dev[-1] < 0.98 * min(dev[:-1]) or last["score"] > best_before
+    still_gaining = dev[-1] < 0.98 * min(dev[:-1]) or ends_best
     if not negligible and not still_gaining and train[-1] < min(dev[-1] / 3, 0.2 * train[0]):
         since = next(step for step, a, b in zip(steps, train, dev, strict=True) if a < b / 3)
         return Diagnosis(

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import nervaluate
 import pytest
@@ -7,6 +8,8 @@ from spacy.scorer import Scorer, get_ner_prf
 
 from spacy_fairtrain import InputError, audit_examples
 from spacy_fairtrain.audit.mentions import word_list_group
+from spacy_fairtrain.audit.mistakes import list_mistakes
+from spacy_fairtrain.tasks import get_task
 
 
 def random_spans(rng, nested):
@@ -130,3 +133,32 @@ def test_a_possessor_does_not_decide_a_mentions_group():
 def test_labels_that_differ_only_in_spelling_are_refused():
     with pytest.raises(InputError, match="'PER' and the predicted 'per'"):
         overall([span_example([(0, 1, "PER")], [(0, 1, "per")])])
+
+
+def test_the_errors_of_a_group_of_mentions_are_what_its_recall_lacks():
+    gold = [(0, 1, "PER"), (2, 3, "PER"), (5, 6, "PER"), (8, 9, "LOC")]
+    examples = [span_example(gold, [*gold[: n % 4], (12, 13, "PER")]) for n in range(9)]
+    for number, example in enumerate(examples):
+        example.reference.user_data["offset"] = 100 * number
+    rules = {"named": word_list_group({"w0": "female", "w2": "male"}, ["PER"])}
+    rates = audit_examples(examples, task="ner", mention_groups=rules).rates
+    lacking = {
+        row.group: row.denominator - row.numerator
+        for row in rates[rates["label"] == "PER"].itertuples()
+    }
+    listed = Counter(
+        row["group: named"] for row in list_mistakes(examples, get_task("ner"), [], rules)
+    )
+    assert lacking == {"female": 3, "male": 5, "(missing)": 7}
+    assert listed == lacking | {"": 9 + 9}  # the places and the false hits
+
+
+def test_texts_and_mentions_can_be_grouped_under_one_name():
+    gold = [(0, 1, "PER"), (2, 3, "PER")]
+    examples = [span_example(gold, gold[:1], gender=author) for author in ("woman", "man") * 3]
+    rules = {"gender": {"w0": "female", "w2": "male"}}
+    rates = audit_examples(examples, task="ner", groups=["gender"], mention_groups=rules).rates
+    assert rates.groupby("attribute")["group"].agg(set).to_dict() == {
+        "gender": {"woman", "man"},
+        "gender of the mention": {"female", "male"},
+    }

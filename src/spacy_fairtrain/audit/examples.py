@@ -19,7 +19,7 @@ from .fields import read_fields
 from .groups import Coded, Options, coded, unit_codes
 from .intervals import Array
 from .labels import check_labels_meet
-from .mentions import MentionGroup, group_mentions
+from .mentions import MentionGroup, group_mentions, named_apart
 from .result import Audit
 
 if TYPE_CHECKING:
@@ -103,7 +103,8 @@ def audit_examples(
     items, unit = units_of(docs, unit, notes)
     on_predictions = kind.check_predictions(scored)
     counts = kind.count(scored, _known_names(docs, training_names))
-    mentions = group_mentions(scored, kind, mention_groups or {}, items, options, notes)
+    rules = named_apart(mention_groups or {}, groups)
+    mentions = group_mentions(scored, kind, rules, items, options, notes)
     notes += on_predictions
     if kind.has_labels and not kind.numeric:
         known = {label for example in scored for label in example.predicted.cats}

@@ -35,12 +35,22 @@ class MentionAttribute(NamedTuple):
     blocks: list[Block]
     texts: Array
     """The number of the text that each span is in."""
+    spans: list["Span"]
 
 
 class _Mention(NamedTuple):
     example: int
     span: "Span"
     is_found: bool
+
+
+def named_apart(
+    rules: Mapping[str, MentionGroup], groups: Sequence[str]
+) -> dict[str, MentionGroup]:
+    """Rename a rule that has the name of a group of texts, as "gender" may, so that both show."""
+    return {
+        f"{name} of the mention" if name in groups else name: rule for name, rule in rules.items()
+    }
 
 
 def group_mentions(
@@ -135,4 +145,5 @@ def _attribute(
     owners = [mention.example for mention in mentions]
     units = None if items.units is None else items.units[owners]
     own_items = Items(np.ones(len(mentions)), units, items.sampling_of(owners))
-    return MentionAttribute(name, groups[name], own_items, blocks, np.array(owners))
+    spans = [mention.span for mention in mentions]
+    return MentionAttribute(name, groups[name], own_items, blocks, np.array(owners), spans)

@@ -108,12 +108,13 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         names = task.names(part.train)
         seen_names |= {id(example.reference): names for example in part.examples}
     rare = _rare_labels(parts, task) if knows_training and task.has_macro_average else []
+    mention_groups = _mention_groups(corpus)
     audit = audit_examples(
         examples,
         task=corpus.task,
         unit_name=unit,
         rare_labels=rare,
-        mention_groups=_mention_groups(corpus),
+        mention_groups=mention_groups,
         training_names=(lambda doc: seen_names[id(doc)]) if knows_training else None,
         **corpus.model_dump(include=AUDIT_KEYS),
     )
@@ -129,7 +130,8 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         audit.notes.append(auditing.accuracy_follows_the_mix())
     if rare:
         scores["rare_labels"] = rare
-    evaluation = Evaluation(audit, scores, list_mistakes(examples, task, corpus.groups), [])
+    mistakes = list_mistakes(examples, task, corpus.groups, mention_groups)
+    evaluation = Evaluation(audit, scores, mistakes, [])
     if task.pairs and task.numeric:
         rows = evaluation.tables["correlations.csv"] = correlation_rows(examples, corpus.groups)
         scores["correlation"] = rows[0]

@@ -82,7 +82,7 @@ def kind_words(kind: str) -> str:
 def _filter_columns(rows: Sequence[Row], task: Task) -> dict[str, tuple[str, list[str]]]:
     groups = [name for name in (rows[0] if rows else []) if name.startswith(GROUP_PREFIX)]
     columns = {
-        f"group-{number}": (name.removeprefix(GROUP_PREFIX), [row[name] for row in rows])
+        f"group-{number}": (name.removeprefix(GROUP_PREFIX), [row[name] or NONE for row in rows])
         for number, name in enumerate(groups, 1)
     }
     if task.has_labels and not task.numeric:
@@ -137,7 +137,7 @@ def _shown(row: Row, most_folded: int) -> dict[str, Any]:
         "difference": _difference(row["gold_text"], row["predicted_text"])
         if is_rewriting
         else None,
-        "groups": [value for name, value in row.items() if name.startswith(GROUP_PREFIX)],
+        "groups": [value for name, value in row.items() if name.startswith(GROUP_PREFIX) and value],
     }
 
 

@@ -37,7 +37,7 @@ TRIALS = {
 LONG_PASSAGE = 2400
 
 
-def prepare(name, trial):
+def prepare(name, trial=None):
     """The corpus file, and the folder of its three sets."""
     corpus, sets = load_corpus_file(Path(f"configs/corpora/{name}.yml")), FOLDER / name
     if name.startswith("litbank"):

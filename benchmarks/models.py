@@ -10,16 +10,14 @@ from pathlib import Path
 from statistics import mean, median
 
 import spacy
-from harness import WORK, measure, public_corpus, row
+from accuracy import prepare, score_on_test_set
+from harness import WORK, measure, row
 
 from spacy_fairtrain.components.backend import use_fast_matrices
 from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
-from spacy_fairtrain.corpus.splitting import split_corpus
-from spacy_fairtrain.evaluation.held_out import predict_examples
+from spacy_fairtrain.corpus.settings import Training
 from spacy_fairtrain.files import read_json, write_json
-from spacy_fairtrain.tasks import get_task
 from spacy_fairtrain.training.monitor import Monitor
 from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.training.train import train_model
@@ -39,21 +37,19 @@ def train(name, model, encoder, seed, output):
         return scores
 
     Monitor.score = timed
-    corpus = load_corpus_file(Path(f"configs/corpora/{name}.yml"))
+    corpus, sets = prepare(name)
     settings = Training(model=model, encoder=encoder)
     train_model(
         Recipe(corpus=corpus, settings=settings, seed=int(seed), cache=FOLDER / "cache"),
-        FOLDER / name,
+        sets,
         Path(output),
     )
     write_json(Path(output) / "monitor.json", sum(spent))
 
 
 def f_score(model, name):
-    nlp = spacy.load(model / "model-best")
-    task = "ner" if name == FLAT else "spancat"
-    examples = predict_examples(nlp, read_docs(FOLDER / name / "test.spacy", nlp.vocab))
-    return 100 * get_task(task).spacy_scores(examples)[get_task(task).score_key]
+    corpus, _ = prepare(name)
+    return score_on_test_set(spacy.load(model / "model-best"), name, corpus.task_kind)
 
 
 def ours(name, model, stock, encoder=ENGLISH_ENCODER, seeds=(0,)):
@@ -89,7 +85,8 @@ def inference(model):
     stock = spacy.util.load_model_from_config(
         spacy.util.load_config(config, overrides=overrides), auto_fill=True
     )
-    docs = read_docs(FOLDER / FLAT / "test.spacy", stock.vocab)
+    _, sets = prepare(FLAT)
+    docs = read_docs(sets / "test.spacy", stock.vocab)
     stock.initialize(
         lambda: [spacy.training.Example(stock.make_doc(doc.text), doc) for doc in docs]
     )
@@ -110,17 +107,7 @@ def words_per_cpu_second(nlp, docs):
     return words / (time.process_time() - started)
 
 
-def split_as_published():
-    for name in (FLAT, NESTED):
-        corpus, docs = public_corpus(name)
-        split_corpus(
-            docs, corpus.model_copy(update={"split": Split(column="published_split")}), 0
-        ).to_disk(FOLDER / name)
-
-
 def inference_alone(model=None):
-    if not (FOLDER / FLAT / "test.spacy").exists():
-        split_as_published()
     if not model:
         model = FOLDER / "inference"
         measure(__file__, FLAT, "frozen", ENGLISH_ENCODER, 0, model)
@@ -128,9 +115,10 @@ def inference_alone(model=None):
 
 
 def main():
-    split_as_published()
+    _, sets = prepare(FLAT)
+    prepare(NESTED)  # now, so that no timed process does it
     measure("-m", "spacy", "init", "config", "-p", "ner", "-F", FOLDER / "stock.cfg")
-    paths = [f"--paths.{part}={FOLDER / FLAT / part}.spacy" for part in ("train", "dev")]
+    paths = [f"--paths.{part}={sets / part}.spacy" for part in ("train", "dev")]
     stock = measure(
         "-m", "spacy", "train", FOLDER / "stock.cfg", "-o", FOLDER / "stock", *paths
     ).cpu_seconds
@@ -143,6 +131,7 @@ def main():
 
 
 if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
     if sys.argv[1:2] == ["inference"]:
         inference_alone(*sys.argv[2:])
     elif sys.argv[1:]:

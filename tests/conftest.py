@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--gpu-id", type=int, default=0, help="the GPU for the tests marked `gpu`")
     parser.addoption("--mangle", type=int, default=20, help="mangled copies to read of each case")
 
 

@@ -29,6 +29,7 @@ TRIALS = {
     "first-piece": {"components.encoder.pieces": "first"},
     "no-spelling": {"components.TASK.model.tok2vec.spelling": False},
     "no-damage": {"corpora.train.augmenter.ocr": 0.0},
+    "more-damage": {"corpora.train.augmenter.ocr": 0.08, "corpora.train.augmenter.copies": 2},
     "wide": {"components.TASK.model.tok2vec.width": 192},
     "three-members": {"components.TASK.model.members": 3},
     "no-averages": {"training.optimizer.use_averages": False},

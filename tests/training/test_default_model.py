@@ -39,3 +39,16 @@ def test_overfitting_is_dated_from_the_lowest_dev_loss_that_was_printed():
         for step, loss in enumerate(dev)
     ]
     assert (diagnose(log).state, diagnose(log).step) == ("overfitting", 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("precision", "ocr"), [("auto", 0.05), ("float32", 0.0)])
+def test_the_methods_name_the_precision_and_the_copies(project, tiny_encoder, precision, ocr):
+    overrides = {"training.max_steps": 2, "components.encoder.precision": precision}
+    overrides |= {} if ocr else {"corpora.train.augmenter.ocr": 0.0}
+    settings = {"model": "frozen", "encoder": tiny_encoder, "overrides": overrides}
+    project.corpus(rows=rows_for("ner", 20), training=settings).run()
+    project.run("report")
+    page = (project.output / "report.html").read_text("utf-8")
+    assert ("quantised to 8-bit integers" in page) == (precision == "auto")
+    assert ("copies of the training texts with simulated OCR errors" in page) == bool(ocr)

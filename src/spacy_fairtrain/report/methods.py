@@ -144,12 +144,26 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
         f"The model (seed {training['seed']}), in spaCy {training['versions']['spacy']} (Honnibal "
         f"et al. 2020), was {model}."
     )
+    if training.get("precision") == "int8":
+        yield "The encoder was quantised to 8-bit integers."
     if settings.get("mask_names"):
         yield "Words that are capitalised within a sentence were masked as proper names."
     if settings["oversample"]:
         yield f"The training set was oversampled by {', '.join(settings['oversample'])}."
-    if any(settings["augment"].values()):
-        yield "It was trained on altered copies of the texts as well."
+    # A model's own config can ask for copies too. Earlier releases recorded only the setting.
+    changes = training.get("augmenter") or settings["augment"]
+    if made := _changes_in_copies(changes):
+        yield f"It was also trained on copies of the training texts with {' and '.join(made)}."
+
+
+def _changes_in_copies(changes: Mapping[str, Any]) -> list[str]:
+    phrases = {
+        "names": "other names",
+        "pairs": "swapped words",
+        "old_spelling": "old spellings at a rate of {}",
+        "ocr": "simulated OCR errors at a rate of {}",
+    }
+    return [phrase.format(changes[key]) for key, phrase in phrases.items() if changes.get(key)]
 
 
 def _statistics(facts: Facts) -> Iterator[str]:

@@ -11,11 +11,13 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
 from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
 from ..books import MOST_PASSAGES
+from ..components.encoder import FrozenEncoder
 from ..components.learner import Learner
 from ..components.loading import load_model, predict, select_device
 from ..components.reader import Reader
@@ -106,7 +108,9 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
             "format_version": 1,
             "model": CUSTOM if recipe.settings.config else recipe.settings.model,
             "encoder": recipe.encoder if has_encoder and not recipe.settings.config else None,
+            "precision": _encoder_precision(nlp),
             "settings": recipe.settings.model_dump(),
+            "augmenter": nlp.config["corpora"].get("train", {}).get("augmenter"),
             "steps": log[-1]["step"],
             "best_step": best["step"],
             "score_name": recipe.corpus.task_kind.score_key,
@@ -123,6 +127,11 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
     if "regularisation" not in summary:
         remove(output / "features.csv")  # an earlier, linear model's
     return summary
+
+
+def _encoder_precision(nlp: Language) -> str | None:
+    frozen = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, FrozenEncoder))
+    return next((encoder.pretrained.precision for encoder in frozen), None)
 
 
 def _measure(recipe: Recipe, data: Path) -> tuple[int, int, TextReading | None]:

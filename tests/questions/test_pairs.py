@@ -143,7 +143,10 @@ def test_the_manuals_commands_and_every_other_step(tmp_path):
     scores = [float(row["score"]) for row in read_csv(output / "annotations/annotations.csv")]
     assert len(scores) == 21 and scores[:20] == pytest.approx([row[2] for row in new[:20]], abs=0.8)
 
-    project.run("crossval", corpus="pairs", folds=2)
+    project.run("study", corpus="pairs", folds=2)
+    pooled = float(read_csv(output / "crossval/correlations.csv")[0]["spearman"])
+    stated = (output / "study/statement.txt").read_text("utf-8").partition("numbers is ")[2]
+    assert float(stated.split()[0]) == pytest.approx(pooled, abs=0.001)
     assert read_csv(output / "crossval/correlations.csv")[0]["pairs"] == "152"
     project.run("probe", "package", corpus="pairs")
     project.run("annotate", corpus="pairs", input="../candidates.csv", export="labelstudio")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from ..errors import listing
 from ..formatting import number, with_interval
 from ..metrics import ALL, CRITERIA, METRICS
@@ -19,6 +21,7 @@ def statement(facts: Facts) -> str:
     sentences = [_overall(facts)]
     if facts.fails_baseline:
         return f"{sentences[0]} {baseline_warning(facts.scores)}"
+    sentences += _correlation(facts)
     with_gap = {finding.attribute for finding in audit.findings if finding.kind == "gap"}
     sentences += _clear_findings(facts)
     for attribute, rows in groups_without_gap(facts).items():
@@ -49,6 +52,14 @@ def _overall(facts: Facts) -> str:
         value = number(baseline["value"], METRICS[rate.metric].digits)
         sentence += f", against {value} for a trivial baseline ({baseline['description']})"
     return f"{sentence}."
+
+
+def _correlation(facts: Facts) -> Iterator[str]:
+    """Papers on pairs of texts compare by rank, and not by the size of the errors."""
+    row = facts.scores.get("correlation", {})
+    if pd.notna(row.get("spearman")):
+        value = with_interval(row["spearman"], row["spearman_low"], row["spearman_high"], 3)
+        yield f"Spearman's correlation with the annotated numbers is {value}."
 
 
 def _clear_findings(facts: Facts) -> Iterator[str]:

@@ -149,7 +149,7 @@ def vanishes(without: Without, unit_word: str, measure: str) -> str:
     opening = f"That finding vanishes without {_one(unit_word, without.unit)}"
     if math.isnan(without.low):
         return f"{opening}: too few are then left to compare."
-    return f"{opening}: {measure}, which is no longer clear."
+    return f"{opening}: {measure}, which is not clear once the many comparisons are allowed for."
 
 
 def vanishes_in_brief(without: Without, unit_word: str) -> str:

@@ -66,8 +66,8 @@ def baseline_sentence(facts: Facts) -> list[str]:
     if not baseline or baseline.get("label", ALL) != main_label(facts.audit):
         return []
     return [
-        f"A trivial baseline ({baseline['description']}) reaches {number(baseline['value'])}, so "
-        f"the model is {_against_baseline(baseline)}."
+        f"A trivial baseline ({baseline['description']}) reaches {number(baseline['value'])}. "
+        f"Allowing for chance, the model is {_against_baseline(baseline)}."
     ]
 
 

@@ -5,7 +5,8 @@ import shlex
 import pytest
 from helpers import rows_for
 
-from spacy_fairtrain.files import read_csv
+from spacy_fairtrain.files import read_csv, write_json
+from spacy_fairtrain.steps.experimenting import _seconds_of_a_fold
 from spacy_fairtrain.workflow.run import Run
 
 
@@ -30,6 +31,14 @@ def test_a_name_in_a_command_stays_text(project, monkeypatch):
     monkeypatch.chdir(project.corpus("textcat", rows_for("textcat", 8)).root)
     command = Run(corpus_name="mine").command("suggest", focus='a=b; c&d "$(e)" `f`')
     assert shlex.split(command)[-1] == "a=b; c&d ??(e)? ?f?"
+
+
+def test_a_folds_expected_time_includes_its_testing(tmp_path):
+    assert _seconds_of_a_fold(tmp_path, 3000) == 0
+    write_json(tmp_path / "training.json", {"seconds": 60})
+    assert _seconds_of_a_fold(tmp_path, 3000) == 60
+    write_json(tmp_path / "metrics.json", {"speed": 25})
+    assert _seconds_of_a_fold(tmp_path, 3000) == 180
 
 
 @pytest.mark.slow

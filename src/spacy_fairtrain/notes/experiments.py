@@ -24,8 +24,8 @@ def study_plan(folds: int, workers: int) -> str:
     return (
         f"The study trains one model, and then {folds} more to cross-validate it, {workers} at a "
         f"time. So it takes about {1 + math.ceil(folds / workers)} times as long as the first "
-        "model, whose progress bar shows its time. You can stop with Ctrl+C, and go on later with "
-        "the same command."
+        "model takes to train and test. You can stop with Ctrl+C, and go on later with the same "
+        "command."
     )
 
 

@@ -1,6 +1,7 @@
 """The steps of a project that answer one question each, and write the answer beside the model."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -37,15 +38,16 @@ class Experiment:
 def cross_validate(run: Run) -> Experiment:
     """Predict every unit by a model that never saw it, and audit the pooled predictions."""
     folder, title = run.output / "crossval", f"{run.title}, cross-validated"
+    docs = run.docs("all")
     evaluation = crossval.cross_validate(
-        run.docs("all"),
+        docs,
         run.recipe,
         folder,
         folds=run.folds,
         workers=run.processes,
         scheduler=run.scheduler,
         code=code_digest(without=("report",)),
-        seconds_each=_training_seconds(run),
+        seconds_each=_seconds_of_a_fold(run.output, sum(map(len, docs)) / max(run.folds, 1)),
     )
     evaluation.scores["origin"] = run.origin
     evaluation.to_disk(folder)
@@ -56,10 +58,16 @@ def cross_validate(run: Run) -> Experiment:
     return Experiment(evaluation.audit.rates, [scores, f"The report is {page}"])
 
 
-def _training_seconds(run: Run) -> float:
-    """Return how long the run's model took to train, or 0 if it has not been trained."""
-    summary = run.output / "training.json"
-    return float(read_json(summary)["seconds"]) if summary.exists() else 0
+def _seconds_of_a_fold(model: Path, held_out_words: float) -> float:
+    """Judge by the model in this folder how long training and testing take, or 0 without one.
+
+    For a pretrained reader, the testing is most of it.
+    """
+    training, scores = model / "training.json", model / "metrics.json"
+    if not training.exists():
+        return 0
+    speed = read_json(scores).get("speed") if scores.exists() else None
+    return float(read_json(training)["seconds"] + (held_out_words / speed if speed else 0))
 
 
 def compare(run: Run) -> Experiment:

@@ -62,3 +62,8 @@ def _next_cut(text: str, start: int, size: int, inside: bytearray, known: Sequen
         return cut or best(found(_SENTENCE_ENDS[1])) or len(text)
     cuts = (best(found(pattern)) for pattern in (_SENTENCE_ENDS[1], *_WORD_ENDS))
     return next(filter(None, cuts), None) or inside.index(0, start + size)
+
+
+def spaced_out(text: str) -> str:
+    """Put spaces around each character of a script that has none, so that it counts as a word."""
+    return WITHOUT_SPACES.sub(r" \g<0> ", text)

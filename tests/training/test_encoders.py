@@ -43,11 +43,11 @@ def random_encoder(transformers, tiny_encoder, folder, kind, head="AutoModel", d
     return str(folder)
 
 
-def their_states(transformers, name, ids, **inputs):
+def their_states(transformers, name, ids):
     import torch
 
     model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
-    inputs = {key: torch.tensor([value]) for key, value in {"input_ids": ids, **inputs}.items()}
+    inputs = {"input_ids": torch.tensor([ids])}
     return [
         layer[0].detach().numpy()
         for layer in model(**inputs, output_hidden_states=True).hidden_states
@@ -77,11 +77,10 @@ def test_the_graph_gives_the_states_that_transformers_does(
 ):
     name = random_encoder(transformers, tiny_encoder, tmp_path / "encoder", kind, head, dtype)
     ids = list(range(5, 60))
-    types = {"token_type_ids": [0] * 20 + [1] * 35} if kind == "bert" else {}
-    expected = their_states(transformers, name, ids, **types)
+    expected = their_states(transformers, name, ids)
     for int8, tolerance in ((False, 1e-5), (True, 0.04)):
         graph = Graph(read_config(name), read_weights(name), range(4), int8=int8)
-        for ours, theirs in zip(graph(ids, *types.values()), expected, strict=True):
+        for ours, theirs in zip(graph(ids), expected, strict=True):
             assert np.linalg.norm(ours - theirs) < tolerance * np.linalg.norm(theirs)
 
 

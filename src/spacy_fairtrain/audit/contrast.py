@@ -14,7 +14,7 @@ from ..values import find_name
 from .allowance import level_for
 from .averages import label_means
 from .borrowing import estimate_together
-from .counts import Cells, Items, effective_weights, weighted_sum
+from .counts import Cells, Items, effective_weights, errors_by_item
 from .examples import metadata_column, units_of
 from .groups import Options, make_groups, whole
 from .intervals import Array, Rates, Sample, compare
@@ -38,11 +38,8 @@ def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
 
 
 def _errors(block: Block, items: Items, groups: Array) -> Array:
-    metric = METRICS[block.metrics[0]]
-    counts = {name: values.astype(float) for name, values in block.counts.items()}
-    errors = weighted_sum(metric.denominator, counts) - weighted_sum(metric.numerator, counts)
     weights = items.weights if items.sampling is None else effective_weights(items.sampling, groups)
-    return np.asarray(errors * weights)
+    return np.asarray(errors_by_item(block) * weights)
 
 
 class Estimate(NamedTuple):

@@ -109,6 +109,15 @@ def _as_ratio(formula: Formula, counts: Mapping[str, Array], sizes: Array, copie
     return np.asarray(score * sizes + pulls - sizes * (pulls @ copies) / total)
 
 
+def errors_by_item(block: Block) -> Array:
+    """Return what each item lacks of a perfect score, by the block's first metric."""
+    metric = METRICS[block.metrics[0]]
+    counts = {name: values.astype(float) for name, values in block.counts.items()}
+    return np.asarray(
+        weighted_sum(metric.denominator, counts) - weighted_sum(metric.numerator, counts)
+    )
+
+
 def weighted_sum(weights: Mapping[str, float], counts: Mapping[str, Any]) -> Any:
     """Add up counts as a metric's numerator or denominator says."""
     return sum(weight * counts[name] for name, weight in weights.items())

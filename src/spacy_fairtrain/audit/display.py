@@ -38,9 +38,15 @@ def ratio_label(audit: "Audit") -> str:
     return str(base_rates["label"][base_rates["value"].idxmax()])
 
 
+def main_rates(audit: "Audit") -> dict[str, Any]:
+    """Return the overall rows of the main label, by their metric."""
+    label = main_label(audit)
+    return {row.metric: row for row in audit.overall.itertuples() if row.label == label}
+
+
 def overall_line(audit: "Audit") -> str:
     first = (audit.lead_metric, audit.task_kind.headline_metric)
-    rows = {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
+    rows = main_rates(audit)
     others = ("precision", "recall", *AVERAGES, "signed_error", "coverage")
     wanted = dict.fromkeys((*first, *(others if audit.task_kind.has_labels else rows)))
     scores = []

@@ -3,7 +3,12 @@
 from collections.abc import Callable
 
 from spacy.language import Language
-from thinc.api import Model, NumpyOps
+from thinc.api import Model, NumpyOps, get_current_ops
+
+
+def torch_device() -> str:
+    """Name, as torch does, the device that Thinc is using."""
+    return "cuda" if get_current_ops().name == "cupy" else "cpu"
 
 
 def use_fast_matrices(nlp: Language) -> Language:

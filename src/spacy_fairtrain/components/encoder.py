@@ -9,12 +9,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
-from thinc.api import get_current_ops
 from tqdm import tqdm
 
 from ..errors import unknown
 from ..files import digest, read_json, write_json
 from ..pairs import pair_docs
+from .backend import torch_device
 from .cache import ArrayCache
 from .checkpoint import sentence_settings
 from .pretrained import ENGLISH_ENCODER, PRECISIONS, Pretrained
@@ -139,8 +139,9 @@ class FrozenEncoder(BytesThroughDisk):
         return states
 
     def _load(self, name: str, precision: str) -> None:
-        device = "cuda" if get_current_ops().name == "cupy" else "cpu"
-        self.pretrained = Pretrained(name, pooled=self.pooled, precision=precision, device=device)
+        self.pretrained = Pretrained(
+            name, pooled=self.pooled, precision=precision, device=torch_device()
+        )
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         path = Path(path)

@@ -73,12 +73,12 @@ class Graph:
         self._session = builder.session("embedded", sorted(set(self._outputs)))
         self._constants = builder.constants  # the session may go on reading their memory
 
-    def __call__(self, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> list[Any]:
+    def __call__(self, ids: Sequence[int]) -> list[Any]:
         """Return an array for each layer, with a row for each wordpiece."""
         # Looking words up here spares the session a copy of what is most of the weights.
         embedded = self._words[ids].astype("float32")
         if self._types is not None:
-            embedded += self._types[0 if type_ids is None else type_ids].astype("float32")
+            embedded += self._types[0].astype("float32")
         embedded += self._positions[: len(ids)].astype("float32", copy=False)
         states = self._session.run(self._outputs, {"embedded": embedded[None]})
         return [batch[0] for batch in states]

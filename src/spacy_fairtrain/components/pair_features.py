@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from spacy.tokens import Doc
 
-from ..cutting import WITHOUT_SPACES
+from ..cutting import spaced_out
 from ..pairs import pair_docs, split_pair
 from .features import Features
 
@@ -105,4 +105,4 @@ def _overlaps(first: str, second: str) -> list[float]:
 
 def _words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", text).casefold()
-    return re.findall(r"\w+", WITHOUT_SPACES.sub(r" \g<0> ", plain))
+    return re.findall(r"\w+", spaced_out(plain))

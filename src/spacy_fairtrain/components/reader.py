@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
-from thinc.api import Optimizer, get_current_ops
+from thinc.api import Optimizer
 from tqdm import tqdm
 
 from ..doc_data import answers_of, questions_of
@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..files import read_json, write_json
 from ..tasks.questions import Questions, match
 from .answering import Candidate, PretrainedReader, Window, in_batches
+from .backend import torch_device
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer
 from .storage import BytesThroughDisk
 
@@ -174,9 +175,8 @@ class Reader(BytesThroughDisk):
         return run_scorer(self.scorer, examples, Questions.name, Questions.score_key)
 
     def _load(self, name: str) -> None:
-        device = "cuda" if get_current_ops().name == "cupy" else "cpu"
         self._pretrained = PretrainedReader(
-            name, window=self.window, precision=self.precision, device=device
+            name, window=self.window, precision=self.precision, device=torch_device()
         )
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 from scipy.stats import rankdata
 from spacy.training import Example
 
 from ..audit.contrast import Estimate
 from ..audit.examples import metadata_column, units_of
-from ..audit.intervals import Array, quietly
+from ..audit.intervals import Array, kish_freedom, quietly, t_quantile
 from ..bins import MISSING, group_order
 from ..doc_data import VALUE_KEY
 from ..metrics import ALL
@@ -75,8 +74,7 @@ def correlations(gold: Array, first: Array, second: Array, units: Array) -> list
         deviations = left_out - left_out.mean(axis=0)
         covariance = (len(sizes) - 1) / len(sizes) * deviations.T @ deviations
         variance = np.maximum(covariance.diagonal(), (1 + values**2 / 2) / (len(gold) - 3))
-        freedom = max(1, sizes.sum() ** 2 / (sizes**2).sum() - 1)
-        reach = stdtrit(freedom, 0.975) * np.sqrt(variance)
+        reach = t_quantile(kish_freedom(sizes, np.ones(len(sizes))), 0.95) * np.sqrt(variance)
         low, high = np.tanh(_fisher(values) - reach), np.tanh(_fisher(values) + reach)
         together = np.nan_to_num(covariance[0, 1] / np.sqrt(covariance.diagonal().prod()))
 

@@ -18,11 +18,15 @@ def families_as_units(largest: int, pairs: int) -> str:
     )
 
 
+def correlation(model: Bounded) -> str:
+    return f"Spearman's correlation with the annotated numbers is {with_interval(*model, 3)}."
+
+
 @note_kind
 def correlation_beside_cosine(model: Bounded, cosine: Bounded, difference: Bounded) -> str:
     if math.isnan(model[0]):
         return "There is no Spearman's correlation: the pairs are too few, or their numbers equal."
-    sentence = f"Spearman's correlation with the annotated numbers is {with_interval(*model, 3)}."
+    sentence = correlation(model)
     if math.isnan(cosine[0]):
         return sentence
     verdict = "not clearly better or worse"

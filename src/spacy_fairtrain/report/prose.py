@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..audit.display import main_label
+from ..audit.display import main_label, main_rates
 from ..audit.result import Audit
 from ..books import PASSAGE_WORDS
 from ..formatting import number, with_interval
@@ -15,11 +15,7 @@ from .facts import Facts, lead_baseline
 
 def lead_rate(audit: Audit) -> Any:
     """Return the row of the one score that sums up a model."""
-    return _main_rates(audit)[audit.lead_metric]
-
-
-def _main_rates(audit: Audit) -> dict[str, Any]:
-    return {row.metric: row for row in audit.overall.itertuples() if row.label == main_label(audit)}
+    return main_rates(audit)[audit.lead_metric]
 
 
 def summary(facts: Facts) -> list[str]:
@@ -33,7 +29,7 @@ def summary(facts: Facts) -> list[str]:
 
 def score_sentences(audit: Audit) -> list[str]:
     """Say what the leading score means in practice."""
-    rates, lead = _main_rates(audit), lead_rate(audit)
+    rates, lead = main_rates(audit), lead_rate(audit)
     sentences = [] if lead.label == ALL else [f"That is for the label {lead.label}."]
     if audit.lead_metric != audit.task_kind.headline_metric:
         sentences.append(
@@ -74,7 +70,7 @@ def baseline_sentence(facts: Facts) -> list[str]:
 def further_sentences(facts: Facts) -> list[str]:
     """Say what else bears on how good the model is."""
     audit, sentences = facts.audit, []
-    if coverage := _main_rates(audit).get("coverage"):
+    if coverage := main_rates(audit).get("coverage"):
         sentences.append(
             "Each prediction has an interval that is meant to hold the true number nine times in "
             f"ten. Here that share is {with_interval(coverage.value, coverage.low, coverage.high)}."

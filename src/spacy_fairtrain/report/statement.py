@@ -8,6 +8,7 @@ from ..errors import listing
 from ..formatting import number, with_interval
 from ..metrics import ALL, CRITERIA, METRICS
 from ..notes.findings import Comparison, largest_gap
+from ..notes.pairs import correlation
 from .answers import groups_without_gap
 from .facts import Facts, lead_baseline
 from .prose import baseline_warning, cautions, lead_rate
@@ -58,8 +59,7 @@ def _correlation(facts: Facts) -> Iterator[str]:
     """Papers on pairs of texts compare by rank, and not by the size of the errors."""
     row = facts.scores.get("correlation", {})
     if pd.notna(row.get("spearman")):
-        value = with_interval(row["spearman"], row["spearman_low"], row["spearman_high"], 3)
-        yield f"Spearman's correlation with the annotated numbers is {value}."
+        yield correlation((row["spearman"], row["spearman_low"], row["spearman_high"]))
 
 
 def _clear_findings(facts: Facts) -> Iterator[str]:

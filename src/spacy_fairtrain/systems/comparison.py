@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..audit.averages import label_means
 from ..audit.contrast import Scores
-from ..audit.counts import Cells, Items, weighted_sum
+from ..audit.counts import Cells, Items, errors_by_item
 from ..audit.groups import Coded, whole
 from ..audit.intervals import Sample
 from ..console import paragraph, table
@@ -18,7 +18,7 @@ from ..formatting import with_interval
 from ..metrics import ALL, METRICS
 from ..notes import systems as sentences
 from ..tasks import Task
-from ..tasks.counts import Array, Block, block_with
+from ..tasks.counts import Block, block_with
 
 COLUMNS = [
     "model", "attribute", "group", "metric", "value", "low", "high", "against", "difference",
@@ -47,10 +47,11 @@ class Tallied:
                     scores.samples[name, column.names[code]] = sample
                 continue
             block = block_with([b for b in self.blocks if b.label == self.blocks[0].label], metric)
+            errors = errors_by_item(block)
             for code, sample in enumerate(cells.samples(block)):
                 scores.samples[name, column.names[code]] = sample
                 if METRICS[metric].is_counted:
-                    scores.errors[name, column.names[code]] = _errors(block)[column.codes == code]
+                    scores.errors[name, column.names[code]] = errors[column.codes == code]
         if (ALL, ALL) not in scores.samples:
             raise InputError(
                 f"{metric} needs two classes and two units.", "Choose another --metric."
@@ -61,14 +62,6 @@ class Tallied:
         compared = np.flatnonzero(np.diff(cells.edges) > 1).tolist()
         samples = [cells.samples(block) for block in self.blocks]
         return label_means(self.blocks, samples, compared, self.task, ())[1]
-
-
-def _errors(block: Block) -> Array:
-    metric = METRICS[block.metrics[0]]
-    counts = {name: values.astype(float) for name, values in block.counts.items()}
-    return np.asarray(
-        weighted_sum(metric.denominator, counts) - weighted_sum(metric.numerator, counts)
-    )
 
 
 def compare_systems(scores: Mapping[str, Scores]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from ..cutting import WITHOUT_SPACES
+from ..cutting import WITHOUT_SPACES, spaced_out
 from ..errors import InputError
 from ..metrics import ALL
 from ..notes import Note
@@ -207,7 +207,7 @@ def _all_tidy(texts: Sequence[str]) -> list[str]:
 
 def _words(text: str) -> list[str]:
     """Divide at spaces. In a script without them, each character is a word."""
-    return WITHOUT_SPACES.sub(r" \g<0> ", text).split()
+    return spaced_out(text).split()
 
 
 def _plain_words(text: str) -> list[str]:

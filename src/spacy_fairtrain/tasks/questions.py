@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..cutting import WITHOUT_SPACES
+from ..cutting import spaced_out
 from ..doc_data import answers_of, questions_of
 from ..errors import InputError
 from ..metrics import ALL
@@ -48,7 +48,7 @@ def answer_words(answer: str) -> list[str]:
         for character in plain
         if character not in string.punctuation and unicodedata.category(character)[0] != "P"
     )
-    words = WITHOUT_SPACES.sub(r" \g<0> ", _ARTICLES.sub(" ", bare)).split()
+    words = spaced_out(_ARTICLES.sub(" ", bare)).split()
     return words or plain.split()  # the answer "A" is not the same as no answer
 
 

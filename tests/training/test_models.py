@@ -194,12 +194,12 @@ def test_an_encoder_in_half_precision_can_be_fine_tuned(project, tiny_encoder, t
 
 
 def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch):
-    import huggingface_hub as hub
+    from huggingface_hub import constants
 
     from spacy_fairtrain.components.pretrained import sentence_settings
 
-    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     model, commit = tmp_path / "models--some--encoder", "a" * 40
     for folder in ("refs", f"snapshots/{commit}", f".no_exist/{commit}"):
         (model / folder).mkdir(parents=True)

@@ -208,7 +208,7 @@ def test_an_archive_writes_nothing(tmp_path):
 def test_an_archive_that_unpacks_to_too_much_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.txt", b" " * 2 * sources.STREAM_FROM_BYTES)
-    with pytest.raises(InputError, match="unpacks to 32 MB"):
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
         read_corpus(tmp_path / "a.zip")
 
 

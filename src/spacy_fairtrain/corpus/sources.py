@@ -5,6 +5,7 @@ Archives are read in place and never unpacked, so no name in one can reach the d
 
 import codecs
 import glob
+import gzip
 import io
 import re
 import zipfile
@@ -14,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from bs4 import UnicodeDammit
 
@@ -73,7 +74,12 @@ class SourceFile:
 
     def content(self) -> bytes:
         with self.open(MAX_WHOLE_BYTES) as stream:
-            return stream.read()
+            data = stream.read(MAX_WHOLE_BYTES + 1)
+        if len(data) > MAX_WHOLE_BYTES:  # a gzipped file is larger than its size
+            raise self.error(
+                f"The file is over the limit of {MAX_WHOLE_BYTES >> 20} MB.", "Divide it."
+            )
+        return data
 
     @property
     def head(self) -> str:
@@ -149,12 +155,8 @@ def open_archive(file: SourceFile) -> zipfile.ZipFile:
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
         raise file.error("The archive is damaged.", "Export or download it again.") from None
     unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > min(MAX_FILE_BYTES, max(MAX_COMPRESSION * file.size, STREAM_FROM_BYTES)):
-        raise file.error(
-            f"The archive unpacks to {unpacked >> 20} MB, over the limit of "
-            f"{MAX_FILE_BYTES >> 20} MB or {MAX_COMPRESSION} times its size.",
-            "If that is right, unpack it and name the folder.",
-        )
+    if unpacked > _unpacking_limit(file):
+        raise _unpacks_too_far(file)
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise file.error("The archive has a password.", "Unpack it and name the folder.")
     return archive
@@ -183,8 +185,52 @@ def _fail(error: InputError) -> IO[bytes]:
     raise error
 
 
+def _gunzipped(file: SourceFile) -> SourceFile:
+    """Return the file inside a gzipped one. It keeps the name that the user knows."""
+    return replace(file, path=file.path.with_suffix(""), opener=partial(_open_gzip, file))
+
+
+def _open_gzip(file: SourceFile) -> IO[bytes]:
+    return io.BufferedReader(_Unpacking(file))
+
+
+class _Unpacking(io.RawIOBase):
+    """A gzipped file's content. Its header does not tell the size, so the bytes are counted."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file, self.packed = file, file.opener()
+        self.stream = gzip.GzipFile(fileobj=self.packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.stream.readinto(buffer)
+        if self.stream.tell() > _unpacking_limit(self.file):
+            raise _unpacks_too_far(self.file)
+        return count
+
+    def close(self) -> None:
+        self.packed.close()
+        super().close()
+
+
+def _unpacking_limit(file: SourceFile) -> int:
+    return min(MAX_FILE_BYTES, max(MAX_COMPRESSION * file.size, STREAM_FROM_BYTES))
+
+
+def _unpacks_too_far(file: SourceFile) -> InputError:
+    return file.error(
+        f"The archive unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MB or "
+        f"{MAX_COMPRESSION} times its size.",
+        "If that is right, unpack it first.",
+    )
+
+
 def _add(file: SourceFile, depth: int) -> None:
     """Add a file to its siblings or, if it is a zip, the files in it."""
+    if file.suffix == ".gz":
+        file = _gunzipped(file)
     if len(file.siblings) >= MAX_FILES:
         raise file.error(f"The source has more than the limit of {MAX_FILES:,} files.")
     if file.suffix != ".zip":

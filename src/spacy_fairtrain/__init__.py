@@ -7,7 +7,7 @@ from .aliases import keep_old_paths
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .api import Audit, audit_examples, audit_table, corrected_counts, read_corpus
+    from .api import Audit, audit_examples, audit_table, corrected_counts, read_corpus, read_texts
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "audit_table",
     "corrected_counts",
     "read_corpus",
+    "read_texts",
 ]
 
 keep_old_paths()

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .audit.result import Audit as Audit
     from .audit.table import audit_table as audit_table
     from .corpus.convert import read_corpus as read_corpus
+    from .corpus.read_texts import Text as Text
+    from .corpus.read_texts import read_texts as read_texts
     from .errors import InputError as InputError
     from .steps.annotating import Annotations as Annotations
     from .steps.annotating import annotate as annotate
@@ -46,6 +48,7 @@ _NAMES_BY_MODULE = {
     "audit.result": ["Audit"],
     "audit.table": ["audit_table"],
     "corpus.convert": ["read_corpus"],
+    "corpus.read_texts": ["Text", "read_texts"],
     "errors": ["InputError"],
     "steps.annotating": ["Annotations", "annotate"],
     "steps.converting": ["Corpus", "convert"],

@@ -9,23 +9,44 @@ import pytest
 import spacy
 from helpers import CASES, spans_in
 
-from spacy_fairtrain import InputError, read_corpus
+from spacy_fairtrain import InputError, read_corpus, read_texts
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.settings import Reading
 
 NLP = spacy.blank("xx")
-every_case = pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
+
+
+def expected_of(case):
+    return json.loads((case / "expected.json").read_bytes())
+
+
+# A case with `predicted` is a system's output, and the tests of the audit run it.
+READING_CASES = [case for case in sorted(CASES.iterdir()) if "predicted" not in expected_of(case)]
+every_case = pytest.mark.parametrize("case", READING_CASES, ids=lambda case: case.name)
+
+
+def read(path, expected):
+    if expected.get("pool"):
+        return list(read_texts(path))
+    return read_corpus(path, task=expected["task"])
 
 
 def check(case, path):
-    expected = json.loads((case / "expected.json").read_bytes())
+    expected = expected_of(case)
     if "error_mentions" in expected:
         with pytest.raises(InputError) as error:
-            read_corpus(path, task=expected["task"])
+            read(path, expected)
         message = str(error.value).lower().replace(str(case).lower(), "")
         assert all(words.lower() in message for words in expected["error_mentions"]), message
         return
-    docs = read_corpus(path, task=expected["task"])
+    docs = read(path, expected)
+    metas = [doc.meta if expected.get("pool") else doc.user_data["meta"] for doc in docs]
+    if "texts" in expected:
+        assert [doc.text.strip() for doc in docs] == expected["texts"]
+    if "same_folder" in expected:
+        folders = [meta["folder"] for meta in metas]
+        numbers = expected["same_folder"]
+        assert list(map(folders.index, folders)) == list(map(numbers.index, numbers))
     if "spans" in expected:
         assert spans_in(docs) == expected["spans"]
     if "tags" in expected:
@@ -35,12 +56,12 @@ def check(case, path):
         found = [sorted(label for label, has in doc.cats.items() if has) for doc in docs]
         assert found == expected["labels"]
     for name, values in expected.get("groups", {}).items():
-        assert [doc.user_data["meta"][name] for doc in docs] == values
+        assert [meta[name] for meta in metas] == values
     assert read_corpus(path, task=expected["task"], annotated=False)[0].text.strip()
 
 
 def input_of(case):
-    return case / json.loads((case / "expected.json").read_bytes())["input"]
+    return case / expected_of(case)["input"]
 
 
 @every_case
@@ -64,7 +85,7 @@ def mangled(data, rng):
 
 @every_case
 def test_a_mangled_file_gives_no_other_error(case, tmp_path, request):
-    rng, task = random.Random(0), json.loads((case / "expected.json").read_bytes())["task"]
+    rng, expected = random.Random(0), expected_of(case)
     copy = shutil.copytree(case, tmp_path / "case")
     files = sorted(f for f in copy.rglob("*") if f.is_file() and f.name != "expected.json")
     for _ in range(request.config.getoption("--mangle")):
@@ -72,5 +93,9 @@ def test_a_mangled_file_gives_no_other_error(case, tmp_path, request):
         whole = file.read_bytes()
         file.write_bytes(mangled(whole, rng))
         with contextlib.suppress(InputError):
-            assert convert(Reading(source=str(input_of(copy)), task=task), nlp=NLP).docs
+            if expected.get("pool"):
+                assert list(read_texts(input_of(copy)))
+            else:
+                settings = Reading(source=str(input_of(copy)), task=expected["task"])
+                assert convert(settings, nlp=NLP).docs
         file.write_bytes(whole)

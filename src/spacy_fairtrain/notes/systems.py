@@ -37,6 +37,16 @@ def labels_renamed(renamed: Mapping[str, str]) -> str:
 
 
 @note_kind
+def fits_no_label(counts: Mapping[str, int]) -> str:
+    shown = [f"{' '.join(reply.split())[:50]!r} ({times:,})" for reply, times in counts.items()]
+    more = f" and {len(shown) - 5:,} more" if len(shown) > 5 else ""
+    return (
+        f"{sum(counts.values()):,} prediction(s) fit no label, and count as wrong: "
+        f"{', '.join(shown[:5])}{more}."
+    )
+
+
+@note_kind
 def only_these_labels(labels: Sequence[str]) -> str:
     return f"Only {listing(labels)} was scored, on both sides."
 

@@ -35,6 +35,7 @@ def read_texts(
     id: str | None = None,
     sheet: str | None = None,
     reading: str | None = None,
+    divide_at: str | None = None,
     metadata: Mapping[str, Any] | None = None,
 ) -> Iterator[Text]:
     """Yield each document as a pool reads it, and log a warning for whatever is left out.
@@ -50,6 +51,7 @@ def read_texts(
         id: The column or key with the document's id.
         sheet: The sheet of a workbook.
         reading: "source" takes the original reading of a TEI choice, and not the editor's.
+        divide_at: The TEI element that holds each of a file's many texts, such as "u".
         metadata: Where more metadata come from, as in the corpus file.
     """
     keys = {name: value for name, value in locals().items() if name in CorpusFile.model_fields}

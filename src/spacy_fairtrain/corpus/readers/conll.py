@@ -8,12 +8,13 @@ from itertools import chain, islice
 from ...errors import Faults
 from ..records import Annotation, Record
 from ..sources import SourceFile
+from ..tag_schemes import ENTITY_TAG
 from .base import Format, Priority
 from .options import ReadOptions
-from .tagged import ENTITY_TAG, conllu_head_column, start_text
+from .tagged import conllu_head_column, start_text
 
 _DOCSTART = re.compile(r"-*DOC[-_]?START-*([\s|]|$)", re.IGNORECASE)
-_WORD_WITH_TAGS = re.compile(r".+\|(O|[BIESLU]-[^|]+)")
+_WORD_WITH_TAGS = re.compile(r".+\|(O|[BIMELSUW]-[^|]+)")
 _CHUNK_TAG = re.compile(r"O|[BI]-(NP|VP|PP|NC|VC|PC|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from ...errors import Faults, unknown
 from ..records import Annotation, Record
 from ..sources import SourceFile
+from ..tag_schemes import ENTITY_TAG
 from .base import Format, Priority
 from .options import ReadOptions
-from .tagged import ENTITY_TAG, TaggedText, conllu_head_column, start_text
+from .tagged import TaggedText, conllu_head_column, start_text
 
 _TAG_COLUMNS = {"upos": 3, "xpos": 4}
 _ENTITY_KEYS = ("NER=", "ner=", "NE=", "name=")

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from ...errors import Faults
 from ..records import Annotation, Record
 from ..sources import SourceFile
+from ..tag_schemes import ENTITY_TAG, read_tag
 
-ENTITY_TAG = re.compile(r"O|[BIESLU][-_].+")
-_BETWEEN_TAGS = re.compile(r"[,|](?=[BIESLU]-|O$|O[,|])")
+_BETWEEN_TAGS = re.compile(r"[,|](?=[BIMELSUW]-|O$|O[,|])")
 
 
 @dataclass
 class TaggedText:
-    """A document that grows word by word. IOB1, IOB2, BIOES and BILUO all read alike."""
+    """A document that grows word by word. All usual schemes of tags read alike."""
 
     file: SourceFile
     record: Record
@@ -35,19 +35,18 @@ class TaggedText:
         for tag in _BETWEEN_TAGS.split(cell):
             if tag in ("O", "_"):
                 continue
-            if not ENTITY_TAG.fullmatch(tag):
+            if not (read := read_tag(tag)):
                 remedy = "Expected O, or a tag such as B-PER or I-PER."
                 self.faults.add(self.file.error(f"{tag[:40]!r} is no entity tag.", remedy, line))
                 continue
-            prefix, label = tag[0], tag[2:]
-            span = next((span for span in open_spans if span.label == label), None)
-            if span is None or prefix in "BSU":
-                span = Annotation(label, *at)
+            span = next((span for span in open_spans if span.label == read.label), None)
+            if span is None or not read.continues:
+                span = Annotation(read.label, *at)
                 self.record.annotations.append(span)
             else:
                 open_spans.remove(span)
             span.end = at[1]
-            if prefix in "BI":
+            if read.is_open:
                 self.open_spans.setdefault(column, []).append(span)
 
     def end_sentence(self, *, ends_spans: bool = True) -> None:

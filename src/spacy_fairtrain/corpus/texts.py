@@ -24,7 +24,7 @@ class Texts:
         *,
         is_pool: bool = False,
     ) -> None:
-        keys = {"task", "text", "id", "reading", "metadata", "encoding", "paratext"}
+        keys = {"task", "text", "id", "reading", "divide_at", "metadata", "encoding", "paratext"}
         self.is_pool = is_pool
         if self.is_pool and not corpus.sources():  # there is nothing else that these could mean
             keys |= {"format", "sheet"}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
+from ..replies import without_reasoning
 from ..tasks import Task
 from ..tasks.counts import Array
 from ..values import parse_numbers, require_name
@@ -62,7 +63,8 @@ def texts_of(
         texts = (as_text(text) for cell in cells for text in _as_list(cell))
         references.append([text for text in texts if text.strip()])
     refuse_rows(frame, gold[0], np.array([not texts for texts in references]), "are empty")
-    return references, [as_text(cell) for cell in column_of(frame, predicted)]
+    outputs = (without_reasoning(as_text(cell)) for cell in column_of(frame, predicted))
+    return references, [output or "" for output in outputs]
 
 
 def _as_list(cell: object) -> Sequence[object]:

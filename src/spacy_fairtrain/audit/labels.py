@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError, listing, unknown
 from ..notes import auditing
+from ..replies import NO_LABEL
 from ..values import common_spellings, spelling_key
 from .groups import as_text
 
@@ -43,6 +44,7 @@ def one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str]) 
 
 def check_labels_meet(gold: set[str], predicted: set[str], notes: list[str]) -> None:
     """Refuse two sets of labels that have none in common, and note any that only one side has."""
+    predicted = predicted - {NO_LABEL}
     if not gold:
         raise InputError("There are no gold labels to score against.", "Check the task.")
     if predicted and not gold & predicted:

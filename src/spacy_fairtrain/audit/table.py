@@ -12,8 +12,17 @@ from ..bins import Bins
 from ..errors import InputError, unknown
 from ..metrics import ALL, SEVEN
 from ..notes import auditing
+from ..replies import NO_LABEL
 from ..tasks import Task, all_tasks
-from ..tasks.counts import Counts, Forecasts, class_block, error_block, exclusive_overall, summed
+from ..tasks.counts import (
+    Counts,
+    Forecasts,
+    class_block,
+    error_block,
+    exclusive_overall,
+    summed,
+    unfit_block,
+)
 from ..tasks.generation import Generation
 from ..values import split_labels
 from .analysis import analyse
@@ -23,6 +32,7 @@ from .fields import Fields, read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
 from .intervals import Array
 from .labels import find_label, one_spelling
+from .predicted import folded_column, predicted_numbers
 from .result import Audit
 
 
@@ -156,10 +166,15 @@ def count_table(
         merged, counts = _unmerged(len(frame)), kind.count_texts(*texts)
         notes += kind.notes_on_texts(*texts)
     elif kind.numeric:
-        numbers = (numbers_of(frame, name, options.decimal) for name in (golds[0], predicted))
+        numbers = (
+            numbers_of(frame, golds[0], options.decimal),
+            predicted_numbers(frame, predicted, options.decimal),
+        )
         merged, counts = _unmerged(len(frame)), Counts([error_block(*numbers)])
     else:
         answers = [labels_of(frame, name, kind) for name in (golds[0], predicted)]
+        named = [options.positive, *(probability if isinstance(probability, Mapping) else ())]
+        answers[1] = folded_column(answers[0], answers[1], kind, named, notes)
         codes = [column.codes for column in (*answers, *columns.values())]
         merged = _merge_rows(codes if units is None else [*codes, units])
         truth, guess = (column.take(merged.first_rows) for column in answers)
@@ -229,7 +244,8 @@ def _count_classes(
         }
 
     has, given = items_by_label(gold), items_by_label(predicted)
-    shown = labels if options.positive is None else [find_label(options.positive, labels)]
+    classes = [label for label in labels if label != NO_LABEL]
+    shown = classes if options.positive is None else [find_label(options.positive, classes)]
     counts = Counts([class_block(label, has[label], given[label]) for label in shown])
     if task.exclusive:
         truth, guess = (
@@ -239,7 +255,8 @@ def _count_classes(
         counts.confusion = _confusion(truth, guess, sizes, labels)
         overall = exclusive_overall(truth == guess, truth != guess)
     else:
-        overall = summed(counts.blocks, SEVEN)
+        unfit = given.get(NO_LABEL, np.zeros(len(sizes), dtype=bool))
+        overall = summed([*counts.blocks, unfit_block(unfit)], SEVEN)
     if options.positive is None:
         counts.blocks.insert(0, overall)
     return counts, _Decisions(has, given)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..metrics import ALL, SEVEN
+from ..replies import NO_LABEL
 from .annotations import Annotation, Copy, decisions, krippendorff_alpha
 from .base import Task
 from .counts import (
@@ -23,6 +24,7 @@ from .counts import (
     confusion_rows,
     exclusive_overall,
     summed,
+    unfit_block,
 )
 from .mistakes import Mistake, mistake_on_text
 
@@ -69,6 +71,8 @@ class Classes(Task):
         counts = Counts([])
         unused: list[Block] = []
         for column, label in enumerate(table.labels):
+            if label == NO_LABEL:
+                continue
             has, given = table.has[:, column], table.given[:, column]
             block = class_block(label, has, given, table.known[:, column])
             (counts.blocks if has.any() or given.any() else unused).append(block)
@@ -189,7 +193,7 @@ class SeveralClasses(Classes):
     def mistakes(self, example: Example) -> Iterator[Mistake]:
         gold, predicted = example.reference, example.predicted
         has, given = self.labels(gold), self.labels(predicted)
-        for label in gold.cats:
+        for label in (*gold.cats, NO_LABEL):
             score = predicted.cats.get(label, 0)
             if label in has and label not in given:
                 yield mistake_on_text(gold, "untagged", gold_label=label, confidence=1 - score)
@@ -200,7 +204,8 @@ class SeveralClasses(Classes):
         return gold_scores >= 0.5, ~np.isnan(gold_scores)
 
     def _add_overall(self, counts: Counts, table: Decisions) -> None:
-        counts.blocks.insert(0, summed(counts.blocks, SEVEN))
+        unfit = np.asarray(table.given[:, np.array(table.labels) == NO_LABEL].any(axis=1))
+        counts.blocks.insert(0, summed([*counts.blocks, unfit_block(unfit)], SEVEN))
         usable = table.known & ~np.isnan(table.scores)
         texts = np.nonzero(usable)[0]
         counts.forecasts.insert(0, Forecasts(ALL, texts, table.scores[usable], table.has[usable]))

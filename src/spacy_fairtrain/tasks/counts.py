@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import unknown
 from ..metrics import ALL, SEVEN
+from ..replies import NO_LABEL
 
 Array = NDArray[Any]
 Formula = Callable[[Mapping[str, Array]], Array]
@@ -75,6 +76,11 @@ def class_block(label: str, gold: Array, predicted: Array, known: Array | bool =
         "tn": ~gold & ~predicted,
     }
     return Block(label, "document", {name: cell & known for name, cell in cells.items()}, SEVEN)
+
+
+def unfit_block(is_given: Array) -> Block:
+    """Count a false hit for each item that was given something that is no label."""
+    return class_block(NO_LABEL, np.zeros_like(is_given), is_given, is_given)
 
 
 def exclusive_overall(right: Array, wrong: Array, level: str = "document") -> Block:

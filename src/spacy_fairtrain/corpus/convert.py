@@ -87,6 +87,7 @@ def read_corpus(
     offsets: str | None = None,
     elements: Sequence[str] | None = None,
     reading: str | None = None,
+    divide_at: str | None = None,
     tokens: str | None = None,
     labels: Mapping[str, str | None] | None = None,
     only: Mapping[str, str | Sequence[str]] | None = None,
@@ -117,6 +118,7 @@ def read_corpus(
         offsets: How the file counts characters, where that is unclear.
         elements: The TEI elements that are names.
         reading: "source" takes the original reading of a TEI choice, and not the editor's.
+        divide_at: The TEI element that holds each of a file's many texts, such as "u".
         tokens: "fine" makes each punctuation mark a token.
         labels: New names for labels. None leaves one out.
         only: For a metadata field, the values of the documents to keep.

@@ -184,6 +184,8 @@ class Annotate(Section):
     text: TextColumns | None = None
     id: str | None = None
     sheet: str | None = None
+    reading: Literal["editor", "source"] | None = None
+    divide_at: str | None = None
     metadata: Metadata | None = None
     questions: Names = []
 
@@ -227,6 +229,7 @@ class Reading(Section):
     offsets: Literal["characters", "utf16", "crlf", "utf16-crlf"] | None = None
     elements: Names = []
     reading: Literal["editor", "source"] = "editor"
+    divide_at: str | None = None
     paratext: Literal["keep", "leave_out"] = "keep"
     labels: dict[str, str | None] = {}
     metadata: Metadata = Metadata()

@@ -76,6 +76,7 @@ def convert(
     encoding: str | None = None,
     sheet: str | None = None,
     layer: str | None = None,
+    divide_at: str | None = None,
     decimal: str | None = None,
     empty_texts: str | None = None,
     unfinished_texts: str | None = None,
@@ -101,6 +102,7 @@ def convert(
         encoding: Their encoding, if not UTF-8, UTF-16 or Windows-1252.
         sheet: The sheet of a workbook.
         layer: The annotation layer, where a file has several.
+        divide_at: The TEI element that holds each of a file's many texts, such as "u".
         decimal: The decimal mark, where it is unclear.
         empty_texts: "keep" or "leave_out" the texts that nobody may have come to.
         unfinished_texts: "keep" or "leave_out" the texts that may be annotated in part.

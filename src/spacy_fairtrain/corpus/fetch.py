@@ -3,10 +3,9 @@
 import os
 import shutil
 import tarfile
-import tempfile
-import zlib
-from collections.abc import Mapping
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 from urllib.parse import quote
 
 from tqdm import tqdm
@@ -14,13 +13,15 @@ from tqdm import tqdm
 from ..console import paragraph
 from ..errors import InputError
 from ..files import atomic, digest_path, free_name
+from .downloading import REMEDY, Body, Downloader, DownloadError
 from .settings import Download
 from .sources import MAX_FILE_BYTES, single_file
 
 FILE_URL = "https://raw.githubusercontent.com/{repository}/{commit}/"
 ARCHIVE_URL = "https://github.com/{repository}/archive/{commit}.tar.gz"
-RETRIES = 2
-_REMEDY = "Check the connection and run the step again, or set FAIRTRAIN_MIRROR to a copy."
+MOST_SINGLE_FILES = 50
+"""More come in one archive, since GitHub limits the requests of those who are not logged in."""
+LARGEST_UNASKED_ARCHIVE = 100 * 10**6
 
 
 def fetch(download: Download, assets: Path) -> int:
@@ -31,23 +32,23 @@ def fetch(download: Download, assets: Path) -> int:
         for name, sha in _checksums(download.checksums).items()
         if digest_path(folder / name) != sha
     }
+    count = len(needed)
     _set_aside([name for name in needed if (folder / name).exists()], folder)
     mirror = os.environ.get("FAIRTRAIN_MIRROR", "")
     address = download.model_dump(include={"repository", "commit"})
-    if needed and download.archive and not mirror:
-        _unpack(ARCHIVE_URL.format(**address), needed, folder)
-        return len(needed)
     base = f"{mirror.rstrip('/')}/{download.folder}/" if mirror else FILE_URL.format(**address)
-    for name, sha in tqdm(
-        needed.items(), desc="Fetching", unit=" files", disable=None if needed else True
-    ):
-        with atomic(folder / name) as scratch:
+    with Downloader() as downloader:
+        if needed and not mirror:
+            _from_archive(download, needed, folder, downloader)
+        for name, sha in tqdm(
+            needed.items(), desc="Fetching", unit=" files", disable=None if needed else True
+        ):
             if base.startswith(("http://", "https://")):
-                _download(base + quote(name), scratch, sha)
+                keep = partial(_keep, target=folder / name, sha=sha)
+                downloader.download(base + quote(name), keep, limit=MAX_FILE_BYTES)
             else:
-                shutil.copyfile(Path(base.removeprefix("file://")) / name, scratch)
-                _verify(scratch, sha, base + name)
-    return len(needed)
+                _copy(Path(base.removeprefix("file://")) / name, folder / name, sha)
+    return count
 
 
 def _set_aside(altered: list[str], folder: Path) -> None:
@@ -74,58 +75,57 @@ def _checksums(path: str) -> dict[str, str]:
     return checksums
 
 
-def _download(url: str, target: Path, sha: str | None) -> None:
-    import pooch
+def _from_archive(
+    download: Download, needed: dict[str, str], folder: Path, downloader: Downloader
+) -> None:
+    """Take files from the repository's archive, where that is asked for or spares many requests.
 
-    pooch.get_logger().setLevel("WARNING")
-    store = pooch.create(
-        target.parent,
-        base_url="",
-        registry={target.name: sha},
-        urls={target.name: url},
-        retry_if_failed=RETRIES,
-    )
-    try:
-        store.fetch(
-            target.name, downloader=pooch.HTTPDownloader(progressbar=sha is None, timeout=60)
-        )
-    except ValueError:
-        raise _altered(url) from None
-    except OSError as error:
-        raise InputError(f"The download failed: {error}.", _REMEDY, file=url) from None
-
-
-def _unpack(url: str, needed: Mapping[str, str], folder: Path) -> None:
-    """Unpack an archive and check its files, since its own bytes change over time."""
-    waiting = dict(needed)
-    with tempfile.TemporaryDirectory() as temporary:
-        _download(url, Path(temporary) / "archive", None)
+    Those that arrive are removed from `needed`.
+    """
+    url = ARCHIVE_URL.format(repository=download.repository, commit=download.commit)
+    unpack = partial(_unpack, needed=needed, folder=folder)
+    if download.archive:
+        downloader.download(url, unpack, limit=MAX_FILE_BYTES)
+        if needed:
+            raise InputError(f"The archive lacks {next(iter(needed))}.", REMEDY, file=url)
+    elif "archive" not in download.model_fields_set and len(needed) > MOST_SINGLE_FILES:
         try:
-            with tarfile.open(Path(temporary) / "archive") as archive:
-                for member in archive:
-                    name = member.name.partition("/")[2]
-                    if (
-                        name in waiting
-                        and member.size <= MAX_FILE_BYTES
-                        and (stream := archive.extractfile(member))
-                    ):
-                        with atomic(folder / name) as scratch:
-                            scratch.write_bytes(stream.read())
-                            _verify(scratch, waiting.pop(name), f"{url}: {name}")
-        except (tarfile.TarError, EOFError, zlib.error) as error:
-            raise InputError(f"The archive is damaged: {error}.", _REMEDY, file=url) from None
-    if waiting:
-        raise InputError(f"The archive lacks {next(iter(waiting))}.", _REMEDY, file=url)
+            downloader.download(url, unpack, limit=LARGEST_UNASKED_ARCHIVE)
+        except DownloadError as error:
+            print(paragraph(f"The archive did not serve. {error.problem} Trying file by file."))
 
 
-def _verify(path: Path, sha: str, source: str) -> None:
-    if digest_path(path) != sha:
-        raise _altered(source)
+def _unpack(body: Body, needed: dict[str, str], folder: Path) -> None:
+    """Read an archive as far as the last file needed. Its own bytes change, so check the files."""
+    try:
+        with tarfile.open(fileobj=body, mode="r|gz") as archive:  # type: ignore[call-overload]
+            for member in archive:
+                name = member.name.partition("/")[2]
+                if name in needed and member.isfile() and member.size <= MAX_FILE_BYTES:
+                    _keep(archive.extractfile(member), folder / name, needed[name])
+                    del needed[name]
+                if not needed:
+                    break
+    except tarfile.TarError as error:
+        raise ConnectionError(f"The archive is damaged: {error}.") from None
 
 
-def _altered(source: str) -> InputError:
-    return InputError(
-        "The file does not match its SHA-256 checksum: it was cut short or altered.",
-        _REMEDY,
-        file=source,
-    )
+def _copy(source: Path, target: Path, sha: str) -> None:
+    try:
+        with source.open("rb") as stream:
+            _keep(stream, target, sha)
+    except FileNotFoundError:
+        remedy = "Check FAIRTRAIN_MIRROR, or unset it to download the corpus."
+        raise InputError("The mirror lacks this file.", remedy, file=source) from None
+    except ConnectionError as error:
+        raise InputError(str(error), "Copy it to the mirror again.", file=source) from None
+
+
+def _keep(stream: IO[bytes] | Body, target: Path, sha: str) -> None:
+    with atomic(target) as scratch:
+        with scratch.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        if digest_path(scratch) != sha:
+            raise ConnectionError(
+                f"{target.name} does not match its SHA-256 checksum: it was cut short or altered."
+            )

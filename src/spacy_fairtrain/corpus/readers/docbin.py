@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...doc_data import SPANS_KEY, VALUE_KEY, is_unchecked, span_key
+from ...doc_data import SPANS_KEY, VALUE_KEY, drawn, is_unchecked, span_key
 from ..records import Annotation, Record
 from ..sources import MAX_FILE_BYTES, SourceFile
 from .base import Format, Priority
@@ -14,7 +14,7 @@ from .options import ReadOptions
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn", "sampling_weight")
+_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn")
 _NO_METADATA = (
     "meta",
     "span_attributes",
@@ -73,7 +73,8 @@ def _passages(file: SourceFile, options: ReadOptions) -> Iterator[tuple[Record, 
             _read_tags(doc, record)
         elif options.wants_classes and doc.cats and not options.label:
             _read_classes(doc, record, options)
-        offset = doc.user_data.get("offset")
+        # A drawn passage has a weight of its own, even where it happens to adjoin another.
+        offset = None if drawn(doc) else doc.user_data.get("offset")
         yield record, offset if isinstance(offset, int) and "id" in doc.user_data else None
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .cutting import count_words, cut_text
+from .cutting import count_words, cut_text, passage_end
 
 LONGEST_WHOLE = 3000
 """A text with more words than this is a book."""
@@ -44,8 +44,10 @@ def sample_places(text: str, count: int) -> list[tuple[int, int]]:
 def _passage_within(text: str, first: int, last: int, size: int) -> tuple[int, int]:
     """Find a passage of whole sentences in the middle of a stretch of the text."""
     start = max(first, (first + last - size) // 2 - size // 8)
-    start += next(cut_text(text[start : start + size // 2], size // 8))[1]
-    end = start + next(cut_text(text[start : min(last, start + size + size // 4)], size))[1]
+    start = passage_end(text, start, size // 8)
+    end = passage_end(text, start, size)
+    if end > min(last, start + size + size // 4):  # no sentence ends in time
+        end = passage_end(text, min(last, start + size) - size // 8, size // 24 + 1)
     return start, end
 
 

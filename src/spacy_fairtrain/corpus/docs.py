@@ -10,7 +10,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..cutting import WITHOUT_SPACES, cut_text
+from ..cutting import CUTS, WITHOUT_SPACES, cut_text
 from ..doc_data import span_key
 from ..tasks import Task
 from .ledger import Ledger
@@ -28,10 +28,13 @@ def make_docs(
     size: int | None = None,
 ) -> Iterator[Doc]:
     """Turn a record into one Doc or, for spans and tags with a `size`, into passages."""
-    for start, end, annotations in _passages(record, task, size):
+    for start, end, annotations, cuts in _passages(record, task, size):
         doc = _tokenize(record, nlp, start, end)
         place = {"id": record.id, "offset": record.offset + start}
         data = {**record.user_data, **place, "meta": dict(record.meta)}
+        data.pop(CUTS, None)  # a DocBin that is read again brings its own
+        if cuts:
+            data[CUTS] = cuts
         if record.unchecked:
             data["unchecked"] = True
         if record.question:
@@ -56,16 +59,23 @@ def make_docs(
 
 def _passages(
     record: Record, task: Task, size: int | None
-) -> Iterator[tuple[int, int, list[Annotation]]]:
-    """Yield the start, the end and the annotations of each passage."""
+) -> Iterator[tuple[int, int, list[Annotation], list[int]]]:
+    """Yield the start, the end and the annotations of each passage, and the cuts within it.
+
+    A Doc cannot hold half of a span. So where `annotate` would cut through one, the two passages
+    stay one Doc, which a model is still made to read as two.
+    """
     if size is None or task.keeps_texts_whole:
-        yield 0, len(record.text), record.annotations
+        yield 0, len(record.text), record.annotations, []
         return
     keep_whole = [(span.start, span.end) for span in record.annotations]
     keep_whole += (record.tokens or []) + record.keep_whole
     starts = [span.start for span in record.annotations]
+    cuts = [cut for cut, _ in cut_text(record.text, size, (), record.sentence_starts)]
     for start, end in cut_text(record.text, size, keep_whole, record.sentence_starts):
-        yield start, end, record.annotations[bisect_left(starts, start) : bisect_left(starts, end)]
+        annotations = record.annotations[bisect_left(starts, start) : bisect_left(starts, end)]
+        within = cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]
+        yield start, end, annotations, [cut - start for cut in within]
 
 
 def token_advice(ledger: Ledger, nlp: Language, tokens: str) -> str:

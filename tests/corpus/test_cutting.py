@@ -94,7 +94,7 @@ def test_a_gold_passage_notes_the_cut_that_its_span_kept_away(tmp_path):
     text = "They read the poem called Come home! Come now! aloud to all the children there."
     span = [text.index("Come home"), text.index(" aloud"), "WORK"]
     path = write_jsonl(tmp_path / "a.jsonl", [{"id": "a", "text": text, "spans": [span]}])
-    first, _ = convert(CorpusFile(source=str(path), task="ner", passage_characters=40)).docs[:2]
+    first = convert(CorpusFile(source=str(path), task="ner", passage_characters=40)).docs[0]
     assert [each.text for each in first.ents] == ["Come home! Come now!"]
     assert first.user_data["cuts"] == [text.index("Come now")]
 

@@ -6,7 +6,6 @@ from typing import Any
 from .. import books
 from ..cutting import count_words
 from .ledger import NOTED, Ledger
-from .near_copies import book_sketch
 from .records import Record
 from .units import text_key
 
@@ -16,7 +15,7 @@ def sample_book(record: Record) -> None:
     text = record.text
     if "book" in record.user_data or not books.is_book(text):
         return
-    facts = {"key": text_key([text]), "words": count_words(text), "sketch": book_sketch(text)}
+    facts = {"key": text_key([text]), "words": count_words(text)}
     record.user_data["book"] = facts
     _keep(record, books.passages_of(text, None))
 

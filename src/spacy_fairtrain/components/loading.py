@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 import spacy
@@ -10,11 +12,20 @@ from spacy.tokens import Doc
 from thinc.api import require_gpu
 
 from ..errors import InputError
-from ..spacy_internals import TRANSFORMER_OUTPUT
 from .backend import use_fast_matrices
 from .cache import ArrayCache
 from .encoder import FrozenEncoder
-from .reading import TextReading, TextWithData, blank_doc
+from .passages import (
+    DIVIDER,
+    JOINER,
+    divided,
+    divider_config,
+    drop_states,
+    joined,
+    passage_pipes,
+    reading_of,
+)
+from .reading import PassageReading, TextReading, TextWithData, blank_doc
 
 
 def select_device(gpu_id: int) -> None:
@@ -37,6 +48,9 @@ def load_model(name: str | Path, *, gpu_id: int = -1, cache: Path | None = None)
     for _, pipe in nlp.pipeline:
         if cache and isinstance(pipe, FrozenEncoder):
             pipe.cache = ArrayCache(cache)
+    if (reading := TextReading.of(nlp.meta)) and not passage_pipes(nlp):  # an earlier release's
+        nlp.add_pipe(DIVIDER, "divider", first=True, config=divider_config(reading))
+        nlp.add_pipe(JOINER, "joiner")
     return use_fast_matrices(nlp)
 
 
@@ -47,13 +61,18 @@ def blank_docs(nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
 def predict(
     nlp: Language, texts: Iterable[TextWithData], batch_size: int | None = None
 ) -> Iterator[Doc]:
-    """Yield a predicted Doc for each text, read as the model read in training."""
-    if reading := TextReading.of(nlp.meta):
-        docs = reading.predict(nlp, texts)
+    """Yield a predicted Doc for each text, read as the model read in training.
+
+    The texts come from our readers, so their paratext is left out and, for spans and tags, they
+    are passages. A book's Doc holds only its sample, which spares tokenizing the rest.
+    """
+    reading = reading_of(nlp)
+    if isinstance(reading, TextReading):
+        reading, batch_size = replace(reading, paratext="keep"), None
+        texts = starmap(reading.sampled, texts)
     else:
-        docs = nlp.pipe(blank_docs(nlp, texts), batch_size=batch_size)
-    for doc in docs:
-        # An encoder's states are many times the size of the Doc.
-        doc.tensor = doc.tensor[:0].copy()
-        doc.user_data.pop(TRANSFORMER_OUTPUT, None)
+        reading = PassageReading()
+    parts = divided(nlp, reading, blank_docs(nlp, texts))
+    for doc in joined(nlp.pipe(parts, batch_size=batch_size, disable=passage_pipes(nlp))):
+        drop_states(doc)
         yield doc

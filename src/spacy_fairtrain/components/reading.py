@@ -1,30 +1,32 @@
-"""How a model for whole texts reads them: a book in passages, and perhaps without its names."""
+"""How a model reads a long text: in which passages, and how their results become one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 
 from .. import books
-from ..batches import batches_of_size
-from ..cutting import count_words
+from ..cutting import CUTS, count_words, cut_text
 from ..doc_data import VALUE_KEY, questions_of
 from ..tasks import Task, get_task
+from .paratext import own_text
 
 TextWithData = tuple[str, dict[str, Any]]
 """A text and its user data, which group thresholds need."""
 
 COVERAGE = 0.9
-_CHARACTERS_TOGETHER = 300_000
+_OF_A_TOKEN = ("TAG", "POS", "MORPH", "LEMMA")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TextReading:
-    """A trained model keeps this in its meta, so that it always reads as it did in training."""
+    """For classes and numbers: a book as a sample of passages, and perhaps without its names."""
 
     task: str
     most_passages: int = books.MOST_PASSAGES
@@ -33,6 +35,9 @@ class TextReading:
     """For numbers, how far nine predictions in ten are off at most."""
     pairs: bool = False
     """Whether each text is a pair, which is read whole however long it is."""
+    paratext: str = "keep"
+    pool: bool = True
+    """False for a model that learnt from each book's sample in one piece."""
 
     @classmethod
     def of(cls, meta: Mapping[str, Any]) -> Self | None:
@@ -40,26 +45,9 @@ class TextReading:
         return cls(**stored) if stored else None
 
     def to_meta(self) -> dict[str, Any]:
-        meta = asdict(self)
-        if not self.pairs:  # an earlier release does not know this key
-            del meta["pairs"]
-        return meta
+        return asdict(self)
 
-    def predict(self, nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
-        """Yield a Doc for each text. A book's holds its sample, and its passages' pooled scores."""
-        divided = (self._divided(text, data) for text, data in texts)
-        for batch in batches_of_size(divided, _CHARACTERS_TOGETHER, lambda each: len(each[0])):
-            blanks = [
-                blank_doc(nlp, passage, data)
-                for text, data in batch
-                for passage in passages_to_read(text, data, mask_names=self.mask_names)
-            ]
-            done = iter(nlp.pipe(blanks))
-            for text, data in batch:
-                count = len(data["book"]["lengths"]) if "book" in data else 1
-                yield self._joined(nlp, text, data, [next(done) for _ in range(count)])
-
-    def _divided(self, text: str, data: dict[str, Any]) -> TextWithData:
+    def sampled(self, text: str, data: dict[str, Any]) -> TextWithData:
         """Replace a book by its sample, and describe that in the data."""
         if self.pairs or ("book" not in data and not books.is_book(text)):
             return text, data
@@ -71,18 +59,84 @@ class TextReading:
         }
         return "".join(passage for _, passage in passages), data | {"book": book}
 
-    def _joined(self, nlp: Language, text: str, data: dict[str, Any], parts: list[Doc]) -> Doc:
-        doc = parts[0]
-        if "book" in data or self.mask_names:
-            doc = blank_doc(nlp, text, data)
-            doc.cats = parts[0].cats
-        if "book" in data:
-            doc.cats = pooled([part.cats for part in parts], get_task(self.task))
-            doc.user_data["book"]["cats"] = [part.cats for part in parts]
+    def divide(self, nlp: Language, doc: Doc) -> list[Doc]:
+        """Make the Docs that the model reads. A book's user data gain the places of its sample."""
+        if CUTS in doc.user_data:  # a passage that was prepared for training
+            return [doc]
+        whole, data = doc.text, dict(doc.user_data)
+        if "book" in data and sum(data["book"]["lengths"]) != len(whole):
+            del data["book"]  # left by an earlier run over this Doc
+        first, last = 0, len(whole)
+        if self.paratext == "leave_out" and "book" not in data:
+            first, last = own_text(whole)
+        text, data = self.sampled(whole[first:last], data)
+        passages = passages_to_read(text, data, mask_names=self.mask_names) if self.pool else [text]
+        if book := data.pop("book", None):
+            doc.user_data["book"] = book | {"starts": [first + at for at in book["starts"]]}
+        return [doc] if passages == [whole] else [blank_doc(nlp, each, data) for each in passages]
+
+    def join(self, doc: Doc, parts: Sequence[Doc]) -> None:
+        cats = [dict(part.cats) for part in parts]
+        if not all(cats):  # the classifier is disabled, or the text is empty
+            return
+        doc.cats.update(pooled(cats, get_task(self.task)) if len(cats) > 1 else cats[0])
+        if "book" in doc.user_data and self.pool:
+            doc.user_data["book"]["cats"] = cats
         if self.margin is not None:
             value = doc.cats[VALUE_KEY]
             doc.user_data["interval"] = [value - self.margin, value + self.margin]
-        return doc
+
+
+@dataclass(frozen=True)
+class PassageReading:
+    """For spans and tags: all of a text, passage by passage."""
+
+    characters: int | None = None
+    """The size of a passage, or None for texts that are passages already."""
+
+    def divide(self, nlp: Language, doc: Doc) -> list[Doc]:
+        cuts = doc.user_data.get(CUTS)
+        if cuts is None and self.characters:
+            cuts = [cut for cut, _ in cut_text(doc.text, self.characters)][1:]
+        if not cuts:
+            return [doc]
+        starts, norms = [token.idx for token in doc], doc.to_array("NORM")
+        edges = sorted({0, len(doc), *(bisect_right(starts, cut) - 1 for cut in cuts)})
+        parts = []
+        for first, last in pairwise(edges):
+            tokens = doc[first:last]
+            words, spaces = [t.text for t in tokens], [bool(t.whitespace_) for t in tokens]
+            part = Doc(doc.vocab, words, spaces, user_data=dict(doc.user_data))
+            parts.append(part.from_array(["NORM"], norms[first:last]))
+        return parts
+
+    def join(self, doc: Doc, parts: Sequence[Doc]) -> None:
+        """Copy the passages' entities, spans with their scores, and tags."""
+        if parts[0] is doc:
+            return
+        shifts = np.cumsum([0, *map(len, parts)]).tolist()
+
+        def moved(groups: Sequence[Any]) -> list[Span]:
+            return [
+                Span(doc, shift + span.start, shift + span.end, span.label, span.kb_id)
+                for shift, group in zip(shifts, groups, strict=False)
+                for span in group
+            ]
+
+        if any(part.has_annotation("ENT_IOB") for part in parts):
+            doc.set_ents(moved([part.ents for part in parts]))
+        for key in {key for part in parts for key in part.spans}:
+            groups = [part.spans.get(key, SpanGroup(part)) for part in parts]
+            scores = [float(score) for group in groups for score in group.attrs.get("scores", ())]
+            spans = moved(groups)
+            attrs = {"scores": scores} if len(scores) == len(spans) else {}
+            doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
+        for name in _OF_A_TOKEN:
+            if any(part.has_annotation(name) for part in parts):
+                doc.from_array([name], np.concatenate([part.to_array(name) for part in parts]))
+
+
+Reading = TextReading | PassageReading
 
 
 def blank_doc(nlp: Language, text: str, data: Mapping[str, Any]) -> Doc:
@@ -101,7 +155,8 @@ def passages_to_read(text: str, data: Mapping[str, Any], *, mask_names: bool) ->
 def unsolved(nlp: Language, gold: Doc) -> Example:
     """Make an example in which the model sees a gold Doc's text and its question, if it has one."""
     asked = {"questions": questions_of(gold)} if questions_of(gold) else {}
-    return Example(blank_doc(nlp, gold.text, asked), gold)
+    cuts = {CUTS: gold.user_data.get(CUTS, [])}
+    return Example(blank_doc(nlp, gold.text, asked | cuts), gold)
 
 
 def in_passages(nlp: Language, gold: Doc, *, mask_names: bool = False) -> list[Example]:
@@ -115,6 +170,7 @@ def in_passages(nlp: Language, gold: Doc, *, mask_names: bool = False) -> list[E
         blank = nlp.tokenizer(passage)
         reference = blank.copy()
         reference.cats, reference.user_data = gold.cats, data | {"passages": len(passages)}
+        blank.user_data[CUTS] = []
         examples.append(Example(blank, reference))
     return examples
 

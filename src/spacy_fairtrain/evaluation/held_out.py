@@ -52,7 +52,7 @@ class HeldOut:
 
 def predict_examples(nlp: Language, gold: Sequence[Doc]) -> list[Example]:
     """Run a model on the texts and metadata of gold Docs, hiding their annotations."""
-    kept = ("id", "unit", "offset", "meta", "book", "questions")
+    kept = ("id", "unit", "offset", "meta", "book", "questions", "cuts")
     texts = (
         (doc.text, {key: doc.user_data[key] for key in kept if key in doc.user_data})
         for doc in gold

@@ -37,6 +37,11 @@ class Metric:
         """Whether its numerator and denominator mean anything to a reader."""
         return bool(self.numerator)
 
+    @property
+    def largest_change(self) -> float:
+        """How far apart two values of it can be."""
+        return self.limits[1] - self.limits[0]
+
 
 def _ones(*names: str) -> dict[str, float]:
     return dict.fromkeys(names, 1.0)

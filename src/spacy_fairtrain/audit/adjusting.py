@@ -96,7 +96,7 @@ def _compare(first: Sequence[_Cell], second: Sequence[_Cell]) -> Ratios:
     return Ratios(
         group,
         reference,
-        np.nan_to_num(correlation, posinf=0, neginf=0),
+        np.clip(np.nan_to_num(correlation, posinf=0, neginf=0), -1, 1),
         joint_freedom(group, reference),
         on_ratio**2 @ copies,
     )

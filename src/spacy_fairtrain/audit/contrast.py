@@ -14,7 +14,7 @@ from ..values import find_name
 from .allowance import level_for
 from .averages import label_means
 from .borrowing import estimate_together
-from .counts import Cells, Items, effective_weights, errors_by_item
+from .counts import Cells, errors_by_item
 from .examples import metadata_column, units_of
 from .groups import Options, make_groups, whole
 from .intervals import Array, Rates, Sample, compare
@@ -35,11 +35,6 @@ def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
             return block
     nothing = {name: np.zeros_like(values) for name, values in blocks[0].counts.items()}
     return blocks[0]._replace(counts=nothing)  # these texts neither have the label nor are given it
-
-
-def _errors(block: Block, items: Items, groups: Array) -> Array:
-    weights = items.weights if items.sampling is None else effective_weights(items.sampling, groups)
-    return np.asarray(errors_by_item(block) * weights)
 
 
 class Estimate(NamedTuple):
@@ -91,7 +86,7 @@ class Scores:
         scores = cls({}, block.metrics[0])
         for name, attribute in {ALL: whole(len(docs)), **attributes}.items():
             by_group = Cells(items, attribute.codes, len(attribute.names)).samples(block)
-            errors = _errors(block, items, attribute.codes)
+            errors = errors_by_item(block) * items.counted(attribute.codes)
             for number, group in enumerate(attribute.names):
                 scores.samples[name, group] = by_group[number]
                 scores.errors[name, group] = errors[attribute.codes == number]
@@ -128,7 +123,9 @@ class Scores:
             paired_noise(self.samples[key], other.samples[key], changes).plus(seeds).reach(level)
         )
         difference = float(self._rates[key].value[0] - other._rates[key].value[0])
-        return Estimate(difference, difference - reach, difference + reach)
+        most = METRICS[self.metric].largest_change
+        ends = np.clip([difference - reach, difference + reach], -most, most)
+        return Estimate(difference, *ends.tolist())
 
     def clear_gap(
         self, other: Self, comparisons: int, key: Key = (ALL, ALL), seeds: Noise = NO_NOISE

@@ -25,6 +25,13 @@ class Items:
     def sampling_of(self, items: Array | list[int]) -> Array | None:
         return None if self.sampling is None else self.sampling[items]
 
+    def counted(self, groups: Array | None = None) -> Array:
+        """Return how much each item counts within its group, or else among all."""
+        if self.sampling is None:
+            return self.weights
+        groups = np.zeros(len(self.weights), dtype=int) if groups is None else groups
+        return np.asarray(self.weights * effective_weights(self.sampling, groups))
+
 
 def effective_weights(weights: Array, groups: Array) -> Array:
     """Scale sampling weights so that each group's add up to its effective size (Kish).

@@ -85,8 +85,8 @@ class Rates(Columns):
         p, k = self.value, t**2 / (self.size * growth)
         half = np.sqrt(k * p * (1 - p) + k**2 / 4)
         spread = t * np.sqrt(self.variance / growth)
-        low = np.where(p == 0, 0, (p + k / 2 - half) / (1 + k))
-        high = np.where(p == 1, 1, (p + k / 2 + half) / (1 + k))
+        low = np.where(p == 0, 0, np.maximum((p + k / 2 - half) / (1 + k), 0))
+        high = np.where(p == 1, 1, np.minimum((p + k / 2 + half) / (1 + k), 1))
         return np.where(self.proportion, low, p - spread), np.where(
             self.proportion, high, p + spread
         )

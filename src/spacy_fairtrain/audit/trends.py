@@ -102,6 +102,7 @@ def trend_points(
             places = np.bincount(step, below * scale.places) / sizes
             values = np.bincount(step, sample.numerators[0] * sample.copies) / sizes
             fitted = line.at_middle + line.value * (places - line.middle)
+            fitted = np.clip(fitted, *METRICS[task.headline_metric].limits)
             points = zip(places, values, sizes, fitted, strict=True)
             rows += [(name, block.label, task.headline_metric, *each) for each in points if each[2]]
     return pd.DataFrame(rows, columns=[*_KEYS[:3], "place", "value", "denominator", "fitted"])
@@ -153,17 +154,21 @@ def _slope(w: Array, wx: Array, wxx: Array, wy: Array, wxy: Array) -> Array:
     return np.asarray((wxy - wx * wy / w) / (wxx - wx**2 / w))
 
 
+@quietly
 def judge_trends(keys: pd.DataFrame, slopes: Slopes, alpha: Array, task: Task) -> pd.DataFrame:
     """Make the table of trends."""
-    low, high = slopes.interval()
     metrics = [METRICS[name] for name in keys["metric"]]
+    # A straight line can run past the ends of a score's range, which no score does.
+    lengths = (keys["last"] - keys["first"]).to_numpy(dtype=float)
+    steepest = np.array([metric.largest_change for metric in metrics]) / lengths
+    slope, low, high = np.clip([slopes.value, *slopes.interval()], -steepest, steepest)
     reasons = {
         f"there are fewer than {_FEWEST_UNITS} units": slopes.units < _FEWEST_UNITS,
         "nearly all units have the same value": ~slopes.estimable,
     }
     clear = slopes.is_clear(alpha)
     return keys[_KEYS[:3]].assign(
-        slope=slopes.value,
+        slope=slope,
         low=low,
         high=high,
         first=keys["first"].astype(float),

@@ -52,7 +52,7 @@ def change_with_interval(change: float, low: float, high: float, metric: Metric)
     if not _is_share(metric):
         return with_interval(change, low, high)
     # A straight line can run past the ends of a score's range, which no score does.
-    most = metric.limits[1] - metric.limits[0]
+    most = metric.largest_change
     change, low, high = (100 * min(max(each, -most), most) for each in (change, low, high))
     return f"{change:+.1f} points [{low:+.1f}, {high:+.1f}]"
 
@@ -60,8 +60,8 @@ def change_with_interval(change: float, low: float, high: float, metric: Metric)
 def largest_gap(rows: Sequence[Comparison]) -> str:
     """Say, rounding up, how large the 95% intervals allow any of these differences to be."""
     reach = max(max(-row.difference_low, row.difference_high) for row in rows)
-    if _is_share(CRITERIA[rows[0].criterion]):
-        points = math.floor(100 * reach) + 1
+    if _is_share(metric := CRITERIA[rows[0].criterion]):
+        points = round(min(math.floor(100 * reach) + 1, 100 * metric.largest_change))
         return f"{points} point{'s' if points > 1 else ''}"
     step = 10.0 ** (math.floor(math.log10(reach)) - 1) if reach else 1
     return f"{(math.floor(reach / step) + 1) * step:,.10g}"

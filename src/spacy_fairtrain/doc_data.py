@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 SPANS_KEY = "sc"
 VALUE_KEY = "value"
 """A text's number is `doc.cats["value"]`, since cats survive every way of storing a Doc."""
+WEIGHT_KEY = "sampling_weight"
 _USUAL_PERSON_LABELS = ("per", "pers", "person", "persname")
 
 
@@ -68,7 +69,16 @@ def is_from_source(doc: "Doc") -> bool:
 
 def sampling_weight(doc: "Doc") -> float:
     """Return how much of the corpus a test Doc stands for, beside the other test Docs."""
-    return float(doc.user_data.get("sampling_weight", 1))
+    return float(doc.user_data.get(WEIGHT_KEY, 1))
+
+
+def sampling_weights(docs: Sequence["Doc"]) -> list[float] | None:
+    """Return the Docs' sampling weights, or None if they all count alike.
+
+    Weights hold within one test set. Beside Docs that have none, they are on no common scale.
+    """
+    weights = [float(doc.user_data[WEIGHT_KEY]) for doc in docs if WEIGHT_KEY in doc.user_data]
+    return weights if len(weights) == len(docs) and len(set(weights)) > 1 else None
 
 
 def span_scores(doc: "Doc", spans_key: str = SPANS_KEY) -> dict[tuple[int, int, str], float]:

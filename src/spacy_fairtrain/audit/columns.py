@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..doc_data import WEIGHT_KEY
 from ..errors import InputError, listing
 from ..replies import without_reasoning
 from ..tasks import Task
 from ..tasks.counts import Array
-from ..values import parse_numbers, require_name
+from ..values import find_name, parse_numbers, require_name
 from .groups import Coded, as_text, coded
 
 
@@ -52,6 +53,16 @@ def numbers_of(frame: pd.DataFrame, name: str, decimal: str | None) -> Array:
         values = np.array([parsed.get(text, np.nan) for text in texts.names])[texts.codes]
     refuse_rows(frame, name, ~np.isfinite(values), "hold no number")
     return np.asarray(values)
+
+
+def sampling_of(frame: pd.DataFrame, decimal: str | None) -> Array | None:
+    """Return the rows' sampling weights, if the table has them and they differ."""
+    name = find_name(WEIGHT_KEY, map(str, frame.columns))
+    if name is None:
+        return None
+    weights = numbers_of(frame, name, decimal)
+    refuse_rows(frame, name, weights <= 0, "are not above zero")
+    return weights if np.ptp(weights) else None
 
 
 def texts_of(

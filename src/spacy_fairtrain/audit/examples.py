@@ -1,17 +1,18 @@
 """Auditing spaCy Examples, for every task."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..bins import Bins
-from ..doc_data import SPANS_KEY, drawn, is_unchecked, meta_of, sampling_weight
+from ..doc_data import SPANS_KEY, WEIGHT_KEY, drawn, is_unchecked, meta_of, sampling_weights
 from ..errors import InputError
 from ..metrics import ALL
 from ..notes import auditing
 from ..tasks import Task, get_task
-from ..tasks.counts import Counts
+from ..tasks.counts import Counts, confusion_rows
 from ..values import field_values, find_name, name_key, require_name
 from .analysis import analyse
 from .counts import Items
@@ -94,7 +95,7 @@ def audit_examples(
         matching=matching, spans_key=spans_key, person_labels=person_labels
     )
     notes: list[str] = []
-    scored = _checked_only(annotated_only(examples, kind, notes), notes)
+    scored = scorable(examples, kind, notes)
     if matching != "exact" and not kind.has_setting("matching"):
         notes.append(auditing.matching_has_no_effect(task))
     docs = [example.reference for example in scored]
@@ -103,6 +104,8 @@ def audit_examples(
     items, unit = units_of(docs, unit, notes)
     on_predictions = kind.check_predictions(scored)
     counts = kind.count(scored, _known_names(docs, training_names))
+    if items.sampling is not None and counts.confusion:
+        counts.confusion = _weighted_confusion(scored, kind, items)
     rules = named_apart(mention_groups or {}, groups)
     mentions = group_mentions(scored, kind, rules, items, options, notes)
     notes += on_predictions
@@ -124,6 +127,11 @@ def audit_examples(
         notes=notes,
         mentions=mentions,
     )
+
+
+def scorable(examples: Iterable["Example"], task: Task, notes: list[str]) -> list["Example"]:
+    """Keep the examples whose gold Doc a person has annotated for this task."""
+    return _checked_only(annotated_only(examples, task, notes), notes)
 
 
 def annotated_only(examples: Iterable["Example"], task: Task, notes: list[str]) -> list["Example"]:
@@ -166,11 +174,24 @@ def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:
 def units_of(docs: Sequence["Doc"], unit: str | None, notes: list[str]) -> tuple[Items, str | None]:
     """Return each Doc's unit and the word for it: a field, or else what conversion recorded."""
     codes, word = _unit_codes(docs, unit, notes)
-    sampling = np.array([sampling_weight(doc) for doc in docs])
-    if len(set(sampling.tolist())) < 2:
+    if (sampling := sampling_weights(docs)) is None:
+        if 0 < sum(WEIGHT_KEY in doc.user_data for doc in docs) < len(docs):
+            notes.append(auditing.weights_set_aside())
         return Items(np.ones(len(docs)), codes), word
     notes.append(auditing.passages_weighted())
-    return Items(np.ones(len(docs)), codes, sampling), word
+    return Items(np.ones(len(docs)), codes, np.array(sampling)), word
+
+
+def _weighted_confusion(
+    examples: Sequence["Example"], task: Task, items: Items
+) -> list[tuple[str, str, float]]:
+    """Add up the confusion matrices of the examples with each weight, which are few."""
+    weights, totals = items.counted(), defaultdict[tuple[str, str], float](float)
+    for weight in np.unique(weights).tolist():
+        alike = [examples[position] for position in np.flatnonzero(weights == weight)]
+        for gold, predicted, count in task.count(alike).confusion:
+            totals[gold, predicted] += weight * count
+    return confusion_rows(totals)
 
 
 def _unit_codes(

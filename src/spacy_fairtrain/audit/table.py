@@ -26,7 +26,7 @@ from ..tasks.counts import (
 from ..tasks.generation import Generation
 from ..values import split_labels
 from .analysis import analyse
-from .columns import column_of, labels_of, numbers_of, refuse_rows, texts_of
+from .columns import column_of, labels_of, numbers_of, refuse_rows, sampling_of, texts_of
 from .counts import Items
 from .fields import Fields, read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
@@ -74,7 +74,7 @@ def audit_table(
     """Audit a table of predictions, with a row for each text.
 
     Args:
-        frame: The table.
+        frame: The table. A column `sampling_weight` says how many texts each row stands for.
         gold: The column of true labels, numbers or texts. Generated text may have several.
         predicted: The column of predicted ones.
         groups: The columns to compare by.
@@ -161,6 +161,8 @@ def count_table(
     columns = {name: coded(column_of(frame, name)) for name in options.fields(groups)}
     unit_names = coded(column_of(frame, unit)) if unit else None
     units = unit_codes(unit, unit_names, notes) if unit and unit_names else None
+    if (sampling := sampling_of(frame, options.decimal)) is not None:
+        notes.append(auditing.passages_weighted())
     if isinstance(kind, Generation):
         texts = texts_of(frame, golds, predicted)
         merged, counts = _unmerged(len(frame)), kind.count_texts(*texts)
@@ -176,9 +178,12 @@ def count_table(
         named = [options.positive, *(probability if isinstance(probability, Mapping) else ())]
         answers[1] = folded_column(answers[0], answers[1], kind, named, notes)
         codes = [column.codes for column in (*answers, *columns.values())]
-        merged = _merge_rows(codes if units is None else [*codes, units])
+        merged = _unmerged(len(frame))
+        if sampling is None:
+            merged = _merge_rows(codes if units is None else [*codes, units])
         truth, guess = (column.take(merged.first_rows) for column in answers)
-        counts, decisions = _count_classes(truth, guess, merged.sizes, kind, options, notes)
+        sizes = Items(merged.sizes, None, sampling).counted()
+        counts, decisions = _count_classes(truth, guess, sizes, kind, options, notes)
         if probability:
             counts.forecasts = _forecasts(
                 frame, probability, decisions, merged.item_of_row, options
@@ -186,7 +191,7 @@ def count_table(
     columns = {name: column.take(merged.first_rows) for name, column in columns.items()}
     unit_names = unit_names and unit_names.take(merged.first_rows)
     attributes, fields = read_fields(columns, groups, unit_names, merged.sizes, options, notes)
-    items = Items(merged.sizes, None if units is None else units[merged.first_rows])
+    items = Items(merged.sizes, None if units is None else units[merged.first_rows], sampling)
     return CountedTable(
         kind, counts, items, merged.item_of_row, attributes, fields, unit, options, notes
     )
@@ -264,11 +269,13 @@ def _count_classes(
 
 def _confusion(
     truth: Array, guess: Array, sizes: Array, labels: list[str]
-) -> list[tuple[str, str, int]]:
+) -> list[tuple[str, str, float]]:
     count = len(labels)
     matrix = np.bincount(truth * count + guess, sizes, count**2).reshape(count, count)
+    if (matrix == matrix.round()).all():
+        matrix = matrix.astype(int)
     return [
-        (labels[row], labels[column], int(matrix[row, column]))
+        (labels[row], labels[column], matrix[row, column].item())
         for row, column in np.argwhere(matrix)
     ]
 

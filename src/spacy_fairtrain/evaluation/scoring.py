@@ -13,18 +13,19 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..audit.contrast import Scores
-from ..audit.examples import audit_examples
+from ..audit.examples import audit_examples, scorable
 from ..audit.mentions import MentionGroup, word_list_group
 from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
 from ..audit.withdrawing import without_conclusions
 from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
-from ..doc_data import SPANS_KEY
+from ..doc_data import SPANS_KEY, WEIGHT_KEY
 from ..files import staged, write_csv
 from ..notes import auditing
 from ..outputs import PREDICTIONS
 from ..tasks import Task, all_tasks
+from ..tasks.weighted_scores import weights_of
 from ..training.changes import read_pairs
 from .baseline import against_baseline, signs_of_a_name_list
 from .correlation import correlation_note, correlation_rows
@@ -86,13 +87,18 @@ def evaluate_model(
         for doc in (example.predicted for example in examples):
             doc.spans[SPANS_KEY] = doc.spans.get(spans_key, [])
     evaluation = evaluate([HeldOut(examples, list(train))], corpus, unit)
-    evaluation.scores |= _pipeline_scores(nlp, examples, corpus) | {"speed": speed}
+    evaluation.scores = (
+        _pipeline_scores(nlp, examples, corpus) | evaluation.scores | {"speed": speed}
+    )
     evaluation.predictions = [example.predicted for example in examples]
     return evaluation
 
 
 def _pipeline_scores(nlp: Language, examples: list[Example], corpus: CorpusFile) -> dict[str, Any]:
-    """Return spaCy's scores, less the blank that a component leaves for another task's score."""
+    """Return the components' scores, less the blank that one leaves for another task's score."""
+    examples = scorable(examples, corpus.task_kind, [])
+    if weights_of(examples) is not None:  # of which spaCy's components know nothing
+        return {}
     others = {task.score_key for task in all_tasks().values()} - {corpus.task_kind.score_key}
     scores = Scorer(nlp).score(examples)
     return {key: value for key, value in scores.items() if value is not None or key not in others}
@@ -118,9 +124,10 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         training_names=(lambda doc: seen_names[id(doc)]) if knows_training else None,
         **corpus.model_dump(include=AUDIT_KEYS),
     )
+    examples = scorable(examples, task, [])
     scores = task.spacy_scores(examples)
     if knows_training:
-        by_baseline = [each for part in parts for each in part.baseline(task)]
+        by_baseline = scorable((each for part in parts for each in part.baseline(task)), task, [])
         if task.level == "span":
             audit.notes[:0] = signs_of_a_name_list(by_baseline, corpus)
         baseline = scores["baseline"] = against_baseline(examples, by_baseline, audit, corpus, rare)
@@ -137,7 +144,10 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         scores["correlation"] = rows[0]
         audit.notes.insert(0, correlation_note(rows[0]))
     if task.level == "text":
-        evaluation.tables["predictions.csv"] = prediction_rows(examples, task, corpus.groups)
+        rows = evaluation.tables["predictions.csv"] = prediction_rows(examples, task, corpus.groups)
+        if (weights := weights_of(examples)) is not None:
+            for row, weight in zip(rows, weights.tolist(), strict=True):
+                row[WEIGHT_KEY] = weight
         evaluation.tables["passages.csv"] = passage_rows(examples, task)
     return evaluation
 

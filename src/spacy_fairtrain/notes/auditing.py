@@ -102,9 +102,17 @@ def about_file(file: str, remark: str) -> str:
 @note_kind
 def passages_weighted() -> str:
     return (
-        "Small groups had a higher chance of being drawn for testing, and the scores are weighted "
-        "to allow for that. The counts beside a score are then what an even sample of the same "
-        "precision would have. The confusion matrix and the list of errors are not weighted."
+        "The texts had unequal chances of being drawn for testing, and all scores are weighted to "
+        "allow for that. The counts beside a score, and in the confusion matrix, are then what an "
+        "even sample of the same precision would have."
+    )
+
+
+@note_kind
+def weights_set_aside() -> str:
+    return (
+        "Only some of these texts are from a test set with sampling weights, so every text counts "
+        "once. The scores describe these texts. For the pool's, audit that test set alone."
     )
 
 

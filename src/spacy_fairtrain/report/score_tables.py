@@ -133,7 +133,8 @@ def confusion(audit: Audit) -> tuple[Table | None, int]:
         if not (count := counts.get((gold, predicted), 0)):
             return Cell("0", look="zero")
         look = "right" if gold == predicted else ""
-        return Cell(f"{count:,}", look=look, shade=round(45 * count / totals[gold]))
+        shown = f"{count:,.1f}".removesuffix(".0")  # weighted counts need not be whole
+        return Cell(shown, look=look, shade=round(45 * count / totals[gold]))
 
     header = ["annotated", *map(display_name, labels)]
     rows = [[Cell(display_name(gold)), *(cell(gold, each) for each in labels)] for gold in labels]

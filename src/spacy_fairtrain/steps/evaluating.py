@@ -9,6 +9,7 @@ import pandas as pd
 from spacy.training import Example
 
 from ..audit.result import Audit
+from ..doc_data import WEIGHT_KEY
 from ..evaluation.scoring import Evaluation, evaluate_model
 from ..files import read_json
 from ..notebook_html import html_block, html_paragraph, html_table
@@ -62,6 +63,7 @@ class Results:
         numbers = [name for name in table if name.startswith("p(")]
         if self.audit.task_kind.numeric:
             numbers = ["gold", "prediction", "low", "high"]
+        numbers += [WEIGHT_KEY] if WEIGHT_KEY in table else []
         table[numbers] = table[numbers].apply(pd.to_numeric)
         return table
 

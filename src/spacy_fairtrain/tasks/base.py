@@ -153,7 +153,10 @@ class Task(ABC):
 
     @abstractmethod
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
-        """Return the scores that spaCy's own component for this task reports."""
+        """Return the scores that spaCy's own component for this task reports.
+
+        Unlike spaCy's, they allow for sampling weights, as an audit does.
+        """
 
     def flips(self, before: Sequence[Example], after: Sequence[Example]) -> list[tuple[int, int]]:
         """Count, for each text, the predictions that a change to it altered, and all of them."""

@@ -27,6 +27,7 @@ from .counts import (
     unfit_block,
 )
 from .mistakes import Mistake, mistake_on_text
+from .weighted_scores import class_scores, weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -113,9 +114,25 @@ class Classes(Task):
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
         from spacy.scorer import Scorer
 
-        labels = list(dict.fromkeys(label for each in examples for label in each.predicted.cats))
-        settings: dict[str, Any] = {"labels": labels, **options, "multi_label": not self.exclusive}
-        return Scorer.score_cats(examples, "cats", **settings)
+        known = [label for each in examples for label in each.predicted.cats]
+        # spaCy would overlook the texts of a class that the model lacks.
+        gold = [label for each in examples for label, has in each.reference.cats.items() if has]
+        labels = list(options.pop("labels", None) or dict.fromkeys([*known, *gold]))
+        weights = weights_of(examples)
+        if weights is None and NO_LABEL not in labels:
+            options["multi_label"] = not self.exclusive
+            return Scorer.score_cats(examples, "cats", labels=labels, **options)
+        table = self._decisions(examples)
+        columns = {label: table.labels.index(label) for label in labels}
+        blocks = [
+            unfit_block(table.given[:, n])
+            if label == NO_LABEL
+            else class_block(label, table.has[:, n], table.given[:, n], table.known[:, n])
+            for label, n in columns.items()
+        ]
+        probabilities = {label: np.nan_to_num(table.scores[:, n]) for label, n in columns.items()}
+        weights = np.ones(len(examples)) if weights is None else weights
+        return class_scores(blocks, probabilities, weights, exclusive=self.exclusive)
 
     def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
         choices = [annotation.label for annotation in annotations if annotation.label]

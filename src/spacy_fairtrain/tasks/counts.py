@@ -1,6 +1,6 @@
 """Counts for each item and label: all that the statistics know of a task."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -46,7 +46,7 @@ class Forecasts(NamedTuple):
 @dataclass
 class Counts:
     blocks: list[Block]
-    confusion: list[tuple[str, str, int]] = field(default_factory=list)
+    confusion: list[tuple[str, str, float]] = field(default_factory=list)
     forecasts: list[Forecasts] = field(default_factory=list)
 
 
@@ -63,7 +63,7 @@ def empty_tally(items: int, names: Sequence[str]) -> defaultdict[str, dict[str, 
     return defaultdict(lambda: {name: np.zeros(items, dtype="int64") for name in names})
 
 
-def confusion_rows(pairs: Counter[tuple[str, str]]) -> list[tuple[str, str, int]]:
+def confusion_rows(pairs: Mapping[tuple[str, str], float]) -> list[tuple[str, str, float]]:
     return [(gold, predicted, count) for (gold, predicted), count in sorted(pairs.items())]
 
 

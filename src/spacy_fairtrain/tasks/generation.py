@@ -19,6 +19,7 @@ from .annotations import Annotation
 from .base import Task
 from .counts import Array, Block, Counts
 from .mistakes import Mistake
+from .weighted_scores import weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -78,7 +79,9 @@ class Generation(Task):
 
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
         counts = self.count(examples).blocks[0].counts
-        pooled = {name: values.sum(keepdims=True) for name, values in counts.items()}
+        weights = weights_of(examples)
+        weights = np.ones(len(examples)) if weights is None else weights
+        pooled = {name: np.atleast_1d(values @ weights) for name, values in counts.items()}
         return {self.score_key: float(chrf(pooled)[0])}
 
     def _texts(self, examples: Sequence[Example]) -> tuple[References, list[str]]:
@@ -154,7 +157,9 @@ def bleu(counts: Mapping[str, Array]) -> Array:
     shared, given = (
         np.array([counts[f"bleu_{side}_{n}"] for n in _BLEU_ORDERS]) for side in ("shared", "given")
     )
-    smoothed = np.where(shared > 0, shared, 0.5 ** (shared <= 0).cumsum(axis=0))
+    # With sampling weights, less than one n-gram can be given.
+    stand_in = 0.5 ** (shared <= 0).cumsum(axis=0) * np.minimum(given, 1)
+    smoothed = np.where(shared > 0, shared, stand_in)
     mean_precision = _divided(smoothed, given).prod(axis=0) ** (1 / len(_BLEU_ORDERS))
     brevity = np.exp(np.minimum(0, 1 - _divided(counts["bleu_wanted"], counts["bleu_length"])))
     return np.where(shared[0] > 0, brevity * mean_precision, 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from .annotations import Annotation, Copy, krippendorff_alpha
 from .base import CountErrors, Task
 from .counts import Counts, error_block
 from .mistakes import Mistake, mistake_on_text
+from .weighted_scores import weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -106,16 +108,15 @@ class Numbers(Task):
         return lambda doc: doc.cats.update({VALUE_KEY: middle})
 
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
-        pairs = [
-            _gold_and_predicted(each) for each in examples if self.is_annotated(each.reference)
-        ]
-        if not pairs:
+        examples = [each for each in examples if self.is_annotated(each.reference)]
+        if not examples:
             return dict.fromkeys(("mae", "rmse", "r2"))
-        gold, predicted = np.array(pairs).T
-        squared = float(np.mean((predicted - gold) ** 2))
+        gold, predicted = np.array([_gold_and_predicted(each) for each in examples]).T
+        mean = partial(np.average, weights=weights_of(examples))
+        squared, variance = (float(mean((gold - each) ** 2)) for each in (predicted, mean(gold)))
         # Where all gold numbers are equal, R² is 1 or 0, as scikit-learn has it.
-        r2 = 1 - squared / float(gold.var()) if gold.var() else float(squared == 0)
-        return {"mae": float(np.abs(predicted - gold).mean()), "rmse": squared**0.5, "r2": r2}
+        r2 = 1 - squared / variance if np.ptp(gold) else float(squared == 0)
+        return {"mae": float(mean(np.abs(predicted - gold))), "rmse": squared**0.5, "r2": r2}
 
     def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
         return [{"type": "number", "value": {"number": annotations[0].score}}]

@@ -23,6 +23,7 @@ from .annotations import Annotation, Copy
 from .base import CountErrors, Task
 from .counts import Array, Block, Counts, Forecasts
 from .mistakes import Mistake
+from .weighted_scores import weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -204,10 +205,11 @@ class Questions(Task):
         return answer
 
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
-        matches = [_match(each) for each in examples if self.is_annotated(each.reference)]
-        if not matches:
+        examples = [each for each in examples if self.is_annotated(each.reference)]
+        if not examples:
             return dict.fromkeys(("qa_exact_match", "qa_f1"))
-        exact, f1 = np.mean(matches, axis=0).tolist()
+        matches = np.array([_match(each) for each in examples], dtype=float)
+        exact, f1 = np.average(matches, axis=0, weights=weights_of(examples)).tolist()
         return {"qa_exact_match": exact, "qa_f1": f1}
 
 

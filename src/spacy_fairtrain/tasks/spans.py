@@ -19,6 +19,7 @@ from .counts import Array, Counts
 from .mistakes import Mention, Mistake, mistake_on_text, mistake_on_words
 from .span_counting import SpanTally
 from .span_matching import Matched, Prediction, exact_hits, overlapping_hits
+from .weighted_scores import span_prf, weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
@@ -56,6 +57,14 @@ class Spans(Task):
     @abstractmethod
     def _where(self) -> str:
         """Name the attribute of a Doc that holds the spans."""
+
+    @abstractmethod
+    def _score_prefix(self) -> str:
+        """Return what the names of spaCy's scores begin with."""
+
+    @abstractmethod
+    def _unweighted_scores(self, examples: Sequence[Example]) -> dict[str, Any]:
+        """Run spaCy's scorer."""
 
     def _annotated_tokens(self, doc: Doc) -> Array:
         """Mark the tokens of a gold Doc for which it is known whether they lie in a span."""
@@ -114,6 +123,15 @@ class Spans(Task):
             tally.add(item, self.match(example), words, known[item] if known else None)
             tally.add_unplaced(item, [label for label, _ in _unplaced(example)])
         return tally.counts()
+
+    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+        examples = [example for example in examples if self.is_annotated(example.reference)]
+        weights = weights_of(examples)
+        if weights is None and not any(map(_unplaced, examples)):  # which spaCy would overlook
+            return self._unweighted_scores(examples)
+        blocks = self.with_settings(matching="exact").count(examples).blocks
+        weights = np.ones(len(examples)) if weights is None else weights
+        return span_prf(self._score_prefix(), blocks, weights)
 
     def gold_mentions(self, example: Example) -> list[tuple[Span, bool]]:
         match = self.match(example)
@@ -200,7 +218,10 @@ class FlatSpans(Spans):
     def is_annotated(self, doc: Doc) -> bool:
         return doc.has_annotation("ENT_IOB")
 
-    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+    def _score_prefix(self) -> str:
+        return "ents"
+
+    def _unweighted_scores(self, examples: Sequence[Example]) -> dict[str, Any]:
         from spacy.scorer import get_ner_prf
 
         return get_ner_prf(examples)
@@ -227,12 +248,15 @@ class NestedSpans(Spans):
     def is_annotated(self, doc: Doc) -> bool:
         return self.spans_key in doc.spans
 
-    def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+    def _score_prefix(self) -> str:
+        return f"spans_{self.spans_key}"
+
+    def _unweighted_scores(self, examples: Sequence[Example]) -> dict[str, Any]:
         from spacy.scorer import Scorer
 
         return Scorer.score_spans(
             examples,
-            f"spans_{self.spans_key}",
+            self._score_prefix(),
             getter=lambda doc, _: self.spans(doc),
             has_annotation=self.is_annotated,
             allow_overlap=True,

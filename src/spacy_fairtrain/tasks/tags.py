@@ -13,6 +13,7 @@ from .annotations import Annotation
 from .base import Task
 from .counts import CELLS, NONE, Block, Counts, confusion_rows, empty_tally, exclusive_overall
 from .mistakes import Mention, Mistake, mistake_on_words
+from .weighted_scores import rate, weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -92,7 +93,9 @@ class Tags(Task):
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
         from spacy.scorer import Scorer
 
-        return Scorer.score_token_attr(examples, "tag")
+        if (weights := weights_of(examples)) is None:
+            return Scorer.score_token_attr(examples, "tag")
+        return {self.score_key: rate(self.count(examples).blocks[0], "accuracy", weights)}
 
 
 def _tag_pairs(example: Example) -> list[tuple[int, str, str]]:

@@ -73,6 +73,22 @@ def add_audit_arguments(parser: ArgumentParser) -> None:
     add, _ = _section(parser, "reading the predictions")
     add("predicted-field", "NAME", "the column, key or layer that holds them")
     add("predicted-format", "FORMAT", "their format, if it is not detected")
+    add(
+        "predicted-id", "COLUMN", "their column or key of the ids, if it is not found by its values"
+    )
+    add("in-order", None, "pair them with the gold row by row, by no key", action="store_true")
+    add(
+        "missing",
+        None,
+        "what becomes of a text without one (default: wrong, but a missing number stops the audit)",
+        choices=("wrong", "leave_out"),
+    )
+    add(
+        "predicted-offsets",
+        None,
+        "what their offsets count, if not characters",
+        choices=("characters", "utf16", "bytes", "words"),
+    )
     add("probability", "COLUMN", "a table's probability of the positive, or the predicted, label")
     add("spans-key", "KEY", "for spancat, a spaCy pipeline's span group (default: sc)")
     add(
@@ -88,7 +104,7 @@ def add_audit_arguments(parser: ArgumentParser) -> None:
     add("prompt", "TEXT", "what to put before each text for a --model")
 
     add = _add_corpus(parser, "reading the gold")
-    add("id", "COLUMN", "the column or key of the ids, on both sides")
+    add("id", "COLUMN", "the column or key of the ids, if it is not found by its values")
 
 
 def add_count_arguments(parser: ArgumentParser) -> None:
@@ -97,6 +113,7 @@ def add_count_arguments(parser: ArgumentParser) -> None:
     add("output", "DIR", "where the counts or the sample go", type=Path, required=True)
     add("predicted", "COLUMN", "the system's labels", required=True)
     add("gold", "COLUMN", "the checked labels, empty elsewhere (default: gold)", default="gold")
+    add("labels", "A,B", "all the labels, if the checked rows lack some")
     tasks = [task.name for task in all_tasks().values() if task.level == "text" and task.has_labels]
     add("task", "TASK", f"{', '.join(tasks)} (default: textcat)", choices=tasks, default="textcat")
     _add_groups(add)
@@ -134,6 +151,7 @@ def _add_corpus(parser: ArgumentParser, title: str) -> _Add:
     add("label", "COLUMN", "the corpus's column of labels")
     add("metadata", "TABLE", "a table with a row for each document")
     add("format", None, "the corpus's format, if it is not detected")
+    add("divide-at", "ELEMENT", "the TEI element that holds each of a file's many texts, such as u")
     add("layer", None, "the annotation layer, where a file has several")
     _add_files(add)
     for name, texts in (("empty", "with no annotation"), ("unfinished", "annotated in part")):
@@ -178,6 +196,10 @@ def check_audit(args: Namespace) -> None:
         ),
         ("predicted_field", args.predicted, "a --predicted file"),
         ("predicted_format", args.predicted, "a --predicted file"),
+        ("predicted_id", args.predicted and not args.in_order, "a --predicted file with a key"),
+        ("predicted_offsets", is_spans and args.predicted, "spans in a --predicted file"),
+        ("in_order", args.predicted or is_written, "a --predicted file"),
+        ("missing", args.predicted, "a --predicted file or column"),
         ("more_gold", is_written, "the task generation"),
         ("input", is_written, "the task generation"),
         ("prompt", is_written and args.model, "a --model and the task generation"),

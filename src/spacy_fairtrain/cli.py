@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 OUTSIDE_STATUS = 3
 _CORPUS_KEYS = (
     *("source", "pool", "task", "lang", "question", "label", "id", "unit", "format", "encoding"),
-    *("sheet", "decimal", "layer", "matching", "empty_texts", "unfinished_texts"),
+    *("sheet", "decimal", "layer", "matching", "empty_texts", "unfinished_texts", "divide_at"),
 )
 
 
@@ -86,6 +86,7 @@ def _audit(args: argparse.Namespace) -> None:
 
 def _request(args: argparse.Namespace) -> "Request":
     from .systems.fitting import Fitting
+    from .systems.pairing import HowToPair
     from .systems.reading import HowToRead
     from .systems.request import Request, name_systems
 
@@ -114,10 +115,13 @@ def _request(args: argparse.Namespace) -> "Request":
         ),
         fitting=Fitting(
             task=task,
+            pairing=HowToPair(id=args.id, predicted_id=args.predicted_id, in_order=args.in_order),
             rename=_pairs(args.rename_predicted, "rename-predicted"),
             only=_names(args.labels or ""),
             strings_everywhere=args.strings != "once",
             decimal=args.decimal,
+            missing=args.missing,
+            offsets=args.predicted_offsets,
         ),
         gold_columns=args.gold,
         more_gold=args.more_gold,
@@ -145,7 +149,7 @@ def _count(args: argparse.Namespace) -> None:
     )
     size = args.draw if args.draw_each is None else args.draw_each
     if size is None:
-        print(write_counts(table, args.output, args.task, args.checked))
+        print(write_counts(table, args.output, args.task, args.checked, _names(args.labels or "")))
     else:
         each = args.draw_each is not None
         print(write_sample(table, args.output, size, from_each_group=each, seed=args.seed))

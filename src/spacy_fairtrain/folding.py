@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from .replies import ANSWER_KEYS, answer_lines, json_values, unwrapped, without_reasoning
+from .replies import (
+    ANSWER_KEYS,
+    REMARK_KEYS,
+    answer_lines,
+    json_values,
+    unwrapped,
+    without_reasoning,
+)
 from .values import common_spellings, find_any_name, parse_numbers, spelling_key, split_labels
 
 NONE_OF_THEM = ("none", "-", "no label", "no labels", "none of the above", "[]")
@@ -19,7 +26,6 @@ _NO_ANSWERS = re.compile(
 _JOINT = re.compile(r"(?<=[^\W\d_])[\s_/\\-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])")
 _AND = re.compile(r"[\s_]*&[\s_]*")
 _IN_A_LIST = re.compile(r"[,，、]|\s+and\s+")
-_REMARKS = ("reason", "reasoning", "rationale", "explanation", "evidence", "confidence", "score")
 _USUAL_WORDS = 3
 
 
@@ -146,7 +152,7 @@ def _texts_in(value: Any) -> list[str]:
             return _texts_in(value[key])
         if len(value) > 1 and all(isinstance(each, bool) for each in value.values()):
             return [str(label) for label, is_given in value.items() if is_given]
-        return _texts_in([value[key] for key in value if str(key).lower() not in _REMARKS])
+        return _texts_in([value[key] for key in value if str(key).lower() not in REMARK_KEYS])
     if isinstance(value, list | tuple):
         return [text for item in value for text in _texts_in(item)]
     return [] if value is None else [str(value)]

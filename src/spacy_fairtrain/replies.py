@@ -13,6 +13,7 @@ ANSWER_KEYS = (
     *("final_answer", "answer", "label", "labels", "prediction", "class", "category", "categories"),
     *("classification", "result", "value"),
 )
+REMARK_KEYS = ("reason", "reasoning", "rationale", "explanation", "evidence", "confidence", "score")
 
 _THOUGHT = "think|thinking|thought|reasoning|scratchpad"
 _THOUGHT_BEGINS = re.compile(rf"\s*(<({_THOUGHT})>|\[THINK\]|<\|channel\|>analysis)", re.I)

@@ -168,13 +168,16 @@ def test_the_worst_outputs_come_first_with_their_input_and_group(tmp_path):
     assert other["predicted_text"] == outputs[2] and "1 output(s) are empty" in notes(system.audit)
 
 
-def test_a_lost_line_is_refused_or_if_another_was_added_pointed_out(tmp_path):
+def test_a_lost_line_is_refused_even_if_another_was_added(tmp_path):
     command = (lines(tmp_path / "gold.txt", REFERENCES), "--task=generation", "--predicted")
     shifted = [*OUTPUTS[:9], *OUTPUTS[10:]]
     with pytest.raises(InputError, match="out.txt: There are 23 lines or rows here, and 24 in"):
         audited(*command, lines(tmp_path / "out.txt", shifted))
-    audit = audited(*command, lines(tmp_path / "out.txt", [*shifted, "The end"]))
-    assert "from line 10 on" in notes(audit)
+    with pytest.raises(InputError, match="From line 10 on.*--in-order"):
+        audited(*command, lines(tmp_path / "out.txt", [*shifted, "The end"]))
+    expected = sacrebleu.corpus_chrf([*shifted, "The end"], [REFERENCES]).score / 100
+    audit = audited(*command, tmp_path / "out.txt", "--in-order")
+    assert value(audit, "chrf") == pytest.approx(expected)
     assert "WARNING" not in notes(audited(*command, lines(tmp_path / "out.txt", OUTPUTS)))
 
 

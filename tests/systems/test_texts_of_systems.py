@@ -74,11 +74,10 @@ def test_several_labels_and_numbers(tmp_path):
     labels = write(tmp_path / "labels.json", {"1": ["x"], "2": "x|y"})
     audit = audited(gold, "--task=textcat_multilabel", "--predicted", labels)
     assert value(audit, "f1") == pytest.approx(4 / 7)
-    years = write(tmp_path / "years.csv", "id;prediction\n2;1812,5\n1;1799\n")
+    years = write(tmp_path / "years.csv", "id;prediction\n2;1812,5\n3;1810\n1;1799\n")
     for option in ("--label", "--gold"):
         audit = audited(gold, "--task=regression", option, "year", "--predicted", years)
         assert value(audit, "mae") == pytest.approx((1 + 2.5 + 40) / 3)
-        assert "the gold's median, 1810, is scored" in notes(audit)
 
 
 def test_pairs_are_paired_by_both_texts(tmp_path):

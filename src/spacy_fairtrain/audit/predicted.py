@@ -43,7 +43,7 @@ def fold_replies(
         folded[reply] = [*found, *[NO_LABEL] * (is_wrong or NO_LABEL in split_labels(reply))]
     if respelt:
         notes.append(auditing.label_spellings_joined(respelt))
-    if unfit:
+    if unfit := +unfit:
         notes.append(sentences.fits_no_label(dict(unfit.most_common())))
     return folded
 

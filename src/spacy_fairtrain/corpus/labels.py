@@ -7,6 +7,7 @@ from ..errors import Faults, InputError, listing
 from ..tasks import Task
 from ..values import (
     common_spellings,
+    field_values,
     find_any_name,
     find_name,
     parse_numbers,
@@ -14,8 +15,9 @@ from ..values import (
     split_labels,
     tidy,
 )
+from .folded import fold_unchecked
 from .ledger import Ledger
-from .metadata import fields_of, values_of
+from .metadata import fields_of
 from .readers.options import LABEL_NAMES
 from .records import Annotation, Record
 from .settings import Reading
@@ -35,8 +37,12 @@ def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> N
             "Say which one holds the label, with `label` in the corpus file or with --label.",
             file=waiting[0].file,
         )
-    for record, value in zip(waiting, values_of(waiting, field, waiting[0].file), strict=True):
-        labels = [value] if settings.task_kind.exclusive else split_labels(value)
+    values = field_values([record.meta for record in waiting], field, waiting[0].file)
+    for record, value in zip(waiting, values, strict=True):
+        if record.unchecked:  # a model's reply is read later, when the labels are known
+            labels = [value.strip()]
+        else:
+            labels = [tidy(value)] if settings.task_kind.exclusive else split_labels(tidy(value))
         record.annotations = [Annotation(label) for label in labels if label]
         record.labelled = bool(record.annotations)
         if not find_name(field, settings.only):  # or `only` could no longer see it
@@ -61,6 +67,7 @@ def rename_answers(
 
 def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
     """Apply the label map, and read spellings that differ only in case or spacing as one."""
+    fold_unchecked(records, settings, ledger)
     counts = Counter(annotation.label for record in records for annotation in record.annotations)
     counts.update(label for record in records for label in record.rejected_labels or [])
     loose = {spelling_key(old): new for old, new in settings.labels.items()}

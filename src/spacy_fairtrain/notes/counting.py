@@ -101,6 +101,14 @@ def labels_never_predicted(labels: Sequence[str]) -> str:
 
 
 @note_kind
+def labels_never_checked(labels: Sequence[str]) -> str:
+    return (
+        f"No checked row has {listing(labels)}, which the system predicts. If it is no label, "
+        "name those that are with --labels."
+    )
+
+
+@note_kind
 def rows_without_prediction(count: int) -> str:
     return f"{count:,} row(s) have no predicted label. The correction allows for them as misses."
 

@@ -37,11 +37,3 @@ def too_short_for_bleu() -> str:
 @note_kind
 def empty_lines_skipped(count: int) -> str:
     return f"{count:,} line(s) are empty in every file, and were not scored."
-
-
-@note_kind
-def may_be_shifted(system: str, first: str) -> str:
-    return (
-        f"WARNING: from {first} on, many outputs of {system} are more like the next or the "
-        "previous reference than their own. Has a line been lost, or added?"
-    )

@@ -20,7 +20,13 @@ def read_from(field: str, file: str) -> str:
 
 @note_kind
 def paired_in_order(count: int) -> str:
-    return f"The {count:,} predictions have no ids or texts, and were paired in their order."
+    return f"The {count:,} predictions were paired with the gold in their order, and by no key."
+
+
+@note_kind
+def paired_by(gold: str, predicted: str) -> str:
+    other = "" if gold == predicted else f", which they call {predicted!r}"
+    return f"The predictions were paired with the gold by its {gold!r}{other}."
 
 
 @note_kind
@@ -53,11 +59,7 @@ def only_these_labels(labels: Sequence[str]) -> str:
 
 @note_kind
 def offsets_cut_words(share: float) -> str:
-    return (
-        f"WARNING: {share:.0%} of the predicted spans begin or end inside a word. Do their offsets "
-        "count words, or the characters of another copy of the text? Then give each document's "
-        "`text`, or each span's."
-    )
+    return f"{share:.0%} of the predicted spans begin or end inside a word."
 
 
 @note_kind
@@ -105,10 +107,37 @@ def differences_explained(first: str, hidden: int) -> str:
 
 
 @note_kind
-def median_stands_in(median: float) -> str:
-    return f"Where a number is missing, the gold's median, {median:g}, is scored in its place."
+def missing_count_as_wrong(count: int, texts: int, *, finds_things: bool) -> str:
+    lacking = f"{count:,} of {texts:,} text(s) have no prediction"
+    if finds_things:
+        return (
+            f"WARNING: {lacking}, and are scored as if the system had found nothing in them. "
+            "Recall counts their misses; precision is that of the other texts."
+        )
+    return f"WARNING: {lacking}, and count as wrong."
+
+
+@note_kind
+def missing_left_out(count: int, texts: int) -> str:
+    return (
+        f"WARNING: {count:,} of {texts:,} text(s) lack a prediction, and were left out as asked. "
+        f"The scores are those of the other {texts - count:,} alone."
+    )
+
+
+@note_kind
+def worst_stands_in(count: int, low: float, high: float) -> str:
+    return (
+        f"WARNING: {count:,} number(s) are missing, and each is scored as {low:g} or {high:g}, "
+        "whichever is further from the gold."
+    )
 
 
 @note_kind
 def renames_unused(labels: Sequence[str]) -> str:
     return f"--rename-predicted names {listing(labels)}, which no prediction has."
+
+
+@note_kind
+def rows_without_metadata(ids: Sequence[str]) -> str:
+    return f"The metadata table has no row for {len(ids):,} text(s): {listing(ids, 3)}."

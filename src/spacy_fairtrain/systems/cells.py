@@ -1,6 +1,5 @@
 """One prediction, in the shapes in which scripts and language models write it down."""
 
-import ast
 import json
 import re
 from collections.abc import Mapping
@@ -8,17 +7,22 @@ from typing import Any
 
 from ..corpus.readers.json_rows import as_text
 from ..corpus.records import Annotation, Record
+from ..replies import ANSWER_KEYS, REMARK_KEYS, json_values, without_reasoning
 from ..tasks import Task
-from ..values import find_any_name, split_labels
+from ..values import find_any_name
 from .letters import NOWHERE
 
-SPAN_LISTS = ("entities", "spans", "ents", "named_entities", "annotations")
-SPAN_WORDS = ("text", "mention", "entity", "name", "word", "span", "string")
-SPAN_LABELS = ("label", "type", "entity_group", "entity_type", "tag", "category", "entity")
+SPAN_LISTS = ("entities", "spans", "ents", "named_entities", "annotations", "extractions")
+SPAN_WORDS = ("text", "mention", "entity", "name", "word", "span", "string", "extraction_text")
+SPAN_LABELS = (
+    *("label", "type", "entity_group", "entity_type", "tag", "category", "extraction_class"),
+    "entity",
+)
 TEXT_KEYS = (
     *("prediction_text", "answer", "generated_text", "translation_text", "summary_text", "text"),
 )
-_FENCED = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
+_ANSWER_LINE = re.compile(r"(?im)^[*_]*(?:final )?answer[*_]*:[*_]*[ \t]*(.*)\Z")
+_LOOSELY_PLACED = ("match_fuzzy", "match_lesser", "match_greater")
 _UNREADABLE = "the prediction is no readable list of entities, and counts as missing"
 
 
@@ -26,9 +30,12 @@ def read_cell(record: Record, value: Any, task: Task) -> None:
     """Put a prediction on its record, or mark the record as unusable."""
     if value is None:
         record.unusable = "the prediction is null, and counts as missing"
+    elif isinstance(value, str) and (value := without_reasoning(value)) is None:
+        record.unusable = "the reply broke off in its reasoning, and counts as missing"
     elif task.level == "span":
         _read_spans(record, value)
     elif not task.has_labels:
+        value = _answer_in(value) if task.level == "question" else value
         record.annotations = [Annotation("", quote=_text_in(record, value))]
     else:
         record.annotations = _classes_in(record, value, task)
@@ -36,15 +43,15 @@ def read_cell(record: Record, value: Any, task: Task) -> None:
             record.unusable = "the prediction is empty, and counts as missing"
 
 
-def _parsed(text: str) -> Any:
-    """Read JSON, even in a chat model's code fence, or a list as pandas writes it. Else None."""
-    fenced = _FENCED.search(text)
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            return parse((fenced[1] if fenced else text).strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return None
+def _answer_in(reply: Any) -> Any:
+    """Take an answer out of a reply's JSON, or from its last line if that says "Answer:"."""
+    if not isinstance(reply, str):
+        return reply
+    for value in json_values(reply)[-1:]:
+        if isinstance(value, dict) and find_any_name(TEXT_KEYS, map(str, value)):
+            return {str(key): inner for key, inner in value.items()}
+    announced = _ANSWER_LINE.search(reply.strip())
+    return announced[1] if announced else reply
 
 
 def _text_in(record: Record, value: Any) -> str:
@@ -58,29 +65,35 @@ def _text_in(record: Record, value: Any) -> str:
 
 
 def _classes_in(record: Record, value: Any, task: Task) -> list[Annotation]:
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        value = value if (parsed := _parsed(value)) is None else parsed
-    if isinstance(value, dict) and "label" in value:
-        value = [value]
-    if isinstance(value, list) and value and all(_has_label(item) for item in value):
-        # The probability of one class alone says too little of the others to be scored.
-        scores = {as_text(item["label"]): item.get("score") for item in value}
-        value = scores if len(scores) > 1 and None not in scores.values() else list(scores)
-    if isinstance(value, dict):
-        if not all(isinstance(score, int | float) and 0 <= score <= 1 for score in value.values()):
-            raise record.error(
-                f"{str(value)[:80]} gives no probability, from 0 to 1, for each class."
-            )
-        return [Annotation(str(label), score=float(score)) for label, score in value.items()]
-    if isinstance(value, list):
-        labels = [as_text(label) for label in value]
-    else:
-        labels = [as_text(value)] if task.exclusive else split_labels(as_text(value))
-    if task.exclusive and len(labels) > 1:
+    """Read probabilities. Anything else stays a reply, until the gold's labels are known."""
+    is_raw = isinstance(value, str)
+    scores = (
+        None if task.numeric else _scores_in([None, *json_values(value)][-1] if is_raw else value)
+    )
+    if scores and all(0 <= score <= 1 for score in scores.values()):
+        return [Annotation(label, score=float(score)) for label, score in scores.items()]
+    if scores and not is_raw:
+        raise record.error(f"{str(value)[:80]} gives no probability, from 0 to 1, for each class.")
+    if task.exclusive and isinstance(value, list) and len(value) > 1:
         raise record.error(
             f"{str(value)[:80]} is several labels.", "Keep one, or choose textcat_multilabel."
         )
-    return [Annotation(label.strip()) for label in labels if label.strip()]
+    items = value if isinstance(value, list) else [value] if value != {} else []
+    replies = (
+        json.dumps(item, ensure_ascii=False) if isinstance(item, dict) else as_text(item).strip()
+        for item in items
+    )
+    return [Annotation(reply) for reply in replies if reply]
+
+
+def _scores_in(value: Any) -> dict[str, float] | None:
+    # The probability of one class alone says too little of the others to be scored.
+    if isinstance(value, list) and len(value) > 1 and all(map(_has_label, value)):
+        value = {as_text(item["label"]): item.get("score") for item in value}
+    elif not isinstance(value, dict) or set(value) <= {*ANSWER_KEYS, "score", "confidence"}:
+        return None
+    are_numbers = all(isinstance(score, int | float) for score in value.values())
+    return {str(label): score for label, score in value.items()} if are_numbers else None
 
 
 def _has_label(item: object) -> bool:
@@ -89,11 +102,7 @@ def _has_label(item: object) -> bool:
 
 def _read_spans(record: Record, value: Any) -> None:
     is_raw = isinstance(value, str)
-    if is_raw:
-        value = _parsed(value) if value.strip() else []
-    if isinstance(value, dict) and (key := find_any_name(SPAN_LISTS, value)):
-        value = value[key]
-    items = _span_items(value)
+    items = _items_in_reply(value) if is_raw else _span_items(value)
     spans = [span_in(item) for item in items or ()]
     if items is not None and None not in spans:
         record.annotations = [span for span in spans if span]
@@ -106,15 +115,32 @@ def _read_spans(record: Record, value: Any) -> None:
         )
 
 
+def _items_in_reply(reply: str) -> list[Any] | None:
+    """Find the last list of entities. If it is broken, an earlier draft does not stand in."""
+    values = json_values(reply)
+    if not reply.strip() or (values and all(isinstance(v, dict) and span_in(v) for v in values)):
+        return values  # an object for each entity, with no list around them
+    for value in reversed(values):
+        items = _span_items(value)
+        if value is None or items == [] or any(map(span_in, items or ())):
+            return items
+    return None
+
+
 def _span_items(value: Any) -> list[Any] | None:
+    if isinstance(value, dict):
+        value = {str(key): items for key, items in value.items()}
+        if key := find_any_name(SPAN_LISTS, value):
+            value = value[key]
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
-    if not all(isinstance(items, list | None) for items in value.values()):
+    lists = {label: items for label, items in value.items() if label.lower() not in REMARK_KEYS}
+    if not all(isinstance(items, list | None) for items in lists.values()):
         return None
     # Either the names under each label, or spaCy's groups of spans.
     return [
         [item, label] if isinstance(item, str) else item
-        for label, items in value.items()
+        for label, items in lists.items()
         for item in items or ()
     ]
 
@@ -124,15 +150,20 @@ def span_in(item: Any) -> Annotation | None:
     if isinstance(item, list | tuple) and len(item) in (2, 3):
         keys = ("text", "label") if len(item) == 2 else ("start", "end", "label")
         item = dict(zip(keys, item, strict=True))
-    if not isinstance(item, Mapping) or not (label := find_any_name(SPAN_LABELS, item)):
+    if not isinstance(item, Mapping) or not all(isinstance(key, str) for key in item):
         return None
+    if not (label := find_any_name(SPAN_LABELS, item)):
+        return None
+    if isinstance(item.get("char_interval"), dict):  # LangExtract's
+        item = {**item, **item["char_interval"]}
     words = find_any_name(SPAN_WORDS, [key for key in item if key != label])
     quote = as_text(item[words]).strip() if words else ""
     start, end = (_offset(item, side) for side in ("start", "end"))
     has_offsets = NOWHERE not in (start, end)
     if not isinstance(item[label], str) or not item[label].strip() or not (quote or has_offsets):
         return None
-    if has_offsets and words == "word":  # which Hugging Face's pipelines piece together loosely
+    # Hugging Face's pipelines piece a word together loosely, and LangExtract places one loosely.
+    if has_offsets and (words == "word" or item.get("alignment_status") in _LOOSELY_PLACED):
         quote = ""
     score = item.get("score")
     return Annotation(
@@ -144,6 +175,6 @@ def span_in(item: Any) -> Annotation | None:
 
 
 def _offset(item: Mapping[str, Any], side: str) -> int:
-    key = find_any_name((side, f"{side}_offset", f"{side}_char"), item)
+    key = find_any_name((side, f"{side}_offset", f"{side}_char", f"{side}_pos"), item)
     digits = as_text(item[key]).strip().removesuffix(".0") if key else ""
     return int(digits) if digits.isdecimal() and len(digits) < 13 else NOWHERE

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from spacy.tokens import Doc
@@ -19,18 +20,20 @@ from ..corpus.records import Record
 from ..corpus.settings import CorpusFile, validated
 from ..corpus.sources import find_files
 from ..corpus.tokens import blank_language
-from ..corpus.units import assign_units
+from ..corpus.units import assign_units, by_document
 from ..doc_data import SPANS_KEY
 from ..evaluation.held_out import HeldOut
-from ..evaluation.scoring import evaluate
+from ..evaluation.scoring import Evaluation, evaluate
 from ..notes import auditing
 from ..notes import systems as sentences
+from ..replies import NO_LABEL
 from ..tasks import Task
 from ..values import find_name, require_name
 from .comparison import Tallied
 from .examples import make_examples, share_tokens
-from .fitting import Predictions, align, fit, require_shared_labels
-from .output import Output
+from .fitting import align, fit, require_shared_labels
+from .missing import texts_to_score
+from .output import Output, Predictions
 from .pipelines import is_hugging_face, run_pipeline
 from .pretrained import labels_of, run_pretrained
 from .reading import read_output
@@ -72,9 +75,13 @@ def score_on_corpus(request: Request) -> list[Scored]:
     if only := list(request.fitting.only):
         _keep_labels(conversion.docs, only, task)
         notes.append(sentences.only_these_labels(only))
+    lacking = [[each is None for each in predictions] for predictions in systems]
+    kept = texts_to_score(lacking, outputs, task, request.fitting.missing).tolist()
+    documents = compress(by_document(conversion.docs).values(), kept)
+    docs = [doc for passages in documents for doc in passages]
     scored = []
     for system, output, predictions in zip(request.systems, outputs, systems, strict=True):
-        examples = make_examples(conversion.docs, predictions, task)
+        examples = make_examples(docs, list(compress(predictions, kept)), task)
         output.notes += [
             *notes,
             *([auditing.perhaps_trained_on_these()] if system.is_model else []),
@@ -132,6 +139,8 @@ def _scored(
     evaluation = evaluate([HeldOut(examples, [])], corpus, unit)
     if any("unplaced" in example.predicted.user_data for example in examples):
         evaluation.scores = {}  # spaCy's own scorer would overlook those false hits
+    if corpus.task_kind.level == "text" and not corpus.task_kind.numeric:
+        _drop_false_certainty(evaluation, examples)
     if not evaluation.mistakes and output.records:
         output.notes.insert(0, sentences.equals_the_gold())
     evaluation.audit.notes[:0] = output.all_notes()
@@ -142,6 +151,23 @@ def _scored(
 
     tally = partial(_tally, examples, corpus)
     return Scored(output, evaluation.audit, tally, write_tables, conversion.summary, corpus)
+
+
+def _drop_false_certainty(evaluation: Evaluation, examples: Sequence[Example]) -> None:
+    """Take out all that would read a bare label as a probability, or no label as a class."""
+    cats = [example.predicted.cats for example in examples]
+    if any(NO_LABEL in each for each in cats):
+        evaluation.scores = {}  # spaCy's own scorer has no way to say "none of them"
+    if any(score not in (0, 1) for each in cats for score in each.values()):
+        return
+    evaluation.scores = {key: value for key, value in evaluation.scores.items() if "auc" not in key}
+    for mistake in evaluation.mistakes:
+        mistake["confidence"] = ""
+    evaluation.tables.pop("passages.csv", None)
+    evaluation.tables["predictions.csv"] = [
+        {name: cell for name, cell in row.items() if not name.startswith("p(")}
+        for row in evaluation.tables["predictions.csv"]
+    ]
 
 
 def _tally(examples: Sequence[Example], corpus: CorpusFile) -> Tallied:

@@ -1,7 +1,6 @@
 """Counts from any system's labels, corrected by a random sample that a person has checked."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,7 @@ from ..annotate.correction import Errors, corrected_by_rows, corrected_count
 from ..audit.columns import column_of, is_blank, numbers_of
 from ..audit.counts import effective_weights
 from ..audit.groups import CROSS, Coded, Options, as_names, coded, make_groups, unit_codes, whole
-from ..audit.labels import one_spelling
+from ..audit.predicted import predicted_numbers
 from ..audit.table import task_for_table
 from ..bins import Bins
 from ..doc_data import VALUE_KEY
@@ -23,14 +22,12 @@ from ..metrics import ALL
 from ..notes import counting as sentences
 from ..tasks import Task
 from ..tasks.counts import Array
-from ..values import spelling_key, split_labels
+from .counted_labels import label_amounts
 
 COLUMNS = [
     "attribute", "group", "label", "documents", "checked", "raw", "corrected", "low", "high",
     "raw_rate", "corrected_rate", "rate_low", "rate_high", "annotated_units", "note",
 ]  # fmt: skip
-NO_LABEL = ("none", "-")
-"""What a checked text with none of several labels has in its cell, since empty means unchecked."""
 _UNEVEN_BELOW = 0.01
 _PREDICTED = "predicted label"
 _log = logging.getLogger("spacy_fairtrain")
@@ -48,6 +45,7 @@ def corrected_counts(
     bins: Mapping[str, Bins] | None = None,
     max_groups: int = 50,
     decimal: str | None = None,
+    labels: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Count each label in each group: as a system did, and corrected for the system's errors.
 
@@ -64,9 +62,12 @@ def corrected_counts(
         bins: For an attribute of numbers or dates, a width or the edges of its groups.
         max_groups: The most groups that one attribute may have.
         decimal: The decimal mark of numbers that are given as text, where it is unclear.
+        labels: All the labels, if the checked rows lack some. No other reply is then counted.
     """
     options = Options({}, intersections, bins or {}, max_groups=max_groups, decimal=decimal)
-    counts = count_frame(frame, gold, predicted, as_names(groups), unit, task, options)
+    counts = count_frame(
+        frame, gold, predicted, as_names(groups), unit, task, options, as_names(labels)
+    )
     for note in counts.attrs["notes"]:
         if note.startswith("WARNING"):
             _log.warning("%s", note)
@@ -81,12 +82,15 @@ def count_frame(
     unit: str | None,
     task: str,
     options: Options,
+    labels: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Do the work of `corrected_counts`."""
     kind = task_for_table(task)
     notes: list[str] = []
     if not kind.has_labels:
         raise InputError(f"The task {task} has no labels to count.")
+    if labels and kind.numeric:
+        raise InputError("`labels` is for classes, and not for numbers.")
     is_checked = ~is_blank(coded(column_of(frame, gold))) if len(frame) else np.zeros(0, bool)
     if not is_checked.any():
         raise InputError(
@@ -99,12 +103,12 @@ def count_frame(
     )
     strata = dict(attributes)
     if kind.numeric:
-        given = numbers_of(frame, predicted, options.decimal)
+        given = predicted_numbers(frame, predicted, options.decimal)
         amounts = {VALUE_KEY: (given, numbers_of(frame[is_checked], gold, options.decimal))}
     else:
         cells = coded(column_of(frame, predicted))
-        amounts = _label_amounts(cells, coded(column_of(frame[is_checked], gold)), kind, notes)
-        strata[_PREDICTED] = cells.renamed([spelling_key(cell) for cell in cells.names])
+        answers = coded(column_of(frame[is_checked], gold))
+        amounts, strata[_PREDICTED] = label_amounts(cells, answers, is_checked, labels, kind, notes)
     sample = _Sample(is_checked, units[is_checked], *_weights(strata, is_checked, units, notes))
     rows = [
         (name, *row)
@@ -129,42 +133,6 @@ def crossed(attributes: Sequence[Coded], rows: int) -> Array:
     for attribute in attributes:
         key = pd.factorize(key * len(attribute.names) + attribute.codes)[0]
     return key
-
-
-def _label_amounts(
-    predicted: Coded, gold: Coded, task: Task, notes: list[str]
-) -> dict[str, tuple[Array, Array]]:
-    """Mark for each label the rows that are given it, and the checked rows that have it."""
-
-    def labels_in(cell: str) -> list[str]:
-        if task.exclusive:
-            return [cell] if cell.strip() else []
-        return [label for label in split_labels(cell) if spelling_key(label) not in NO_LABEL]
-
-    given, has = (
-        Counter(x for cell in c.names for x in labels_in(cell)) for c in (predicted, gold)
-    )
-    remarks: list[Any] = []
-    spelling = one_spelling(has, given, remarks)
-    notes += [note for note in remarks if note.kind == "label_spellings_joined"]
-    labels = sorted(set(spelling.values()))
-    if task.most_labels and len(labels) > task.most_labels:
-        raise InputError(
-            f"There are {len(labels):,} labels; the limit is {task.most_labels}.",
-            "To sum numbers, choose the task regression.",
-        )
-    if new := sorted({spelling[label] for label in has} - {spelling[label] for label in given}):
-        notes.append(sentences.labels_never_predicted(new))
-    if task.exclusive and (empty := int(is_blank(predicted).sum())):
-        notes.append(sentences.rows_without_prediction(empty))
-
-    def marks(column: Coded) -> dict[str, Array]:
-        cells = [{spelling[label] for label in labels_in(cell)} for cell in column.names]
-        return {x: np.array([x in cell for cell in cells])[column.codes] for x in labels}
-
-    return dict(
-        zip(labels, zip(marks(predicted).values(), marks(gold).values(), strict=True), strict=True)
-    )
 
 
 def _weights(

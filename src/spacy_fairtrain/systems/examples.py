@@ -13,8 +13,9 @@ from ..corpus.records import Annotation, Record
 from ..corpus.units import by_document
 from ..doc_data import SPANS_KEY
 from ..tasks import Task
-from .fitting import Predictions, chosen_classes, class_scores
 from .letters import NOWHERE
+from .output import Predictions
+from .relabelling import chosen_classes, class_scores
 
 
 def share_tokens(
@@ -36,7 +37,7 @@ def share_tokens(
 def make_examples(docs: Sequence[Doc], predictions: Predictions, task: Task) -> list[Example]:
     """Pair each gold Doc with a copy that has the predictions in its annotations' place."""
     labels = sorted({label for doc in docs for label in doc.cats})
-    has_all_scores = all(each and each[0].score is not None for each in predictions)
+    has_all_scores = all(_has_scores(each or [], task) for each in predictions)
     examples: list[Example] = []
     for passages, annotations in zip(by_document(docs).values(), predictions, strict=True):
         copies = [_blank_copy(doc) for doc in passages]
@@ -48,6 +49,11 @@ def make_examples(docs: Sequence[Doc], predictions: Predictions, task: Task) -> 
             task.set_gold(copies[0], annotations, ())
         examples += map(Example, copies, passages)
     return examples
+
+
+def _has_scores(annotations: Sequence[Annotation], task: Task) -> bool:
+    scores = [each.score for each in annotations]
+    return bool(scores) and None not in scores and (any(scores) or not task.exclusive)
 
 
 def _blank_copy(gold: Doc) -> Doc:
@@ -85,5 +91,6 @@ def _cats(
     annotations: Sequence[Annotation], labels: Sequence[str], task: Task, *, keeps_scores: bool
 ) -> dict[str, float]:
     if keeps_scores:
-        return class_scores(annotations, task)
+        # A class left out is one given no chance. If it were skipped, that would flatter the AUC.
+        return dict.fromkeys(labels, 0.0) | class_scores(annotations, task)
     return dict.fromkeys(labels, 0.0) | dict.fromkeys(chosen_classes(annotations, task), 1.0)

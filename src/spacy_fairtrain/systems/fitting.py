@@ -1,29 +1,24 @@
 """Fitting a system's predictions to the gold: to its documents, its offsets and its labels."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import median
 
-from ..audit.labels import one_spelling
 from ..corpus.labels import flatten, tidy_annotations
 from ..corpus.ledger import LEFT_OUT, NOTED
 from ..corpus.records import Annotation, Record
-from ..errors import Faults, InputError
-from ..notes import auditing
+from ..errors import InputError
 from ..notes import systems as sentences
 from ..tasks import Task
-from ..values import parse_numbers, spelling_key
 from .letters import NOWHERE
-from .output import Output
-from .pairing import Pairing, texts_are_alike
-from .strings import cuts_word, place_strings
+from .missing import MISSING_CHOICES, read_numbers
+from .output import Output, Predictions
+from .pairing import HowToPair, Pairing, examples
+from .relabelling import fit_classes, fit_span_labels
+from .strings import cuts_word, place_strings, recount_offsets
 from .transfer import Transfer
 
-Predictions = list[list[Annotation] | None]
-"""For each gold record, in its own offsets. None where the system gave nothing for it."""
-NO_PREDICTION = "(no prediction)"
 _MOST_INSIDE_WORDS = 0.25
+_FEWEST_TO_TELL = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,39 +26,61 @@ class Fitting:
     """How the user wants predictions to be fitted."""
 
     task: Task
+    pairing: HowToPair = field(default_factory=HowToPair)
     rename: Mapping[str, str] = field(default_factory=dict)
     """New names for predicted labels. An empty one leaves the label out."""
     only: Collection[str] = ()
     strings_everywhere: bool = True
     decimal: str | None = None
+    missing: str | None = None
+    """What becomes of the texts without a prediction: "wrong" or "leave_out"."""
+    offsets: str | None = None
+    """What the offsets of spans count, if the user has said."""
 
 
 def align(gold: Sequence[Record], output: Output, how: Fitting) -> Predictions:
     """Give each gold record its predictions, and put all that does not align in the ledger."""
     if not how.task.is_trainable and len(gold) == len(output.records) == 1:
-        output.records[0].id = ""  # two files that are compared whole have different names
-    pairing = Pairing(gold, output)
-    pairing.pair_exactly()
+        how = replace(how, pairing=HowToPair(in_order=True))  # two files have different names
+    pairing = Pairing(gold, output, how.pairing)
     if how.task.keeps_texts_whole:
-        pairing.pair_by_id(texts_are_alike)
-        pairing.pair_by_question()
+        pairing.pair_whole_texts()
         found = {position: each.annotations for position, each in pairing.pairs.items()}
     else:
         found = _spans_or_tags(pairing, how)
     if not found:
         raise pairing.nothing_shared()
+    if not how.missing:
+        _refuse_failed_pairing(pairing, found)
     for record in pairing.unpaired:
         reason = "the gold has no such document, so the prediction is not scored"
         output.ledger.note(record, "document", LEFT_OUT, record.text[:80], reason)
     predictions: Predictions = []
-    for position, record in enumerate(gold):
-        reason = "" if position in found else "there is no prediction, which counts as a miss"
+    for position, record in enumerate(pairing.gold):
+        reason = "" if position in found else "there is no prediction for it"
         if position in pairing.pairs:
             reason = pairing.pairs[position].unusable
-        if reason:
+        if reason and (position in found or not output.has_row_for_each_span):
             output.ledger.note(record, "document", NOTED, record.text[:80], reason)
-        predictions.append(None if reason else found[position])
+            predictions.append(None)
+        else:  # a text without entities has no row
+            predictions.append(found.get(position, []))
     return predictions
+
+
+def _refuse_failed_pairing(pairing: Pairing, found: Collection[int]) -> None:
+    """Stop where both sides have about as many texts left over, which probably belong together."""
+    gold = [record for position, record in enumerate(pairing.gold) if position not in found]
+    fewer, more = sorted([len(gold), len(pairing.unpaired)])
+    if fewer >= max(3, len(pairing.gold) / 20, more / 2):
+        raise InputError(
+            f"{len(pairing.unpaired):,} predictions fit no gold text "
+            f"({examples(pairing.unpaired)}), and {len(gold):,} gold texts have none "
+            f"({examples(gold)}).",
+            "If they belong together, give both sides the same ids, or name the keys with --id and "
+            f"--predicted-id. If not: {MISSING_CHOICES}",
+            file=pairing.unpaired[0].file,
+        )
 
 
 def _spans_or_tags(pairing: Pairing, how: Fitting) -> dict[int, list[Annotation]]:
@@ -75,7 +92,7 @@ def _spans_or_tags(pairing: Pairing, how: Fitting) -> dict[int, list[Annotation]
     found = {}
     for position, record in pairing.pairs.items():
         record.id, record.text = record.id or gold[position].id, record.text or gold[position].text
-        place_strings(record, output.ledger, everywhere=how.strings_everywhere)
+        _place(record, output, how)
         found[position] = record.annotations
         if record.text != gold[position].text:
             moved = Transfer([record], [gold[position]], output.ledger).annotations()
@@ -84,7 +101,7 @@ def _spans_or_tags(pairing: Pairing, how: Fitting) -> dict[int, list[Annotation]
     positions = pairing.unpaired_gold()
     if with_text and positions:
         for record in with_text:
-            place_strings(record, output.ledger, everywhere=how.strings_everywhere)
+            _place(record, output, how)
         transfer = Transfer(with_text, [gold[position] for position in positions], output.ledger)
         found |= {positions[n]: spans for n, spans in transfer.annotations().items()}
         pairing.unpaired = [each for each in pairing.unpaired if not each.text]
@@ -92,18 +109,24 @@ def _spans_or_tags(pairing: Pairing, how: Fitting) -> dict[int, list[Annotation]
     return found
 
 
+def _place(record: Record, output: Output, how: Fitting) -> None:
+    if how.offsets:
+        recount_offsets(record, how.offsets)
+    place_strings(record, output.ledger, everywhere=how.strings_everywhere)
+
+
 def fit(gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting) -> None:
     """Give aligned predictions the gold's labels, and the form that the task needs."""
     task = how.task
     if task.numeric:
-        _read_numbers(gold, predictions, output, how)
+        read_numbers(gold, predictions, output, how.decimal, how.missing)
     elif task.has_labels:
-        _rename(gold, predictions, output, how)
+        _fit_labels(gold, predictions, output, how)
     for position, (record, annotations) in enumerate(zip(gold, predictions, strict=True)):
         if annotations and not task.keeps_texts_whole:
             predictions[position] = _tidied(record, annotations, output, task)
     if task.level == "span":
-        _check_offsets(gold, predictions, output)
+        _check_offsets(gold, predictions, output, how)
     elif task.level == "token":
         _keep_whole_words(gold, predictions, output)
 
@@ -113,76 +136,17 @@ def require_shared_labels(
 ) -> None:
     """Refuse a model none of whose labels is the gold's, before it has run for minutes."""
     if how.task.has_labels and not how.task.numeric:
-        _rename(gold, [[Annotation(label) for label in labels]], Output(name, []), how)
+        known = [Annotation(label, score=0.5) for label in labels]
+        _fit_labels(gold, [known], Output(name, []), how)
 
 
-def _rename(gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting) -> None:
-    given = Counter(each.label for annotations in predictions for each in annotations or ())
-    wanted = Counter(each.label for record in gold for each in record.annotations)
-    new_names = label_map(given, how.rename)
-    if changed := {old: new for old, new in new_names.items() if old != new}:
-        output.notes.append(sentences.labels_renamed(changed))
-    if unused := [old for old in how.rename if spelling_key(old) not in map(spelling_key, given)]:
-        output.notes.append(sentences.renames_unused(unused))
-    if how.only:
-        keys = set(map(spelling_key, how.only))
-        new_names = {
-            old: new if spelling_key(new) in keys else "" for old, new in new_names.items()
-        }
-    renamed = Counter(new for new in new_names.values() if new)
-    try:
-        spelling = {} if how.task.keeps_case else one_spelling(wanted, renamed, [])
-    except InputError as error:
-        remedy = "--rename-predicted OLD=NEW gives a predicted label the gold's name."
-        raise InputError(f"{output.name}: {error.problem}", remedy) from None
-    if joined := {old: new for old, new in spelling.items() if old != new}:
-        output.notes.append(auditing.label_spellings_joined(joined))
-    for position, annotations in enumerate(predictions):
-        if annotations is not None:
-            named = ((each, new_names[each.label]) for each in annotations)
-            predictions[position] = [
-                replace(each, label=spelling.get(new, new)) for each, new in named if new
-            ]
-
-
-def label_map(labels: Collection[str], rename: Mapping[str, str]) -> dict[str, str]:
-    """Give every label its new name, or its own."""
-    loose = {spelling_key(old): new for old, new in rename.items()}
-    return {label: rename.get(label, loose.get(spelling_key(label), label)) for label in labels}
-
-
-def class_scores(annotations: Sequence[Annotation], task: Task) -> dict[str, float]:
-    """Return each class's probability, where several may have been renamed to one."""
-    scores: dict[str, list[float]] = {}
-    for each in annotations:
-        scores.setdefault(each.label, []).append(1.0 if each.score is None else each.score)
-    join = sum if task.exclusive else max
-    return {label: min(1.0, join(values)) for label, values in scores.items()}
-
-
-def chosen_classes(annotations: Sequence[Annotation], task: Task) -> list[str]:
-    """List the classes that a system decided on."""
-    scores = class_scores(annotations, task)
-    if task.exclusive:
-        return [max(scores, key=scores.__getitem__, default=NO_PREDICTION)]
-    return [label for label, score in scores.items() if score >= 0.5]
-
-
-def _read_numbers(
+def _fit_labels(
     gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting
 ) -> None:
-    """Read the predicted numbers. The gold's median stands in for one that is missing."""
-    numbers = parse_numbers({each[0].label for each in predictions if each}, how.decimal)
-    middle = median(float(record.annotations[0].label) for record in gold)
-    if not all(predictions):
-        output.notes.append(sentences.median_stands_in(middle))
-    with Faults() as faults:
-        for position, annotations in enumerate(predictions):
-            number = numbers.get(annotations[0].label) if annotations else middle
-            if annotations and number is None:
-                problem = f"For {gold[position].id!r}, {annotations[0].label!r} is no number."
-                faults.add(InputError(problem, "Correct it, or leave it empty.", file=output.name))
-            predictions[position] = [Annotation(repr(number))]
+    if how.task.level == "text":
+        fit_classes(gold, predictions, output, how.task, how.rename)
+    else:
+        fit_span_labels(gold, predictions, output, how.task, how.rename, how.only)
 
 
 def _tidied(
@@ -195,19 +159,32 @@ def _tidied(
     return record.annotations + [each for each in annotations if each.start == NOWHERE]
 
 
-def _check_offsets(gold: Sequence[Record], predictions: Predictions, output: Output) -> None:
-    def share_inside_words(annotations: Sequence[Sequence[Annotation] | None]) -> float:
+def _check_offsets(
+    gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting
+) -> None:
+    """Refuse offsets that seem to count something other than characters."""
+
+    def inside_words(annotations: Sequence[Sequence[Annotation] | None]) -> tuple[int, float]:
         inside = [
             cuts_word(record.text, span.start) or cuts_word(record.text, span.end)
             for record, spans in zip(gold, annotations, strict=True)
             for span in spans or ()
             if span.start != NOWHERE
         ]
-        return sum(inside) / max(1, len(inside))
+        return sum(inside), sum(inside) / max(1, len(inside))
 
-    share = share_inside_words(predictions)
-    if share > _MOST_INSIDE_WORDS + share_inside_words([record.annotations for record in gold]):
-        output.notes.append(sentences.offsets_cut_words(share))
+    count, share = inside_words(predictions)
+    if share <= _MOST_INSIDE_WORDS + inside_words([record.annotations for record in gold])[1]:
+        return
+    if count >= _FEWEST_TO_TELL and output.records and not how.offsets:
+        raise InputError(
+            f"{share:.0%} of the predicted spans begin or end inside a word.",
+            "Say what their offsets count, with --predicted-offsets characters, utf16, bytes or "
+            "words. If they are for another copy of the text, give each document's `text`, or "
+            "each span's.",
+            file=output.records[0].file,
+        )
+    output.notes.append(sentences.offsets_cut_words(share))
 
 
 def _keep_whole_words(gold: Sequence[Record], predictions: Predictions, output: Output) -> None:

@@ -15,12 +15,14 @@ from ..corpus.settings import Metadata
 from ..corpus.sources import SourceFile, find_files, single_file
 from ..errors import InputError, listing
 from ..notes import auditing
+from ..notes import systems as sentences
 from ..values import find_any_name, find_name, require_name
 from .frames import read_frame
+from .keys import Keys
 from .output import Output
 from .reading import read_texts
 from .request import Request
-from .rows import LINES, ONLY_VALUE, ROW_IDS, TABLE, layout_of, read_rows
+from .rows import COLUMNS, LINES, ONLY_VALUE, ROW_IDS, TABLE, layout_of, read_rows
 
 _REFERENCE_NAMES = ("reference", "references", "ref", "target", "translation", "summary", "text")
 _INPUT_NAMES = ("source", "input", "original", "src", *TEXT_NAMES)
@@ -44,11 +46,23 @@ class GoldRows:
             self.frame[name].map(as_text).tolist() if name else [""] * len(self.frame)
             for name in (self.id, self.text)
         )
-        lines = self.frame.index.tolist()
+        fields = self.fields(without=[self.text])
         return [
-            Record(name.strip(), text, file, n)
-            for name, text, n in zip(ids, texts, lines, strict=True)
+            Record(name.strip(), text, file, line, meta={key: fields[key][n] for key in fields})
+            for n, (name, text, line) in enumerate(zip(ids, texts, self.frame.index, strict=True))
         ]
+
+    def fields(self, without: Sequence[str | None] = ()) -> dict[str, list[str]]:
+        """Return the columns that describe the rows, which are neither gold nor added here."""
+        return {
+            str(name): [_as_text(cell) for cell in self.frame[name]]
+            for name in self.frame
+            if name not in (*self.columns, *without) and not str(name).startswith("(")
+        }
+
+
+def _as_text(cell: object) -> str:
+    return "" if isinstance(cell, list | dict) else as_text(cell)
 
 
 def has_no_texts(request: Request) -> bool:
@@ -68,7 +82,8 @@ def read_gold_rows(request: Request, wanted: Sequence[str] | None = None) -> Gol
     keys, account = request.corpus, Output("gold", [])
     files = find_files(request.source, keys.get("encoding"))
     layout = layout_of(files, keys.get("format"))
-    if request.gold_columns and len(files) == 1 and layout in (None, LINES):
+    is_named = request.gold_columns and not request.gold_columns[0].isdecimal()
+    if is_named and len(files) == 1 and layout in (None, LINES, COLUMNS):
         layout = TABLE  # only a table has columns, whatever its suffix
     frame = _frame(files, layout, request, wanted, account)
     for file in files:
@@ -81,7 +96,7 @@ def read_gold_rows(request: Request, wanted: Sequence[str] | None = None) -> Gol
     if isinstance(text, list):
         raise InputError("Pairs of texts are read from a corpus.", "Give --label, and not --gold.")
     text = _column(text, _INPUT_NAMES, others, request)
-    gold = GoldRows(frame, columns, identifier, text, layout == LINES, account)
+    gold = GoldRows(frame, columns, identifier, text, layout in (LINES, COLUMNS), account)
     if metadata := keys.get("metadata"):
         _join_metadata(gold, metadata["table"], request)
     _require_fields(gold, request)
@@ -106,7 +121,7 @@ def _frame(
     account: Output,
 ) -> pd.DataFrame:
     keys, expected = request.corpus, [*_gold_names(request), *(wanted or ())[:2]]
-    if layout == TABLE and len(files) == 1:
+    if layout == TABLE and len(files) == 1 and not expected[0].isdecimal():
         return read_frame(
             files[0],
             expected,
@@ -130,7 +145,7 @@ def _frame(
             rows.append(
                 row | {name: cell for meta in inner for name, cell in as_meta(meta).items()}
             )
-    while layout == LINES and rows and not rows[-1][ONLY_VALUE].strip():
+    while layout in (LINES, COLUMNS) and rows and not "".join(rows[-1].values()).strip():
         del rows[-1], lines[-1]
     if not rows:
         raise InputError("There is no text here.", file=request.source)
@@ -156,9 +171,16 @@ def _gold_columns(request: Request, columns: Sequence[str]) -> list[str]:
         return [require_name("column", name, columns, file=request.source) for name in names]
     if column := find_any_name(names, columns):
         return [column]
+    if all(name.isdecimal() for name in columns):
+        raise InputError(
+            f"The lines have {len(columns)} columns.",
+            "Say which column holds the gold, as in --gold 2. If each line is one text, give "
+            "--format lines.",
+            file=request.source,
+        )
     raise InputError(
         f"No column is called {names[2]!r}; the columns are {listing(columns)}.",
-        "Say which one holds the gold, with --gold.",
+        "Say which one holds the gold, with --gold. With no header, give the column's number.",
         file=request.source,
     )
 
@@ -172,7 +194,7 @@ def _column(
 
 
 def _join_metadata(gold: GoldRows, table: str, request: Request) -> None:
-    """Add a table's columns: by id or, where the gold has none, a row for each line."""
+    """Add a table's columns: by id, by any other key, or else with a row for each line."""
     encoding, fields = request.corpus.get("encoding"), request.options.fields(request.groups)
     if gold.id:
         describer = Describer(Metadata(table=table), gold.account.ledger, encoding)
@@ -185,14 +207,34 @@ def _join_metadata(gold: GoldRows, table: str, request: Request) -> None:
         file = single_file(table, encoding)
         added = read_frame(file, list(filter(None, [*fields, request.corpus.get("unit")])))
         gold.account.notes += [auditing.about_file(file.path.name, each) for each in file.remarks]
-        written = gold.frame[gold.columns[0]].map(as_text).str.strip() != ""
-        if len(added) == written.sum():
-            added = added.set_axis(gold.frame.index[written]).reindex(gold.frame.index)
-        elif len(added) != len(gold.frame):
-            raise file.error(
-                f"The table has {len(added):,} rows, and the gold has {len(gold.frame):,} lines.",
-                "Give one row for each line, in their order, below a header.",
-            )
+        added = _beside_the_gold(added, gold, file)
     for name in added:
         if name not in (*gold.columns, gold.id, gold.text):
             gold.frame[find_name(name, gold.frame.columns) or name] = added[name].to_numpy()
+
+
+def _beside_the_gold(added: pd.DataFrame, gold: GoldRows, file: SourceFile) -> pd.DataFrame:
+    """Give a table of metadata one row for each of the gold's."""
+    described = {str(name): list(map(as_text, added[name])) for name in added}
+    try:
+        key = Keys(described, gold.fields(), may_repeat=True).best()
+    except InputError:
+        remedy = "Call the column that they share `id` in both."
+        raise file.error("It is unclear which row is for which text of the gold.", remedy) from None
+    if key:
+        if lacking := [
+            name for name, row in zip(key.predicted_ids, key.gold_rows, strict=True) if row is None
+        ]:
+            gold.account.notes.append(sentences.rows_without_metadata(lacking))
+        return added.reset_index(drop=True).reindex(
+            [-1 if row is None else row for row in key.gold_rows]
+        )
+    written = gold.frame[gold.columns[0]].map(as_text).str.strip() != ""
+    if len(added) == written.sum():
+        return added.set_axis(gold.frame.index[written]).reindex(gold.frame.index)
+    if len(added) != len(gold.frame):
+        raise file.error(
+            f"The table has {len(added):,} rows, and the gold has {len(gold.frame):,} lines.",
+            "Give one row for each line, in their order, below a header.",
+        )
+    return added

@@ -12,6 +12,9 @@ from ..files import write_csv, write_text
 from ..notes import systems as sentences
 from ..tasks import Task
 
+Predictions = list[list[Annotation] | None]
+"""For each gold record, in its own offsets. None where the system gave nothing for it."""
+
 
 @dataclass
 class Output:
@@ -25,6 +28,9 @@ class Output:
     ledger: Ledger = field(default_factory=Ledger)
     notes: list[str] = field(default_factory=list)
     is_lines: bool = False
+    has_row_for_each_span: bool = False
+    guessed_field: str = ""
+    """The column that was read for having a name that the gold's might have too."""
     kept: list[dict[str, Any]] = field(default_factory=list)
     """The rows of predictions.jsonl, for a model that was run here."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..corpus.detection import assign_formats, detect_format
 from ..corpus.labels import take_labels_from_metadata
-from ..corpus.readers.json_rows import as_text
+from ..corpus.readers.json_rows import as_meta, as_text
 from ..corpus.readers.options import LABEL_NAMES, TEXT_NAMES, ReadOptions
 from ..corpus.records import Annotation, Record
 from ..corpus.settings import Reading
@@ -16,13 +16,14 @@ from ..notes import auditing
 from ..notes import systems as sentences
 from ..tasks import Task, get_task
 from ..values import find_any_name, find_name
+from .batch_output import FAILURE, REQUEST_ID
 from .cells import SPAN_LABELS, SPAN_LISTS, SPAN_WORDS, TEXT_KEYS, read_cell, span_in
 from .output import Output
-from .rows import JSON, LINES, ONLY_VALUE, ROW_IDS, Row, layout_of, read_rows
+from .rows import COLUMNS, JSON, LINES, ONLY_VALUE, ROW_IDS, Row, layout_of, read_rows
 
 _PREDICTION_NAMES = (
     *(ONLY_VALUE, "prediction", "predictions", "predicted", "pred", "predicted_label"),
-    *("pred_label", "y_pred", "output", "response"),
+    *("pred_label", "y_pred", "output", "response", "reply", "completion"),
 )
 _WRITTEN_NAMES = ("hypothesis", "translation", "summary", *TEXT_KEYS)
 
@@ -59,10 +60,11 @@ def read_output(path: str, name: str, how: HowToRead) -> Output:
     files, output = find_files(path, how.encoding), Output(name, [])
     layout = layout_of(files, how.format)
     if layout and _is_plain_rows(files, layout, how):
-        output.is_lines = layout == LINES
+        output.is_lines = layout in (LINES, COLUMNS)
         for file in files:
             if len(files) == 1 or how.format or detect_format(file):
                 output.records += _read_plain_rows(file, layout, how, output)
+        output.records = _without_retried(output.records)
     else:
         output.records = _read_corpus_format(files, how, output)
     for file in files:
@@ -75,6 +77,14 @@ def read_output(path: str, name: str, how: HowToRead) -> Output:
             "--predicted-field names the column, key or layer that holds them.",
         )
     return output
+
+
+def _without_retried(records: Sequence[Record]) -> list[Record]:
+    """Drop the requests of a batch that failed, and then succeeded in another."""
+    answered = {record.meta.get(REQUEST_ID) for record in records if not record.unusable} - {None}
+    return [
+        each for each in records if not each.unusable or each.meta.get(REQUEST_ID) not in answered
+    ]
 
 
 def _is_plain_rows(files: Sequence[SourceFile], layout: str, how: HowToRead) -> bool:
@@ -96,11 +106,13 @@ def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Outp
     keys = list(dict.fromkeys(key for _, row in rows for key in row))
     field = find_any_name(names, keys)
     if field is None and how.task.level == "span" and not how.field:
-        return _spans_without_list(file, rows, keys, how)
+        return _spans_without_list(file, rows, keys, how, output)
     if field is None and rows:
         raise _no_such_field(file, names, keys, how)
     if field and field != ONLY_VALUE:
         output.notes.append(sentences.read_from(field, file.path.name))
+        if not how.field and not find_name(field, _PREDICTION_NAMES):
+            output.guessed_field = field
     records = []
     with Faults() as faults:
         for record, row in _blank_records(file, rows, [key for key in keys if key != field], how):
@@ -108,6 +120,8 @@ def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Outp
                 read_cell(record, row.get(str(field)), how.task)
             except InputError as error:
                 faults.add(error)
+            if FAILURE in row:
+                record.unusable = f"{row[FAILURE]}, so the prediction counts as missing"
             records.append(record)
     return records
 
@@ -115,6 +129,12 @@ def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Outp
 def _no_such_field(
     file: SourceFile, names: Sequence[str], keys: Sequence[str], how: HowToRead
 ) -> InputError:
+    if not how.field and all(key.isdecimal() for key in keys):
+        return file.error(
+            f"The lines have {len(keys)} columns.",
+            "Say which one holds the predictions, as in --predicted-field 2. If each line is one "
+            "text, give --predicted-format lines.",
+        )
     return file.error(
         f"Nothing is called {how.field or names[1]!r}; the columns or keys are {listing(keys)}.",
         "Say which one holds the predictions, with --predicted-field.",
@@ -124,18 +144,25 @@ def _no_such_field(
 def _blank_records(
     file: SourceFile, rows: Iterable[tuple[int | None, Row]], keys: Sequence[str], how: HowToRead
 ) -> Iterator[tuple[Record, Row]]:
-    """Make for each row a record of what tells its document: the id, the text, the question."""
+    """Make for each row a record of what tells its document: the id, the text, the question.
+
+    The other `keys` become its metadata, where a key of any name is looked for later.
+    """
     identifier = find_any_name(filter(None, [how.id, *ROW_IDS]), keys)
     question = find_any_name(filter(None, [how.question, "question"]), keys)
     texts = [find_name(name, keys) for name in how.text]
     if len(texts) < 2:
         texts = [find_any_name([*how.text, *TEXT_NAMES, "context"], keys)]
+    others = [key for key in keys if key not in (*texts, FAILURE)]
     for line, row in rows:
         name, asked, *parts = (
             as_text(row.get(key or "")) for key in (identifier, question, *texts)
         )
         record = Record(name.strip(), _joined(parts), file.name, line)
         record.question = asked if how.task.level == "question" else ""
+        record.meta = as_meta({key: row[key] for key in others if key in row})
+        for inner in (row[key] for key in ("meta", "metadata") if isinstance(row.get(key), dict)):
+            record.meta = as_meta(inner) | record.meta
         yield record, row
 
 
@@ -148,16 +175,21 @@ def _joined(texts: Sequence[str]) -> str:
 
 
 def _spans_without_list(
-    file: SourceFile, rows: Sequence[tuple[int | None, Row]], keys: Sequence[str], how: HowToRead
+    file: SourceFile,
+    rows: Sequence[tuple[int | None, Row]],
+    keys: Sequence[str],
+    how: HowToRead,
+    output: Output,
 ) -> list[Record]:
     """Read a row for each entity, or rows that list the names under each label."""
     labels = [key for key in keys if any(isinstance(row.get(key), list) for _, row in rows)]
     if find_any_name(SPAN_LABELS, keys) and not labels:
+        output.has_row_for_each_span = True
         return _entity_in_each_row(file, rows, keys, how)
     if rows and not labels:
         raise _no_such_field(file, ["", SPAN_LISTS[0]], keys, how)
     records = []
-    for record, row in _blank_records(file, rows, keys, how):
+    for record, row in _blank_records(file, rows, [k for k in keys if k not in labels], how):
         read_cell(record, {label: row.get(label) for label in labels}, how.task)
         records.append(record)
     return records
@@ -169,21 +201,25 @@ def _entity_in_each_row(
     label = find_any_name(SPAN_LABELS, keys)
     # Beside a column such as `mention`, `text` is the document's. Alone, it is the entity's.
     words = find_any_name([*SPAN_WORDS[1:], "text"], [key for key in keys if key != label])
-    of_document = [key for key in keys if key != words and not find_name("context", [key])]
-    documents: dict[tuple[str, str], Record] = {}
+    of_span = (
+        words,
+        label,
+        "context",
+        "score",
+        *(k for k in keys if k.startswith(("start", "end"))),
+    )
+    of_document = [key for key in keys if not find_name(key, filter(None, of_span))]
+    records = []
     with Faults() as faults:
         for record, row in _blank_records(file, rows, of_document, how):
-            if not record.id and not record.text:
-                remedy = "Give each entity its document's `id`."
-                raise record.error("It is not known which document this entity is in.", remedy)
-            record = documents.setdefault((record.id, record.text), record)
             item = {key: row[key] for key in row if key == words or not find_name("text", [key])}
             if span := span_in(item):
                 record.annotations.append(span)
             elif row.get(str(label)) or row.get(str(words)):
                 problem = "An entity needs its label, and its words or its `start` and `end`."
                 faults.add(file.error(problem, line=record.line))
-    return list(documents.values())
+            records.append(record)
+    return records
 
 
 def _read_corpus_format(files: list[SourceFile], how: HowToRead, output: Output) -> list[Record]:

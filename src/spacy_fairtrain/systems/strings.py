@@ -1,10 +1,12 @@
 """Placing names that a system gave as strings, as language models do, in their text."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..corpus.ledger import LEFT_OUT, NOTED, REPAIRED, Ledger
+from ..corpus.offsets import to_characters
 from ..corpus.records import Annotation, Record
 from ..cutting import WITHOUT_SPACES
 from .letters import NOWHERE, Letters, bare_letters
@@ -37,6 +39,25 @@ def place_strings(record: Record, ledger: Ledger, *, everywhere: bool) -> None:
     for name in sorted(listings, key=len, reverse=True):
         placed += finder.place(name, listings[name], everywhere)
     record.annotations = placed
+
+
+def recount_offsets(record: Record, unit: str) -> None:
+    """Turn offsets that count "utf16" units, UTF-8 "bytes" or "words" into characters."""
+    text = record.text
+    words = [word.span() for word in re.finditer(r"\S+", text)] if unit == "words" else []
+    data = text.encode(errors="replace") if unit == "bytes" else b""
+    convert = to_characters(text, unit)
+    for span in (span for span in record.annotations if span.start != NOWHERE):
+        if unit == "words" and span.start < span.end <= len(words):
+            span.start, span.end = words[span.start][0], words[span.end - 1][1]
+        elif unit == "bytes" and span.end <= len(data):
+            edges = (span.start, span.end)
+            span.start, span.end = (len(data[:at].decode(errors="ignore")) for at in edges)
+        elif unit in ("words", "bytes"):
+            problem = f"The span at {span.start}-{span.end} is none of the {unit} of {record.id!r}."
+            raise record.error(problem, "Count from 0, with the end past the span's last one.")
+        else:
+            span.start, span.end = convert(span.start), convert(span.end)
 
 
 def cuts_word(text: str, at: int) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..corpus.ledger import NOTED, Ledger
 from ..corpus.records import Annotation, Record
+from .keys import id_key
 from .letters import NOWHERE, Letters, counterparts
-from .pairing import id_key
 from .strings import NOT_IN_TEXT
 
 _FEWEST_TO_MISS = 30

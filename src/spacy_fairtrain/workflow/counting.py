@@ -69,7 +69,9 @@ def write_sample(
     return "\n".join([paragraph(advice), bullets(notes)]).rstrip()
 
 
-def write_counts(source: LabelledTable, output: Path, task: str, checked: str | None) -> str:
+def write_counts(
+    source: LabelledTable, output: Path, task: str, checked: str | None, labels: Sequence[str]
+) -> str:
     """Correct the counts, write them, and return them as a table for the terminal."""
     notes: list[str] = []
     needed = [source.gold, source.predicted, *source.groups, *filter(None, [source.unit])]
@@ -78,7 +80,14 @@ def write_counts(source: LabelledTable, output: Path, task: str, checked: str | 
         _add_answers(frame, source, checked, notes)
     try:
         counts = count_frame(
-            frame, source.gold, source.predicted, source.groups, source.unit, task, source.options
+            frame,
+            source.gold,
+            source.predicted,
+            source.groups,
+            source.unit,
+            task,
+            source.options,
+            labels,
         )
     except InputError as error:
         raise InputError(str(error), file=source.path) from None

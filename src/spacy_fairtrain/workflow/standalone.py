@@ -111,8 +111,8 @@ def _audit_pipeline(request: Request, output: Path) -> Audit:
     (system,) = request.systems
     nlp = load_model(system.source)
     trained = nlp.meta.get("fairtrain", {})
-    settings = {"passage_characters": trained.get("passage_characters")} | corpus_settings(request)
-    corpus = validated(CorpusFile, settings)
+    own = {key: trained[key] for key in ("passage_characters", "paratext") if key in trained}
+    corpus = validated(CorpusFile, own | corpus_settings(request))
     conversion = convert(corpus, nlp=nlp)
     print(conversion_text(conversion.summary), end="\n\n")
     unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task_kind)

@@ -134,7 +134,8 @@ def test_unchecked_replies_train_the_labels_that_they_mean(tmp_path, frame, task
         assert len(doc.cats) == 3
         (found[doc.text],) = (folder.one(label) for label, score in doc.cats.items() if score)
     assert found == dict(zip(frame["text"][4:], frame["meant"][4:], strict=True))
-    assert "but I cannot tell" in str(conversion.summary["changes"][0])
+    cautions = [each["reason"] for each in conversion.summary["changes"] if each.get("caution")]
+    assert "but I cannot tell" in " ".join(cautions)
 
 
 def test_one_classes_probability_gives_the_others(tmp_path):

@@ -14,14 +14,16 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..doc_data import SPANS_KEY
+from ..errors import InputError
 from ..tasks.spans import FlatSpans, NestedSpans
 from .architectures import default_model, span_heads
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .storage import VersionedPipe
 
 _COVERED = 0.995
-_WIDEST = 64
-_WIDTH_WITHOUT_DATA = 8
+_WIDEST_OUTLIER = 64
+_WIDEST = 512
+_WIDTH_WITHOUT_DATA = 9
 _CLASSES = -3
 """The axis of the classes, before those of width and first token."""
 _WEIGHTED = FlatSpans.score_key
@@ -65,6 +67,37 @@ def _any_cross(spans: Sequence[Span]) -> bool:
             return True
         taken.add(span.start, span.end)
     return False
+
+
+def _width_for(spans: Sequence[Span], component: str) -> int:
+    """Return a width that holds nearly all spans of every label, however rare the label is."""
+    by_label: defaultdict[str, list[int]] = defaultdict(list)
+    for span in spans:
+        by_label[span.label_].append(len(span))
+    needed = {}
+    for label, widths in by_label.items():
+        # One slip of the mouse must not slow the whole model down.
+        most = max(_WIDEST_OUTLIER, 2 * np.quantile(widths, 0.9, method="lower"))
+        needed[label] = int(min(np.quantile(widths, _COVERED, method="higher") + 1, most))
+        if needed[label] > _WIDEST:
+            raise InputError(
+                f"The spans of {label} are up to {max(widths):,} tokens long, and scoring every "
+                "span of that width takes very much memory.",
+                "To go on, set the width under `training`: "
+                f"overrides: {{components.{component}.max_width: {needed[label]}}}",
+            )
+    return max(needed.values(), default=_WIDTH_WITHOUT_DATA)
+
+
+def _stacks(by_text: Sequence[Sequence[Span]]) -> list[list[str]]:
+    """List the sets of labels that some span has all at once."""
+    stacks = set()
+    for spans in by_text:
+        labels: defaultdict[tuple[int, int], set[str]] = defaultdict(set)
+        for span in spans:
+            labels[span.start, span.end].add(span.label_)
+        stacks.update(tuple(sorted(each)) for each in labels.values() if len(each) > 1)
+    return sorted(map(list, stacks))
 
 
 @Language.factory(
@@ -141,9 +174,8 @@ class SpanRecognizer(VersionedPipe):
         if not self.labels:
             raise ValueError(f"The training data of {self.name!r} hold no spans.")
         weigh_own_score(nlp, self.task.name, _WEIGHTED)
-        widths = [len(span) for span in spans] or [_WIDTH_WITHOUT_DATA]
-        usual = int(np.quantile(widths, _COVERED, method="higher"))
-        self.cfg["max_width"] = self.cfg["max_width"] or min(usual + 1, _WIDEST)
+        self.cfg["max_width"] = self.cfg["max_width"] or _width_for(spans, self.name)
+        self.cfg["stacks"] = _stacks(by_text)
         for head in span_heads(self.model):
             head.set_dim("nO", len(self.labels) + 1)
             head.set_dim("nW", self.cfg["max_width"])
@@ -170,7 +202,19 @@ class SpanRecognizer(VersionedPipe):
                 yield self._above(probabilities[1:, :, offset : offset + len(doc)], least)
                 offset += len(doc)
 
+    def _unstacked(self, probabilities: Any) -> Any:
+        """Score labels that share a span by their sum, where a share could hardly pass alone."""
+        scores = probabilities
+        for stack in self.cfg.get("stacks", ()):
+            if len(stack) > 2 or self.threshold >= 0.5:
+                rows = [self.labels.index(label) for label in stack]
+                together = len(stack) * probabilities[rows].min(axis=0)
+                scores = scores.copy() if scores is probabilities else scores
+                scores[rows] = np.maximum(scores[rows], together)
+        return scores
+
     def _above(self, probabilities: Any, least: float) -> list[Candidate]:
+        probabilities = self._unstacked(probabilities)
         return [
             Candidate(
                 int(start),

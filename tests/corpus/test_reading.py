@@ -268,11 +268,11 @@ def test_valid_utf8_is_read_as_utf8(tmp_path, text):
     assert read_corpus(tmp_path, annotated=False)[0].text.split("\n")[0] == text
 
 
-def test_an_assumed_encoding_is_named_and_an_unknown_one_refused(tmp_path):
+def test_an_assumed_encoding_is_named_and_a_mixture_refused(tmp_path):
     (tmp_path / "a.csv").write_bytes(CLEAN.encode("cp1252"))
     assert "Windows-1252" in converted(tmp_path, "textcat").summary["changes"][0]["reason"]
     assert not converted(tmp_path, "textcat", encoding="cp1252").summary["changes"]
-    (tmp_path / "a.csv").write_bytes("text,label\nŤažko ťa,x\n".encode("cp1250"))
+    (tmp_path / "a.csv").write_bytes(CLEAN.encode() + b"One stray \xe9,x\n")
     with pytest.raises(InputError, match="name its `encoding`"):
         converted(tmp_path, "textcat")
 

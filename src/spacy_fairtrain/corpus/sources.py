@@ -3,7 +3,6 @@
 Archives are read in place and never unpacked, so no name in one can reach the disk.
 """
 
-import codecs
 import glob
 import gzip
 import io
@@ -17,10 +16,9 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from bs4 import UnicodeDammit
-
 from ..errors import InputError
 from ..files import is_hidden
+from .decoding import ENCODING_REMEDY, find_encoding, is_utf8
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_WHOLE_BYTES = 512 * 2**20
@@ -30,12 +28,6 @@ MAX_ARCHIVE_DEPTH = 2
 MAX_COMPRESSION = 200
 MAX_TEXT_CHARACTERS = 20_000_000
 STREAM_FROM_BYTES = 16 * 2**20
-ENCODING_REMEDY = "Save it as UTF-8, or name its `encoding` in the corpus file."
-ASSUMED_ENCODING = (
-    "the file is not UTF-8, and was read as Windows-1252; if its letters come out wrong, name its "
-    "`encoding`"
-)
-_ENCODINGS = ("utf-", "windows-1252")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +54,7 @@ class SourceFile:
 
     @contextmanager
     def open(self, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
-        if self.size > limit:
-            raise self.error(f"The file is over the limit of {limit >> 20} MB.", "Divide it.")
+        self._check_size(self.size, limit)
         try:
             with self.opener() as stream:
                 yield stream
@@ -75,10 +66,7 @@ class SourceFile:
     def content(self) -> bytes:
         with self.open(MAX_WHOLE_BYTES) as stream:
             data = stream.read(MAX_WHOLE_BYTES + 1)
-        if len(data) > MAX_WHOLE_BYTES:  # a gzipped file is larger than its size
-            raise self.error(
-                f"The file is over the limit of {MAX_WHOLE_BYTES >> 20} MB.", "Divide it."
-            )
+        self._check_size(len(data), MAX_WHOLE_BYTES)  # a gzipped file holds more than its size
         return data
 
     @property
@@ -88,13 +76,15 @@ class SourceFile:
 
     def text(self) -> str:
         """Read the whole text, with its line ends as they are."""
-        with self.open(MAX_WHOLE_BYTES) as stream:
-            return self._decoded(stream, newline="").read().removeprefix("\ufeff")
+        with self._decoded(MAX_WHOLE_BYTES, newline="") as stream:
+            text = stream.read(MAX_WHOLE_BYTES + 1)
+        self._check_size(len(text), MAX_WHOLE_BYTES)
+        return text.removeprefix("\ufeff")
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
         """Yield the lines, which end at CR, LF or CRLF and nowhere else."""
-        with self.open() as stream:
-            read_line = partial(self._decoded(stream, newline).readline, 4 * MAX_TEXT_CHARACTERS)
+        with self._decoded(MAX_FILE_BYTES, newline) as stream:
+            read_line = partial(stream.readline, 4 * MAX_TEXT_CHARACTERS)
             for number, line in enumerate(iter(read_line, ""), 1):
                 if len(line) == 4 * MAX_TEXT_CHARACTERS:
                     raise self.error(
@@ -102,19 +92,30 @@ class SourceFile:
                     )
                 yield line.removeprefix("\ufeff") if number == 1 else line
 
-    def _decoded(self, stream: IO[bytes], newline: str | None) -> IO[str]:
-        if self.encoding or self.size > STREAM_FROM_BYTES:
-            return io.TextIOWrapper(stream, self.encoding or "utf-8", newline=newline)
-        data = stream.read()
-        if not data.removeprefix(codecs.BOM_UTF8):  # the library takes no text for a failure
-            return io.StringIO()
-        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        encoding = decoded.original_encoding or ""
-        if not encoding.startswith(_ENCODINGS) or decoded.contains_replacement_characters:
-            raise self.error("The text is not in UTF-8, UTF-16 or Windows-1252.", ENCODING_REMEDY)
-        if encoding == "windows-1252":
-            self.remarks.add(ASSUMED_ENCODING)
-        return io.StringIO(decoded.unicode_markup, newline=newline)
+    @contextmanager
+    def _decoded(self, limit: int, newline: str | None) -> Iterator[IO[str]]:
+        encoding = self.encoding or self._encoding()
+        with self.open(limit) as stream:
+            yield io.TextIOWrapper(stream, encoding, newline=newline)
+
+    def _encoding(self) -> str:
+        if self.size > STREAM_FROM_BYTES:
+            return "utf-8"
+        with self.open() as stream:
+            data = stream.read(STREAM_FROM_BYTES + 1)
+        if len(data) > STREAM_FROM_BYTES or is_utf8(data):
+            return "utf-8"
+        encoding = find_encoding(data, self.name)
+        if not encoding.startswith("utf"):
+            self.remarks.add(
+                f"the file is not UTF-8, and was read as {encoding.replace('cp125', 'Windows-125')}"
+                "; if its letters come out wrong, name its `encoding`"
+            )
+        return encoding
+
+    def _check_size(self, size: int, limit: int) -> None:
+        if size > limit:
+            raise self.error(f"The file is over the limit of {limit >> 20} MB.", "Divide it.")
 
 
 @lru_cache(maxsize=1)  # every format asks for it in turn
@@ -131,7 +132,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
         raise InputError(f"There is no encoding {encoding!r}.", "Try utf-8 or cp1250.") from None
     root, paths = _paths(Path(source).expanduser())
     files: dict[PurePosixPath, SourceFile] = {}
-    for path in paths:
+    for path in sorted(paths):
         relative = PurePosixPath(path.relative_to(root).as_posix())
         if len(paths) == 1 or not is_hidden(relative):
             opener = partial(_open_binary, path)
@@ -229,7 +230,9 @@ def _unpacks_too_far(file: SourceFile) -> InputError:
 
 def _add(file: SourceFile, depth: int) -> None:
     """Add a file to its siblings or, if it is a zip, the files in it."""
-    if file.suffix == ".gz":
+    # An unpacked copy beside it is the one that the user works with.
+    is_unpacked = file.path.with_suffix("") in file.siblings
+    if file.suffix == ".gz" and not (is_unpacked or file.path.stem.endswith(".tar")):
         file = _gunzipped(file)
     if len(file.siblings) >= MAX_FILES:
         raise file.error(f"The source has more than the limit of {MAX_FILES:,} files.")
@@ -244,7 +247,7 @@ def _add(file: SourceFile, depth: int) -> None:
     except InputError as error:  # raised when the file is read, so that `annotate` can go on
         file.siblings[file.path] = replace(file, opener=partial(_fail, error))
         return
-    for member in archive.infolist():
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if inner.name and not member.is_dir() and not is_hidden(inner):
             name, path = f"{file.name}/{inner}", file.path.with_suffix("") / inner

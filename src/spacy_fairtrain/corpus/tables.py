@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import Faults, listing
 from ..values import find_name, require_name, tidy
+from .delimited import Row, StrayMarks, delimited_rows
 from .sources import MAX_TEXT_CHARACTERS, SourceFile, open_archive
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -20,8 +21,6 @@ _DIALECTS: list[dict[str, Any]] = [
     *({"delimiter": mark, "skipinitialspace": True} for mark in ",;\t|"),
     {"delimiter": "\t", "quoting": csv.QUOTE_NONE},
 ]
-
-Row = tuple[int, list[str]]
 
 
 @dataclass
@@ -122,31 +121,31 @@ def _delimited(file: SourceFile, expected: Sequence[str]) -> Iterator[Row]:
     if head and re.fullmatch(r'"?sep=.["\s]*', head[0]):  # Excel's hint is no row
         head[0] = "\n"
     dialect = max(_DIALECTS, key=lambda dialect: _fit(head, dialect, expected))
-    reader = csv.reader(chain(head, lines), strict=True, **dialect)
-    line = 1
-    try:
-        for cells in reader:
-            if _filled(cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise file.error(
-            f"The row cannot be read: {error}.",
-            "Look for a quotation mark that is not closed, or not doubled inside a cell.",
-            line,
-        ) from None
+    width = _width(_sample(head, dialect)[0], expected)
+    strays = StrayMarks(head, dialect["delimiter"], width)
+    rows = delimited_rows(file, chain(head, lines), dialect, strays)
+    return (row for row in rows if _filled(row[1]))
 
 
-def _fit(lines: list[str], dialect: dict[str, Any], expected: Sequence[str]) -> tuple[float, ...]:
-    """Rate how well a dialect explains the first lines: by the header, then by even rows."""
+def _sample(lines: list[str], dialect: dict[str, Any]) -> tuple[list[Row], bool]:
+    """Return the rows up to the first fault, and whether there was none."""
     sample: list[Row] = []
-    clean = True
     try:
         for cells in csv.reader(lines, strict=True, **dialect):
             if _filled(cells):
                 sample.append((0, cells))
     except csv.Error as error:
-        clean = "end of data" in str(error) and len(lines) == 5 * _SAMPLE_ROWS
+        return sample, "end of data" in str(error) and len(lines) == 5 * _SAMPLE_ROWS
+    return sample, True
+
+
+def _width(sample: list[Row], expected: Sequence[str]) -> int:
+    return len(sample[_header_position(sample, expected)][1]) if sample else 0
+
+
+def _fit(lines: list[str], dialect: dict[str, Any], expected: Sequence[str]) -> tuple[float, ...]:
+    """Rate how well a dialect explains the first lines: by the header, then by even rows."""
+    sample, clean = _sample(lines, dialect)
     if not sample:
         return (-1,)
     position = _header_position(sample, expected)

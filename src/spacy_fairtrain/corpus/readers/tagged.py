@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...errors import Faults
 from ..records import Annotation, Record
 from ..sources import SourceFile
-from ..tag_schemes import ENTITY_TAG, read_tag
+from ..tag_schemes import read_tag
 
 _BETWEEN_TAGS = re.compile(r"[,|](?=[BIMELSUW]-|O$|O[,|])")
 

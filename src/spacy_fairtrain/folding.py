@@ -25,7 +25,7 @@ _NO_ANSWERS = re.compile(
 # Between digits, and at either end, a mark has a meaning: 1-5 is not 15, nor is A- the grade A.
 _JOINT = re.compile(r"(?<=[^\W\d_])[\s_/\\-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])")
 _AND = re.compile(r"[\s_]*&[\s_]*")
-_IN_A_LIST = re.compile(r"[,，、]|\s+and\s+")
+_IN_A_LIST = re.compile(r"[,，、]|\sand\s")
 _USUAL_WORDS = 3
 
 
@@ -35,6 +35,7 @@ class LabelFolder:
     def __init__(self, labels: Iterable[str]) -> None:
         self.labels = set(labels)
         self._most_words = max([_USUAL_WORDS, *(len(label.split()) for label in self.labels)])
+        self._most_characters = 50 + 3 * max(map(len, self.labels), default=0)
         self._by_spelling = {spelling_key(label): label for label in sorted(self.labels)}
         self._by_letters: dict[str, list[str]] = {}
         for label in self._by_spelling.values():
@@ -85,6 +86,8 @@ class LabelFolder:
     def _spelt(self, text: str) -> str | None:
         if text in self.labels:
             return text
+        if len(text) > self._most_characters:
+            return None
         alike = self._by_letters.get(_letters(text), [])
         return self._by_spelling.get(spelling_key(text), alike[0] if len(alike) == 1 else None)
 

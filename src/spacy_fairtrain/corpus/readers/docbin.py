@@ -14,8 +14,9 @@ from .options import ReadOptions
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn")
+_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn", "cuts")
 _NO_METADATA = (
+    "cuts",
     "meta",
     "span_attributes",
     "drawn",

@@ -60,11 +60,16 @@ def _records(table: Table, text: str, options: ReadOptions) -> Iterator[Record]:
     file = table.file
     second = table.column(options.second_text) if options.second_text else None
     identifier = _column(table, options.id, ID_NAMES, options)
+    label = options.wants_classes and find_any_name(
+        [options.label] if options.label else LABEL_NAMES, table.columns
+    )
     annotator = _column(table, None, ANNOTATOR_NAMES, options)
     for number, (line, row) in enumerate(table.rows, 1):
         content = row.pop(text)
         record = Record(f"{file.path.stem}:{number}", content, file.name, line)
         record.meta = {name: cell if name == second else tidy(cell) for name, cell in row.items()}
+        if label and "\n" in row.get(label, "").strip():  # the lines of a model's reply
+            record.meta[label] = row[label]
         if options.annotated:
             record.text = content.strip().replace("\r\n", "\n")
         if options.task.numeric and spelling_key(content).rstrip(":") in _TOTALS:

@@ -1,16 +1,14 @@
 """Telling each file's format, and which files of a source are the corpus."""
 
-import re
-
 from ..errors import InputError, listing, unknown
+from .companions import find_companions
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .sources import SourceFile
 
+COMPANION = "extra file"
+"""The ledger's kind for a file that is rightly passed over, as against one that failed."""
 _TEXTS, _TABLE = "texts", "table"
-_COMPANIONS = re.compile(
-    r"(?i)(readme|licen[cs]e)(\.\w+)?|.*\.conf|typesystem\.xml|exportedproject.*\.json"
-)
 
 
 def detect_format(file: SourceFile) -> str | None:
@@ -31,7 +29,7 @@ def assign_formats(
         raise unknown("format", named, formats)
     if len(files) == 1 and named:
         return [(files[0], formats[named])]
-    detected = _detect_all(_without_companions(files), options)
+    detected = _detect_all(_without_companions(files, named, options), options)
     present = {name for _, name in detected if name}
     wanted = (
         _mistakable_for(formats[named], present)
@@ -59,16 +57,15 @@ def assign_formats(
     return pairs
 
 
-def _without_companions(files: list[SourceFile]) -> list[SourceFile]:
-    """Drop what exports and editions bring along, such as a licence or a project's description."""
-    if len(files) == 1:
-        return files
-    leftovers = {path for format in all_formats().values() for path in format.leftovers(files)}
-    return [
-        file
-        for file in files
-        if file.path not in leftovers and not _COMPANIONS.fullmatch(file.path.name)
-    ]
+def _without_companions(
+    files: list[SourceFile], named: str | None, options: ReadOptions
+) -> list[SourceFile]:
+    """Drop what exports and editions bring along, such as a licence, scans or checksums."""
+    reasons = find_companions(files, named) if len(files) > 1 else {}
+    for file in files:
+        if file.path in reasons:
+            options.ledger.note_file(file.name, COMPANION, file.path.name, reasons[file.path])
+    return [file for file in files if file.path not in reasons]
 
 
 def _detect_all(

@@ -1,142 +1,167 @@
-"""What the formats of OCR share: making running text of a page's lines."""
+"""What the formats of OCR share: making a record of each page."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from statistics import fmean
-from typing import Literal
 
 from ...errors import InputError
-from ..ledger import REPAIRED, Ledger
-from ..records import Annotation, Record
+from ..ledger import LEFT_OUT, REPAIRED
+from ..records import Annotation, Doubt, Record
 from ..sources import SourceFile
-from .xml import root_name
+from . import all_formats
+from .base import Format
+from .ocr_layout import FURNITURE, Block, Page, with_drop_capitals_in_place
+from .ocr_text import PageText, Spellings
+from .options import ReadOptions
+from .volumes import Volumes, is_label, label_folder, page_folders
 
 CONFIDENCE = "ocr_confidence"
-_BREAK = re.compile(r"(?<=[^\W\d_])[\u0300-\u036f]*([-‐‑⸗=¬\xad]+)$")
-_ONLY_FOR_BREAKS = set("¬\xad")
-# After these, a hyphen stands for the rest of a word, as in "Ein- und Ausgang".
-_CONJUNCTIONS = {"und", "vnd", "oder", "bzw", "and", "och", "eller"}
-_TECHNICAL_FOLDERS = {"alto", "page", "pagexml", "hocr", "ocr", "xml", "fulltext"}
-_PREFERRED = ["PcGts", "alto", "hocr"]
-"""Of one page in several formats, the first is read."""
-_MARKUP = {".xml", ".hocr", ".html", ".xhtml"}
-_IMAGES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".jp2", ".pdf"}
+SAMPLE_WORDS = 250_000
+"""How much of a corpus is read ahead, to see how it spells words with a hyphen."""
+_MARKUP = {".xml", ".hocr", ".html", ".htm", ".xhtml", ".alto", ".abbyy", ""}
 
 
-@dataclass
-class Line:
-    text: str
-    spans: list[Annotation] = field(default_factory=list)
-    """With offsets in the line."""
-    hyphen: Literal["kept", "dropped"] | None = None
-    """What becomes of a final hyphen in the joined word, if the file says."""
+@dataclass(frozen=True)
+class PageReader:
+    """A format's `read`, made from a function that yields a file's pages."""
+
+    title: str
+    pages: Callable[[SourceFile, ReadOptions], Iterator[Page]]
+    has_tags: bool = False
+
+    def __call__(self, file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+        if (options.wants_spans or options.wants_tags) and not self.has_tags:
+            remedy = "Name it as the `pool`, to annotate it."
+            raise file.error(f"{self.title} is read as text alone.", remedy)
+        number = 0
+        for page, following in pairwise(chain(self.pages(file, options), [None])):
+            number += 1
+            if page:
+                record = _empty_record(file, options, number if following or number > 1 else None)
+                _fill(record, page, _corpus_of(file, options), options)
+                yield record
+        if not number:
+            raise file.error(f"The {self.title} file has no page.")
 
 
-class PageText:
-    """Joins lines by a space, blocks by an empty line, and a broken word's halves directly."""
-
-    def __init__(self) -> None:
-        self.text = ""
-        self.spans: list[Annotation] = []
-        self.confidences: list[float] = []
-        self.line_starts: set[int] = set()
-        self.joined_words = 0
-        self.last_line = Line("")
-
-    def add_block(self, lines: Iterable[Line]) -> None:
-        gap = "\n\n"
-        for line in lines:
-            if not (words := line.text.strip()):
-                continue
-            if self.text and not self._join_broken_word(words, across_blocks=gap != " "):
-                self.text += gap
-            shift = len(self.text) - (len(line.text) - len(line.text.lstrip()))
-            start = len(self.text)
-            self.line_starts.add(start)
-            self.text += words
-            for span in line.spans:
-                span.start = min(max(span.start + shift, start), len(self.text))
-                span.end = min(max(span.end + shift, span.start), len(self.text))
-                self.spans.append(span)
-            gap, self.last_line = " ", line
-
-    def _join_broken_word(self, next_line: str, *, across_blocks: bool) -> bool:
-        """Prepare the text's end for a word's second half, if the next line begins with one."""
-        ending = _BREAK.search(self.text[-8:])
-        second_half = re.match(r"[^\W\d_]+", next_line)
-        if not ending or not second_half or (across_blocks and not next_line[0].islower()):
-            return False
-        mark, hyphen = ending[1], self.last_line.hyphen
-        is_sure = hyphen or not _ONLY_FOR_BREAKS.isdisjoint(mark)
-        if not is_sure and second_half[0] in _CONJUNCTIONS:
-            return False
-        self.text = self.text[: -len(mark)]
-        looks_compound = next_line[0].isupper() and self.text[-1].islower()  # as Nord-Amerika does
-        if hyphen == "kept" or (hyphen is None and looks_compound):
-            self.text += "-"
-        for span in self.spans:
-            span.start, span.end = min(span.start, len(self.text)), min(span.end, len(self.text))
-        self.joined_words += 1
-        return True
-
-    def record(self, file: SourceFile, ledger: Ledger, page: int | None = None) -> Record:
-        """Make the page's record. `page` is its number, in a file that holds several."""
-        folder = next(filter(_is_a_volume, reversed(file.path.parent.parts)), "")
-        name = "/".join(filter(None, [folder, file.path.stem]))
-        record = Record(f"{name}, page {page}" if page else name, self.text, file.name)
-        record.annotations = self.spans
-        record.meta["file"] = file.path.stem
-        if folder:
-            record.meta["folder"] = folder
-        # Some engines write 0 for every word, which says nothing of the page.
-        record.meta[CONFIDENCE] = f"{fmean(self.confidences):.2f}" if any(self.confidences) else ""
-        if self.joined_words:
-            reason = "words that were broken at a line's end were joined"
-            ledger.note(record, "page", REPAIRED, f"{self.joined_words} word(s)", reason)
-        return record
-
-    def add_confidence(self, value: str | None, best: float = 1) -> None:
-        """Note how sure the engine was of a word or line, on a scale up to `best`."""
-        if value and re.fullmatch(r"\d*[.,]?\d+(?:[eE]-\d+)?", value.strip()):
-            confidence = float(value.replace(",", "."))
-            # Some programs write per cent where the format asks for a share.
-            self.confidences.append(min(1, confidence / (100 if confidence > best else best)))
+def ocr_format(file: SourceFile) -> Format | None:
+    """Return a file's format, if it is one of OCR."""
+    formats = [each for each in all_formats().values() if isinstance(each.read, PageReader)]
+    with suppress(InputError):  # it is reported when the file is read
+        if file.suffix in _MARKUP:
+            return next((format for format in formats if format.recognise(file)), None)
+    return None
 
 
-def _is_a_volume(folder: str) -> bool:
-    return folder.lower() not in _TECHNICAL_FOLDERS
+class _Corpus:
+    """What the other files of a source tell about a page."""
+
+    def __init__(self, files: Sequence[SourceFile], options: ReadOptions) -> None:
+        self.files, self.options = files, ReadOptions(task=options.task, annotated=False)
+        self.volumes = Volumes(files, lambda file: ocr_format(file) is not None)
+        self._spellings: Spellings | None = None
+
+    def count(self, spelling: str) -> int:
+        if self._spellings is None:
+            self._spellings = Spellings()
+            for page in self._pages():
+                self._spellings.add(line.text for block in page.blocks for line in block.lines)
+                if self._spellings.words > SAMPLE_WORDS:
+                    break
+        return self._spellings.counts[spelling]
+
+    def _pages(self) -> Iterator[Page]:
+        """Yield pages from all over the corpus, in an order that more files hardly change."""
+        for file in sorted(self.files, key=lambda file: zlib.crc32(ascii(str(file.path)).encode())):
+            if (format := ocr_format(file)) and isinstance(format.read, PageReader):
+                with suppress(InputError):
+                    yield from format.read.pages(file, self.options)
 
 
-def ocr_leftovers(files: Sequence[SourceFile]) -> set[PurePosixPath]:
-    """Find what an export brings beside its pages: scans, descriptions, and the pages once more."""
-    kinds = {file.path: _kind(file) for file in files if file.suffix in _MARKUP}
-    pages = {path: kind for path, kind in kinds.items() if kind in _PREFERRED}
-    if not pages:
-        return set()
-    best: dict[tuple[str, ...], PurePosixPath] = {}
-    for path in sorted(pages, key=lambda path: _PREFERRED.index(pages[path])):
-        best.setdefault(_page_name(path), path)
-    return {
-        file.path
-        for file in files
-        if file.suffix in _IMAGES
-        or kinds.get(file.path) in ("mets", "trpDocMetadata")
-        or (
-            (file.path in pages or file.suffix == ".txt")
-            and best.get(_page_name(file.path), file.path) != file.path
-        )
-    }
+def _corpus_of(file: SourceFile, options: ReadOptions) -> _Corpus:
+    key = f"OCR beside {next(iter(file.siblings.values()), file).name}"
+    if key not in options.parsed:
+        options.parsed[key] = _Corpus(list(file.siblings.values()) or [file], options)
+    corpus: _Corpus = options.parsed[key]
+    return corpus
 
 
-def _kind(file: SourceFile) -> str | None:
-    try:
-        return "hocr" if "ocr_page" in file.head else root_name(file)
-    except InputError:  # it is reported when the file is read
-        return None
+def _empty_record(file: SourceFile, options: ReadOptions, page: int | None) -> Record:
+    """Name a page. `page` is its number, in a file that holds several."""
+    path = file.path
+    folder = _corpus_of(file, options).volumes.name(path)
+    name = "/".join(filter(None, [folder, *page_folders(path), path.stem]))
+    record = Record(f"{name}, page {page}" if page else name, "", file.name)
+    record.meta["file"] = path.stem
+    if is_label(options):
+        folder = label_folder(path)
+    elif page and not folder:  # the file is the volume
+        folder = path.stem
+    if folder:
+        record.meta["folder"] = folder
+    return record
 
 
-def _page_name(path: PurePosixPath) -> tuple[str, ...]:
-    folders = [name for name in path.parent.parts if _is_a_volume(name) and name != "txt"]
-    return (*folders, path.stem)
+def _fill(record: Record, page: Page, corpus: _Corpus, options: ReadOptions) -> None:
+    blocks = with_drop_capitals_in_place(page.blocks)
+    own = Spellings()
+    own.add(line.text for block in blocks for line in block.lines)
+    text = PageText(
+        [block for block in blocks if block.role not in FURNITURE],
+        lambda spelling: max(own.counts[spelling], corpus.count(spelling)),
+    )
+    record.text = text.text
+    # Some engines write 0 for every word, which says nothing of the page.
+    record.meta[CONFIDENCE] = f"{fmean(page.confidences):.2f}" if any(page.confidences) else ""
+    if options.wants_spans:
+        record.annotations = _joined(text)
+        record.if_empty = Doubt("it has no tag, and may be still untagged", keep=False)
+    for block in blocks:
+        if block.role in FURNITURE:
+            _leave_out(block, record, options)
+    if text.joined_words:
+        reason = "words that were broken at a line's end were joined"
+        options.ledger.note(record, "page", REPAIRED, f"{text.joined_words} word(s)", reason)
+
+
+def _leave_out(block: Block, record: Record, options: ReadOptions) -> None:
+    reason = f"a {block.role} is no running text"
+    options.ledger.note(record, "words", LEFT_OUT, block.text, reason)
+    for line in block.lines:
+        for span in line.spans:
+            item = f"{span.label} {line.text[span.start : span.end]!r}"
+            options.ledger.leave_out_unread(record, item, reason)
+
+
+def _joined(page: PageText) -> list[Annotation]:
+    """Make one span of a tag's pieces on neighbouring lines, which are all marked `continued`."""
+    joined: list[Annotation] = []
+    unfinished: dict[str, Annotation] = {}
+    for span in sorted(page.spans, key=lambda span: span.start):
+        is_piece = span.attributes.pop("continued", "") == "true"
+        earlier = unfinished.pop(span.label, None)
+        if (
+            is_piece
+            and earlier
+            and span.start in page.line_starts
+            and _continues(page.text, earlier, span)
+        ):
+            earlier.end = span.end
+            span = earlier
+        else:
+            joined.append(span)
+        if is_piece:
+            unfinished[span.label] = span
+    return joined
+
+
+def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
+    agree = all(
+        later.attributes.get(key, value) == value for key, value in earlier.attributes.items()
+    )
+    return (
+        agree and earlier.end <= later.start and not text[earlier.end : later.start].strip(" \n-")
+    )

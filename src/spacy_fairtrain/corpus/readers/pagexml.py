@@ -1,14 +1,17 @@
 """PAGE XML, as Transkribus, eScriptorium and OCR-D write it. Transkribus's tags are spans."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from ..offsets import to_characters
-from ..records import Annotation, Doubt, Record
+from ..records import Annotation
 from ..sources import SourceFile
 from .base import Format
-from .ocr import Line, PageText, ocr_leftovers
+from .ocr import PageReader
+from .ocr_layout import Block, Box, Line, Page, from_the_top, lines_by_position, role_of
+from .ocr_text import join_words
 from .options import ReadOptions
 from .xml import local_name, parse_xml, root_name
 
@@ -18,38 +21,67 @@ _EDITORIAL = {
     "textStyle", "abbrev", "unclear", "gap", "sic", "supplied", "comment", "add", "del", "div",
     "blackening", "regionType", "structure", "readingOrder", "speech",
 }  # fmt: skip
+_MOST_SKEW = 20
+"""In degrees. Beyond it, the top of the image is not the top of the text."""
 
 
-def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    page = parse_xml(file).find("{*}Page")
-    if page is None:
-        raise file.error("The PAGE file has no <Page>.")
-    text = PageText()
-    for region in _in_reading_order(page):
-        lines = _sorted_by_index(region.findall("{*}TextLine"))
-        has_inner_text = next(region.iterdescendants("{*}TextLine", "{*}TextRegion"), None)
-        if lines:
-            text.add_block([_line(file, line, text, options) for line in lines])
-        elif has_inner_text is None:
-            text.add_block(map(Line, _transcription(region, text).splitlines()))
-    record = text.record(file, options.ledger)
-    if options.wants_spans:
-        record.annotations = _joined(record, text.line_starts)
-        record.if_empty = Doubt("it has no tag, and may be still untagged", keep=False)
-    yield record
+def _pages(file: SourceFile, options: ReadOptions) -> Iterator[Page]:
+    element = parse_xml(file).find("{*}Page")
+    if element is None:
+        return
+    page = Page()
+    for region in _in_reading_order(element):
+        structure = dict(_tags(region)).get("structure", {}).get("type")
+        lines = _lines(file, region, page, options)
+        page.blocks.append(Block(lines, role_of(structure, region.get("type")), _box(region)))
+    yield page
 
 
 def _in_reading_order(page: Any) -> list[Any]:
     """List the regions and table cells by <ReadingOrder>. Those that it omits come last."""
-    order = list(_references(page.find("{*}ReadingOrder")))
+    order = list(dict.fromkeys(_references(page.find("{*}ReadingOrder"))))
     places = {name: place for place, name in enumerate(order)}
 
     def place(region: Any) -> int:
         related = (region, *region.iterancestors())
         return next((places[e.get("id")] for e in related if e.get("id") in places), len(order))
 
-    regions = list(page.iter("{*}TextRegion", "{*}TableCell"))
-    return sorted(regions if order else _sorted_by_index(regions), key=place)
+    return sorted(_regions(page), key=place)
+
+
+def _regions(parent: Any) -> Iterator[Any]:
+    """Yield the regions that may hold text, each level in the order that it shows by itself."""
+    children = [child for child in parent if local_name(child).endswith(("Region", "TableCell"))]
+    with_text = [child for child in children if _holds_text(child)]
+    for child in _by_cell(with_text) or _by_index(with_text) or _down_one_column(with_text):
+        if local_name(child) in ("TextRegion", "TableCell"):
+            yield child
+        yield from _regions(child)
+
+
+def _holds_text(region: Any) -> bool:
+    return next(region.iter("{*}TextRegion", "{*}TableCell"), None) is not None
+
+
+def _by_cell(cells: list[Any]) -> list[Any]:
+    """Sort a table's cells row by row, if all give their place."""
+    places = {}
+    for cell in cells:
+        role = cell.find("{*}Roles/{*}TableCellRole")
+        given = cell.attrib if role is None else role.attrib
+        row = _whole_number(given.get("row", given.get("rowIndex")))
+        column = _whole_number(given.get("col", given.get("columnIndex")))
+        if row is None or column is None:
+            return []
+        places[cell] = (row, column)
+    return sorted(cells, key=places.__getitem__)
+
+
+def _down_one_column(regions: list[Any]) -> list[Any]:
+    """Sort regions from the top. Among several columns, only the file knows how a text goes on."""
+    boxes = [box for region in regions if (box := _box(region))]
+    is_column = boxes and max(box.left for box in boxes) < min(box.right for box in boxes)
+    return from_the_top(regions, _box) if is_column else regions
 
 
 def _references(group: Any) -> Iterator[str]:
@@ -60,16 +92,61 @@ def _references(group: Any) -> Iterator[str]:
         yield from _references(member)
 
 
-def _sorted_by_index(elements: list[Any]) -> list[Any]:
+def _by_index(elements: list[Any]) -> list[Any]:
     """Sort siblings by the place that each gives itself, if all do."""
-    indices = [
-        _whole_number(dict(_tags(each)).get("readingOrder", {}).get("index", each.get("index")))
-        for each in elements
-    ]
-    if None in indices or len({each.getparent() for each in elements}) > 1:
-        return elements
-    pairs = sorted(zip(indices, elements, strict=True), key=lambda pair: pair[0] or 0)
-    return [element for _, element in pairs]
+    places = {}
+    for each in elements:
+        index = dict(_tags(each)).get("readingOrder", {}).get("index", each.get("index"))
+        if (place := _whole_number(index)) is None:
+            return []
+        places[each] = place
+    return sorted(elements, key=places.__getitem__)
+
+
+def _box(element: Any) -> Box | None:
+    coords = element.find("{*}Coords")
+    if coords is None:
+        return None
+    # Until 2013 each point was an element.
+    points = coords.get("points") or " ".join(f"{p.get('x')},{p.get('y')}" for p in coords)
+    numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", points)]
+    xs, ys = numbers[0::2], numbers[1::2]
+    return Box(min(xs), min(ys), max(xs), max(ys)) if ys else None
+
+
+def _lines(file: SourceFile, region: Any, page: Page, options: ReadOptions) -> list[Line]:
+    elements = region.findall("{*}TextLine")
+    indexed = _by_index(elements)
+    lines = [_line(file, line, page, options) for line in indexed or elements]
+    lines = [line for line in lines if line.text.strip()]
+    if not lines:
+        if any(inner is not region for inner in region.iter("{*}TextRegion")):
+            return []
+        return [Line(text) for text in _transcription(region, page).splitlines()]
+    if indexed:
+        return lines
+    as_told = _as_in(_transcription(region, Page()), lines)
+    is_turned = abs(_number(region.get("orientation"))) > _MOST_SKEW
+    if as_told or is_turned or region.get("textLineOrder") in ("bottom-to-top", "left-to-right"):
+        return as_told or lines
+    return lines_by_position(lines)
+
+
+def _as_in(text: str, lines: list[Line]) -> list[Line]:
+    """Sort lines as their region's own text has them, if that consists of the same lines."""
+    waiting: dict[str, list[Line]] = {}
+    for line in reversed(lines):
+        waiting.setdefault("".join(line.text.split()), []).append(line)
+    wanted = ["".join(row.split()) for row in text.splitlines() if row.strip()]
+    ordered = [waiting[row].pop() for row in wanted if waiting.get(row)]
+    return ordered if len(ordered) == len(lines) else []
+
+
+def _number(value: str | None) -> float:
+    try:
+        return float(value or 0)
+    except ValueError:
+        return 0
 
 
 def _whole_number(value: str | None) -> int | None:
@@ -87,23 +164,35 @@ def _unescaped(value: str) -> str:
     return re.sub(r"\\u(00[0-9a-fA-F]{2})", lambda match: chr(int(match[1], 16)), value)
 
 
-def _transcription(element: Any, page: PageText) -> str:
-    """Return an element's main transcription, which has the lowest index."""
-    versions = _sorted_by_index(element.findall("{*}TextEquiv"))
-    if not versions:
-        return ""
-    page.add_confidence(versions[0].get("conf"))
-    return str(versions[0].findtext("{*}Unicode") or "")
+def _transcription(element: Any, page: Page) -> str:
+    """Return an element's main reading, which has the lowest index or else the most confidence."""
+
+    def rank(version: Any) -> tuple[float, float]:
+        index = _whole_number(version.get("index"))
+        return math.inf if index is None else index, -_number(version.get("conf"))
+
+    versions = element.findall("{*}TextEquiv")
+    for version in sorted(versions, key=rank) if len(versions) > 1 else versions:
+        if text := version.findtext("{*}Unicode") or version.findtext("{*}PlainText"):
+            page.add_confidence(version.get("conf"))
+            return str(text)
+    return ""
 
 
-def _line(file: SourceFile, line: Any, page: PageText, options: ReadOptions) -> Line:
+def _word(word: Any, page: Page) -> str:
+    glyphs = (_transcription(glyph, Page()) for glyph in word.iterchildren("{*}Glyph"))
+    return _transcription(word, page) or "".join(glyphs)
+
+
+def _line(file: SourceFile, line: Any, page: Page, options: ReadOptions) -> Line:
     known = len(page.confidences)
-    words = " ".join(_transcription(word, page) for word in line.findall("{*}Word"))
+    words = join_words([_word(word, page) for word in line.iterchildren("{*}Word")])
     of_words = page.confidences[known:]
     text = _transcription(line, page) or words
     if of_words:  # they say more than the line's
         page.confidences[known:] = of_words
-    return Line(text, list(_spans(file, line, text, options)) if options.wants_spans else [])
+    spans = list(_spans(file, line, text, options)) if options.wants_spans else []
+    return Line(text, spans, box=_box(line))
 
 
 def _spans(file: SourceFile, line: Any, text: str, options: ReadOptions) -> Iterator[Annotation]:
@@ -119,44 +208,12 @@ def _spans(file: SourceFile, line: Any, text: str, options: ReadOptions) -> Iter
         yield Annotation(name, position(offset), position(offset + length), attributes=attributes)
 
 
-def _joined(record: Record, line_starts: set[int]) -> list[Annotation]:
-    """Make one span of a tag's pieces on neighbouring lines, which are all marked `continued`."""
-    joined: list[Annotation] = []
-    unfinished: dict[str, Annotation] = {}
-    for span in sorted(record.annotations, key=lambda span: span.start):
-        is_piece = span.attributes.pop("continued", "") == "true"
-        earlier = unfinished.pop(span.label, None)
-        if (
-            is_piece
-            and earlier
-            and span.start in line_starts
-            and _continues(record.text, earlier, span)
-        ):
-            earlier.end = span.end
-            span = earlier
-        else:
-            joined.append(span)
-        if is_piece:
-            unfinished[span.label] = span
-    return joined
-
-
-def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
-    agree = all(
-        later.attributes.get(key, value) == value for key, value in earlier.attributes.items()
-    )
-    return (
-        agree and earlier.end <= later.start and not text[earlier.end : later.start].strip(" \n-")
-    )
-
-
 FORMATS = [
     Format(
         name="pagexml",
-        read=read,
+        read=PageReader("PAGE", _pages, has_tags=True),
         recognise=lambda file: root_name(file) == "PcGts",
         levels=("span", "text"),
         settings=("elements",),
-        leftovers=ocr_leftovers,
     )
 ]

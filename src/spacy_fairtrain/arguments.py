@@ -53,6 +53,12 @@ def add_audit_arguments(parser: ArgumentParser) -> None:
     add_repeated("predicted", "FILE_OR_COLUMN", "a system's output; repeat it to compare several")
     add_repeated("model", "NAME_OR_PATH", "a spaCy pipeline or Hugging Face model to run")
     add("metric", "NAME", "the score by which systems are compared (default: the task's main one)")
+    add(
+        "trained-texts",
+        None,
+        "what to do with texts that a project's model was trained on (default: leave_out)",
+        choices=("keep", "leave_out"),
+    )
     add("fail-outside", None, "exit with status 3 if any verdict is outside", action="store_true")
 
     add, add_repeated = _section(parser, "groups")
@@ -139,7 +145,7 @@ def _add_bins(add: _Add, add_repeated: _Add) -> None:
 
 
 def _add_files(add: _Add) -> None:
-    add("encoding", None, "the files' encoding, if not UTF-8, UTF-16 or Windows-1252")
+    add("encoding", None, "the files' encoding, where it is not detected")
     add("sheet", None, "the sheet of a workbook")
     add("decimal", "MARK", "the decimal mark, where that is unclear", choices=(".", ","))
 
@@ -200,6 +206,7 @@ def check_audit(args: Namespace) -> None:
         ("predicted_offsets", is_spans and args.predicted, "spans in a --predicted file"),
         ("in_order", args.predicted or is_written, "a --predicted file"),
         ("missing", args.predicted, "a --predicted file or column"),
+        ("trained_texts", args.model and not is_written, "a --model that was trained here"),
         ("more_gold", is_written, "the task generation"),
         ("input", is_written, "the task generation"),
         ("prompt", is_written and args.model, "a --model and the task generation"),

@@ -131,6 +131,7 @@ def _request(args: argparse.Namespace) -> "Request":
         inputs=args.input,
         prompt=args.prompt or "",
         metric=args.metric,
+        keeps_trained_texts=args.trained_texts == "keep",
     )
 
 

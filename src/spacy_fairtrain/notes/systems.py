@@ -141,3 +141,11 @@ def renames_unused(labels: Sequence[str]) -> str:
 @note_kind
 def rows_without_metadata(ids: Sequence[str]) -> str:
     return f"The metadata table has no row for {len(ids):,} text(s): {listing(ids, 3)}."
+
+
+@note_kind
+def trained_texts_left_out(count: int, texts: int) -> str:
+    return (
+        f"{count:,} of {texts:,} text(s) were not scored, because a model was trained on them "
+        "(see --trained-texts)."
+    )

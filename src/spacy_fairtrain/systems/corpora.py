@@ -1,12 +1,13 @@
 """Auditing systems against a gold corpus, in any format that a project can read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
 
+import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -26,7 +27,6 @@ from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
 from ..notes import auditing
 from ..notes import systems as sentences
-from ..replies import NO_LABEL
 from ..tasks import Task
 from ..values import find_name, require_name
 from .comparison import Tallied
@@ -39,6 +39,7 @@ from .pretrained import labels_of, run_pretrained
 from .reading import read_output
 from .request import Request, Scored, System
 from .rows import JSON, TABLE, is_path, layout_of
+from .trained_texts import unseen_documents
 
 
 def corpus_settings(request: Request) -> dict[str, object]:
@@ -75,10 +76,10 @@ def score_on_corpus(request: Request) -> list[Scored]:
     if only := list(request.fitting.only):
         _keep_labels(conversion.docs, only, task)
         notes.append(sentences.only_these_labels(only))
-    lacking = [[each is None for each in predictions] for predictions in systems]
-    kept = texts_to_score(lacking, outputs, task, request.fitting.missing).tolist()
-    documents = compress(by_document(conversion.docs).values(), kept)
-    docs = [doc for passages in documents for doc in passages]
+    kept = np.array(unseen_documents(conversion.docs, request, notes))
+    gaps = [np.array([each is None for each in own])[kept] for own in systems]
+    kept[kept] = texts_to_score(gaps, outputs, task, request.fitting.missing)
+    docs = passages_of(conversion.docs, kept)
     scored = []
     for system, output, predictions in zip(request.systems, outputs, systems, strict=True):
         examples = make_examples(docs, list(compress(predictions, kept)), task)
@@ -88,6 +89,11 @@ def score_on_corpus(request: Request) -> list[Scored]:
         ]
         scored.append(_scored(output, examples, corpus, conversion, unit))
     return scored
+
+
+def passages_of(docs: Sequence[Doc], is_kept: Iterable[bool]) -> list[Doc]:
+    """List the passages of the documents that are kept."""
+    return [doc for own in compress(by_document(docs).values(), is_kept) for doc in own]
 
 
 def _read(system: System, request: Request, corpus: CorpusFile) -> Output:
@@ -154,13 +160,14 @@ def _scored(
 
 
 def _drop_false_certainty(evaluation: Evaluation, examples: Sequence[Example]) -> None:
-    """Take out all that would read a bare label as a probability, or no label as a class."""
+    """Take out all that would read a bare label as a probability."""
     cats = [example.predicted.cats for example in examples]
-    if any(NO_LABEL in each for each in cats):
-        evaluation.scores = {}  # spaCy's own scorer has no way to say "none of them"
     if any(score not in (0, 1) for each in cats for score in each.values()):
         return
-    evaluation.scores = {key: value for key, value in evaluation.scores.items() if "auc" not in key}
+    scores = evaluation.scores
+    scores |= {key: None for key in scores if "auc" in key}
+    if "AUC" in scores.get("cats_score_desc", ""):
+        scores |= {"cats_score": scores["cats_macro_f"], "cats_score_desc": "macro F"}
     for mistake in evaluation.mistakes:
         mistake["confidence"] = ""
     evaluation.tables.pop("passages.csv", None)

@@ -42,6 +42,7 @@ class Request:
     inputs: str | None = None
     prompt: str = ""
     metric: str | None = None
+    keeps_trained_texts: bool = False
 
     @property
     def source(self) -> str:

@@ -106,7 +106,8 @@ def _audit_pipeline(request: Request, output: Path) -> Audit:
     from ..corpus.settings import CorpusFile, validated
     from ..corpus.units import assign_units
     from ..evaluation.scoring import evaluate_model
-    from ..systems.corpora import corpus_settings
+    from ..systems.corpora import corpus_settings, passages_of
+    from ..systems.trained_texts import unseen_documents
 
     (system,) = request.systems
     nlp = load_model(system.source)
@@ -116,7 +117,8 @@ def _audit_pipeline(request: Request, output: Path) -> Audit:
     conversion = convert(corpus, nlp=nlp)
     print(conversion_text(conversion.summary), end="\n\n")
     unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task_kind)
-    evaluation = evaluate_model(nlp, conversion.docs, [], corpus, unit, spans_key=request.spans_key)
+    docs = passages_of(conversion.docs, unseen_documents(conversion.docs, request, notes))
+    evaluation = evaluate_model(nlp, docs, [], corpus, unit, spans_key=request.spans_key)
     evaluation.audit.notes.extend([*notes, auditing.perhaps_trained_on_these()])
     with shared_folder(output, replace_all=True) as scratch:
         evaluation.to_disk(scratch)

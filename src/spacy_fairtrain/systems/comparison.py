@@ -47,7 +47,7 @@ class Tallied:
                     scores.samples[name, column.names[code]] = sample
                 continue
             block = block_with([b for b in self.blocks if b.label == self.blocks[0].label], metric)
-            errors = errors_by_item(block)
+            errors = errors_by_item(block) * self.items.counted(column.codes)
             for code, sample in enumerate(cells.samples(block)):
                 scores.samples[name, column.names[code]] = sample
                 if METRICS[metric].is_counted:

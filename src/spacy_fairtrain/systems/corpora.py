@@ -143,8 +143,6 @@ def _scored(
     output: Output, examples: list[Example], corpus: CorpusFile, conversion: Conversion, unit: str
 ) -> Scored:
     evaluation = evaluate([HeldOut(examples, [])], corpus, unit)
-    if any("unplaced" in example.predicted.user_data for example in examples):
-        evaluation.scores = {}  # spaCy's own scorer would overlook those false hits
     if corpus.task_kind.level == "text" and not corpus.task_kind.numeric:
         _drop_false_certainty(evaluation, examples)
     if not evaluation.mistakes and output.records:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..corpus.sources import STREAM_FROM_BYTES, SourceFile
 from ..corpus.tables import WORKBOOK_SUFFIXES, Table, read_table
+from ..doc_data import WEIGHT_KEY
 from ..errors import InputError
 from ..values import find_name, parse_numbers, tidy
 
@@ -41,6 +42,8 @@ def read_frame(
         raise file.error("The file is no workbook, and has no sheets.", "Leave out --sheet.")
     table = read_table(file, expected, sheet)
     columns = table.columns if wanted is None else list(dict.fromkeys(map(table.column, wanted)))
+    if (weights := find_name(WEIGHT_KEY, table.columns)) and weights not in columns:
+        columns.append(weights)
     if file.size > LARGE_BYTES and file.suffix not in WORKBOOK_SUFFIXES:
         numbers = [name for name in columns if find_name(name, numeric)]
         frame = _read_quickly(table, columns, numbers, decimal, as_typed=wanted is None)

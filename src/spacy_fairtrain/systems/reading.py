@@ -269,7 +269,7 @@ def _read_docbin(file: SourceFile, task: Task) -> list[Record]:
     for doc in read_docs(Path(file.name), Vocab()):
         # Of a book, the Doc may hold only a sample.
         text = "" if "book" in doc.user_data else doc.text
-        record = Record(as_text(doc.user_data.get("id")), text, file.name)
+        record = Record(as_text(doc.user_data.get("id")), text, file.name, labelled=True)
         record.question = next(iter(doc.user_data.get("questions", ())), "")
         record.annotations = annotations_of(doc, task)
         record.unusable = "" if record.annotations else "the Doc has no prediction"

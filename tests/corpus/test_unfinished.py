@@ -42,7 +42,9 @@ def test_an_empty_brat_file_is_counted_and_the_corpus_file_decides(tmp_path):
     for name, standoff in (("a", "T1\tPER 0 3\tAda\n"), ("b", ""), ("c", "")):
         (tmp_path / f"{name}.txt").write_text(f"Ada {name}")
         (tmp_path / f"{name}.ann").write_text(standoff)
-    assert len(converted(tmp_path).docs) == 3 and "2 × document noted" in said(converted(tmp_path))
+    with pytest.raises(InputError, match="2 text.*'b', 'c'.*`empty_texts: keep`"):
+        converted(tmp_path)
+    assert len(converted(tmp_path, empty_texts="keep").docs) == 3
     assert texts(converted(tmp_path, empty_texts="leave_out")) == ["Ada a"]
 
 
@@ -113,9 +115,9 @@ def test_inception_goes_by_the_state_of_each_document(tmp_path):
     assert spans_in(conversion.docs) == [["Ada", "PER"]]
     assert "Tom left" in texts(converted(tmp_path, unfinished_texts="keep"))
     describe(tmp_path, dict.fromkeys(states, "IN_PROGRESS"))  # a team that never marks
-    assert "Tom left" in texts(converted(tmp_path)) and "not marked as finished" in said(
+    with pytest.raises(InputError, match="not marked as finished.*`unfinished_texts: keep`"):
         converted(tmp_path)
-    )
+    assert "Tom left" in texts(converted(tmp_path, unfinished_texts="keep"))
 
 
 def prodigy(text, spans, session, view="ner_manual", time=1, **more):

@@ -124,11 +124,12 @@ def test_a_column_for_each_question(tmp_path):
     rows = [*documented_table("questions.md"), ["Not read yet.", 1, "male", "", ""]]
     rows.append(["Mary died.", 2, "female", "Mary", ""])
     path = write_table(tmp_path / "wide.csv", rows)
-    corpus = api.convert(path, task="qa")
+    with pytest.raises(InputError, match="its answer is empty.*`empty_texts: leave_out`"):
+        api.convert(path, task="qa")
+    corpus = api.convert(path, task="qa", empty_texts="keep")
     found = [(question, answers[0][0]) for question, answers in read(corpus.docs)]
     assert found[2:4] == [(WHO, ""), (WHERE, "the Thames")]
-    assert found[6:] == [(WHO, "Mary"), (WHERE, "")]
-    assert "`empty_texts: leave_out`" in " ".join(str(corpus).split())
+    assert found[8:] == [(WHO, "Mary"), (WHERE, "")]
     assert len(api.convert(path, task="qa", empty_texts="leave_out").docs) == 7
 
 

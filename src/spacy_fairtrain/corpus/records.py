@@ -1,6 +1,7 @@
 """What readers produce: plain records that know nothing of spaCy."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..errors import InputError
@@ -12,6 +13,19 @@ class Doubt(NamedTuple):
 
     reason: str
     keep: bool
+    """False leaves the text out. True stops, unless all else shows that the text is finished."""
+    remedy: str = ""
+    """How else the doubt can be settled."""
+
+
+class Mark(Enum):
+    """What has become of the labels that a model put in a file."""
+
+    AS_WRITTEN = auto()
+    EDITED = auto()
+    UNCHECKED = auto()
+    """The file cannot tell whether it was edited."""
+    CHECKED = auto()
 
 
 class Revision(NamedTuple):
@@ -51,6 +65,8 @@ class Record:
     """Why this is no gold data, such as a task that the annotator skipped."""
     unchecked: str = ""
     """Why its labels may train a model, but never score one."""
+    mark: Mark | None = None
+    """Set where the file says that `annotate` wrote its labels."""
     was_prompted: bool = False
     """Whether the annotator was shown suggestions."""
     is_body_alone: bool = False

@@ -219,7 +219,7 @@ def test_brat_gets_labels_and_lines_that_it_can_read(tmp_path):
     _write_brat([(None, Record("con", text, "a"), spans)], tmp_path, remarks := [])
     lines = [line.split("\t") for line in (tmp_path / "_con.ann").read_text("utf-8").splitlines()]
     labels = ["Personlich_keit", "label", "label_2"]
-    assert [line[1:] for line in lines] == [
+    assert [line[1:] for line in lines[1:]] == [
         [f"{label} 0 3;4 9;10 14", "Ada Byron King"] for label in labels
     ]
     assert len(remarks) == 3 and set(labels) < set(

@@ -12,13 +12,18 @@ def remember_as_written(export: Path) -> None:
 
 
 def require_unedited(annotations: Path) -> None:
-    for record in sorted(annotations.glob(f"[!.]*/{AS_WRITTEN}")):
-        written, present = read_json(record), _digests(record.parent)
+    renamed = {record.parent for record in annotations.glob(f"[!.]*/{AS_WRITTEN}")}
+    for export in filter(
+        Path.is_dir, sorted({annotations / "brat", annotations / "tei", *renamed})
+    ):
+        record, present = export / AS_WRITTEN, _digests(export)
+        written = read_json(record) if record.is_file() else {}
         if edited := [name for name in present if present[name] != written.get(name)]:
+            changed = "changed" if written else f"may have changed (there is no {AS_WRITTEN})"
             raise InputError(
-                f"{listing(edited, 3)} changed after the export, and the changes would be lost.",
+                f"{listing(edited, 3)} {changed} after the export, and the changes would be lost.",
                 "Move this folder out of the project's training folder, or delete it.",
-                file=record.parent,
+                file=export,
             )
 
 

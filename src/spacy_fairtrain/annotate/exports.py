@@ -8,9 +8,10 @@ from itertools import groupby
 from pathlib import Path
 
 from ..corpus.detection import detect_format
+from ..corpus.readers.brat import marked_as_unchecked
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..corpus.records import Record
-from ..corpus.settings import CorpusFile
+from ..corpus.settings import CorpusFile, Reading
 from ..corpus.sources import SourceFile
 from ..corpus.texts import Texts
 from ..errors import InputError, unknown
@@ -18,7 +19,7 @@ from ..files import staged, write_bytes, write_csv, write_text
 from ..pairs import split_pair
 from ..tasks import get_task
 from ..tasks.annotations import Annotation
-from .edits import remember_as_written
+from .edits import remember_as_written, require_unedited
 from .run import Annotated
 from .shards import annotations_in
 from .tei import tei_with_names
@@ -57,10 +58,11 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
         elif format == "brat":
             _write_brat(documents, scratch / "brat", remarks)
         else:
-            _write_tei(documents, scratch / "tei", texts.settings.reading, remarks)
+            _write_tei(documents, scratch / "tei", texts.settings, remarks)
         if format != "labelstudio":
             remember_as_written(scratch / format)
         write_csv(scratch / f"export-{format}.csv", ("document", "span", "remark"), remarks)
+        require_unedited(annotated.job.folder)  # someone may have been at work meanwhile
     return len(remarks)
 
 
@@ -96,7 +98,7 @@ def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -
             lines.append(f"T{number}\t{name} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
         path = _free_path(folder, record.id, ".txt")
         write_text(path, record.text)
-        write_text(path.with_suffix(".ann"), "".join(lines))
+        write_text(path.with_suffix(".ann"), "".join(marked_as_unchecked(lines)))
     remarks += [
         ("", label, f"brat allows only a-z, A-Z, 0-9, _ and - in a label, so it is {name}")
         for label, name in labels.items()
@@ -106,6 +108,8 @@ def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -
         folder / "annotation.conf",
         "\n".join(
             [
+                "# A model made these spans. When you have checked all of a text, give any of its",
+                "# spans the note 'all checked', or edit the first line of its .ann file.",
                 "[entities]",
                 *sorted(labels.values()),
                 "[relations]",
@@ -128,12 +132,15 @@ def _brat_label(label: str, taken: set[str]) -> str:
     return name
 
 
-def _write_tei(documents: Iterator[Document], folder: Path, reading: str, remarks: Remarks) -> None:
+def _write_tei(
+    documents: Iterator[Document], folder: Path, settings: Reading, remarks: Remarks
+) -> None:
+    reading, divide_at = settings.reading, settings.divide_at
     for file, of_file in groupby(documents, lambda document: document[0]):
         texts = [(record, spans) for _, record, spans in of_file]
         if detect_format(file) == "tei":
             path = _free_path(folder, file.path.stem, ".xml")
-            write_bytes(path, tei_with_names(file, texts, reading, remarks))
+            write_bytes(path, tei_with_names(file, texts, reading, remarks, divide_at))
             continue
         for record, spans in texts:
             path = _free_path(folder, record.id, ".xml")

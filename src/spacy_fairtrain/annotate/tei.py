@@ -3,15 +3,20 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any
 
 from lxml import etree
 
 from ..corpus.readers.options import ReadOptions
-from ..corpus.readers.tei import BLOCKS, NAME_ELEMENTS, XML, RunningText, running_texts
-from ..corpus.readers.xml import local_name, parse_xml
+from ..corpus.readers.tei import CHECKED, MODEL, names_in, running_texts, statements_of_model
+from ..corpus.readers.tei_hyphens import Spelling
+from ..corpus.readers.tei_markup import BLOCKS, NAME_ELEMENTS
+from ..corpus.readers.tei_text import Run, RunningText
+from ..corpus.readers.xml import XML, local_name, parse_xml
 from ..corpus.records import Annotation, Record
 from ..corpus.sources import SourceFile
+from ..corpus.unchecked import mark_for
 from ..tasks import get_task
 
 _SHELL = (
@@ -20,7 +25,7 @@ _SHELL = (
     "<sourceDesc><p/></sourceDesc></fileDesc></teiHeader><text><body><ab/></body></text></TEI>"
 )
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_RESPONSIBLE = "model"
+_EDGE = "fairtrain-edge"
 # TEI allows no name directly inside these, so a name takes in the whole element or is not written.
 _HOLDS_NO_NAMES = {
     "w",
@@ -46,28 +51,33 @@ def tei_with_names(
     documents: Sequence[tuple[Record, list[Annotation]]],
     reading: str,
     remarks: Remarks,
+    divide_at: str | None = None,
 ) -> bytes:
     """Return the source file with names added or, for a text that was no TEI, a new file."""
-    options = ReadOptions(task=get_task("spancat"), reading=reading)
+    options = ReadOptions(task=get_task("spancat"), reading=reading, divide_at=divide_at)
     if file is None:
         record = documents[0][0]
         root = _new_document(record, remarks)
-        texts = [RunningText(options, Record(record.id, "", record.file))]
-        texts[0].walk(root[1])
+        texts = [RunningText(options, Record(record.id, "", ""), Spelling(root)).read([root[1]])]
     else:
         root = parse_xml(file)
-        texts = [text for text in running_texts(file, root, options) if text.record.text.strip()]
-    for text, (record, predicted) in zip(texts, documents, strict=False):
+        texts = list(running_texts(file, root, options))
+    _withdraw_checks(root)
+    model = _free_id(root)
+    remaining = iter(texts)
+    for record, predicted in documents:  # `only` may have left some of the texts out
+        text = next(each for each in remaining if not file or _holds(each.record, record))
+        shift = max(0, text.record.text.find(record.text))  # a wrapper may have been cut off
         present = {(span.label, span.start, span.end) for span in text.record.annotations}
         spans = sorted(
-            {(span.label, span.start, span.end) for span in predicted} - present,
+            {(span.label, span.start + shift, span.end + shift) for span in predicted} - present,
             key=lambda span: (span[2] - span[1], span[1], span[0]),
         )
-        for label, start, end in _wrap_all(text, spans):
+        for label, start, end in _wrap_all(text, spans, model):
             remarks.append(
                 (
                     record.id,
-                    f"{label} {start}-{end} {record.text[start:end][:80]!r}",
+                    f"{label} {start}-{end} {text.record.text[start:end][:80]!r}",
                     "not written: it would cross other markup",
                 )
             )
@@ -75,25 +85,35 @@ def tei_with_names(
             remarks.append(
                 (record.id, label, f"TEI's `type` is one word, so it is {_as_type(label)}")
             )
-    if root.xpath("//*[@resp = $pointer]", pointer=f"#{_RESPONSIBLE}"):
-        _declare_model(root)
+    etree.strip_tags(root, _EDGE)
+    _declare_model(root, model)
     return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True))
+
+
+def _holds(whole: Record, record: Record) -> bool:
+    return whole.id == record.id and record.text in whole.text
 
 
 def _new_document(record: Record, remarks: Remarks) -> Any:
     root = etree.fromstring(_SHELL)
     block = root.find(".//{*}ab")
     block.set(XML + "space", "preserve")
-    block.text, count = _NOT_XML.subn(" ", record.text)
+    block.text, replaced = _NOT_XML.subn(" ", record.text)
     root.find(".//{*}title").text = _NOT_XML.sub(" ", record.id)
-    if count:
+    if replaced:
         remarks.append(
-            (record.id, "", f"{count} control character(s), which XML cannot hold, became spaces")
+            (
+                record.id,
+                "",
+                f"{replaced} control character(s), which XML cannot hold, became spaces",
+            )
         )
     return root
 
 
-def _wrap_all(text: RunningText, spans: list[tuple[str, int, int]]) -> list[tuple[str, int, int]]:
+def _wrap_all(
+    text: RunningText, spans: list[tuple[str, int, int]], model: str
+) -> list[tuple[str, int, int]]:
     """Wrap the spans, shortest first. Returns those that cannot be."""
     starts = [run.start for run in text.runs]
     marks: dict[tuple[int, bool], Any] = {}
@@ -101,7 +121,7 @@ def _wrap_all(text: RunningText, spans: list[tuple[str, int, int]]) -> list[tupl
     edges = {(start, True) for _, start, _ in spans} | {(end, False) for _, _, end in spans}
     for at, opening in sorted(edges, reverse=True):
         run = text.runs[bisect_right(starts, at - (not opening)) - 1]
-        marks[at, opening] = _insert_mark(run.node, run.in_tail, run.at + at - run.start)
+        marks[at, opening] = _insert_edge(run, at - run.start)
     crossing = []
     for label, start, end in spans:
         first = _climb(marks[start, True], text, start, end)
@@ -110,11 +130,7 @@ def _wrap_all(text: RunningText, spans: list[tuple[str, int, int]]) -> list[tupl
         if pair is None:
             crossing.append((label, start, end))
         else:
-            text.extents[_wrap(*pair, label)] = (start, end)
-    for mark in marks.values():
-        mark.tag = "fairtrain-mark"
-    if marks:
-        etree.strip_tags(text.runs[0].node.getroottree(), "fairtrain-mark")
+            text.extents[_wrap(*pair, label, model)] = (start, end)
     return crossing
 
 
@@ -123,53 +139,74 @@ def _can_wrap(first: Any, last: Any) -> bool:
     return parent is last.getparent() and local_name(parent) not in _HOLDS_NO_NAMES
 
 
-def _declare_model(root: Any) -> None:
-    """Add the statement of responsibility that the names' `resp` points to."""
-    statement = root.find(".//{*}titleStmt")
-    if statement is None or root.xpath("//*[@xml:id = $id]", id=_RESPONSIBLE):
+def _withdraw_checks(root: Any) -> None:
+    """Remove what an earlier export says of its checking, which the new names have not had."""
+    for statement in statements_of_model(root):
+        if statement.getparent() is None:  # a comment before the root
+            statement.text = ""
+        else:
+            statement.getparent().remove(statement)
+    for element in root.xpath("//*[contains(@ana, $pointer)]", pointer=CHECKED):
+        if others := [each for each in element.attrib.pop("ana").split() if each != CHECKED]:
+            element.set("ana", " ".join(others))
+
+
+def _free_id(root: Any) -> str:
+    taken = set(root.xpath("//@xml:id"))
+    names = chain([MODEL], (f"{MODEL}-{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)
+
+
+def _declare_model(root: Any, model: str) -> None:
+    """Add the statement that the names' `resp` points to, and that marks the file as unchecked."""
+    mark, titles = mark_for(names_in(root)), root.find(".//{*}titleStmt")
+    if titles is None:
+        root.addprevious(etree.Comment(f" {mark} "))
         return
-    namespace = etree.QName(statement).namespace
-    added = etree.SubElement(
-        statement, etree.QName(namespace, "respStmt"), {XML + "id": _RESPONSIBLE}
-    )
-    etree.SubElement(added, etree.QName(namespace, "resp")).text = "Model-labelled names, unchecked"
+    namespace = etree.QName(titles).namespace
+    added = etree.SubElement(titles, etree.QName(namespace, "respStmt"), {XML + "id": model})
+    etree.SubElement(added, etree.QName(namespace, "resp")).text = mark
     etree.SubElement(added, etree.QName(namespace, "name")).text = "spacy-fairtrain"
 
 
-def _insert_mark(node: Any, in_tail: bool, at: int) -> Any:
-    mark = etree.Element("mark")
-    if in_tail:
-        node.tail, rest = node.tail[:at], node.tail[at:]
-        node.getparent().insert(node.getparent().index(node) + 1, mark)
+def _insert_edge(run: Run, offset: int) -> Any:
+    """Put an empty element `offset` characters into a run."""
+    edge, node = etree.Element(_EDGE), run.node
+    if run.at is None and offset == 0:
+        node.addprevious(edge)
+    elif run.at is None or run.in_tail:
+        at, tail = 0 if run.at is None else run.at + offset, node.tail or ""
+        node.tail, edge.tail = tail[:at], tail[at:]
+        node.getparent().insert(node.getparent().index(node) + 1, edge)
     else:
-        node.text, rest = node.text[:at], node.text[at:]
-        node.insert(0, mark)
-    mark.tail = rest
-    return mark
+        at = run.at + offset
+        node.text, edge.tail = node.text[:at], node.text[at:]
+        node.insert(0, edge)
+    return edge
 
 
 def _climb(mark: Any, text: RunningText, start: int, end: int) -> list[Any]:
     """List the mark, and each inline element around it that lies wholly within the span."""
-    chain = [mark]
+    around = [mark]
     for parent in mark.iterancestors():
         first, last = text.extents.get(parent, (-1, -1))
-        if first < start or last > end or local_name(parent) in BLOCKS:
+        if first < start or last > end or local_name(parent) in BLOCKS or parent in text.roots:
             break
-        chain.append(parent)
-    return chain
+        around.append(parent)
+    return around
 
 
 def _as_type(label: str) -> str:
     return "".join(c if c.isprintable() and c != " " else "_" for c in label)
 
 
-def _wrap(first: Any, last: Any, label: str) -> Any:
+def _wrap(first: Any, last: Any, label: str, model: str) -> Any:
     parent = first.getparent()
     named = label in NAME_ELEMENTS[:4]
     element = etree.Element(
         etree.QName(etree.QName(parent).namespace, label if named else "rs"),
         {} if named else {"type": _as_type(label)},
-        resp=f"#{_RESPONSIBLE}",
+        resp=f"#{model}",
     )
     inside = [first]
     while inside[-1] is not last:

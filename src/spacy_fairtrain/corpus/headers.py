@@ -9,7 +9,7 @@ from lxml import etree
 
 from ..books import spread
 from ..values import tidy
-from .readers.tei import without_namespaces
+from .readers.tei_fields import without_namespaces
 from .readers.xml import parse_xml
 from .reading import CorpusPart
 

@@ -1,22 +1,23 @@
 """A corpus's files, each paired with its format, giving records with their metadata."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import listing
+from ..errors import InputError, listing
 from ..pairs import MARK, join_pair
 from ..values import find_name
-from .detection import assign_formats
+from .detection import assign_formats, detect_format
 from .ledger import REPAIRED, Ledger
 from .metadata import Describer
 from .paratext import leave_out_paratext
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .records import Record
-from .settings import UNCHECKED, Reading
-from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files
-from .unchecked import AS_EXPORTED, Exports
+from .settings import UNCHECKED, Annotate, Reading
+from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files, single_file
+from .unchecked import Exports
 
 _FOR_READERS = {
     "question",
@@ -27,8 +28,10 @@ _FOR_READERS = {
     "offsets",
     "elements",
     "reading",
+    "divide_at",
     "paratext",
 }
+_ALSO_FOR_POOLS = ("text", "id", "reading", "divide_at")
 
 
 class CorpusPart(NamedTuple):
@@ -83,9 +86,9 @@ class Source:
                 record.unchecked = "the corpus file lists it as `unchecked`"
             else:
                 record.split = part.split
-            if self.options.annotated and self.exports.is_as_written(record.file):
-                record.unchecked = AS_EXPORTED
             self.describer.describe(record, part.file.path)
+            if self.options.annotated:
+                self.exports.recognise(record, part.file)
             yield record
         for remark in part.file.remarks:
             self.ledger.caution(part.file.name, "encoding", part.file.path.name, remark)
@@ -104,17 +107,34 @@ class Source:
             self.ledger.note(record, "document", REPAIRED, MARK, reason)
         record.text = join_pair(*texts)
 
+    def refuse_idle_settings(self, corpus_file: object = None) -> None:
+        """Refuse a setting that none of the files can use, and say which line to delete."""
+        for key, reason in self._idle_settings():
+            text = single_file(str(corpus_file)).text() if corpus_file else ""
+            place = re.search(rf"(?m)^{key}\s*:", text)
+            remedy = "Delete this line." if place else "Leave it out."
+            if corpus_file and key in Annotate.model_fields:
+                remedy += " If it is meant for the unannotated texts, move it under `annotate`."
+            line = text.count("\n", 0, place.start()) + 1 if place else None
+            raise InputError(f"{reason}.", remedy, file=corpus_file, line=line)
+
     def note_idle_settings(self) -> None:
-        """Name in the ledger each setting that none of the files' formats can use."""
+        """Name in the ledger such a setting of a call, which may serve files of many formats."""
+        for key, reason in self._idle_settings():
+            self.ledger.caution("", "setting", key, reason)
+
+    def _idle_settings(self) -> Iterator[tuple[str, str]]:
         if not self.parts:
             return
         usable = {key for part in self.parts for key in part.format.settings}
         formats = all_formats().values()
         for key in sorted({key for format in formats for key in format.settings} - usable):
-            if getattr(self.settings, key) != Reading.model_fields[key].default:
-                names = ", ".join(format.name for format in formats if key in format.settings)
-                reason = f"`{key}` has no effect, since it is only for {names}"
-                self.ledger.caution("", "setting", key, reason)
+            if getattr(self.settings, key) == Reading.model_fields[key].default:
+                continue
+            names = [format.name for format in formats if key in format.settings]
+            pool = (file for path in self.settings.pool for file in find_files(path))
+            if key not in _ALSO_FOR_POOLS or not any(detect_format(f) in names for f in pool):
+                yield key, f"`{key}` has no effect, since it is only for {', '.join(names)}"
 
 
 def _check_text(record: Record) -> None:

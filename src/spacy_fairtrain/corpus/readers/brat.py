@@ -1,17 +1,19 @@
 """brat standoff: a .txt file with an .ann file beside it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ...errors import Faults
 from ..offsets import resolve_offsets
-from ..records import Annotation, Doubt, Record
+from ..records import Annotation, Doubt, Mark, Record
 from ..sources import SourceFile
+from ..unchecked import find_mark, mark_for
 from .base import Format, Priority
 from .options import ReadOptions
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_NOTE_CHECKED = re.compile(r"(?i)#\S*\s+AnnotatorNotes \S+\s+all checked\.?")
 _EMPTY = Doubt("its .ann file has no span, as for a text that nobody has opened", keep=True)
 
 
@@ -32,8 +34,30 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     elif options.wants_spans:
         record.if_empty = _EMPTY
         _read_spans(standoff, record, options)
+        record.mark = _mark_in(list(standoff.lines()))
         file.remarks.update(standoff.remarks)
     yield record
+
+
+def marked_as_unchecked(lines: Sequence[str]) -> list[str]:
+    """Return an .ann file's lines after one that says that a model made them."""
+    # brat wants a comment to be about something that exists, and deletes it with that. This one
+    # is about itself, so that it outlasts every edit and needs no span.
+    return [f"#1\tSTATUS #1\t{mark_for(_spans_in(lines))}\n", *lines]
+
+
+def _mark_in(lines: Sequence[str]) -> Mark | None:
+    comments = [line for line in lines if line.startswith("#")]
+    mark = find_mark("".join(comments), _spans_in(lines))
+    # brat's own page cannot edit the mark, but it can put a note on a span.
+    if mark and any(_NOTE_CHECKED.fullmatch(line.strip()) for line in comments):
+        return Mark.CHECKED
+    return mark
+
+
+def _spans_in(lines: Sequence[str]) -> list[str]:
+    matches = (_SPAN.fullmatch(line.strip()) for line in lines)
+    return [f"{match[2]} {match[3]}" for match in matches if match]
 
 
 def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:

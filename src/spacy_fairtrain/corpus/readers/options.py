@@ -34,6 +34,7 @@ class ReadOptions:
     offsets: str | None = None
     elements: Sequence[str] = ()
     reading: str = "editor"
+    divide_at: str | None = None
     paratext: str = "keep"
     header: Mapping[str, str] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger)

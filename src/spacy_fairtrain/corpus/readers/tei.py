@@ -1,208 +1,194 @@
-"""TEI: the running text of each <TEI> element, with its names as spans."""
+"""TEI: a record for each <TEI> element, or for each of the texts that it is divided into."""
 
 import re
 from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 from lxml import etree
 
-from ...values import tidy
-from ..ledger import LEFT_OUT
-from ..records import Annotation, Doubt, Record
+from ...errors import InputError
+from ..ledger import LEFT_OUT, NOTED
+from ..records import Annotation, Doubt, Mark, Record
 from ..sources import SourceFile
+from ..unchecked import find_mark
 from .base import Format
 from .options import ReadOptions
-from .xml import local_name, parse_xml, root_name
+from .tei_fields import header_values, part_values, sexes_in, without_namespaces, without_prefixes
+from .tei_hyphens import Spelling
+from .tei_markup import NAME_ELEMENTS
+from .tei_text import RunningText
+from .xml import XML, local_name, parse_xml, root_name
 
-NAME_ELEMENTS = ("persName", "placeName", "orgName", "geogName", "name", "rs")
-XML = "{http://www.w3.org/XML/1998/namespace}"
-_NOT_TEXT = {
-    "teiHeader",
-    "standOff",
-    "note",
-    "fw",
-    "del",
-    "figDesc",
-    "desc",
-    "rdg",
-    "listPerson",
-    "listPlace",
-    "listOrg",
-    "listBibl",
-    "listEvent",
-    "listRelation",
-    "listWit",
-    "fs",
-    "fLib",
-    "fvLib",
-    "interpGrp",
-    "spanGrp",
-    "linkGrp",
-    "facsimile",
-}
-BLOCKS = {
-    "p",
-    "ab",
-    "l",
-    "lg",
-    "div",
-    "head",
-    "item",
-    "row",
-    "cell",
-    "sp",
-    "speaker",
-    "addrLine",
-    "opener",
-    "closer",
-    "salute",
-    "signed",
-    "dateline",
-    "postscript",
-    "byline",
-    "trailer",
-    "u",
-    "body",
-    "front",
-    "back",
-}
-_BREAKS = {"lb", "pb", "cb", "gap", "space"}
-_SPACES = re.compile(r"[\t\r\n][ \t\r\n]*| [ \t\r\n]+")
-_PARATEXT_TYPES = {"titlepage", "contents", "toc", "imprint", "colophon", "advertisement"}
-_READINGS = {"editor": ("corr", "expan", "reg"), "source": ("sic", "abbr", "orig")}
-_USUAL_HEADER = {
-    "title": "fileDesc/titleStmt/title",
-    "author": "fileDesc/titleStmt/author",
-    "sender": ".//correspAction[@type='sent']/persName",
-    "recipient": ".//correspAction[@type='received']/persName",
-    "date": "(.//correspAction[@type='sent']/date | .//creation//date | .//origDate)/@when",
-    "language": ".//langUsage/language/@ident",
-}
-
-
-class Run(NamedTuple):
-    """Characters of the running text, and where in the XML they came from."""
-
-    start: int
-    length: int
-    node: Any
-    in_tail: bool
-    at: int
-
-
-@dataclass
-class RunningText:
-    """A walk through one document that collapses whitespace as a reader of the edition would."""
-
-    options: ReadOptions
-    record: Record
-    parts: list[str] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
-    extents: dict[Any, tuple[int, int]] = field(default_factory=dict)
-    length: int = 0
-    gap: str = ""
-    joined: bool = False
-
-    def walk(self, element: Any, preserve: bool = False) -> None:
-        name = local_name(element)
-        if name in _NOT_TEXT or not name:
-            self._leave_out(element, f"it is inside <{name}>, which is not running text")
-            return
-        if self.options.paratext == "leave_out" and _is_paratext(name, element):
-            words = tidy(" ".join(element.itertext()))[:200]
-            reason = "it is front or back matter, a title page or a table of contents"
-            self.options.ledger.note(self.record, "paratext", LEFT_OUT, f"<{name}> {words}", reason)
-            self.record.is_body_alone = True
-            return
-        if name in _BREAKS and element.get("break") == "no":
-            self.gap, self.joined = "", True
-        elif name in _BREAKS or name in BLOCKS:
-            self._separate(name)
-        preserve = element.get(XML + "space", "preserve" if preserve else "") == "preserve"
-        first_run = len(self.runs)
-        chosen = self._reading(element) if name == "choice" else None
-        holds_text = name not in ("choice", "subst", "app")
-        if holds_text:
-            self._add(element, False, preserve)
-        for child in element:
-            if chosen is None or child is chosen:
-                self.walk(child, preserve)
-            else:
-                self._leave_out(child, "it is in the other reading of a <choice>")
-            if holds_text:
-                self._add(child, True, preserve)
-        start = self.runs[first_run].start if len(self.runs) > first_run else self.length
-        self.extents[element] = (start, self.length)
-        if label := self._label(element):
-            attributes = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
-            self.record.annotations.append(
-                Annotation(label, start, self.length, attributes=attributes)
-            )
-        if name in BLOCKS:
-            self._separate(name)
-
-    def _separate(self, name: str) -> None:
-        if name in BLOCKS:
-            self.gap, self.joined = "\n", False
-        elif not self.joined:
-            self.gap = self.gap or " "
-
-    def _add(self, node: Any, in_tail: bool, preserve: bool) -> None:
-        raw = (node.tail if in_tail else node.text) or ""
-        pattern = r"(?s)(.+)" if preserve else r"([^ \t\r\n]+)|[ \t\r\n]+"
-        if self.options.task.level == "text" and not preserve:  # no word's own place is needed
-            raw, pattern = _SPACES.sub(" ", raw), r"([^ ](?:.*[^ ])?)| "
-        for match in re.finditer(pattern, raw):
-            if match[1] is None:
-                self._separate("")
-                continue
-            gap = self.gap if self.length else ""
-            self.parts += [gap, match[1]]
-            self.runs.append(
-                Run(self.length + len(gap), len(match[1]), node, in_tail, match.start())
-            )
-            self.length += len(gap) + len(match[1])
-            self.gap, self.joined = "", False
-
-    def _reading(self, choice: Any) -> Any:
-        children = [child for child in choice if local_name(child)]
-        preferred = [
-            child for child in children if local_name(child) in _READINGS[self.options.reading]
-        ]
-        return next(iter(preferred + children), None)
-
-    def _label(self, element: Any) -> str | None:
-        name = local_name(element)
-        if not self.options.wants_spans or name not in (self.options.elements or NAME_ELEMENTS):
-            return None
-        return str(element.get("type") or name) if name in ("rs", "name") else name
-
-    def _leave_out(self, element: Any, reason: str) -> None:
-        for inner in element.iter():
-            if label := self._label(inner):
-                item = (
-                    f"{label} {tidy(''.join(inner.itertext()))[:80]!r} on line {inner.sourceline}"
-                )
-                self.options.ledger.leave_out_unread(self.record, item, reason)
-
-
-def _is_paratext(name: str, element: Any) -> bool:
-    kind = re.sub(r"[\W_]", "", element.get("type", "")).lower()
-    return name in ("front", "back", "titlePage") or kind in _PARATEXT_TYPES
+MODEL = "model"
+"""The id to which the names that `annotate` adds point with `resp`."""
+CHECKED = "#checked"
+"""As `ana` of one text of a model-labelled file, this says that a person has checked it."""
+_UNTAGGED = Doubt("it has no tagged name, and may be still untagged", keep=True)
+_SIGNS_OF_MODEL = (
+    f"boolean(//@resp[. = '#{MODEL}']) or "
+    "boolean(//*[local-name() = 'publicationStmt'][contains(., 'names are model-labelled')])"
+)
+_DOCUMENTS = ("{*}TEI", "{*}TEI.2")
+# What a corpus keeps in files of their own, beside its texts.
+_COMPANIONS = {"teiCorpus", "teiHeader", "listPerson", "listOrg", "listPlace", "taxonomy"}
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     root = parse_xml(file)
-    for text in running_texts(file, root, options):
-        record = text.record
-        if not record.text.strip():
-            _refuse_pointers(file, root)
-        if options.wants_spans:
-            record.if_empty = Doubt("it has no tagged name, and may be still untagged", keep=True)
-            _join_continued(record)
-        yield record
+    if local_name(root) in _COMPANIONS and next(root.iter(*_DOCUMENTS), None) is None:
+        reason = "it describes a corpus or lists its files, and holds no text itself"
+        options.ledger.note_file(file.name, "description", file.path.name, reason)
+        return
+    texts = list(running_texts(file, root, options))
+    if not any(text.record.text.strip() for text in texts):
+        _refuse_pointers(file, root)
+    if options.wants_spans:
+        _set_marks(root, texts)
+    for text in texts:
+        _join_continued(text.record)
+        yield text.record
+
+
+def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator[RunningText]:
+    documents = list(root.iter(*_DOCUMENTS))
+    if not documents:
+        raise file.error(
+            "The XML has no <TEI> element.", "TEI, ALTO, PAGE and UIMA XMI can be read."
+        )
+    dividers = _dividers(file, root, options) if options.divide_at else set()
+    has_joins, sexes = bool(root.xpath("(//@join)[1]")), sexes_in(root) if dividers else {}
+    spelling = Spelling(root)
+    for number, document in enumerate(documents, 1):
+        name = file.path.stem
+        if len(documents) > 1:
+            name = document.get(XML + "id", f"{name}:{number}")
+        record = Record(name, "", file.name, document.sourceline)
+        # A teiCorpus's header holds for each of its texts that does not say otherwise.
+        for outer in [*reversed(list(document.iterancestors())), document]:
+            for header in outer.findall("{*}teiHeader"):
+                record.meta |= header_values(file, header, options)
+        if options.divide_at:
+            record.meta["file"] = file.path.stem
+        roots = document.findall("{*}text") or document.findall("{*}sourceDoc")
+        whole = RunningText(options, record, spelling, dividers - set(roots), has_joins).read(roots)
+        _note_inclusions(whole)
+        whole.account_for_left_out()
+        texts = _divided(whole, sexes) if whole.parts else [whole]
+        if options.divide_at and not whole.parts and record.text and dividers.isdisjoint(roots):
+            reason = "nothing in it fits `divide_at`, so it is one text"
+            options.ledger.note(record, "document", NOTED, record.text[:80], reason)
+        if options.wants_spans and not any(text.record.annotations for text in texts):
+            for text in texts:
+                text.record.if_empty = _UNTAGGED
+        yield from texts
+
+
+def _dividers(file: SourceFile, root: Any, options: ReadOptions) -> set[Any]:
+    """Find the elements at which a file is divided. Some file of the corpus must have one."""
+    found = _select(file, root, str(options.divide_at))
+    if found or "divide_at" not in options.parsed:
+        others = (other for other in file.siblings.values() if other is not file)
+        options.parsed["divide_at"] = bool(found) or any(
+            _has_dividers(other, str(options.divide_at)) for other in others
+        )
+    if not options.parsed["divide_at"]:
+        raise file.error(
+            f"No element with text in it fits `divide_at: {options.divide_at}`.",
+            "Name the element that holds each text, such as u or div[@type='entry'].",
+        )
+    return found
+
+
+def _select(file: SourceFile, root: Any, pattern: str) -> set[Any]:
+    plain = without_namespaces(root)
+    paths = without_prefixes(pattern.strip(" <>")).split("|")
+    path = "|".join(each if each.strip().startswith("/") else f"//{each.strip()}" for each in paths)
+    try:
+        selected = plain.xpath(path)
+    except etree.XPathError as error:
+        remedy = "Write an element's name, such as u, or div[@type='entry']."
+        raise file.error(f"`divide_at: {pattern}` is no XPath: {error}.", remedy) from None
+    chosen = set(selected) if isinstance(selected, list) else set()
+    found = {own for own, copy in zip(root.iter(), plain.iter(), strict=True) if copy in chosen}
+    return found if any("".join(each.itertext()).strip() for each in found) else set()
+
+
+def _has_dividers(file: SourceFile, pattern: str) -> bool:
+    with suppress(InputError):  # it is reported when the file is read
+        return _is_tei(file) and bool(_select(file, parse_xml(file), pattern))
+    return False
+
+
+def _divided(whole: RunningText, sexes: dict[str, str]) -> list[RunningText]:
+    """Name and describe a document's parts, and account for what lies between them."""
+    document, ledger = whole.record, whole.options.ledger
+    reason = "it is outside the elements that `divide_at` names"
+    for line in filter(str.strip, document.text.splitlines()):
+        ledger.note(document, "text", LEFT_OUT, line[:80], reason)
+    for name in document.annotations:
+        ledger.leave_out_unread(document, document.describe(name), reason)
+    for number, part in enumerate(whole.parts, 1):
+        part.record.meta = document.meta | part_values(part.roots[0], sexes)
+        part.record.id = f"{document.id}:{part.roots[0].get(XML + 'id', number)}"
+        part.record.is_body_alone = document.is_body_alone
+        part.account_for_left_out()
+    return whole.parts
+
+
+def _note_inclusions(text: RunningText) -> None:
+    for root in text.roots:
+        for inclusion in root.iter("{http://www.w3.org/2001/XInclude}include"):
+            reason = "it is in another file, which XInclude names and which is not read with this"
+            text.options.ledger.note(
+                text.record, "text", LEFT_OUT, inclusion.get("href", ""), reason
+            )
+
+
+def statements_of_model(root: Any) -> list[Any]:
+    """Find where `annotate` has marked a file: in the header or, without one, in a comment."""
+    places = [*root.iterfind(".//{*}titleStmt/{*}respStmt"), *root.itersiblings(preceding=True)]
+    return [place for place in places if find_mark(_words(place), ())]
+
+
+def _words(node: Any) -> str:
+    return "".join(node.itertext()) if local_name(node) else str(node.text or "")
+
+
+def names_in(root: Any) -> list[tuple[str, str, int, int]]:
+    """List the names in a file's texts, with offsets that no change of its layout moves."""
+    names, starts, at = [], [], 0
+    for text in root.iter("{*}text"):
+        for event, node in etree.iterwalk(text, events=("start", "end", "comment", "pi")):
+            if event == "start":
+                starts.append(at)
+            elif event == "end":
+                start = starts.pop()
+                if local_name(node) in NAME_ELEMENTS:
+                    names.append((local_name(node), node.get("type", ""), start, at))
+            at += len("".join(((node.text if event == "start" else node.tail) or "").split()))
+    return names
+
+
+def _set_marks(root: Any, texts: list[RunningText]) -> None:
+    """Say of each text whether a model made its names, and whether anyone has checked them."""
+    if statements := statements_of_model(root):
+        mark = find_mark(_words(statements[0]), names_in(root))
+    elif root.xpath(_SIGNS_OF_MODEL):
+        mark = Mark.UNCHECKED
+    else:
+        return
+    checked = [any(map(_is_checked, text.roots)) for text in texts]
+    if any(checked) and mark is not Mark.CHECKED:  # that explains the edits
+        mark = Mark.AS_WRITTEN
+    for text, is_checked in zip(texts, checked, strict=True):
+        text.record.mark = Mark.CHECKED if is_checked else mark
+
+
+def _is_checked(element: Any) -> bool:
+    return any(
+        CHECKED in each.get("ana", "").split() for each in (element, *element.iterancestors())
+    )
 
 
 def _refuse_pointers(file: SourceFile, root: Any) -> None:
@@ -240,65 +226,16 @@ def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
     return earlier.end <= later.start and not between.strip(" \n-¬") and len(references) < 2
 
 
-def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator[RunningText]:
-    documents = [element for element in root.iter() if local_name(element) in ("TEI", "TEI.2")]
-    if not documents:
-        raise file.error(
-            "The XML has no <TEI> element.", "TEI, ALTO, PAGE and UIMA XMI can be read."
-        )
-    for number, document in enumerate(documents, 1):
-        name = (
-            file.path.stem
-            if len(documents) == 1
-            else document.get(XML + "id", f"{file.path.stem}:{number}")
-        )
-        text = RunningText(options, Record(name, "", file.name, document.sourceline))
-        for part in document:
-            if local_name(part) == "teiHeader":
-                text.record.meta = _header_values(file, part, options)
-            elif local_name(part) == "text":
-                text.walk(part)
-        text.record.text = "".join(text.parts)
-        yield text
-
-
-def without_namespaces(header: Any) -> Any:
-    """Return a copy of a header in which users' paths need no prefix."""
-    header = deepcopy(header)
-    for element in header.iter(etree.Element):
-        element.tag = local_name(element)
-    return header
-
-
-def _from_the_header(path: str) -> str:
-    """Accept a path as XML editors give it: with prefixes, and from the document's root."""
-    path = re.sub(r"(?:^|(?<=[/\[(]))[A-Za-z]\w*:(?=[A-Za-z])", "", path)
-    return re.sub(r"^/*(?:TEI(?:\[1\])?/+)?teiHeader(?:\[1\])?/", "./", path)
-
-
-def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
-    header = without_namespaces(header)
-    meta = {}
-    for name, path in {**_USUAL_HEADER, **options.header}.items():
-        try:
-            selected = header.xpath(_from_the_header(path))
-        except etree.XPathError as error:
-            raise file.error(f"The header path {path!r} is no XPath: {error}.") from None
-        items = selected if isinstance(selected, list) else [selected]
-        values = [
-            tidy("".join(item.itertext()) if etree.iselement(item) else str(item)) for item in items
-        ]
-        if any(values):
-            meta[name] = "; ".join(dict.fromkeys(filter(None, values)))
-    return meta
+def _is_tei(file: SourceFile) -> bool:
+    return root_name(file) in ("TEI", "teiCorpus")
 
 
 FORMATS = [
     Format(
         name="tei",
         read=read,
-        recognise=lambda file: root_name(file) in ("TEI", "teiCorpus"),
+        recognise=_is_tei,
         suffixes=(".xml", ".tei"),
-        settings=("elements", "reading"),
+        settings=("elements", "reading", "divide_at"),
     )
 ]

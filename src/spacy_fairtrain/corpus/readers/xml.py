@@ -7,6 +7,8 @@ from lxml import etree
 
 from ..sources import SourceFile
 
+XML = "{http://www.w3.org/XML/1998/namespace}"
+
 
 def parse_xml(file: SourceFile) -> Any:
     parser = etree.XMLParser(

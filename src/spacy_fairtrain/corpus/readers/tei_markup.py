@@ -1,0 +1,105 @@
+"""What TEI's elements mean for the running text: which are in it, and which part it."""
+
+import re
+from typing import Any
+
+from .xml import local_name
+
+NAME_ELEMENTS = ("persName", "placeName", "orgName", "geogName", "name", "rs")
+BLOCKS = {
+    *("front", "body", "back", "div", *(f"div{level}" for level in range(8))),
+    *("p", "ab", "l", "lg", "head", "item", "row", "cell", "sp", "speaker", "u"),
+    *("addrLine", "opener", "closer", "salute", "signed", "dateline", "postscript"),
+    *("byline", "trailer", "argument", "epigraph", "figure", "castItem", "entry"),
+    *("titlePage", "titlePart", "docImprint", "docEdition", "imprimatur"),
+}
+LINE_BREAKS = {"lb", "pb", "cb", "gb", "line"}
+"""A word may be broken at these."""
+SET_APART = {
+    *("space", "stage", "label", "roleDesc", "actor", "zone"),
+    *("pause", "vocal", "kinesic", "incident"),
+}
+"""No word runs into or out of these."""
+HOLDS_ALTERNATIVES = {"choice", "subst", "app", "rdgGrp"}
+_NOT_TEXT = {
+    *("teiHeader", "standOff", "facsimile", "note", "noteGrp", "fw", "del", "metamark"),
+    *("figDesc", "desc", "index", "binaryObject", "wit", "witDetail", "listApp"),
+    *("listPerson", "listPlace", "listOrg", "listBibl", "listEvent", "listRelation", "listWit"),
+    *("fs", "fLib", "fvLib", "interpGrp", "spanGrp", "linkGrp"),
+}
+_READINGS = {"editor": ("corr", "expan", "reg"), "source": ("sic", "abbr", "orig")}
+# Outside a <choice>, these hold the letters that only one of the readings has.
+_NOT_IN_READING = {"editor": ("am", "surplus"), "source": ("ex",)}
+_BESIDE_AN_EDITION = {"translation", "commentary", "apparatus", "bibliography"}
+_PARATEXT_TYPES = {"titlepage", "contents", "toc", "imprint", "colophon", "advertisement"}
+
+
+def why_not_text(element: Any, name: str, reading: str) -> str:
+    """Say why an element is no part of the running text, if it is not."""
+    if name in _NOT_TEXT or not name:
+        return f"it is inside <{name}>, which is not running text"
+    if name in _NOT_IN_READING[reading] and _is_editorial(element, name):
+        return f"it is inside <{name}>, which is not in the {reading}'s reading"
+    if name == "app" and _stands_apart(element):
+        return "it is in an apparatus that stands apart from the text"
+    if name == "div" and _is_beside_an_edition(element):
+        return "it is a translation, a commentary or the like, beside the edition"
+    return ""
+
+
+def _is_editorial(element: Any, name: str) -> bool:
+    """Tell an abbreviation's mark in its expansion from one that is all that the file has."""
+    return name != "am" or any(local_name(each) == "expan" for each in element.iterancestors())
+
+
+def _stands_apart(app: Any) -> bool:
+    """Tell whether an entry only points to its words, which are then in the text already."""
+    has_lemma = app.find(".//{*}lem") is not None
+    return "from" in app.attrib or (not has_lemma and ("loc" in app.attrib or "to" in app.attrib))
+
+
+def _is_beside_an_edition(div: Any) -> bool:
+    """Tell whether EpiDoc has the text itself in another division."""
+    kind = div.get("type")
+    if kind != "edition" and kind not in _BESIDE_AN_EDITION:
+        return False
+    subtypes = [each.get("subtype") for each in div.getparent().findall("{*}div[@type='edition']")]
+    if kind != "edition":
+        return bool(subtypes)
+    main = next(subtype for subtype in ("primary", None, subtypes[0]) if subtype in subtypes)
+    return bool(div.get("subtype") != main)
+
+
+def chosen_reading(element: Any, name: str, reading: str) -> Any:
+    """Return the one child of a choice or an apparatus that is read, or None to read them all."""
+    if name not in ("choice", "app", "rdgGrp"):
+        return None
+    children = [child for child in element if local_name(child)]
+    if name == "choice":
+        preferred = [child for child in children if local_name(child) in _READINGS[reading]]
+        return next(iter(preferred + children), None)
+    children = [child for child in children if local_name(child) in ("lem", "rdg", "rdgGrp")]
+    lemmas = [child for child in children if _holds_lemma(child)]
+    return next(iter(lemmas + children), None)
+
+
+def _holds_lemma(element: Any) -> bool:
+    name = local_name(element)
+    return name == "lem" or (name == "rdgGrp" and any(map(_holds_lemma, element)))
+
+
+def is_paratext(element: Any, name: str) -> bool:
+    kind = re.sub(r"[\W_]", "", element.get("type", "")).lower()
+    return name in ("front", "back", "titlePage") or kind in _PARATEXT_TYPES
+
+
+def is_inside_word(element: Any) -> bool:
+    """Tell whether a break says that it ends no word, in TEI's way or an older one."""
+    older = element.get("type", "").lower() in ("inword", "worddiv")
+    return bool(older or element.get("break") == "no")
+
+
+def keeps_its_spaces(element: Any) -> bool:
+    """Tell whether `xml:space="preserve"` is about the text, and not the indentation of lines."""
+    names = map(local_name, element.iterdescendants())
+    return not any(name in BLOCKS or name in LINE_BREAKS for name in names)

@@ -338,3 +338,12 @@ def test_offsets_that_count_something_else_stop_until_it_is_named(tmp_path, unit
     with pytest.raises(InputError, match="inside a word.*--predicted-offsets"):
         audited(*command)
     assert strict_counts(audited(*command, "--predicted-offsets", unit)) == (6, 0, 0)
+
+
+def test_a_comparison_of_columns_is_weighted_as_each_audit_is(tmp_path):
+    rows = "gold,a,b,sampling_weight\nx,x,y,9\ny,y,y,1\nx,y,x,1\ny,x,y,1\n"
+    systems = scored(
+        write(tmp_path / "t.csv", rows), "--gold=gold", "--predicted=a", "--predicted=b"
+    )
+    scores = [each.tally().scores("accuracy").score(("(all)", "(all)")).value for each in systems]
+    assert scores == pytest.approx([10 / 12, 3 / 12])

@@ -307,6 +307,8 @@ def _tally(counted: CountedTable) -> Tallied:
         block._replace(counts={name: values[rows] for name, values in block.counts.items()})
         for block in counted.counts.blocks
     ]
-    items = Items(np.ones(len(rows)), None if units is None else units[rows])
+    items = Items(
+        np.ones(len(rows)), None if units is None else units[rows], counted.items.sampling_of(rows)
+    )
     attributes = {name: column.take(rows) for name, column in counted.attributes.items()}
     return Tallied(counted.task, blocks, items, attributes)

@@ -154,13 +154,29 @@ def open_archive(file: SourceFile) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(file.content()))
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
-        raise file.error("The archive is damaged.", "Export or download it again.") from None
+        kind = "archive" if file.suffix == ".zip" else "file"
+        raise file.error(f"The {kind} is damaged.", "Export or download it again.") from None
     unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > _unpacking_limit(file):
         raise _unpacks_too_far(file)
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise file.error("The archive has a password.", "Unpack it and name the folder.")
     return archive
+
+
+def files_within(file: SourceFile) -> dict[str, SourceFile]:
+    """Return the parts of a document that is a zip, by their names in it."""
+    archive = open_archive(file)
+    names = {member: member.filename.replace("\\", "/") for member in archive.infolist()}
+    return {
+        name: SourceFile(
+            f"{file.name}/{name}",
+            file.path / name.lstrip("/"),
+            member.file_size,
+            partial(archive.open, member),
+        )
+        for member, name in names.items()
+    }
 
 
 def _paths(source: Path) -> tuple[Path, list[Path]]:

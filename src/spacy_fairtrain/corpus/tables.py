@@ -1,4 +1,4 @@
-"""Rows from CSV, TSV, Excel and OpenDocument files, however they were saved."""
+"""Rows from CSV, TSV, Excel, OpenDocument and Parquet files, however they were saved."""
 
 import csv
 import datetime
@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import Faults, listing
 from ..values import find_name, require_name, tidy
+from .columnar import parquet_rows
 from .delimited import Row, StrayMarks, delimited_rows
 from .sources import MAX_TEXT_CHARACTERS, SourceFile, open_archive
 
@@ -48,11 +49,10 @@ def read_table(
 
     With `numbered`, a table whose first row is not those names has the columns 1, 2 and so on.
     """
-    rows = (
-        _sheet(file, expected, sheet)
-        if file.suffix in WORKBOOK_SUFFIXES
-        else _delimited(file, expected)
-    )
+    if file.suffix in WORKBOOK_SUFFIXES:
+        rows = _sheet(file, expected, sheet)
+    else:
+        rows = _parquet(file) if file.suffix == ".parquet" else _delimited(file, expected)
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise file.error("The table is empty.")
@@ -190,7 +190,16 @@ def _sheet(file: SourceFile, expected: Sequence[str], name: str | None) -> Itera
     return iter(sheets[best[0]] if best else [])
 
 
+def _parquet(file: SourceFile) -> Iterator[Row]:
+    for line, row in enumerate(parquet_rows(file), 2):
+        if line == 2:
+            yield 1, list(row)
+        yield line, [_cell_text(cell) for cell in row.values()]
+
+
 def _cell_text(cell: object) -> str:
+    if isinstance(cell, list | None):
+        return "; ".join(map(_cell_text, cell or ()))
     if isinstance(cell, float):
         text = str(int(cell)) if cell.is_integer() else repr(cell)
         # A stored number is never ambiguous, and must not look as if it had a thousands mark.

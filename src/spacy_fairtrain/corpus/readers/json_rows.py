@@ -54,11 +54,13 @@ def json_rows(file: SourceFile) -> Iterator[tuple[int | None, Row]]:
 
 
 def read_each_row(
-    file: SourceFile, read_row: Callable[[int | None, int, Row], Iterable[Record]]
+    file: SourceFile,
+    read_row: Callable[[int | None, int, Row], Iterable[Record]],
+    rows: Iterable[tuple[int | None, Row]] | None = None,
 ) -> Iterator[Record]:
     """Yield the records that `read_row(line, number, row)` gives, and count the faulty rows."""
     with Faults() as faults:
-        for number, (line, row) in enumerate(json_rows(file), 1):
+        for number, (line, row) in enumerate(json_rows(file) if rows is None else rows, 1):
             try:
                 records = list(read_row(line, number, row))
             except InputError as error:

@@ -1,8 +1,7 @@
 """JSON Lines in spaCy's shapes, and doccano's exports, which differ in how they count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ...errors import Faults
 from ...values import find_any_name, find_name
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record
@@ -13,6 +12,7 @@ from .json_rows import (
     Row,
     as_text,
     is_json_with,
+    json_rows,
     list_at,
     read_each_row,
     span_from,
@@ -20,23 +20,30 @@ from .json_rows import (
 )
 from .options import ANNOTATOR_NAMES, ReadOptions
 from .questions import question_in
-from .tagged import TaggedText
+from .word_lists import record_from_words, words_key
 
 _SPAN_KEYS = ("spans", "entities", "ents", "annotations", "label", "labels")
 _RESERVED = (*_SPAN_KEYS[:4], "cats", "tokens", "relations", "Comments", "annotation_approver")
-_TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "pos_tags", "upos")
 _DOCCANO_KEYS = ("Comments", "annotation_approver", "relations")
 _UNTOUCHED = "it has no annotation, and doccano exports a text that nobody has touched just so"
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    return read_rows(file, json_rows(file), options)
+
+
+def read_rows(
+    file: SourceFile, rows: Iterable[tuple[int | None, Row]], options: ReadOptions
+) -> Iterator[Record]:
+    """Read rows with their line numbers, which may also come from a table."""
+
     def read_row(line: int | None, number: int, row: Row) -> list[Record]:
         record = _record(file, line, number, row, options)
         if options.wants_spans:
             resolve_offsets([record], forced=options.offsets)
         return [record]
 
-    return read_each_row(file, read_row)
+    return read_each_row(file, read_row, rows)
 
 
 def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -44,7 +51,7 @@ def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
         record = _record(file, line, number, row, options)
         # doccano writes a file per member, each with every text, annotated by them or not.
         record.annotator = record.annotator or file.path.stem
-        if _has_words_with_tags(row):
+        if words_key(row, options):
             return [record]
         if options.wants_spans and "spans" not in row:  # a key that doccano never writes
             record.if_empty = Doubt(_UNTOUCHED, keep=False)
@@ -61,8 +68,8 @@ def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
 def _record(
     file: SourceFile, line: int | None, number: int, row: Row, options: ReadOptions
 ) -> Record:
-    if _has_words_with_tags(row):
-        record = _from_words(file, line, number, row, options)
+    if key := words_key(row, options):
+        record = record_from_words(file, line, number, row, key, options)
     else:
         record = start_record(file, line, number, row, options, _RESERVED)
         if options.wants_spans:
@@ -72,41 +79,6 @@ def _record(
     if options.wants_classes:
         _read_classes(record, row, options)
     return question_in(record, row, options) if options.wants_answers else record
-
-
-def _has_words_with_tags(row: Row) -> bool:
-    """Tell whether a row is as Hugging Face's data sets are: words, and no offsets."""
-    words = row.get("tokens")
-    has_words = isinstance(words, list) and all(isinstance(word, str) for word in words)
-    has_offsets = "text" in row and not any(key in row for key in _TAG_KEYS[:2])
-    return has_words and not has_offsets and "spans" not in row
-
-
-def _from_words(
-    file: SourceFile, line: int | None, number: int, row: Row, options: ReadOptions
-) -> Record:
-    row = row | {options.text or "text": ""}
-    record = start_record(file, line, number, row, options, (*_RESERVED, *_TAG_KEYS))
-    text = TaggedText(file, record, Faults())
-    places = [text.add_word(word) for word in row["tokens"]]
-    text.finish()
-    if options.wants_spans or options.wants_tags:
-        usual = _TAG_KEYS if options.wants_spans else _TAG_KEYS[::-1]
-        key = options.layer or next((key for key in usual if key in row), usual[0])
-        tags = list_at(record, row, key)
-        if len(tags) != len(places):
-            problem = f"The record has {len(places)} tokens, but {len(tags)} tags under {key!r}."
-            raise record.error(problem, "`layer` names another key.")
-        if not all(isinstance(tag, str) for tag in tags):
-            problem = f"The tags under {key!r} are numbers, and the file does not hold their names."
-            raise record.error(problem, "Export them as names, such as B-PER.")
-        for tag, place in zip(tags, places, strict=True):
-            if options.wants_spans:
-                text.add_tag(tag, 0, place, line)
-            else:
-                record.annotations.append(Annotation(tag, *place))
-        text.faults.raise_any()
-    return record
 
 
 def _read_spans(record: Record, row: Row) -> None:

@@ -12,17 +12,21 @@ from ..tables import WORKBOOK_SUFFIXES, Table, read_table
 from .base import Format, Priority
 from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, QUESTION_NAMES, ReadOptions
 from .question_tables import is_question, questions_in_columns, questions_in_rows
+from .word_tables import read_words
 
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    table = _open(file, options)
+    if words := read_words(table, options):
+        return words
     if options.wants_spans or options.wants_tags:
         raise file.error(
-            f"A table holds classes or numbers, not what the task {options.task.name!r} needs.",
-            "Choose textcat, textcat_multilabel or regression, or export in another format.",
+            f"The table has no words with tags, which the task {options.task.name!r} needs.",
+            "For classes or numbers choose textcat, textcat_multilabel or regression. Or name the "
+            "column of words as `text`, and that of tags as `layer`.",
         )
-    table = _open(file, options)
     text = _required(table, "text", options.text, options.text_names, options)
     records = _records(table, text, options)
     if options.wants_classes and not options.label_elsewhere:
@@ -109,7 +113,7 @@ _CSV = Format(
     suffixes=(".csv", ".tsv", ".tab"),
     family="table",
     levels=("text", "question"),
-    settings=("text", "id", "question"),
+    settings=("text", "id", "question", "layer"),
 )
 _WORKBOOK = replace(_CSV, suffixes=(), settings=(*_CSV.settings, "sheet"))
 FORMATS = [

@@ -21,6 +21,7 @@ _THOUGHT_ENDS = re.compile(rf"</({_THOUGHT})>|\[/THINK\]|<\|channel\|>final<\|me
 _END_OF_TURN = re.compile(r"<\|(im_end|eot_id|end|return|endoftext)\|>\s*$")
 _JSON_BEGINS = re.compile(r"""\[\s*[\[{"'(\]]|\{\s*["'}]""")
 _JSON_PARTS = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[\[\]{}]')
+_TERMINAL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
 _FENCE = re.compile(r"```(?:[\w+-]*[ \t]*\r?\n)?")
 
 _MARKS = (
@@ -113,7 +114,8 @@ def _end_of_json(text: str, start: int) -> int:
 
 def answer_lines(answer: str) -> list[str]:
     """List the lines that announce a result, as "Label: x" does, or else all lines."""
-    lines = [line.strip() for line in _FENCE.sub("\n", answer).splitlines() if line.strip()]
+    plain = _TERMINAL_CODES.sub("", answer)
+    lines = [line.strip() for line in _FENCE.sub("\n", plain).splitlines() if line.strip()]
     announced = [line for line in lines if _ANNOUNCED.match(line)]
     return [line for line in announced if "final" in line[:12].lower()] or announced or lines
 

@@ -25,6 +25,7 @@ FORMS = [
     *("Kategorie: {}", "The category is **{}**.", "- {}", "<answer>{}</answer>", '["{}"]'),
     *("{}\n\nThe letter says so.", "Step 1: read it.\nLabel: roads\nFinal answer: {}"),
     *("<think>roads; no, wait\nroads</think>\n{}", "roads?</think>{}", "**{}** - it says so"),
+    "\x1b[1m{}\x1b[0m",
     'Sure:\n```json\n{{"reason": "roads", "topic": "{}"}}\n```',
 ]
 

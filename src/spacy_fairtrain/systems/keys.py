@@ -17,7 +17,7 @@ ROW_NUMBER = "(row)"
 """The name for ids that a reader made of a file's name and a row's number."""
 
 _FILE_ENDING = re.compile(r"(\.(gt|pred|txt|xml|ann|tsv|json))+$")
-_NUMBER = re.compile(r"\d{1,20}([.,]\d{1,20})?(e\+\d\d?)?")
+_NUMBER = re.compile(r"\d{1,20}([.,]\d{1,8})?(e\+\d\d?)?")
 _PREFIX = re.compile(r"[^\W\d_]+([ _:-]|(?=\d))")
 _INDEX_NAME = re.compile(r"(?i)column \d+|unnamed: \d+|index|idx|row|line|\(row\)")
 _ID_NAME = re.compile(r"(?i)(^|[\W_])(id|no|nr|num|number|key|file|filename)\W*$")
@@ -31,6 +31,8 @@ def id_key(name: str) -> str:
     """Return a key that is equal for 007, 7.0 and 7, and for an id and its file, as 12.gt.txt."""
     if len(name) > _LONGEST_ID:
         return "".join(name.split())
+    if name.isascii() and name.isdecimal():
+        return name.lstrip("0") or "0"
     key = _FILE_ENDING.sub("", spelling_key(name))
     if _NUMBER.fullmatch(key):
         return f"{Decimal(key.replace(',', '.')).normalize():f}"

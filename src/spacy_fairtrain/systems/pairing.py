@@ -100,7 +100,7 @@ class Pairing:
 
     def _take_ids_from(self, key: Key, *, is_worth_a_note: bool) -> None:
         ids = zip(self.gold, key.gold.values, strict=True)
-        self.gold = [replace(record, id=name) for record, name in ids]
+        self.gold = [each if each.id == name else replace(each, id=name) for each, name in ids]
         for record, name in zip(self.unpaired, key.predicted_ids, strict=True):
             record.id = name
         if is_worth_a_note and {key.gold.name, key.predicted.name} != {"id"}:

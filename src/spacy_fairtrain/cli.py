@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import __version__
-from .arguments import add_audit_arguments, add_count_arguments, add_init_arguments, check_audit
+from .arguments import (
+    add_audit_arguments,
+    add_count_arguments,
+    add_init_arguments,
+    add_read_arguments,
+    check_audit,
+)
 from .errors import InputError, plain_errors
 from .tasks import all_tasks, get_task
 
@@ -34,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, command, add_arguments, text in (
         ("init", _init, add_init_arguments, "create a project, on the sample or your own corpus"),
+        ("read", _read, add_read_arguments, "show texts as they are read, and what is left out"),
         ("audit", _audit, add_audit_arguments, "score any system's output, overall and by group"),
         ("count", _count, add_count_arguments, "count a system's labels, corrected by a sample"),
     ):
@@ -71,6 +78,15 @@ def _init(args: argparse.Namespace) -> None:
     from .scaffold import init_project
 
     init_project(args.folder, own)
+
+
+def _read(args: argparse.Namespace) -> None:
+    from .workflow.preview import preview
+
+    names = ("format", "encoding", "text", "id", "sheet", "reading", "divide_at")
+    keys = {name: getattr(args, name) for name in names}
+    keys["metadata"] = args.metadata and {"table": args.metadata}
+    print(preview(args.path, keys, corpus_file=args.corpus, first=args.first, output=args.output))
 
 
 def _audit(args: argparse.Namespace) -> None:

@@ -2,12 +2,11 @@
 
 from ..errors import InputError, listing, unknown
 from .companions import find_companions
+from .mixtures import COMPANION, without_strays
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .sources import SourceFile
 
-COMPANION = "extra file"
-"""The ledger's kind for a file that is rightly passed over, as against one that failed."""
 _TEXTS, _TABLE = "texts", "table"
 
 
@@ -30,6 +29,7 @@ def assign_formats(
     if len(files) == 1 and named:
         return [(files[0], formats[named])]
     detected = _detect_all(_without_companions(files, named, options), options)
+    detected = without_strays(detected, named, options)
     present = {name for _, name in detected if name}
     wanted = (
         _mistakable_for(formats[named], present)

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
+from ..gutenberg import leave_out_licence
 from ..records import Record
 from ..sources import SourceFile
 from .base import Format
+from .documents import record_of_file
 from .options import ReadOptions
-from .volumes import folder_of_text, is_label
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    folder = file.path.parent.name if is_label(options) else folder_of_text(file.path)
-    meta = {"folder": folder} if folder else {}
-    yield Record(file.path.stem, file.text(), file.name, meta=meta)
+    record = record_of_file(file, file.text(), options)
+    if not options.annotated:
+        leave_out_licence(record, options.ledger, keep_offsets=options.task.level != "text")
+    yield record
 
 
 FORMATS = [Format(name="texts", read=read, suffixes=(".txt", ".text"))]

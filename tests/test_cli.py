@@ -187,7 +187,8 @@ def test_a_step_runs_as_weasel_calls_it_on_windows(project):
 def test_every_imported_package_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [
-        project["optional-dependencies"][name] for name in ("transformers", "inception", "dask")
+        project["optional-dependencies"][name]
+        for name in ("transformers", "inception", "dask", "parquet")
     ]
     lines = [*project["dependencies"], *(line for extra in extras for line in extra)]
     assert all(">=" in line for line in lines)
@@ -197,8 +198,8 @@ def test_every_imported_package_is_declared():
         re.findall(r"(?m)^ *(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)[\w.]* import)", sources)
     )
     packages = {
-        "bs4": "beautifulsoup4",
         "cassis": "dkpro-cassis",
+        "markdown_it": "markdown-it-py",
         "sklearn": "scikit-learn",
         "yaml": "pyyaml",
     }

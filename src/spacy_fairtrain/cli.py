@@ -127,6 +127,7 @@ def _request(args: argparse.Namespace) -> "Request":
             id=args.id,
             text=args.text,
             question=args.question,
+            divide_at=args.divide_at,
             gold_field=args.gold[0] if args.gold else args.label,
         ),
         fitting=Fitting(

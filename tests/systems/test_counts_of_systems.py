@@ -153,6 +153,14 @@ def test_a_large_table_may_have_whole_numbers_or_only_begin_with_them(tmp_path, 
     assert quick.index.name == "data row" and (quick["g"].dtype == "int64") == (last[2:3] == "2")
 
 
+@pytest.mark.parametrize("marks", [('"', '"'), ('"Tis so', 'she said"')])
+def test_stray_quotation_marks_swallow_no_row_of_a_large_table(tmp_path, monkeypatch, marks):
+    late = [["yes", "NA", "1", marks[0]], ROWS[0], ["no", "NA", "1", marks[1]]]
+    rows = [["gold", "g", "p", "other"], *ROWS * 4, *late]
+    (tmp_path / "t.tsv").write_text("\n".join(map("\t".join, rows)), "utf-8")
+    assert [len(each) for each in read_both_ways(tmp_path / "t.tsv", monkeypatch)] == [1203] * 2
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("at", [241, 290])
 @pytest.mark.parametrize("row", ["no,a,1,b,c", "no,a,1,b,,c", "gold,g,p,other", 'no,"a,1,b'])

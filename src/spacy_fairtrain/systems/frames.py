@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice, product
 from typing import IO, Any
 
@@ -21,6 +22,7 @@ LARGE_BYTES = 2**20
 _SAMPLE_ROWS = 200
 _CHUNK_ROWS = 500_000
 _WHOLE_NUMBER = re.compile("0|[1-9][0-9]{0,15}")
+_LONE_MARK = re.compile(r'(?:^|[,;\t|]) *" *(?:[,;\t|]|$)')
 _TYPES = {str: "object", int: "int64", float: "float64"}
 _DIALECTS: list[dict[str, Any]] = [
     *({"sep": mark, "skipinitialspace": True} for mark in ",;\t|"),
@@ -44,10 +46,10 @@ def read_frame(
     columns = table.columns if wanted is None else list(dict.fromkeys(map(table.column, wanted)))
     if (weights := find_name(WEIGHT_KEY, table.columns)) and weights not in columns:
         columns.append(weights)
-    if file.size > LARGE_BYTES and file.suffix not in WORKBOOK_SUFFIXES:
+    if file.size > LARGE_BYTES and file.suffix not in (*WORKBOOK_SUFFIXES, ".parquet"):
         numbers = [name for name in columns if find_name(name, numeric)]
         frame = _read_quickly(table, columns, numbers, decimal, as_typed=wanted is None)
-        if frame is not None:
+        if frame is not None and _has_all_rows(frame, file, expected):
             return frame
         table = read_table(file, expected, sheet)
     lines, rows = [], []
@@ -80,6 +82,19 @@ def _read_quickly(
             if _begins_with(_read(table, types, settings | {"nrows": 5 * _SAMPLE_ROWS}), wanted):
                 return _read(table, types, settings)
     return None
+
+
+def _has_all_rows(frame: pd.DataFrame, file: SourceFile, expected: Sequence[str]) -> bool:
+    """Tell whether pandas has swallowed nothing between stray quotation marks, such as dittos."""
+    with file.open() as stream:
+        if not any(b'"' in block for block in iter(partial(stream.read, LARGE_BYTES + 1), b"")):
+            return True
+    is_in_doubt = False
+    for line in file.lines():
+        if '"' in line and _LONE_MARK.search(line):
+            return False
+        is_in_doubt = is_in_doubt or line.count('"') % 2 == 1
+    return not is_in_doubt or len(frame) == sum(1 for _ in read_table(file, expected).rows)
 
 
 def _numbers(texts: list[str], decimal: str | None) -> list[float]:

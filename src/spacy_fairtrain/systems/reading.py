@@ -41,6 +41,7 @@ class HowToRead:
     id: str | None = None
     text: Sequence[str] = ()
     question: str | None = None
+    divide_at: str | None = None
     gold_field: str | None = None
     gold_layers: Mapping[str, str] | None = None
     """The gold's formats with the layer that was read, which predictions in them share."""
@@ -230,7 +231,7 @@ def _read_corpus_format(files: list[SourceFile], how: HowToRead, output: Output)
             replace(record, text="", annotations=[Annotation("", quote=record.text)])
             for record in records
         ]
-    options = ReadOptions(task=task, ledger=output.ledger)
+    options = ReadOptions(task=task, divide_at=how.divide_at, ledger=output.ledger)
     records = []
     for file, format in assign_formats(files, how.format, options):
         if format.name == "texts" and not task.keeps_texts_whole:

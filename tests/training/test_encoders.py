@@ -3,17 +3,17 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import spacy
 from helpers import sample_rows
 
-from spacy_fairtrain.components.checkpoint import read_config, read_tokenizer, read_weights
+from spacy_fairtrain.components.checkpoint import read_config, read_weights
 from spacy_fairtrain.components.graph import Graph
 from spacy_fairtrain.components.onnx_backend import OnnxBackend
-from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER, Pretrained, sentence_settings
+from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER, Pretrained
+from spacy_fairtrain.components.tokenizer import build_tokenizer
 from spacy_fairtrain.errors import InputError
 
 TEXTS = [row["text"] for row in sample_rows(6)]
@@ -100,22 +100,10 @@ def test_a_word_can_get_the_mean_of_its_pieces(tiny_encoder):
     encoder = Pretrained(tiny_encoder, pooled=False, precision="float32", device="cpu")
     text, words = "news xq barge", np.array([[0, 4], [5, 7], [8, 13]])
     (states,) = encoder.word_states([text], [words], "mean")
-    rows = encoder.backend.graph(read_tokenizer(tiny_encoder).encode(text).ids)[-1]
+    rows = encoder.backend.graph(build_tokenizer(tiny_encoder).encode(text).ids)[-1]
     means = np.array([rows[1], rows[2:4].mean(axis=0), rows[4]])
     expected = (means - means.mean(axis=1, keepdims=True)) / means.std(axis=1, keepdims=True)
     np.testing.assert_allclose(states[:, 64:], expected, atol=5e-3)
-
-
-def test_a_sentence_model_is_pooled_as_it_specifies(transformers, tmp_path, tiny_encoder):
-    modules = [{"type": "sentence_transformers.models.Pooling", "path": "."}]
-    (tmp_path / "modules.json").write_text(json.dumps(modules))
-    (tmp_path / "config.json").write_text('{"pooling_mode_cls_token": true}')
-    encoder = Pretrained(tiny_encoder, pooled=True, precision="float32", device="cpu")
-    ids = read_tokenizer(tiny_encoder).encode("news").ids
-    rows = their_states(transformers, tiny_encoder, ids)[-1]
-    for folder, expected in ((tmp_path, rows[0]), (tiny_encoder, rows.mean(axis=0))):
-        pooled = encoder.text_states(["news", "a longer text"], **sentence_settings(str(folder)))
-        np.testing.assert_allclose(pooled[0][0], expected, atol=1e-5)
 
 
 @pytest.mark.slow
@@ -124,7 +112,7 @@ def test_a_sentence_model_is_pooled_as_it_specifies(transformers, tmp_path, tiny
 )
 def test_real_encoders_agree_with_transformers(transformers, name):
     text = f"{TEXTS[0]} Ähnlich ſchon  bei Σοφοκλῆς."
-    ids = read_tokenizer(name).encode(text).ids
+    ids = build_tokenizer(name).encode(text).ids
     assert ids == transformers.AutoTokenizer.from_pretrained(name)(text)["input_ids"]
     expected = their_states(transformers, name, ids)[-2]
     layer = read_config(name)["num_hidden_layers"] - 1
@@ -156,18 +144,6 @@ def test_a_saved_model_and_the_cache_keep_their_precision(tiny_encoder, tmp_path
     ):
         loaded = spacy.load(tmp_path / saved, config={"components.encoder.precision": asked})
         assert np.array_equal(loaded(TEXTS[0]).tensor, states[expected])
-
-
-@pytest.mark.parametrize("lower", [True, False])
-def test_an_older_list_of_wordpieces_serves_as_a_tokenizer(
-    transformers, tiny_encoder, tmp_path, lower
-):
-    shutil.copy(Path(tiny_encoder, "vocab.txt"), tmp_path)
-    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": lower}))
-    theirs = transformers.BertTokenizerFast.from_pretrained(tmp_path)
-    ours = read_tokenizer(str(tmp_path))
-    for text in [*TEXTS, "Café ſeen 北京"]:
-        assert ours.encode(text).ids == theirs(text)["input_ids"]
 
 
 def test_another_kind_goes_through_torch_and_says_so(

@@ -16,7 +16,8 @@ from spacy_fairtrain import InputError
 from spacy_fairtrain.components import architectures, estimators
 from spacy_fairtrain.components.cache import ArrayCache
 from spacy_fairtrain.components.features import Features
-from spacy_fairtrain.components.pretrained import Pretrained, require_transformers
+from spacy_fairtrain.components.pretrained import Pretrained
+from spacy_fairtrain.components.torch_loading import require_transformers
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.workflow.packaging import build_wheels, package_name
 
@@ -196,7 +197,7 @@ def test_an_encoder_in_half_precision_can_be_fine_tuned(project, tiny_encoder, t
 def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch):
     from huggingface_hub import constants
 
-    from spacy_fairtrain.components.pretrained import sentence_settings
+    from spacy_fairtrain.components.pooling import Pooling
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
@@ -205,12 +206,12 @@ def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch
         (model / folder).mkdir(parents=True)
     (model / "refs/main").write_text(commit)
     with pytest.raises(InputError, match="is not downloaded.*no download: `cnn`"):
-        sentence_settings("some/encoder")
+        Pooling.of_encoder("some/encoder")
     (model / f"snapshots/{commit}/config.json").write_text("{}")
     with pytest.raises(InputError, match="only partly downloaded"):
-        sentence_settings("some/encoder")
+        Pooling.of_encoder("some/encoder")
     (model / f".no_exist/{commit}/modules.json").touch()
-    assert sentence_settings("some/encoder")["pooling"] == "mean"
+    assert Pooling.of_encoder("some/encoder").pooling == "mean"
 
 
 def test_a_text_of_over_a_million_characters_goes_through_every_set(project):

@@ -9,7 +9,7 @@ import numpy as np
 from spacy.util import minibatch
 
 from ..errors import InputError
-from .pretrained import has_bfloat16, load_part, longest_input
+from .torch_loading import has_bfloat16, load_network, load_tokenizer, longest_input
 
 _BATCH_PIECES = 2048
 _WINDOWS_IN_MEMORY = 256
@@ -58,14 +58,10 @@ class PretrainedReader:
     """A model that rates each wordpiece as an answer's start and end. The first means "none"."""
 
     def __init__(self, name: str, *, window: int, precision: str, device: str) -> None:
-        self.tokenizer = load_part("AutoTokenizer", name)
-        import torch
-
-        self.model, loaded = load_part(
-            "AutoModelForQuestionAnswering", name, dtype=torch.float32, output_loading_info=True
-        )
-        self.model.to(device).eval()
-        self.is_trained = not loaded["missing_keys"]
+        self.tokenizer = load_tokenizer(name)
+        network, is_trained = load_network(name, "QuestionAnswering")
+        self.model = network.to(device)
+        self.is_trained = is_trained
         """False for a plain encoder, whose layer for answers starts at random."""
         self.half = precision == "auto" and device == "cpu" and has_bfloat16()
         self.window = min(window, longest_input(self.tokenizer, self.model.config))

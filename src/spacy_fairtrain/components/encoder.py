@@ -16,12 +16,14 @@ from ..files import digest, read_json, write_json
 from ..pairs import pair_docs
 from .backend import torch_device
 from .cache import ArrayCache
-from .checkpoint import sentence_settings
+from .hub import hub_source, pinned
+from .pooling import Pooling
 from .pretrained import ENGLISH_ENCODER, PRECISIONS, Pretrained
 from .storage import BytesThroughDisk
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _PIECES = ("first", "mean")
+_FIRST_MODES = ("cls", "max", "lasttoken")
 
 
 @Language.factory(
@@ -58,6 +60,7 @@ class FrozenEncoder(BytesThroughDisk):
     """
 
     pretrained: Pretrained
+    pooling: Pooling | None = None
 
     def __init__(
         self,
@@ -83,13 +86,15 @@ class FrozenEncoder(BytesThroughDisk):
         nlp: Language | None = None,
         cache: str | None = None,
     ) -> None:
-        self._load(self.encoder, self.precision)
-        sentence = sentence_settings(self.encoder) if self.pooled else None
+        name = pinned(self.encoder)
+        self._load(name, self.precision, is_saved=False)
+        self.pooling = Pooling.of_encoder(name) if self.pooled else None
         self.cfg = {
             "format_version": _FORMAT_VERSION,
-            "fingerprint": self.pretrained.fingerprint(),
+            "fingerprint": self.pretrained.fingerprint(self.pooling),
             "precision": self.pretrained.precision,
-            "sentence": sentence,
+            "sentence": self.pooling.settings() if self.pooling else None,
+            "source": hub_source(name),
         }
         if cache:
             self.cache = ArrayCache(Path(cache))
@@ -128,8 +133,8 @@ class FrozenEncoder(BytesThroughDisk):
         if absent := [n for n, cached in enumerate(states) if cached is None]:
             self.embedded += len(absent)
             new = [texts[n] for n in absent]
-            if self.pooled:
-                embedded = self.pretrained.text_states(new, **self.cfg["sentence"])
+            if self.pooling:
+                embedded = self.pretrained.text_states(new, self.pooling)
             else:
                 embedded = self.pretrained.word_states(new, [words[n] for n in absent], self.pieces)
             for n, array in zip(absent, embedded, strict=True):
@@ -138,9 +143,9 @@ class FrozenEncoder(BytesThroughDisk):
                     self.cache.put(keys[n], array)
         return states
 
-    def _load(self, name: str, precision: str) -> None:
+    def _load(self, name: str, precision: str, *, is_saved: bool) -> None:
         self.pretrained = Pretrained(
-            name, pooled=self.pooled, precision=precision, device=torch_device()
+            name, pooled=self.pooled, precision=precision, device=torch_device(), is_saved=is_saved
         )
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -149,13 +154,20 @@ class FrozenEncoder(BytesThroughDisk):
         if not (path / "cfg").exists() or read_json(path / "cfg", _FORMAT_VERSION) != self.cfg:
             if self.cfg:  # before initialisation there are no weights
                 self.pretrained.save(path / "weights")
+            if self.pooling:
+                self.pooling.save(path / "weights")
             write_json(path / "cfg", self.cfg)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         path = Path(path)
         self.cfg = read_json(path / "cfg", _FORMAT_VERSION)
         if self.cfg:
-            self._load(str(path / "weights"), self._stored_precision())
+            self._load(str(path / "weights"), self._stored_precision(), is_saved=True)
+        if sentence := self.cfg.get("sentence"):
+            # Formats 1 and 2 took the mean for the modes that they did not know.
+            if self.cfg["format_version"] < 3 and sentence["pooling"] not in _FIRST_MODES:
+                sentence = sentence | {"pooling": "mean"}
+            self.pooling = Pooling.from_saved(sentence, path / "weights")
         return self
 
     def _stored_precision(self) -> str:

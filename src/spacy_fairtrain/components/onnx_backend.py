@@ -1,25 +1,17 @@
 """Running an encoder without torch, on all the cores that this process may use."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ..files import write_json, write_text
+from ..files import write_json
 from ..parallel import usable_cores
-from .checkpoint import (
-    TOKENIZER,
-    WEIGHTS,
-    encoder_file,
-    has_tokenizer,
-    read_config,
-    read_settings,
-    read_tokenizer,
-    read_weights,
-)
+from .checkpoint import read_config, read_settings, read_weights
 from .graph import Graph, fits_graph
+from .hub import CONFIG, WEIGHTS, model_file
+from .torch_loading import lacks_weights
 
 
 def why_torch_is_needed(name: str) -> str | None:
@@ -27,9 +19,7 @@ def why_torch_is_needed(name: str) -> str | None:
     config = read_config(name)
     if not fits_graph(config):
         return f"is no plain BERT, RoBERTa or XLM-R (its type is {config.get('model_type')})"
-    if not has_tokenizer(name):
-        return f"has no {TOKENIZER}"
-    if not encoder_file(name, WEIGHTS):
+    if not model_file(name, WEIGHTS):
         return f"has no {WEIGHTS}"
     return None
 
@@ -40,31 +30,21 @@ class OnnxBackend:
     def __init__(self, name: str, layers: Sequence[int], *, precision: str) -> None:
         config = read_config(name)
         self.precision = precision
-        self.tokenizer = read_tokenizer(name)
-        self._weights = read_weights(name)
-        self._settings = {
-            file: read_settings(name, file) for file in ("config.json", "tokenizer_config.json")
-        }
-        self._tokenizer_text = self.tokenizer.to_str()
-        # RoBERTa counts two positions that it cannot use.
-        positions = config["max_position_embeddings"] - 2
-        stated = self._settings["tokenizer_config.json"].get("model_max_length")
-        self.longest = int(min(stated or positions, positions))
-        self.graph = Graph(config, self._weights, layers, int8=precision == "int8")
+        self.positions = config["max_position_embeddings"]
+        self._weights, self._config = read_weights(name), read_settings(name, CONFIG)
+        try:
+            self.graph = Graph(config, self._weights, layers, int8=precision == "int8")
+        except KeyError as error:
+            raise lacks_weights(name, list(error.args)) from None
 
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256(self._tokenizer_text.encode())
-        for _, weights in sorted(self._weights.items()):
-            digest.update(weights.reshape(-1).view("uint8"))
-        return digest.hexdigest()
+    def weights(self) -> Iterator[Any]:
+        return (weights for _, weights in sorted(self._weights.items()))
 
     def save(self, folder: Path) -> None:
         """Write the weights as they came, so that any precision and transformers can read them."""
         from safetensors.numpy import save_file
 
-        write_text(folder / TOKENIZER, self._tokenizer_text)
-        for file, settings in self._settings.items():
-            write_json(folder / file, settings)
+        write_json(folder / CONFIG, self._config)
         save_file(self._weights, folder / WEIGHTS, {"format": "pt"})
 
     def run(self, windows: Sequence[list[int]]) -> Iterator[list[Any]]:

@@ -19,12 +19,15 @@ from ..files import read_json, write_json
 from ..tasks.questions import Questions, match
 from .answering import Candidate, PretrainedReader, Window, in_batches
 from .backend import torch_device
+from .hub import hub_source, pinned
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer
 from .storage import BytesThroughDisk
 
 ENGLISH_READER = "deepset/roberta-base-squad2"
 SPANS_KEY = "answers"
 FORMAT_VERSION = 1
+_USUAL_LONGEST_ANSWER = 30
+_ANSWERS_COVERED = 0.995
 _FEWEST_OF_EACH_KIND = 5
 _MOST_FOR_THE_MARGIN = 300
 _MOST_EMPTY_WINDOWS = 2
@@ -40,7 +43,7 @@ _MOST_EMPTY_WINDOWS = 2
         "tune": False,
         "no_answer_margin": None,
         "window": 384,
-        "longest_answer": 30,
+        "longest_answer": None,
         "precision": "auto",
         "scorer": DEFAULT_SCORER,
     },
@@ -54,13 +57,13 @@ def make_reader(
     tune: bool,
     no_answer_margin: float | None,
     window: int,
-    longest_answer: int,
+    longest_answer: int | None,
     precision: str,
     scorer: Scorer | None,
 ) -> "Reader":
     if precision not in ("auto", "float32"):
         raise InputError(f"precision must be 'auto' or 'float32', not {precision!r}.")
-    if window < 32 or longest_answer < 1:
+    if window < 32 or (longest_answer is not None and longest_answer < 1):
         raise InputError("`window` must be 32 or more, and `longest_answer` 1 or more.")
     return (TunedReader if tune else Reader)(
         reader,
@@ -86,7 +89,7 @@ class Reader(BytesThroughDisk):
         questions: Sequence[str],
         no_answer_margin: float | None,
         window: int,
-        longest_answer: int,
+        longest_answer: int | None,
         precision: str,
         scorer: Scorer | None,
     ) -> None:
@@ -112,15 +115,13 @@ class Reader(BytesThroughDisk):
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         """Load the reader, and learn from the examples when to say that there is no answer."""
-        self._load(self.reader)
+        gold = self._start(get_examples())
         if not self.pretrained.is_trained:
             raise InputError(
                 f"{self.reader!r} has not been trained to answer questions.",
                 f"Name a reader, such as {ENGLISH_READER}, or choose the model tuned_reader.",
             )
-        self.cfg = {"format_version": FORMAT_VERSION, "margin": 0.0}
         if self.no_answer_margin is None:
-            gold = [each.reference for each in get_examples() if answers_of(each.reference)]
             self.cfg["margin"] = self._best_margin(gold)
 
     def _best_margin(self, gold: list[Doc]) -> float:
@@ -140,7 +141,8 @@ class Reader(BytesThroughDisk):
         return best_margin([each.margin for each in found], gains)
 
     def _candidates(self, asked: Sequence[tuple[str, str]]) -> list[Candidate]:
-        return self.pretrained.candidates(asked, self.longest_answer)
+        longest = self.longest_answer or self.cfg.get("longest_answer", _USUAL_LONGEST_ANSWER)
+        return self.pretrained.candidates(asked, longest)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -174,6 +176,25 @@ class Reader(BytesThroughDisk):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return run_scorer(self.scorer, examples, Questions.name, Questions.score_key)
 
+    def _start(self, examples: Iterable[Example]) -> list[Doc]:
+        """Load the reader, and let it give answers as long as the gold's. Returns the gold."""
+        name = pinned(self.reader)
+        self._load(name)
+        gold = [each.reference for each in examples if answers_of(each.reference)]
+        lengths = [
+            len(self.pretrained.tokenizer.tokenize(f" {answer['text']}"))
+            for doc in gold
+            for answer in answers_of(doc)
+        ]
+        covering = int(np.quantile(lengths or [0], _ANSWERS_COVERED, method="higher"))
+        self.cfg = {
+            "format_version": FORMAT_VERSION,
+            "margin": 0.0,
+            "longest_answer": max(covering, _USUAL_LONGEST_ANSWER),
+            "source": hub_source(name),
+        }
+        return gold
+
     def _load(self, name: str) -> None:
         self._pretrained = PretrainedReader(
             name, window=self.window, precision=self.precision, device=torch_device()
@@ -205,8 +226,7 @@ class TunedReader(Reader):
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        self._load(self.reader)
-        self.cfg = {"format_version": FORMAT_VERSION, "margin": 0.0}
+        self._start(get_examples())
 
     def update(
         self,

@@ -1,12 +1,21 @@
 """spacy-transformers' model, set up for a CPU and so that no text is truncated."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
 from thinc.api import Model
 
-from .torch_backend import has_bfloat16, longest_input, require_transformers
+from .hub import hub_source, pinned
+from .torch_loading import (
+    has_bfloat16,
+    load_encoder,
+    load_tokenizer,
+    local_folder,
+    longest_input,
+    require_transformers,
+)
 
 _SLACK = 8  # special tokens, and words that are divided otherwise at a window's edge
 # Weights that were saved in half precision cannot be trained on a CPU.
@@ -25,8 +34,23 @@ def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[
         size = min(window, longest_input(model.tokenizer, model.transformer.config)) - _SLACK
         return [_windows(doc, model.tokenizer, size) for doc in docs]
 
+    def initialize(model: Any, X: Any = None, Y: Any = None) -> None:
+        if not model.attrs["has_transformer"]:
+            _load(model, pinned(name), lambda: load_by_name(model, X, Y))
+
     model: Any = TransformerModel(name, get_spans, {"use_fast": True}, _FULL_PRECISION.copy())
+    load_by_name, model.init = model.init, initialize
     return model  # type: ignore[no-any-return]
+
+
+def _load(model: Any, name: str, load_by_name: Callable[[], None]) -> None:
+    """Give spacy-transformers a folder, since it knows no revisions and checks nothing."""
+    load_encoder(name)
+    load_tokenizer(name)
+    model.attrs["name"] = str(local_folder(name))
+    load_by_name()
+    model.attrs.update({"name": name, "source": hub_source(name)})
+    model.transformer.config.name_or_path = name  # and not a path in the user's home folder
 
 
 def _tune(encoder: Any, precision: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..components.hub import pinned
 from ..components.pretrained import encoder_shape
 from ..tasks import Task
 from .base import ModelKind, describe_learner, describe_network
@@ -29,7 +30,7 @@ class Frozen(ModelKind):
         return [f"tasks/{task.encoder_config_part or task.config_part}", "models/frozen"]
 
     def configure(self, config: dict[str, Any], head: dict[str, Any], encoder: str) -> None:
-        config["components"]["encoder"]["encoder"] = encoder
+        config["components"]["encoder"]["encoder"] = pinned(encoder)
         if "model" in head:  # a network, and no scikit-learn learner
             width, _ = encoder_shape(encoder)
             head["model"]["tok2vec"]["input_width"] = _LAYERS_KEPT * width

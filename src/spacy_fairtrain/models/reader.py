@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from ..components.hub import pinned
 from ..components.reader import ENGLISH_READER
+from ..components.torch_loading import require_transformers
 from ..tasks import Task
 from .base import ModelKind, describe_network
 
@@ -34,7 +36,8 @@ class PlainReader(ModelKind):
         return [f"tasks/{task.config_part}", "models/reader"]
 
     def configure(self, config: dict[str, Any], head: dict[str, Any], encoder: str) -> None:
-        head["reader"] = encoder
+        require_transformers()
+        head["reader"] = pinned(encoder)
 
     def describe(self, task: Task, settings: Mapping[str, Any], encoder: str | None) -> str:
         return (

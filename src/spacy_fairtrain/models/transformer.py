@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..components.pretrained import encoder_shape, require_transformers
+from ..components.hub import pinned
+from ..components.pretrained import encoder_shape
+from ..components.torch_loading import require_transformers
 from ..tasks import Task
 from .base import ModelKind, describe_network
 
@@ -21,8 +23,8 @@ class Transformer(ModelKind):
         return [f"tasks/{task.encoder_config_part or task.config_part}", "models/transformer"]
 
     def configure(self, config: dict[str, Any], head: dict[str, Any], encoder: str) -> None:
-        config["components"]["transformer"]["model"]["name"] = encoder
         require_transformers("Fine-tuning")
+        config["components"]["transformer"]["model"]["name"] = pinned(encoder)
         width, _ = encoder_shape(encoder)
         budget = config["budget"]
         budget["learn_rate"] *= min(1, _WIDTH_OF_BUDGET / width) ** 1.5  # wider needs smaller steps

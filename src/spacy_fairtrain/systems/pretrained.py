@@ -1,14 +1,17 @@
 """Running a Hugging Face model over the gold texts, with nothing cut off in silence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
-from ..components.pretrained import load_part, longest_input
+from ..components.hub import shown
+from ..components.torch_loading import load_config, load_network, load_tokenizer, longest_input
 from ..corpus.records import Annotation, Record
+from ..corpus.tag_schemes import entities_of, read_tag_set
 from ..cutting import WITHOUT_SPACES
 from ..errors import InputError, listing
 from ..notes import systems as sentences
@@ -21,7 +24,7 @@ _BATCH_PIECES = 2048
 # Accents and vowel signs, which \w does not match, belong to their words.
 _MARK = "[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
 _WORD = re.compile(rf"(?:(?!{WITHOUT_SPACES.pattern})[^\W_]|{_MARK})+|\S")
-_PREFIXED_TAG = re.compile(r"^([BIESLU])[-_](.+)")
+_UNNAMED_LABEL = re.compile(r"LABEL_\d+")
 _HEADS = {
     "span": "TokenClassification",
     "token": "TokenClassification",
@@ -31,15 +34,15 @@ _HEADS = {
 
 
 def run_pretrained(
-    name: str, gold: Sequence[Record], task: Task, output: Output
+    name: str, gold: Sequence[Record], task: Task, output: Output, *, truncate: bool = False
 ) -> list[list[Annotation]]:
-    """Return the predictions for each gold record."""
+    """Return the predictions for each gold record. A long pair is refused, unless `truncate`."""
     if task.level == "question":
         from .pipelines import run_pipeline
 
         return run_pipeline(_reader(name), gold, task)
     if task.level == "text":
-        return _classify_texts(load_model(name, _HEADS[task.level]), gold, task, output)
+        return _classify_texts(load_model(name, _HEADS[task.level]), gold, task, output, truncate)
     return _classify_words(load_model(name, _HEADS[task.level]), gold, task)
 
 
@@ -48,7 +51,20 @@ def labels_of(name: str, task: Task) -> list[str]:
     labels = list(_config(name, _HEADS[task.level]).id2label.values())
     if task.level != "span":
         return labels
-    return [_PREFIXED_TAG.sub(r"\2", label) for label in labels if label != "O"]
+    if all(map(_UNNAMED_LABEL.fullmatch, labels)):
+        raise InputError(
+            f"The model {shown(name)} calls its tags {listing(labels, 3)}, so nothing says which "
+            "of them begin or continue an entity.",
+            _in_its_config('the tags, as in "id2label": {"0": "O", "1": "B-PER", "2": "I-PER"}'),
+        )
+    return [tag.label for tag in map(read_tag_set(labels), labels) if tag]
+
+
+def _in_its_config(setting: str) -> str:
+    return (
+        f"In the model's config.json, state {setting}. For a copy of the model to edit, run: "
+        "hf download NAME --local-dir FOLDER"
+    )
 
 
 def _reader(name: str) -> Any:
@@ -76,15 +92,15 @@ class Model(NamedTuple):
 
 def load_model(name: str, head: str) -> Model:
     """Load a model that was trained with this head. transformers would make up a random one."""
-    network, report = load_part(f"AutoModelFor{head}", name, output_loading_info=True)
-    if report["missing_keys"]:
+    network, is_trained = load_network(name, head)
+    if not is_trained:
         raise _untrained(name, "it lacks some of the weights", head)
-    return Model(network.float().eval(), load_part("AutoTokenizer", name))
+    return Model(network, load_tokenizer(name, needs_offsets=head != "Seq2SeqLM"))
 
 
 def _config(name: str, head: str) -> Any:
     # A classifier of words and one of texts can have weights of the same names and shapes.
-    config = load_part("AutoConfig", name)
+    config = load_config(name)
     if config.architectures and not any(head in each for each in config.architectures):
         raise _untrained(name, f"it is a {listing(config.architectures, quote=str)}", head)
     return config
@@ -92,7 +108,8 @@ def _config(name: str, head: str) -> Any:
 
 def _untrained(name: str, sign: str, head: str) -> InputError:
     return InputError(
-        f"The model {name!r} was not trained for this task: {sign}, and one for {head} is needed.",
+        f"The model {shown(name)} was not trained for this task: {sign}, and one for {head} is "
+        "needed.",
         "Check --task, or choose a model that was fine-tuned for it.",
     )
 
@@ -115,9 +132,14 @@ def _logits(model: Model, encoded: Any) -> list[Array]:
 
     names = [name for name in model.tokenizer.model_input_names if name in encoded]
     results: dict[int, Array] = {}
-    for batch in batches([len(ids) for ids in encoded["input_ids"]]):
+    can_pad = None not in (
+        model.tokenizer.pad_token,
+        getattr(model.network.config, "pad_token_id", None),
+    )
+    lengths = [len(ids) for ids in encoded["input_ids"]]
+    for batch in batches(lengths, _BATCH_PIECES if can_pad else 0):
         inputs = {name: [encoded[name][position] for position in batch] for name in names}
-        padded = model.tokenizer.pad(inputs, return_tensors="pt", padding_side="right")
+        padded = model.tokenizer.pad(inputs, can_pad, return_tensors="pt", padding_side="right")
         with torch.inference_mode():
             results |= zip(batch, model.network(**padded).logits.numpy(), strict=True)
     return [results[position] for position in range(len(results))]
@@ -134,24 +156,44 @@ def _in_windows(model: Model, texts: Sequence[str], overlap: int) -> Any:
     )
 
 
-def _classify_texts(
-    model: Model, gold: Sequence[Record], task: Task, output: Output
-) -> list[list[Annotation]]:
+def _activation(
+    model: Model, gold: Sequence[Record], task: Task, name: str
+) -> Callable[[Array], Array]:
+    """Choose what makes scores of a classifier's outputs, as the pipeline of transformers does."""
     from scipy.special import expit, softmax
 
-    if task.numeric != (len(model.labels) == 1) and task.exclusive:
-        gives = "classes" if task.numeric else "one number"
-        raise InputError(f"The model {output.name!r} gives {gives}, and the task is {task.name}.")
+    kind, is_single = model.network.config.problem_type, len(model.labels) == 1
+    if task.numeric and not is_single:
+        gives = "several numbers" if kind == "regression" else "classes"
+        raise InputError(f"The model {name!r} gives {gives}, and the task is {task.name}.")
+    if not task.numeric and (kind == "regression" or (is_single and task.exclusive)):
+        gives = "one number" if is_single else "numbers"
+        raise InputError(f"The model {name!r} gives {gives}, and the task is {task.name}.")
+    if kind == "regression":
+        return lambda logits: logits
+    numbers = (float(each.label) for record in gold for each in record.annotations)
+    if task.numeric and not all(0 <= number <= 1 for number in numbers):
+        raise InputError(
+            f"The model {name!r} does not say that it is for regression, so transformers presses "
+            "its output between 0 and 1. Your gold has numbers outside that range.",
+            "Bring the gold to that scale, or have the model give its plain output. "
+            + _in_its_config('"problem_type": "regression"'),
+        )
+    return expit if is_single or kind == "multi_label_classification" else partial(softmax, axis=1)  # type: ignore[no-any-return]
+
+
+def _classify_texts(
+    model: Model, gold: Sequence[Record], task: Task, output: Output, truncate: bool
+) -> list[list[Annotation]]:
+    activate = _activation(model, gold, task, output.name)
     if task.pairs:
-        encoded, owners = _encoded_pairs(model, gold, output), np.arange(len(gold))
+        encoded, owners = _encoded_pairs(model, gold, output, truncate), np.arange(len(gold))
     else:
         encoded = _in_windows(model, [record.text for record in gold], 0)
         owners = np.array(encoded["overflow_to_sample_mapping"])
     if long := int((np.bincount(owners) > 1).sum()):
         output.notes.append(sentences.read_in_windows(long))
-    values = np.array(_logits(model, encoded), dtype=float)
-    if not task.numeric:
-        values = softmax(values, axis=1) if task.exclusive else expit(values)
+    values = activate(np.array(_logits(model, encoded), dtype=float))
     lengths = np.array([len(ids) for ids in encoded["input_ids"]])
     sums = np.array([np.bincount(owners, column * lengths) for column in values.T]).T
     means = (sums / np.bincount(owners, lengths)[:, None]).tolist()
@@ -163,12 +205,28 @@ def _classify_texts(
     ]
 
 
-def _encoded_pairs(model: Model, gold: Sequence[Record], output: Output) -> Any:
+def _encoded_pairs(model: Model, gold: Sequence[Record], output: Output, truncate: bool) -> Any:
     sides = [list(side) for side in zip(*(split_pair(each.text) for each in gold), strict=True)]
+    lengths = [len(ids) for ids in model.tokenizer(*sides)["input_ids"]]
+    _check_lengths(lengths, [each.text for each in gold], model, output, truncate)
+    return model.tokenizer(*sides, truncation=True, max_length=model.longest_input)
+
+
+def _check_lengths(
+    lengths: Sequence[int], texts: Sequence[str], model: Model, output: Output, truncate: bool
+) -> None:
+    """Stop at inputs that cannot be read in parts, unless their beginnings are to be scored."""
     limit = model.longest_input
-    if long := sum(len(ids) > limit for ids in model.tokenizer(*sides)["input_ids"]):
-        output.notes.append(sentences.inputs_cut_short(long, limit))
-    return model.tokenizer(*sides, truncation=True, max_length=limit)
+    long = [text for text, length in zip(texts, lengths, strict=True) if length > limit]
+    if long and not truncate:
+        raise InputError(
+            f"{len(long):,} of {len(texts):,} text(s) are longer than the {limit:,} wordpieces "
+            f"that the model reads. The first begins {long[0][:60]!r}.",
+            "Divide them, as into sentences for a translation. Or add --truncate, to score the "
+            "model on what it makes of their beginnings.",
+        )
+    if long:
+        output.notes.append(sentences.inputs_cut_short(len(long), limit))
 
 
 def _classify_words(model: Model, gold: Sequence[Record], task: Task) -> list[list[Annotation]]:
@@ -193,7 +251,7 @@ def _classify_words(model: Model, gold: Sequence[Record], task: Task) -> list[li
                 places[margin >= 0].tolist(), rows[margin >= 0], strict=True
             )
         ]
-        results.append(_entities(tags) if task.level == "span" else tags)
+        results.append(_entities(tags, model.labels) if task.level == "span" else tags)
     return results
 
 
@@ -218,33 +276,28 @@ def _first_pieces(words: Array, offsets: Array, text: str) -> tuple[Array, Array
     return found, real[pieces], np.minimum(pieces, len(real) - 1 - pieces)
 
 
-def _entities(tags: Sequence[Annotation]) -> list[Annotation]:
-    """Join tagged words into entities, by IOB, BIOES or BILUO, or by bare labels."""
-    runs: list[tuple[str, list[Annotation]]] = []
-    is_open = False
-    for word in tags:
-        match = _PREFIXED_TAG.fullmatch(word.label)
-        prefix, label = match.groups() if match else ("I", word.label)
-        if label != "O":
-            if not (is_open and prefix in "IEL" and runs[-1][0] == label):
-                runs.append((label, []))
-            runs[-1][1].append(word)
-        is_open = label != "O" and prefix in "BI"
+def _entities(words: Sequence[Annotation], labels: Sequence[str]) -> list[Annotation]:
+    """Join tagged words into entities, each with the mean of its words' scores."""
+    scores = np.array([word.score for word in words])
+    tags = map(read_tag_set(labels), (word.label for word in words))
     return [
-        Annotation(label, run[0].start, run[-1].end, score=float(np.mean([w.score for w in run])))  # type: ignore[arg-type]
-        for label, run in runs
+        Annotation(
+            label, words[first].start, words[end - 1].end, score=float(scores[first:end].mean())
+        )
+        for label, first, end in entities_of(tags)
     ]
 
 
-def generate(name: str, inputs: Sequence[str], output: Output) -> list[str]:
+def generate(
+    name: str, inputs: Sequence[str], output: Output, *, truncate: bool = False
+) -> list[str]:
     """Let a sequence-to-sequence model write a text for each input, without sampling."""
     import torch
 
     model = load_model(name, "Seq2SeqLM")
     tokenizer, limit = model.tokenizer, model.longest_input
     lengths = [len(ids) for ids in tokenizer(list(inputs))["input_ids"]]
-    if long := sum(length > limit for length in lengths):
-        output.notes.append(sentences.inputs_cut_short(long, limit))
+    _check_lengths(lengths, inputs, model, output, truncate)
     texts: dict[int, str] = {}
     unfinished = 0
     for batch in batches([min(length, limit) for length in lengths], _BATCH_PIECES // 2):
@@ -256,15 +309,14 @@ def generate(name: str, inputs: Sequence[str], output: Output) -> list[str]:
             return_tensors="pt",
         )
         # The library's own limit of 20 pieces would end most outputs in mid-sentence.
-        room = min(limit, 2 * lengths[batch[0]] + 50)
         with torch.inference_mode():
             written = model.network.generate(
                 input_ids=encoded["input_ids"],
                 attention_mask=encoded["attention_mask"],
-                max_new_tokens=room,
+                max_new_tokens=limit,
                 do_sample=False,
             )
-        unfinished += int((written[:, 1:] != tokenizer.pad_token_id).sum(dim=1).ge(room).sum())
+        unfinished += int((written[:, 1:] != tokenizer.pad_token_id).sum(dim=1).ge(limit).sum())
         texts |= zip(batch, tokenizer.batch_decode(written, skip_special_tokens=True), strict=True)
     if unfinished:
         output.notes.append(sentences.outputs_cut_short(unfinished))

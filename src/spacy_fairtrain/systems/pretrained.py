@@ -298,6 +298,7 @@ def generate(
     tokenizer, limit = model.tokenizer, model.longest_input
     lengths = [len(ids) for ids in tokenizer(list(inputs))["input_ids"]]
     _check_lengths(lengths, inputs, model, output, truncate)
+    has_positions = hasattr(model.network.config, "max_position_embeddings")  # T5 has no such end
     texts: dict[int, str] = {}
     unfinished = 0
     for batch in batches([min(length, limit) for length in lengths], _BATCH_PIECES // 2):
@@ -309,14 +310,15 @@ def generate(
             return_tensors="pt",
         )
         # The library's own limit of 20 pieces would end most outputs in mid-sentence.
+        room = limit if has_positions else max(limit, 2 * min(limit, lengths[batch[0]]))
         with torch.inference_mode():
             written = model.network.generate(
                 input_ids=encoded["input_ids"],
                 attention_mask=encoded["attention_mask"],
-                max_new_tokens=limit,
+                max_new_tokens=room,
                 do_sample=False,
             )
-        unfinished += int((written[:, 1:] != tokenizer.pad_token_id).sum(dim=1).ge(limit).sum())
+        unfinished += int((written[:, 1:] != tokenizer.pad_token_id).sum(dim=1).ge(room).sum())
         texts |= zip(batch, tokenizer.batch_decode(written, skip_special_tokens=True), strict=True)
     if unfinished:
         output.notes.append(sentences.outputs_cut_short(unfinished))

@@ -15,6 +15,7 @@ from ..annotate.exports import check_export
 from ..annotate.exports import export as write_export
 from ..annotate.run import annotate as annotate_texts
 from ..console import bullets
+from ..corpus.dataframes import as_path
 from ..corpus.docbins import read_docs
 from ..corpus.texts import Texts
 from ..errors import InputError
@@ -79,7 +80,7 @@ class Annotations:
 
 def annotate(
     model: Model,
-    source: str | Path,
+    source: str | Path | pd.DataFrame,
     output: str | Path,
     *,
     questions: Sequence[str] | str = (),
@@ -91,13 +92,14 @@ def annotate(
 
     Args:
         model: What `train` returned.
-        source: The texts, as a file, folder, glob or zip. "" is the corpus file's `pool`.
+        source: The texts, as a file, folder, glob, zip or DataFrame. "" is the corpus's `pool`.
         output: The folder for the results: a new or empty one, or that of an earlier call.
         questions: For qa, what to ask of every text, in place of the corpus file's list.
         export: Also write any of "labelstudio", "brat" and "tei", for people to correct.
         workers: The number of processes.
         scheduler: The address of a Dask scheduler to use in their place.
     """
+    source = as_path(source)
     if not source and not model.settings.pool:
         raise InputError("No texts are named.", "Add: --vars.input PATH")
     formats = export.replace(",", " ").split() if isinstance(export, str) else export
@@ -109,9 +111,7 @@ def annotate(
     claim_folder(folder)
 
     bins = read_json(model._data / "conversion.json")["bins"]
-    texts = Texts(
-        str(source or "") or model.settings.pool, model.settings, bins, is_pool=not source
-    )
+    texts = Texts(source or model.settings.pool, model.settings, bins, is_pool=not source)
     job = job_for(model.folder / "model-best", model.settings, folder, model._recipe.gpu_id, asked)
 
     @cache

@@ -60,6 +60,9 @@ READINGS = {
     ),
     '<s><w>I</w><w>am</w> <pc join="left">,</pc><pc join="right">(</pc> <w>so</w></s>': "I am, (so",
     "<u><seg>One.</seg><seg>Two<vocal><desc>ha</desc></vocal>three</seg></u>": "One.\nTwo three",
+    "<p>Yes.<note>noise</note>So I sa<note>sic</note>id<note>1</note>.</p>": "Yes. So I said.",
+    '<p>uner<g ref="char:EOLhyphen"/>\n <gap><desc>•</desc></gap>ing</p>': "uner•ing",
+    '<div type="edition">to <del rend="erasure">Geta</del><del>x</del></div>': "to Geta",
     "<sp><speaker>A.</speaker><stage>aside</stage><p>Go<stage>exit</stage></p></sp>": (
         "A.\naside\nGo exit"
     ),

@@ -14,7 +14,7 @@ from .xml import local_name
 LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*"
 HYPHENS = "-‐‑⸗=¬"
 # After these, a hyphen stands for the rest of a word, as in "Ein- und Ausgang".
-_CONJUNCTIONS = {"und", "vnd", "oder", "bzw", "and", "or", "och", "eller"}
+_CONJUNCTIONS = {"und", "vnd", "vnnd", "u", "oder", "bzw", "and", "or", "och", "eller"}
 _WORDS_PER_DASH = 1000
 
 

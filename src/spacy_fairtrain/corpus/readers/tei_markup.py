@@ -36,6 +36,8 @@ _PARATEXT_TYPES = {"titlepage", "contents", "toc", "imprint", "colophon", "adver
 
 def why_not_text(element: Any, name: str, reading: str) -> str:
     """Say why an element is no part of the running text, if it is not."""
+    if name == "del" and _is_erased_inscription(element):
+        return ""
     if name in _NOT_TEXT or not name:
         return f"it is inside <{name}>, which is not running text"
     if name in _NOT_IN_READING[reading] and _is_editorial(element, name):
@@ -45,6 +47,13 @@ def why_not_text(element: Any, name: str, reading: str) -> str:
     if name == "div" and _is_beside_an_edition(element):
         return "it is a translation, a commentary or the like, beside the edition"
     return ""
+
+
+def _is_erased_inscription(deletion: Any) -> bool:
+    """EpiDoc prints what was chiselled out, often a name, unless something else took its place."""
+    if deletion.get("rend") != "erasure" or local_name(deletion.getparent()) == "subst":
+        return False
+    return any(div.get("type") == "edition" for div in deletion.iterancestors("{*}div"))
 
 
 def _is_editorial(element: Any, name: str) -> bool:
@@ -94,9 +103,10 @@ def is_paratext(element: Any, name: str) -> bool:
 
 
 def is_inside_word(element: Any) -> bool:
-    """Tell whether a break says that it ends no word, in TEI's way or an older one."""
+    """Tell whether a break says that it ends no word, in TEI's way or an edition's own."""
     older = element.get("type", "").lower() in ("inword", "worddiv")
-    return bool(older or element.get("break") == "no")
+    is_eebos_hyphen = element.get("ref") in ("char:EOLhyphen", "char:EOLunhyphen")
+    return bool(older or is_eebos_hyphen or element.get("break") == "no")
 
 
 def keeps_its_spaces(element: Any) -> bool:

@@ -74,6 +74,7 @@ class RunningText:
     _space: str = ""
     _is_joined: bool = False
     _is_line_end: bool = False
+    _is_after_note: bool = False
     _lost_letters: Any = None
 
     def read(self, roots: Iterable[Any]) -> Self:
@@ -95,6 +96,7 @@ class RunningText:
         name = local_name(element)
         if reason := why_not_text(element, name, self.options.reading):
             self.left_out.append((element, reason))
+            self._is_after_note |= name == "note"
         elif self.options.paratext == "leave_out" and is_paratext(element, name):
             words = tidy(" ".join(element.itertext()))[:200]
             reason = "it is front or back matter, a title page or a table of contents"
@@ -188,18 +190,21 @@ class RunningText:
     def _add(self, text: str, node: Any, in_tail: bool, at: int | None) -> None:
         if self._lost_letters is not None:
             self._settle_lost_letters(text)
+        if self._is_after_note and self.runs and _parts_words(self.runs[-1].text[-1:], text[0]):
+            self._end_word()
         if self._is_line_end and self.runs:
             self._join_broken_word(text)
         space, end = (self._space, self.runs[-1].end) if self.runs else ("", 0)
         self._pieces.append(space)
         self.runs.append(Run(end + len(space), text, node, in_tail, at))
         self._space, self._is_joined, self._is_line_end = "", False, False
+        self._is_after_note = False
 
     def _settle_lost_letters(self, following: str) -> None:
         gap, self._lost_letters = self._lost_letters, None
         if self._space or not self.runs or not following[0].isalnum():
             return
-        if _is_in_word(self.runs[-1].text[-1]):
+        if _is_in_word(self.runs[-1].text[-1:]):
             self._add(LOST_LETTERS, gap, False, None)
         else:
             self._space = " "
@@ -238,7 +243,14 @@ class RunningText:
 
 
 def _is_in_word(character: str) -> bool:
-    return character.isalpha() or unicodedata.combining(character) > 0
+    return character.isalpha() or any(map(unicodedata.combining, character))
+
+
+def _parts_words(before: str, after: str) -> bool:
+    """Tell whether a note with no space around it stands between two words, and not in one."""
+    return (before in tuple(".,;:!?…") and after.isalpha()) or (
+        before.islower() and after.isupper()
+    )
 
 
 def _is_paragraph_of_speech(seg: Any) -> bool:

@@ -379,3 +379,18 @@ def test_an_export_is_read_once_and_other_texts_beside_it_are_kept(tmp_path):
 def test_format_chooses_among_the_copies(tmp_path):
     assert [r.text for r in records(tmp_path, EXPORT, format="alto")[0]] == ["from ALTO"]
     assert "from text" in [r.text for r in records(tmp_path, EXPORT, format="texts")[0]]
+
+
+def test_any_pdf_in_a_librarys_package_is_a_copy(tmp_path):
+    files = {"no1/text/1.xml": alto("Page"), "no1/no1-mets.xml": "<mets/>", "no1/all.pdf": b"%PDF"}
+    found, ledger = records(tmp_path, files)
+    assert [record.text for record in found] == ["Page"]
+    assert {entry.item: entry.kind for entry in ledger.entries}["all.pdf"] == "extra file"
+
+
+def test_classes_may_come_from_pages_and_plain_texts_together(tmp_path):
+    files = {"poor/a.xml": alto("a"), "poor/b.txt": "b", "rates/c.xml": page(region("c"))}
+    found, _ = records(tmp_path, files, annotated=True, task="textcat")
+    assert [(r.text, r.meta["folder"]) for r in found] == list(
+        zip("abc", ["poor", "poor", "rates"], strict=True)
+    )

@@ -85,10 +85,18 @@ def _copies(files: Sequence[SourceFile], pages: dict[SourceFile, str]) -> Reason
             others = (file.path for file in copies if file is not best)
             reasons |= dict.fromkeys(others, "another copy of its pages is read")
     covered = {key for file in pages for key in _wholes(file.path, volumes)}
+    # A library's package, which has a METS file, is one volume: any PDF in it is that volume.
+    packages = {volumes.place(file.path) for file in files if _is_mets(file)}
+    packages &= {volumes.place(file.path) for file in pages}
     for file in files:
-        if file.suffix in _RENDERINGS and _key(file.path, volumes) in covered:
+        is_packed = file.suffix == ".pdf" and volumes.place(file.path) in packages
+        if is_packed or (file.suffix in _RENDERINGS and _key(file.path, volumes) in covered):
             reasons[file.path] = "another copy of its pages is read"
     return reasons
+
+
+def _is_mets(file: SourceFile) -> bool:
+    return file.suffix == ".xml" and "mets" in _words(file.path.stem)
 
 
 def _key(path: PurePosixPath, volumes: Volumes) -> PageKey:

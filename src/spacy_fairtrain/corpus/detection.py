@@ -4,6 +4,8 @@ from ..errors import InputError, listing, unknown
 from .companions import find_companions
 from .mixtures import COMPANION, without_strays
 from .readers import Format, all_formats
+from .readers.documents import FAMILY
+from .readers.ocr import is_ocr
 from .readers.options import ReadOptions
 from .sources import SourceFile
 
@@ -102,7 +104,7 @@ def _main_formats(
         formats = [format for format in formats if format.name != _TEXTS]
     if options.annotated:
         formats = [format for format in formats if options.task.level in format.levels] or formats
-    families = {format.family or format.name for format in formats}
+    families = {_family(format, options) for format in formats}
     # Texts to be annotated may come in any mixture, unless a table may be their metadata.
     if len(families) > 1 and (options.annotated or _TABLE in families):
         raise InputError(
@@ -111,3 +113,8 @@ def _main_formats(
             file=files[0].name,
         )
     return {format.name for format in formats}
+
+
+def _family(format: Format, options: ReadOptions) -> str:
+    """For classes, pages mix with any other texts that take theirs from a folder or a table."""
+    return FAMILY if options.wants_classes and is_ocr(format) else format.family or format.name

@@ -47,9 +47,13 @@ class PageReader:
             raise file.error(f"The {self.title} file has no page.")
 
 
+def is_ocr(format: Format) -> bool:
+    return isinstance(format.read, PageReader)
+
+
 def ocr_format(file: SourceFile) -> Format | None:
     """Return a file's format, if it is one of OCR."""
-    formats = [each for each in all_formats().values() if isinstance(each.read, PageReader)]
+    formats = filter(is_ocr, all_formats().values())
     with suppress(InputError):  # it is reported when the file is read
         if file.suffix in _MARKUP:
             return next((format for format in formats if format.recognise(file)), None)

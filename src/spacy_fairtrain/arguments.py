@@ -125,6 +125,7 @@ def add_audit_arguments(parser: ArgumentParser) -> None:
     add_repeated("more-gold", "FILE", "a further reference for each text")
     add("input", "FILE", "the texts that the systems were given")
     add("prompt", "TEXT", "what to put before each text for a --model")
+    add("truncate", None, "let a --model read only the start of a long text", action="store_true")
 
     add = _add_corpus(parser, "reading the gold")
     add("id", "COLUMN", "the column or key of the ids, if it is not found by its values")
@@ -227,6 +228,11 @@ def check_audit(args: Namespace) -> None:
         ("more_gold", is_written, "the task generation"),
         ("input", is_written, "the task generation"),
         ("prompt", is_written and args.model, "a --model and the task generation"),
+        (
+            "truncate",
+            args.model and (is_written or len(args.text) > 1),
+            "a --model on generation or pairs",
+        ),
     ]
     for name, applies, purpose in rules:
         if getattr(args, name) and not applies:

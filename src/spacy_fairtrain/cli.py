@@ -147,6 +147,7 @@ def _request(args: argparse.Namespace) -> "Request":
         spans_key=args.spans_key,
         inputs=args.input,
         prompt=args.prompt or "",
+        truncate=args.truncate,
         metric=args.metric,
         keeps_trained_texts=args.trained_texts == "keep",
     )

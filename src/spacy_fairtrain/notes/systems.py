@@ -86,14 +86,22 @@ def read_in_windows(count: int) -> str:
 @note_kind
 def inputs_cut_short(count: int, pieces: int) -> str:
     return (
-        f"WARNING: the model read only the first {pieces:,} wordpieces of {count:,} text(s). For "
-        "a translation or a correction, divide them into sentences."
+        f"As --truncate allows, the model read only the first {pieces:,} wordpieces of {count:,} "
+        "text(s)."
     )
 
 
 @note_kind
 def outputs_cut_short(count: int) -> str:
-    return f"WARNING: {count:,} output(s) reached the limit of their length, and were ended there."
+    return (
+        f"The model did not end {count:,} output(s), which usually means that it repeats itself. "
+        "They are scored as far as it can write."
+    )
+
+
+@note_kind
+def model_revision(name: str, commit: str) -> str:
+    return f"The model was {name}, at the revision {commit}."
 
 
 @note_kind

@@ -123,7 +123,7 @@ def _predictions(
             require_shared_labels(
                 gold, labels_of(system.source, task), system.name, request.fitting
             )
-            found = run_pretrained(system.source, gold, task, output)
+            found = run_pretrained(system.source, gold, task, output, truncate=request.truncate)
         else:
             reads_own_key = task.with_settings(spans_key=request.spans_key or SPANS_KEY)
             found = run_pipeline(load_model(system.source), gold, reads_own_key)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ..components.hub import shown
+from ..components.hub import hub_source, shown
 from ..components.torch_loading import load_config, load_network, load_tokenizer, longest_input
 from ..corpus.records import Annotation, Record
 from ..corpus.tag_schemes import entities_of, read_tag_set
@@ -37,6 +37,7 @@ def run_pretrained(
     name: str, gold: Sequence[Record], task: Task, output: Output, *, truncate: bool = False
 ) -> list[list[Annotation]]:
     """Return the predictions for each gold record. A long pair is refused, unless `truncate`."""
+    _note_revision(name, output)
     if task.level == "question":
         from .pipelines import run_pipeline
 
@@ -44,6 +45,11 @@ def run_pretrained(
     if task.level == "text":
         return _classify_texts(load_model(name, _HEADS[task.level]), gold, task, output, truncate)
     return _classify_words(load_model(name, _HEADS[task.level]), gold, task)
+
+
+def _note_revision(name: str, output: Output) -> None:
+    if source := hub_source(name):
+        output.notes.append(sentences.model_revision(*source.split("@")))
 
 
 def labels_of(name: str, task: Task) -> list[str]:
@@ -294,6 +300,7 @@ def generate(
     """Let a sequence-to-sequence model write a text for each input, without sampling."""
     import torch
 
+    _note_revision(name, output)
     model = load_model(name, "Seq2SeqLM")
     tokenizer, limit = model.tokenizer, model.longest_input
     lengths = [len(ids) for ids in tokenizer(list(inputs))["input_ids"]]

@@ -41,6 +41,7 @@ class Request:
     spans_key: str | None = None
     inputs: str | None = None
     prompt: str = ""
+    truncate: bool = False
     metric: str | None = None
     keeps_trained_texts: bool = False
 
@@ -81,6 +82,9 @@ def name_systems(predicted: Sequence[str], models: Sequence[str]) -> list[System
 
 
 def _possible_names(source: str) -> list[str]:
+    model, at, revision = source.partition("@")
+    if at and not Path(source).exists():  # a revision may hold slashes
+        return [f"{name}@{revision}" for name in _possible_names(model)]
     path = PurePath(source)
     parts = [part for part in path.parts if "*" not in part] or [source]
     ends = ["/".join(parts[-length:]) for length in range(1, len(parts) + 1)]

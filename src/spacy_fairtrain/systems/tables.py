@@ -215,7 +215,8 @@ def _generated(system: System, output: Output, gold: GoldRows, request: Request)
         raise InputError("A model needs texts to work on.", remedy, file=request.source)
     records: list[Record] = gold.records(request.source)
     asked = [record for record in records if record.text.strip()]
-    written = iter(generate(system.source, [request.prompt + each.text for each in asked], output))
+    inputs = [request.prompt + each.text for each in asked]
+    written = iter(generate(system.source, inputs, output, truncate=request.truncate))
     texts = [next(written) if record.text.strip() else "" for record in records]
     output.keep(records, [[Annotation("", quote=text)] for text in texts], request.task)
     output.notes.append(auditing.perhaps_trained_on_these())

@@ -98,14 +98,6 @@ def _number(text: str, decimal: str) -> float | None:
     return float(plain) / (100 if text.endswith("%") else 1)
 
 
-def parse_year(text: str) -> int | None:
-    """Read the year of a date in any order and language, if it names exactly one."""
-    years = set(
-        re.findall(r"(?<!\d)(\d{4})(?:[01]\d[0-3]\d)?(?!\d)", re.sub(r"[T ]\d+:\d\d.*", "", text))
-    )
-    return int(years.pop()) if len(years) == 1 else None
-
-
 def name_key(text: str) -> str:
     """Return a key that is equal for mentions that differ only in case and spacing."""
     return " ".join(text.casefold().split())

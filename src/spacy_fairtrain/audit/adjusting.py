@@ -46,6 +46,9 @@ def samples_by_stratum(
     stratum = np.zeros(len(attribute.codes), dtype="int64")
     for field in strata:
         stratum = np.unique(stratum * len(field.names) + field.codes, return_inverse=True)[1]
+    # Texts of unknown date are not alike in date, so each group's are a stratum that no other has.
+    is_known = np.all([field.is_known() for field in strata], axis=0)
+    stratum = np.where(is_known, stratum, stratum.max() + 1 + attribute.codes)
     count = int(stratum.max()) + 1
     keys, codes = np.unique(attribute.codes * count + stratum, return_inverse=True)
     cells = Cells(items, codes, len(keys))

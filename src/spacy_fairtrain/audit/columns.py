@@ -8,10 +8,13 @@ import pandas as pd
 from ..doc_data import WEIGHT_KEY
 from ..errors import InputError, listing
 from ..replies import without_reasoning
+from ..scales import label_numbers
 from ..tasks import Task
 from ..tasks.counts import Array
 from ..values import find_name, parse_numbers, require_name
 from .groups import Coded, as_text, coded
+
+_MOST_YEARS = 2000
 
 
 def column_of(frame: pd.DataFrame, name: str) -> pd.Series:
@@ -52,6 +55,20 @@ def numbers_of(frame: pd.DataFrame, name: str, decimal: str | None) -> Array:
         parsed = parse_numbers(texts.names, decimal)
         values = np.array([parsed.get(text, np.nan) for text in texts.names])[texts.codes]
     refuse_rows(frame, name, ~np.isfinite(values), "hold no number")
+    return np.asarray(values)
+
+
+def true_numbers(frame: pd.DataFrame, name: str, decimal: str | None) -> Array:
+    """Read the numbers that were to be predicted, which may be given as dates."""
+    column = column_of(frame, name)
+    if pd.api.types.is_numeric_dtype(column) and column.nunique() > _MOST_YEARS:
+        return numbers_of(frame, name, decimal)
+    texts = coded(column)
+    numbers, unknown = label_numbers(texts.names, "." if column.dtype.kind == "f" else decimal)
+    is_unknown = np.array([text in unknown for text in texts.names])[texts.codes]
+    refuse_rows(frame, name, is_unknown, f"hold no known date, but {listing(unknown, 3)}")
+    values = np.array([numbers.get(text, np.nan) for text in texts.names])[texts.codes]
+    refuse_rows(frame, name, np.isnan(values), "hold no number")
     return np.asarray(values)
 
 

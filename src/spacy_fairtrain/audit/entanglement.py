@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..bins import MISSING
 from .counts import Items
 from .groups import CROSS, Coded
 from .intervals import Array
@@ -61,7 +60,7 @@ def plan_adjustments(
 
 def association(first: Coded, second: Coded, items: Items) -> float:
     """Return Cramér's V with Bergsma's correction for chance, each unit counting once."""
-    weights = _unit_shares(items) * _is_known(first) * _is_known(second)
+    weights = _unit_shares(items) * first.is_known() * second.is_known()
     shape = (len(first.names), len(second.names))
     cells = np.bincount(first.codes * shape[1] + second.codes, weights, shape[0] * shape[1])
     table = cells.reshape(shape)
@@ -72,10 +71,6 @@ def association(first: Coded, second: Coded, items: Items) -> float:
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / count
     beyond_chance = ((table - expected) ** 2 / expected).sum() / count - sides.prod() / (count - 1)
     return float(np.sqrt(max(beyond_chance, 0) / min(sides - sides**2 / (count - 1))))
-
-
-def _is_known(attribute: Coded) -> Array:
-    return np.array([name != MISSING for name in attribute.names])[attribute.codes]
 
 
 def _unit_shares(items: Items) -> Array:

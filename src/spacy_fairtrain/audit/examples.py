@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -114,8 +115,7 @@ def audit_examples(
         _check_labels(counts, known if kind.level == "text" else set(), notes)
     if positive is not None:
         _keep_one_label(counts, str(positive))
-    unbinned = _unbinned(docs, list(columns))
-    attributes, fields = read_fields(columns, groups, unit_names, None, options, notes, unbinned)
+    attributes, fields = read_fields(columns, groups, unit_names, None, options, notes)
     return analyse(
         counts,
         items,
@@ -168,7 +168,11 @@ def _checked_only(examples: Sequence["Example"], notes: list[str]) -> list["Exam
 
 
 def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:
-    return coded(field_values([meta_of(doc) for doc in docs], name))
+    column = coded(field_values([meta_of(doc) for doc in docs], name))
+    kept = [doc.user_data.get("unbinned", {}) for doc in docs]
+    if find_name(name, {field for values in kept for field in values}):
+        return replace(column, unbinned=coded(field_values(kept, name)))
+    return column
 
 
 def units_of(docs: Sequence["Doc"], unit: str | None, notes: list[str]) -> tuple[Items, str | None]:
@@ -188,7 +192,7 @@ def _weighted_confusion(
     """Add up the confusion matrices of the examples with each weight, which are few."""
     weights, totals = items.counted(), defaultdict[tuple[str, str], float](float)
     for weight in np.unique(weights).tolist():
-        alike = [examples[position] for position in np.flatnonzero(weights == weight)]
+        alike = [examples[position] for position in np.flatnonzero(weights == weight).tolist()]
         for gold, predicted, count in task.count(alike).confusion:
             totals[gold, predicted] += weight * count
     return confusion_rows(totals)
@@ -210,13 +214,6 @@ def _unit_codes(
         notes.append(auditing.documents_independent())
         return coded(doc.user_data["id"] for doc in docs).codes, "document"
     return np.arange(len(docs)), None
-
-
-def _unbinned(docs: Sequence["Doc"], names: Sequence[str]) -> dict[str, Coded]:
-    """Return the values that conversion put in bins, for those fields of which it kept them."""
-    kept = [doc.user_data.get("unbinned", {}) for doc in docs]
-    fields = {field for values in kept for field in values}
-    return {name: coded(field_values(kept, name)) for name in names if find_name(name, fields)}
 
 
 def _unit_names(docs: Sequence["Doc"], unit: str | None) -> Coded:

@@ -1,13 +1,13 @@
 """From the metadata of the items to what an audit compares by: groups, strata and scales."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..bins import is_no_value, positions
-from ..errors import InputError, listing
+from ..errors import InputError
 from ..notes import beyond_groups as sentences
+from ..scales import FAR_OFF, TOO_VAGUE, Scale, by_reason, require_scale
 from ..values import find_name, require_name
 from .groups import Coded, Options, as_names, make_groups
 from .intervals import Array
@@ -34,12 +34,8 @@ def read_fields(
     weights: Array | None,
     options: Options,
     notes: list[str],
-    unbinned: Mapping[str, Coded] | None = None,
 ) -> tuple[dict[str, Coded], Fields]:
-    """Return the attributes to compare by, and the rest.
-
-    `columns` holds `options.fields`, and `unbinned` the numbers behind any that are bins already.
-    """
+    """Return the attributes to compare by, and the rest. `columns` holds `options.fields`."""
     groups, adjust_for = as_names(groups), as_names(options.adjust_for)
     bins = {
         require_name("group attribute", name, [*groups, *adjust_for]): width
@@ -55,7 +51,7 @@ def read_fields(
             own_bins = {name: bins[name]} if name in bins else {}
             alone = replace(options, bins=own_bins, intersections=())
             strata |= make_groups({name: columns[name]}, weights, alone, notes)
-    scales = _scales({**columns, **(unbinned or {})}, groups, weights, options, notes)
+    scales = _scales(columns, groups, weights, options, notes)
     return attributes, Fields(strata, scales, unit_names)
 
 
@@ -70,44 +66,35 @@ def _scales(
     asked = as_names(options.trends)
     scales: dict[str, Array] = {}
     for name in dict.fromkeys([*asked, *groups]):
-        counts = columns[name].counts(weights)
-        values = [value for value in counts if not is_no_value(value)]
+        column = columns[name].unbinned or columns[name]
+        counts = column.counts(weights)
         if name in asked:
-            numbers = _require_numbers(name, values, options.decimal)
+            scale = require_scale(name, counts, options.decimal)
+        elif (ordered := _scale_if_ordered(counts, options.decimal)) is not None:
+            scale = ordered
         else:
-            numbers = _numbers_if_ordered(values, options.decimal)
-        if not numbers:
             continue
-        by_code = np.array([numbers.get(value, np.nan) for value in columns[name].names])
-        scale = by_code[columns[name].codes]
-        if name not in asked and any(_follows(scale, scales[each]) for each in asked):
+        reasons = dict.fromkeys(scale.outliers(counts), FAR_OFF) | scale.unknown
+        reasons |= dict.fromkeys(scale.vague(), TOO_VAGUE)
+        numbers = {value: at.middle for value, at in scale.places.items() if value not in reasons}
+        by_item = np.array([numbers.get(value, np.nan) for value in column.names])[column.codes]
+        if name not in asked and any(_follows(by_item, scales[each]) for each in asked):
             continue
-        scales[name] = scale
-        if lacking := counts.total() - sum(counts[value] for value in values):
+        scales[name] = by_item
+        if lacking := counts.total() - sum(counts[value] for value in scale.values):
             notes.append(sentences.left_out_of_trend(name, lacking))
+        for reason, values in by_reason(reasons, counts).items():
+            notes.append(sentences.no_place_in_trend(name, values, reason))
     return scales
 
 
-def _require_numbers(name: str, values: Sequence[str], decimal: str | None) -> dict[str, float]:
-    numbers = positions(values, decimal)
-    if unread := [value for value in values if value not in numbers]:
-        raise InputError(
-            f"{name!r} can have no trend: {listing(unread, 5)} is neither a number nor a date "
-            "with one four-digit year.",
-            "Correct these values, or leave them empty.",
-        )
-    if not numbers:
-        raise InputError(f"{name!r} can have no trend: it is empty.")
-    return numbers
-
-
-def _numbers_if_ordered(values: Sequence[str], decimal: str | None) -> dict[str, float]:
+def _scale_if_ordered(values: Iterable[str], decimal: str | None) -> Scale | None:
     try:
-        numbers = positions(values, decimal)
+        scale = Scale(values, decimal)
     except InputError:  # an unclear decimal mark, which does no harm to the names of groups
-        return {}
-    is_ordered = len(numbers) == len(values) and len(set(numbers.values())) >= _FEWEST_STEPS
-    return numbers if is_ordered else {}
+        return None
+    has_steps = len({place.middle for place in scale.places.values()}) >= _FEWEST_STEPS
+    return scale if scale.is_evident and has_steps else None
 
 
 def _follows(scale: Array, other: Array) -> bool:

@@ -12,6 +12,7 @@ from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
 from ..errors import InputError, listing, unknown
 from ..metrics import ALL
 from ..notes import auditing
+from ..scales import by_reason
 from ..values import common_spellings, require_name, spelling_key
 from .intervals import Array
 
@@ -51,15 +52,20 @@ class Coded:
 
     codes: Array
     names: list[str]
+    unbinned: "Coded | None" = None
+    """Where the values are bins already, the numbers or dates behind them."""
 
     def take(self, rows: Array) -> "Coded":
-        return Coded(self.codes[rows], self.names)
+        return Coded(self.codes[rows], self.names, self.unbinned and self.unbinned.take(rows))
 
     def renamed(self, new_names: Sequence[str], order: Sequence[str] | None = None) -> "Coded":
         """Give each value a new name. Values that get the same one are merged."""
         names = list(order) if order is not None else sorted(set(new_names), key=group_order)
         index = {name: number for number, name in enumerate(names)}
         return Coded(np.array([index[name] for name in new_names], dtype=int)[self.codes], names)
+
+    def is_known(self) -> Array:
+        return np.asarray(np.array([name != MISSING for name in self.names])[self.codes])
 
     def counts(self, weights: Array | None = None) -> Counter[str]:
         counts: Counter[str] = Counter()
@@ -147,8 +153,8 @@ def make_groups(
                 f"{listing(attribute.names, 3)}, "
                 f"and at most {options.max_groups} groups are compared.",
                 (
-                    "If it names authors or sources, give it as the unit. Otherwise merge its "
-                    "values, or raise `max_groups` (on the command line, --max-groups)."
+                    "If it names authors or sources, give it as the unit. Otherwise merge or bin "
+                    "its values, or raise `max_groups` (on the command line, --max-groups)."
                 ),
             )
     return attributes
@@ -163,14 +169,20 @@ def _settled(
     notes: list[str],
 ) -> Coded:
     """Give a column's values one spelling each, or put them in bins."""
+    if column.unbinned and bins is not None:
+        column = column.unbinned
     counts = column.counts(weights)
-    spellings = common_spellings(counts)
-    if changed := {old: new for old, new in spellings.items() if new and old != new}:
-        notes.append(auditing.group_spellings_joined(name, changed))
-    if bins is None and (bins := automatic_bins(counts, decimal)) is not None:
+    if bins is None and not column.unbinned and (bins := automatic_bins(counts, decimal)):
         notes.append(auditing.binned(name, len(counts)))
-    if bins is not None:
-        spellings = bin_values(name, list(counts), bins, decimal)
+    if bins is None:
+        spellings = common_spellings(counts)
+        if changed := {old: new for old, new in spellings.items() if new and old != new}:
+            notes.append(auditing.group_spellings_joined(name, changed))
+    else:
+        reasons: dict[str, str] = {}
+        spellings = bin_values(name, list(counts), bins, decimal, reasons)
+        for reason, values in by_reason(reasons, counts).items():
+            notes.append(auditing.counted_as_missing(name, values, reason))
     return column.renamed([spellings[value] or MISSING for value in column.names])
 
 

@@ -26,7 +26,15 @@ from ..tasks.counts import (
 from ..tasks.generation import Generation
 from ..values import split_labels
 from .analysis import analyse
-from .columns import column_of, labels_of, numbers_of, refuse_rows, sampling_of, texts_of
+from .columns import (
+    column_of,
+    labels_of,
+    numbers_of,
+    refuse_rows,
+    sampling_of,
+    texts_of,
+    true_numbers,
+)
 from .counts import Items
 from .fields import Fields, read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
@@ -169,7 +177,7 @@ def count_table(
         notes += kind.notes_on_texts(*texts)
     elif kind.numeric:
         numbers = (
-            numbers_of(frame, golds[0], options.decimal),
+            true_numbers(frame, golds[0], options.decimal),
             predicted_numbers(frame, predicted, options.decimal),
         )
         merged, counts = _unmerged(len(frame)), Counts([error_block(*numbers)])

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from pathlib import PurePosixPath
 
-from ..bins import Bins, automatic_bins, bin_values
+from ..bins import Bins, automatic_bins, bin_values, is_bin_name
 from ..errors import InputError, listing
+from ..scales import by_reason, require_scale
 from ..values import common_spellings, field_values, find_any_name, find_name, spelling_key, tidy
 from .ledger import NOTED, REPAIRED, Ledger
 from .records import Record
@@ -15,7 +17,7 @@ from .sources import single_file
 from .tables import read_table
 
 _KEY_NAMES = ("id", "file", "filename", "file name", "document", "name")
-_TEXT_SUFFIX = re.compile(r"\.(txt|ann|xml|tei|tsv|conllu?|xmi)$")
+_TEXT_SUFFIX = re.compile(r"\.(txt|ann|xml|tei|tsv|conllu?|xmi|docx|pdf|x?html?|epub|md)(\.gz)?$")
 
 
 class Describer:
@@ -110,32 +112,60 @@ def mapped_values(values: Sequence[str], rule: Derived) -> list[str]:
     return [mapped[value] for value in values]
 
 
-def derived_values(
-    name: str, values: Sequence[str], rule: Derived, decimal: str | None
-) -> list[str]:
-    mapped = mapped_values(values, rule)
-    if rule.bins is None:
-        return mapped
-    binned = bin_values(name, sorted(set(mapped)), rule.bins, decimal)
-    return [binned[value] for value in mapped]
-
-
 def keep_unbinned(record: Record, name: str, value: str) -> None:
     """Remember the number or date behind a field's bin, along which a trend is measured."""
     record.user_data["unbinned"] = record.user_data.get("unbinned", {}) | {name: value}
 
 
-def derive_attributes(records: Sequence[Record], settings: Reading, file: object = None) -> None:
+def behind_bin(record: Record, name: str, value: str) -> str:
+    """Return the number or date that a field's value is the bin of, or else the value."""
+    kept = record.user_data.get("unbinned", {})
+    return str(kept.get(find_name(name, kept), value)) if is_bin_name(value) else value
+
+
+def missing_because(name: str, reason: str, values: Iterable[str] = ()) -> str:
+    """Word the ledger's entry on a value that has no bin."""
+    examples = f" ({listing(values, 3)})" if values else ""
+    return f"its {name} {reason}{examples}, and counts as missing"
+
+
+def derive_attributes(
+    records: Sequence[Record], settings: Reading, file: object = None, ledger: Ledger | None = None
+) -> None:
     for name, rule in settings.derive.items():
-        given = values_of(records, rule.source, file)
+        values = values_of(records, rule.source, file)
         if rule.bins is not None:
-            for record, value in zip(records, mapped_values(given, rule), strict=True):
-                keep_unbinned(record, name, value)
-        values = derived_values(name, given, rule, settings.decimal)
+            values = list(map(behind_bin, records, repeat(rule.source), values))
+        values = mapped_values(values, rule)
+        if rule.bins is not None:
+            values = _binned(records, name, values, rule.bins, settings, ledger or Ledger())
         for record, value in zip(records, values, strict=True):
             # A field of this name in another letter case would otherwise hide the new one.
             for field in [name, *(field for field in record.meta if find_name(name, [field]))]:
                 record.meta[field] = value
+
+
+def _binned(
+    records: Sequence[Record],
+    name: str,
+    values: Sequence[str],
+    bins: Bins,
+    settings: Reading,
+    ledger: Ledger,
+) -> list[str]:
+    """Return the bin of each record's value, and put in the ledger those that have none."""
+    counts, reasons = Counter(values), dict[str, str]()
+    names = bin_values(name, sorted(counts), bins, settings.decimal, reasons)
+    entries = {
+        reason: missing_because(name, reason, examples)
+        for reason, examples in by_reason(reasons, counts).items()
+    }
+    ledger.cautions.update(entries.values())
+    for record, value in zip(records, values, strict=True):
+        keep_unbinned(record, name, value)
+        if value in reasons:
+            ledger.note(record, "metadata", NOTED, value, entries[reasons[value]])
+    return [names[value] for value in values]
 
 
 def settle_groups(
@@ -170,11 +200,10 @@ def settle_groups(
             and (bins := pool_bins.get(name) or automatic_bins(counts, settings.decimal))
         ):
             chosen[name] = bins
-            binned = bin_values(name, list(counts), bins, settings.decimal)
-            for record in records:
-                record.meta[f"{name} (exact)"] = record.meta[name]
-                keep_unbinned(record, name, record.meta[name])
-                record.meta[name] = binned[record.meta[name]]
+            exact = [record.meta[name] for record in records]
+            binned = _binned(records, name, exact, bins, settings, ledger)
+            for record, value, group in zip(records, exact, binned, strict=True):
+                record.meta |= {f"{name} (exact)": value, name: group}
     if settings.unit in chosen:
         raise InputError(
             f"{settings.unit!r} is both the unit and a group with many values.",
@@ -185,7 +214,7 @@ def settle_groups(
 
 
 def require_audit_fields(records: Sequence[Record], corpus: CorpusFile, file: object) -> None:
-    """Refuse now, and not after the training, a field that the audit would not find."""
+    """Refuse now, and not after the training, a field that the audit could not use."""
     fields = fields_of(records)
     for name in (*corpus.trends, *corpus.adjust_for):
         if find_name(name, [corpus.label or ""]) and not find_name(name, fields):
@@ -194,7 +223,9 @@ def require_audit_fields(records: Sequence[Record], corpus: CorpusFile, file: ob
                 "To use it all the same, copy it under another name with `derive`.",
                 file=file,
             )
-        values_of(records, name, file)
+        values = values_of(records, name, file)
+        if name in corpus.trends:
+            require_scale(name, map(behind_bin, records, repeat(name), values), corpus.decimal)
 
 
 def suggest_groups(records: Sequence[Record], skip: Iterable[str | None] = ()) -> list[str]:

@@ -1,16 +1,23 @@
 """The unannotated corpus as a stream of texts, in which one bad file stops nothing."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 
-from ..bins import Bins, bin_values
+from tqdm import tqdm
+
+from ..bins import TOO_LONG, Bins, bin_of, check_bins
+from ..dates import Period
 from ..errors import InputError
+from ..scales import PLACEHOLDER, Scale, is_no_value, may_be_placeholder, read_alone
 from ..values import find_name, spelling_key, tidy
 from .ledger import NOTED, Entry, Ledger
-from .metadata import derived_values, keep_unbinned, mapped_values
+from .metadata import behind_bin, keep_unbinned, mapped_values, missing_because
 from .reading import Source
 from .records import Record
 from .settings import CorpusFile, Reading
 from .sources import SourceFile
+
+_ENOUGH_NUMBERS = 200
 
 
 class Texts:
@@ -32,6 +39,10 @@ class Texts:
         own |= {"source": path}
         self.settings = Reading.model_validate(corpus.model_dump(include=keys) | own)
         self.corpus, self.bins = corpus, bins
+        for name, rule in corpus.derive.items():
+            if rule.bins is not None:
+                check_bins(name, rule.bins)
+        self._scales: dict[str, Scale] = {}
         self.ledger = Ledger()
         self.remarks = 0
         self.failures: list[str] = []
@@ -84,7 +95,7 @@ class Texts:
         self.ledger.entries.clear()
 
     def _derive(self, record: Record) -> None:
-        meta, decimal = record.meta, self.corpus.decimal
+        meta = record.meta
         for name in dict.fromkeys([*self.corpus.derive, *self.corpus.groups]):
             rule = self.corpus.derive.get(name)
             if not rule and (derived := find_name(name, self.corpus.derive)):
@@ -92,23 +103,45 @@ class Texts:
                 continue
             if (field := find_name(rule.source if rule else name, meta)) is None:
                 continue
-            value = tidy(meta[field])
-            try:
-                if rule:
-                    if rule.bins is not None:
-                        keep_unbinned(record, name, mapped_values([value], rule)[0])
-                    value = derived_values(name, [value], rule, decimal)[0]
-                elif name in self.bins:
-                    meta[f"{name} (exact)"] = value
-                    keep_unbinned(record, name, value)
-                    value = bin_values(name, [value], self.bins[name], decimal)[value]
-            except InputError:
-                self.ledger.note(
-                    record,
-                    "metadata",
-                    NOTED,
-                    value,
-                    f"its {name} cannot be binned, and counts as missing",
-                )
-                value = ""
-            meta[name] = value
+            value, bins = tidy(meta[field]), rule.bins if rule else self.bins.get(name)
+            if bins is not None:
+                value = behind_bin(record, field, value)
+            if rule:
+                (value,) = mapped_values([value], rule)
+            elif bins is not None:
+                meta[f"{name} (exact)"] = value
+            meta[name] = value if bins is None else self._bin(record, name, value, bins)
+
+    def _bin(self, record: Record, name: str, value: str, bins: Bins) -> str:
+        keep_unbinned(record, name, value)
+        if is_no_value(value):
+            return ""
+        try:
+            place = read_alone(value) or self._scale(name).read(value)
+        except InputError:
+            place = "has a mark that may set off decimals or thousands"
+        if isinstance(place, Period) and (bin_name := bin_of(place, bins)):
+            return bin_name
+        reason = TOO_LONG if isinstance(place, Period) else place
+        entry = missing_because(name, reason, [value] if reason == PLACEHOLDER else [])
+        self.ledger.note(record, "metadata", NOTED, value, entry)
+        return ""
+
+    def _scale(self, name: str) -> Scale:
+        """Look ahead at a field's values, once, to read one of them as a source would."""
+        if name not in self._scales:
+            self._scales[name] = Scale([], self.corpus.decimal)  # for the look ahead itself
+            ahead, values = copy(self), set[str]()
+            ahead.is_pool = False  # which would leave out texts, by `only`
+            stream = tqdm(ahead.read(), f"Reading each {name}", disable=None, delay=1, leave=False)
+            for count, (_, record) in enumerate(stream, 1):
+                values.add(record.user_data.get("unbinned", {}).get(name, ""))
+                if count == _ENOUGH_NUMBERS and _are_plain_numbers(values, self.corpus.decimal):
+                    break
+            self._scales[name] = Scale(sorted(values), self.corpus.decimal)
+        return self._scales[name]
+
+
+def _are_plain_numbers(values: set[str], decimal: str | None) -> bool:
+    scale = Scale(values, decimal)
+    return not scale.is_dates and not all(map(may_be_placeholder, scale.values))

@@ -57,6 +57,14 @@ def binned(attribute: str, values: int) -> str:
 
 
 @note_kind
+def counted_as_missing(attribute: str, counts: Mapping[str, int], reason: str) -> str:
+    return (
+        f"{sum(counts.values()):,} text(s) are in the group (missing), since their {attribute} "
+        f"{reason}: {listing(counts, 5)}."
+    )
+
+
+@note_kind
 def labels_not_in_gold(labels: Sequence[str], never_predicted: Sequence[str]) -> str:
     sentence = f"Predicted but in no gold annotation, and so always wrong: {listing(labels)}."
     if never_predicted:

@@ -1,7 +1,7 @@
 """The sentences on trends, on comparing like with like, and on single units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import listing
@@ -58,6 +58,14 @@ def _along(row: Trend) -> str:
 @note_kind
 def left_out_of_trend(name: str, count: int) -> str:
     return f"{count:,} text(s) have no {name}, and are left out of its trend alone."
+
+
+@note_kind
+def no_place_in_trend(name: str, counts: Mapping[str, int], reason: str) -> str:
+    return (
+        f"{sum(counts.values()):,} text(s) are left out of the trend, since their {name} {reason}: "
+        f"{listing(counts, 5)}."
+    )
 
 
 @note_kind

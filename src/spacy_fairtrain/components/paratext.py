@@ -5,10 +5,15 @@ import re
 from ..books import is_book
 from ..cutting import count_words
 
-_GUTENBERG_START = re.compile(
-    r"(?im)^\*{3} ?START OF TH\w+ PROJECT GUTENBERG[^*]*\*{3}|^\*END\*.*SMALL PRINT.*"
+_WRAPPED_TITLE = r"[^\n]*?(?:(?:\n[^\n]*?){0,3}?\*{3}[ \t]*\r?$|$)"
+_HEADER_END = re.compile(
+    rf"(?im)^[ \t]*\*{{3}} ?START OF (?:TH\w+ )?(?:COPYRIGHTED )?PROJECT GUTENBERG{_WRAPPED_TITLE}"
 )
-_GUTENBERG_END = re.compile(r"(?im)^(?:\*{3} ?)?END OF (?:TH\w+ )?PROJECT GUTENBERG")
+_SMALL_PRINT_END = re.compile(r"(?im)^[ \t]*\*END\W{1,3}THE SMALL PRINT.*")
+_LICENCE_START = re.compile(
+    r"(?im)^[ \t*]*(?:(?:END OF|THE END OF|ENDE DIESES|FIN DE) (?:TH\w+ )?(?:COPYRIGHTED )?"
+    r"PROJE[CK]T GUTENBERG|START: FULL LICENSE|THE FULL PROJECT GUTENBERG\S* LICENSE\s*$)"
+)
 _CREDIT = re.compile(
     r"(?i)\W*(produced by|e-?text prepared by|transcribed from|transcriber.s note)"
 )
@@ -24,10 +29,14 @@ _LONGEST_WRAPPER = 100_000
 
 def inside_wrapper(text: str) -> tuple[int, int]:
     """Return where a text begins and ends without Project Gutenberg's header and licence."""
-    opening = _GUTENBERG_START.search(text, 0, _LONGEST_WRAPPER)
-    start = opening.end() if opening else 0
-    closing = _GUTENBERG_END.search(text, max(start, len(text) - _LONGEST_WRAPPER))
-    return start, closing.start() if closing else len(text)
+    header = _HEADER_END.search(text, 0, _LONGEST_WRAPPER)
+    start = header.end() if header else 0
+    # In the 1990s the small print closed the header. For a while after, it followed the book.
+    small_print = _SMALL_PRINT_END.search(text, start, _LONGEST_WRAPPER)
+    if small_print and not _LICENCE_START.search(text, start, small_print.start()):
+        start = small_print.end()
+    licence = _LICENCE_START.search(text, max(start, len(text) - _LONGEST_WRAPPER))
+    return start, licence.start() if licence else len(text)
 
 
 def body_of(text: str) -> tuple[int, int]:

@@ -1,16 +1,35 @@
 """Texts as rows of numbers: counts or TF-IDF of words and their parts, or an average vector."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
 
-_WORDS: dict[str, Any] = {"token_pattern": r"\w+", "dtype": np.float32}
+from ..cutting import spaced_out
+
 _PARTS: dict[str, Any] = {"analyzer": "char_wb", "ngram_range": (2, 4), "dtype": np.float32}
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """Match a word with its vowel signs and accents, which are no letters to a plain pattern."""
+    signs = (c for c in map(chr, range(0x300, 0xFE30)) if unicodedata.category(c)[0] == "M")
+    return re.compile(rf"[\w{''.join(signs)}]+")
+
+
+def words_in(text: str) -> list[str]:
+    """List a text's words in small letters. In a script without spaces, each character is one."""
+    return _word().findall((text if text.isascii() else spaced_out(text)).lower())
+
+
+def _runs_of_letters(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
 
 
 @dataclass
@@ -21,11 +40,27 @@ class Features:
     words: list[str] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
     arrays: dict[str, Any] = field(default_factory=dict)
+    whole_words: bool = True
+    """False in a stored model that took runs of letters for words."""
+
+    @property
+    def _words_in(self) -> Callable[[str], list[str]]:
+        return words_in if self.whole_words else _runs_of_letters
+
+    def _word_counter(self, vocabulary: list[str] | None) -> Any:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        return CountVectorizer(
+            tokenizer=self._words_in,
+            token_pattern=None,
+            lowercase=False,
+            ngram_range=(1, 2),
+            vocabulary=vocabulary,
+            dtype=np.float32,
+        )
 
     def fit(self, docs: Sequence[Doc], most: int) -> Any:
         """Learn the columns, at most `most` of each sort, and return the Docs' rows."""
-        from sklearn.feature_extraction.text import CountVectorizer
-
         if self.kind == "frequent_words":
             return self._fit_frequent_words(docs, most)
         if self.kind in ("vectors", "tensor"):
@@ -36,7 +71,7 @@ class Features:
             }
             return (rows - self.arrays["mean"]) / self.arrays["scale"]
         texts = [doc.text for doc in docs]
-        vectorizer = CountVectorizer(ngram_range=(1, 2), **_WORDS)
+        vectorizer = self._word_counter(None)
         counts = [(vectorizer.fit_transform(texts), vectorizer.get_feature_names_out())]
         if self.kind == "tfidf":
             counts.append(_part_counts(texts, None))
@@ -55,7 +90,7 @@ class Features:
 
     def _fit_frequent_words(self, docs: Sequence[Doc], most: int) -> Any:
         """Take the standard scores of the commonest words' shares, as Burrows's Delta does."""
-        counts = Counter(word for doc in docs for word in re.findall(r"\w+", doc.text.lower()))
+        counts = Counter(word for doc in docs for word in self._words_in(doc.text))
         self.words = [word for word, _ in counts.most_common(most)]
         rows = self._dense(docs)
         scale = (rows.std(axis=0) + 1e-9) * len(self.words) ** 0.5
@@ -84,7 +119,7 @@ class Features:
 
         if "_vectorizers" not in vars(self):
             self._vectorizers = (
-                CountVectorizer(ngram_range=(1, 2), vocabulary=self.words, **_WORDS),
+                self._word_counter(self.words),
                 CountVectorizer(vocabulary=self.parts, **_PARTS),
             )
         blocks = [self._vectorizers[0].transform(texts)]
@@ -103,7 +138,7 @@ class Features:
 
     def _dense(self, docs: Sequence[Doc]) -> Any:
         if self.kind == "frequent_words":
-            counts = (Counter(re.findall(r"\w+", doc.text.lower())) for doc in docs)
+            counts = (Counter(self._words_in(doc.text)) for doc in docs)
             shares = [
                 np.array([c[word] for word in self.words]) / max(1, c.total()) for c in counts
             ]

@@ -34,8 +34,8 @@ _WEIGHTED = "cats_macro_f"
 _FEWEST_TO_HOLD_OUT = 10
 _MOST_WEIGHTS = 12_000_000
 """For the words, and again for their parts. With many labels, each gets fewer features."""
-FORMAT_VERSION = 2
-"""Version 2 added the offsets."""
+FORMAT_VERSION = 3
+"""Version 2 added the offsets, and 3 the words of scripts with vowel signs or without spaces."""
 
 
 @Language.factory(
@@ -120,6 +120,7 @@ class Learner(BytesThroughDisk):
             _load_vectors(nlp, vectors)
         weigh_own_score(nlp, self.task.name, _WEIGHTED)
         train = list(get_examples())
+        self.cfg["format_version"] = FORMAT_VERSION
         self.cfg["labels"] = sorted(
             {label for example in train for label in example.reference.cats}
         )
@@ -270,7 +271,10 @@ class Learner(BytesThroughDisk):
 
         self.cfg = read_json(path / "cfg", FORMAT_VERSION)
         self.features = type(self.features)(
-            self.features.kind, **read_json(path / "features.json"), arrays=arrays("features")
+            self.features.kind,
+            **read_json(path / "features.json"),
+            arrays=arrays("features"),
+            whole_words=self.cfg["format_version"] >= 3,
         )
         self.heads = [arrays(f"head{number}") for number in range(self.cfg["heads"])]
         return self

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from spacy.vocab import Vocab
 
+from ..components.features import words_in
 from ..components.learner import Learner
 from ..components.reading import passages_to_read
 from ..corpus.docbins import read_docs
+from ..cutting import WITHOUT_SPACES
 from .recipe import Recipe
 
 COLUMNS = ("label", "feature", "weight", "stability", "units", "context")
@@ -28,7 +30,7 @@ def strongest_words(learner: Learner, data: Path, recipe: Recipe) -> Iterator[li
         mask_names = recipe.settings.mask_names
         text = " ".join(passages_to_read(doc.text, doc.user_data, mask_names=mask_names))
         labels = {"", *recipe.corpus.task_kind.labels(doc)}
-        for word in wanted.intersection(re.findall(r"\w+", text.lower())):
+        for word in wanted.intersection(words_in(text)):
             units[word].add(doc.user_data.get("unit", position))
             for label in labels & labels_of[word]:
                 if (word, label) not in contexts:
@@ -39,9 +41,12 @@ def strongest_words(learner: Learner, data: Path, recipe: Recipe) -> Iterator[li
 
 
 def _in_context(word: str, text: str) -> str:
-    match = re.search(rf"(?i)\b{re.escape(word)}\b", text)
+    pattern = re.escape(word)
+    match = re.search(rf"(?i)\b{pattern}\b", text) or re.search(f"(?i){pattern}", text)
     if match is None:
         return ""
+    if WITHOUT_SPACES.match(word):
+        return " ".join(text[max(0, match.start() - 15) : match.end() + 15].split())
     words = text[max(0, match.start() - _CONTEXT) : match.end() + _CONTEXT].split()
     first = 1 if match.start() > _CONTEXT else 0  # a word at the edge may be cut
     last = -1 if match.end() + _CONTEXT < len(text) else None

@@ -104,7 +104,7 @@ def test_every_step_runs_and_the_data_come_out_the_same(old):
 def test_a_config_part_that_it_lacks_comes_from_the_package(old):
     (old.root / "configs/tasks/learner.cfg").unlink()
     old.run("train", corpus="genres", force=True)
-    assert spacy.load(model_folder(old, "genres") / "model-best").pipe_names == ["textcat"]
+    assert "textcat" in spacy.load(model_folder(old, "genres") / "model-best").pipe_names
 
 
 def test_a_new_key_counts_only_once_it_is_set():

@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 from tqdm import tqdm
 
 from ..components.loading import predict
+from ..components.paratext import own_text
 from ..corpus.records import Annotation, Record
 from ..corpus.settings import Reading
 from ..cutting import cut_text
@@ -23,6 +24,8 @@ def is_hugging_face(model: str) -> bool:
     folder = Path(model)
     if folder.exists():
         return (folder / "config.json").is_file() and not (folder / "config.cfg").is_file()
+    if "@" in model:  # only a model on the hub has a revision
+        return bool(re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", model.partition("@")[0].strip()))
     is_in_a_folder_here = folder.parent.is_dir()
     return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model)) and not is_in_a_folder_here
 
@@ -39,11 +42,13 @@ def annotations_of(doc: Doc, task: Task) -> list[Annotation]:
 def run_pipeline(nlp: Language, gold: Sequence[Record], task: Task) -> list[list[Annotation]]:
     """Return the predictions for each gold record."""
     usual = Reading.model_fields["passage_characters"].default
-    size = nlp.meta.get("fairtrain", {}).get("passage_characters") or usual
+    trained = nlp.meta.get("fairtrain", {})
+    size = trained.get("passage_characters") or usual
+    leaves_out = trained.get("paratext") == "leave_out"
     passages = [
         (position, start, end)
         for position, record in enumerate(gold)
-        for start, end in _passages(record, task, size)
+        for start, end in _passages(record, task, size, leaves_out=leaves_out)
     ]
     texts = ((gold[n].text[start:end], _data(gold[n], start)) for n, start, end in passages)
     docs = tqdm(predict(nlp, texts), "Predicting", len(passages), disable=None, leave=False)
@@ -60,10 +65,14 @@ def run_pipeline(nlp: Language, gold: Sequence[Record], task: Task) -> list[list
     return found
 
 
-def _passages(record: Record, task: Task, size: int) -> Iterator[tuple[int, int]]:
-    if task.keeps_texts_whole:
-        return iter([(0, len(record.text))])
-    return cut_text(record.text, size, record.tokens or (), record.sentence_starts)
+def _passages(
+    record: Record, task: Task, size: int, *, leaves_out: bool
+) -> Iterator[tuple[int, int]]:
+    """Find what `annotate` would give the model. `leaves_out` is about the paratext."""
+    if not task.keeps_texts_whole:
+        return cut_text(record.text, size, (), record.sentence_starts)
+    is_bare = not leaves_out or record.is_body_alone
+    return iter([(0, len(record.text)) if is_bare else own_text(record.text)])
 
 
 def _data(record: Record, offset: int) -> dict[str, Any]:

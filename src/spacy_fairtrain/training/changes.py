@@ -2,6 +2,7 @@
 
 import random
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
@@ -11,6 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..components.reading import unsolved
+from ..cutting import CUTS
 from ..doc_data import is_person, move_answers
 from ..errors import listing
 from ..values import common_spellings
@@ -160,6 +162,9 @@ def apply_changes(doc: Doc, changes: Sequence[Change], rng: random.Random) -> Do
     for key, group in doc.spans.items():
         changed.spans[key] = [Span(changed, span.start, span.end, span.label_) for span in group]
     move_answers(doc, changed)
+    if cuts := doc.user_data.get(CUTS):
+        starts = [token.idx for token in doc]
+        changed.user_data[CUTS] = [changed[bisect_right(starts, cut) - 1].idx for cut in cuts]
     return changed
 
 

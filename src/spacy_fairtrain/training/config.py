@@ -9,6 +9,9 @@ from confection import ConfigValidationError
 from spacy.util import load_config, load_model_from_config
 from thinc.api import Config
 
+from ..books import MOST_PASSAGES
+from ..components.passages import DIVIDER, JOINER, divider_config
+from ..components.reading import TextReading
 from ..errors import InputError, unknown
 from .budget import plan_training
 from .monitor import FACTORY
@@ -30,8 +33,13 @@ def config_errors(file: object) -> Iterator[None]:
         ) from None
 
 
-def assemble_config(recipe: Recipe, data: Path, *, words: int, texts: int) -> Config:
-    """Make the complete config for the DocBins in `data`, whose training set has this size."""
+def assemble_config(
+    recipe: Recipe, data: Path, *, words: int, texts: int, book_passages: int | None = None
+) -> Config:
+    """Make the complete config for the DocBins in `data`, whose training set has this size.
+
+    `book_passages` is how many passages each book gave, if there are books.
+    """
     parts = recipe.parts()
     with config_errors(parts[-1]):
         config = load_config(parts[0])
@@ -43,6 +51,7 @@ def assemble_config(recipe: Recipe, data: Path, *, words: int, texts: int) -> Co
             {name: (data / f"{name}.spacy").as_posix() for name in ("train", "dev")}
         )
         config.setdefault("system", {})["seed"] = recipe.seed
+        _add_divider(config, recipe, book_passages)
         _add_monitor(config, recipe)
         config = load_model_from_config(config, auto_fill=True).config
         _select_by(config, recipe)
@@ -102,6 +111,34 @@ def _set_up_learner(config: Config, head: dict[str, Any], recipe: Recipe) -> Non
         "most_frequent": settings.most_frequent,
         "mask_names": settings.mask_names,
     }
+
+
+def _add_divider(config: Config, recipe: Recipe, book_passages: int | None) -> None:
+    """Make the pipeline itself read a long text as `annotate` does."""
+    corpus, components = recipe.corpus, config.setdefault("components", {})
+    task = corpus.task_kind
+    if task.level == "question" or DIVIDER in str(components):
+        return
+    if recipe.settings.config and not book_passages:
+        return
+    settings: dict[str, Any]
+    if task.level == "text":
+        reader = config.get("corpora", {}).get("train", {}).get("@readers")
+        reading = TextReading(
+            task=corpus.task,
+            most_passages=book_passages or MOST_PASSAGES,
+            mask_names=recipe.settings.mask_names,
+            pairs=task.pairs,
+            paratext=corpus.paratext,
+            pool=reader == "fairtrain.Corpus.v1",
+        )
+        settings = divider_config(reading)
+    elif "fairtrain" in str(components):
+        settings = {"task": corpus.task, "passage_characters": corpus.passage_characters}
+    else:  # spaCy's own small network sees only a few words around each, and needs only spaCy
+        return
+    components |= {"divider": {"factory": DIVIDER, **settings}, "joiner": {"factory": JOINER}}
+    config["nlp"]["pipeline"] = ["divider", *config["nlp"].get("pipeline", []), "joiner"]
 
 
 def _add_monitor(config: Config, recipe: Recipe) -> None:

@@ -53,7 +53,7 @@ class Recipe:
     def fingerprint(self) -> list[object]:
         """Return plain data that change whenever the model would."""
         settings = self.settings
-        keys = {"task", "lang", "tokens", "passage_characters"}
+        keys = {"task", "lang", "tokens", "passage_characters", "paratext"}
         if settings.select == "worst_group":
             keys |= {"groups", *self.group_scoring}
         if settings.augment.names:

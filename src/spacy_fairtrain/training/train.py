@@ -16,18 +16,21 @@ from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
-from ..books import MOST_PASSAGES
 from ..components.encoder import FrozenEncoder
 from ..components.learner import Learner
 from ..components.loading import load_model, predict, select_device
+from ..components.passages import reading_of
+from ..components.provenance import pretrained_source
 from ..components.reader import Reader
 from ..components.reading import TextReading, margin_of
 from ..corpus.docbins import read_docs
+from ..corpus.settings import SPLITS
 from ..corpus.sources import MAX_TEXT_CHARACTERS
 from ..doc_data import VALUE_KEY
 from ..errors import InputError
 from ..files import digest_path, read_json, remove, staged, write_csv, write_json
 from ..spacy_internals import docbin_user_data
+from .checks import check_training_set
 from .config import assemble_config, config_errors
 from .diagnosis import diagnose
 from .logger import read_log
@@ -63,8 +66,10 @@ class _Console(io.StringIO):
 def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False) -> dict[str, Any]:
     """Do what `spacy train` does, on `data`'s train.spacy and dev.spacy. Returns training.json."""
     started, cpu_started = time.monotonic(), time.process_time()
-    words, passages, reading = _measure(recipe, data)
-    config = assemble_config(recipe, data, words=words, texts=passages)
+    check_training_set(recipe, data)
+    words, texts = _measure(recipe, data)
+    book_passages = _book_passages(data) if recipe.corpus.task_kind.level == "text" else None
+    config = assemble_config(recipe, data, words=words, texts=texts, book_passages=book_passages)
     select_device(recipe.gpu_id)
     with staged(output, "training") as scratch:
         config.to_disk(scratch / "config.cfg", interpolate=False)
@@ -83,9 +88,10 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
                     "textcat needs at least two labels.", "For one, choose textcat_multilabel."
                 ) from None
         nlp.max_length = MAX_TEXT_CHARACTERS
-        nlp.meta["fairtrain"] = _provenance(recipe, data)
+        nlp.meta["fairtrain"] = _provenance(recipe, data) | pretrained_source(nlp)
         learner = next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, Learner)), None)
-        if reading:
+        reading = reading_of(nlp)
+        if isinstance(reading, TextReading):
             reading = replace(reading, margin=learner.cfg.get("margin") if learner else None)
             nlp.meta["fairtrain"]["reading"] = reading.to_meta()
         train(
@@ -95,7 +101,7 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
             stdout=io.StringIO() if quiet else _Console(),
             stderr=io.StringIO() if quiet else sys.stderr,
         )
-        if reading and recipe.corpus.task_kind.numeric and not learner:
+        if isinstance(reading, TextReading) and recipe.corpus.task_kind.numeric and not learner:
             nlp.meta["fairtrain"]["reading"] = _add_margin(scratch / "model-best", data, recipe)
         log = read_log(scratch)
         best = [row for row in log if row["best"]][-1]
@@ -134,23 +140,26 @@ def _encoder_precision(nlp: Language) -> str | None:
     return next((encoder.pretrained.precision for encoder in frozen), None)
 
 
-def _measure(recipe: Recipe, data: Path) -> tuple[int, int, TextReading | None]:
-    """Return the training set's words and passages, and how its model is to read whole texts."""
+def _book_passages(data: Path) -> int | None:
+    """Return how many passages each book was sampled to, if any set has a book."""
+    for path in filter(Path.exists, (data / f"{name}.spacy" for name in SPLITS)):
+        for each in docbin_user_data(DocBin(store_user_data=True).from_disk(path)):
+            if "book" in each:
+                return int(each["book"]["most_passages"])
+    return None
+
+
+def _measure(recipe: Recipe, data: Path) -> tuple[int, int]:
+    """Return the training set's words and passages."""
     docbin = DocBin(store_user_data=True).from_disk(data / "train.spacy")
     words = sum(map(len, docbin.tokens))
     if recipe.corpus.task_kind.level != "text" or recipe.settings.config:
-        return words, len(docbin), None
+        return words, len(docbin)
     user_data = docbin_user_data(docbin)
     books = [each["book"] for each in user_data if "book" in each]
-    reading = TextReading(
-        task=recipe.corpus.task,
-        most_passages=books[0]["most_passages"] if books else MOST_PASSAGES,
-        mask_names=recipe.settings.mask_names,
-        pairs=recipe.corpus.task_kind.pairs,
-    )
     passages = len(user_data) + sum(len(book["lengths"]) - 1 for book in books)
     examples = len(user_data) * usual_passages(user_data)
-    return words * examples // passages, examples, reading
+    return words * examples // passages, examples
 
 
 def _add_margin(model: Path, data: Path, recipe: Recipe) -> dict[str, Any]:
@@ -179,6 +188,7 @@ def _provenance(recipe: Recipe, data: Path) -> dict[str, Any]:
     return {
         "task": recipe.corpus.task,
         "passage_characters": recipe.corpus.passage_characters,
+        **recipe.corpus.model_dump(include={"paratext"}, exclude_defaults=True),
         "versions": package_versions(),
         "seed": recipe.seed,
         "data": {

@@ -137,7 +137,10 @@ def _split(split: Mapping[str, Any], item: str = "document") -> Iterator[str]:
 def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
     settings = training["settings"]
     if kind := all_model_kinds().get(training["model"]):
-        model = kind.describe(audit.task_kind, settings, training["encoder"])
+        encoder = training["encoder"]
+        if commit := training.get("encoder_revision"):
+            encoder = f"{encoder} (revision {commit})"
+        model = kind.describe(audit.task_kind, settings, encoder)
     else:
         model = describe_network("trained from our own configuration", settings)
     yield (

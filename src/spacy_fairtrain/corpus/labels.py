@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..errors import Faults, InputError, listing
+from ..scales import label_numbers
 from ..tasks import Task
 from ..values import (
     common_spellings,
     field_values,
     find_any_name,
     find_name,
-    parse_numbers,
     spelling_key,
     split_labels,
     tidy,
@@ -103,12 +103,22 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
             record.rejected_labels = [
                 renamed[label] for label in record.rejected_labels if renamed[label]
             ]
+    if settings.task_kind.numeric:
+        _leave_out_unknown_dates(records, settings, ledger)
+
+
+def _leave_out_unknown_dates(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
+    labels = {annotation.label for record in records for annotation in record.annotations}
+    _, unknown = label_numbers(sorted(labels), settings.decimal)
+    reasons = {label: f"the date {label!r} {reason}" for label, reason in unknown.items()}
+    ledger.cautions.update(reasons.values())
+    for record in records:
+        _sift(record, ledger, lambda annotation: reasons.get(annotation.label, ""))
 
 
 def read_numbers(records: Sequence[Record], settings: Reading) -> None:
-    numbers = parse_numbers(
-        {a.label for record in records for a in record.annotations}, settings.decimal
-    )
+    labels = {annotation.label for record in records for annotation in record.annotations}
+    numbers, _ = label_numbers(sorted(labels), settings.decimal)
     remedy = "Correct it, or leave it out by mapping it to null under `labels`."
     with Faults() as faults:
         for record in records:
@@ -116,7 +126,8 @@ def read_numbers(records: Sequence[Record], settings: Reading) -> None:
                 if annotation.label in numbers:
                     annotation.label = repr(numbers[annotation.label])
                 else:
-                    faults.add(record.error(f"{annotation.label!r} is no number.", remedy))
+                    problem = f"{annotation.label!r} is no number, and no date within ten years."
+                    faults.add(record.error(problem, remedy))
 
 
 def tidy_annotations(record: Record, task: Task, ledger: Ledger) -> None:

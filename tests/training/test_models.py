@@ -233,7 +233,7 @@ def test_a_package_of_any_name_loads_and_requires_spacy(tmp_path, name, monkeypa
     nlp.add_pipe("sentencizer")
     nlp.to_disk(tmp_path / "model")
     name = package_name(name, "cnn")
-    (wheel,) = build_wheels(tmp_path / "model", name, "A card", "MIT", tmp_path / "wheels")
+    (wheel,) = build_wheels(tmp_path / "model", name, "A card", "MIT", {}, tmp_path / "wheels")
     shutil.unpack_archive(wheel, tmp_path / "site", "zip")
     monkeypatch.syspath_prepend(tmp_path / "site")
     assert spacy.load(f"de_{name}").pipe_names == ["sentencizer"]

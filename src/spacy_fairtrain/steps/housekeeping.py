@@ -32,9 +32,11 @@ def package(run: Run) -> list[Path]:
 
     name = package_name(run.corpus_name, run.model_name)
     importable = f"{run.corpus.lang}_{name}"
-    card = model_card(Facts.from_disk(run.output, run.title, run.corpus, run.data), importable)
+    facts = Facts.from_disk(run.output, run.title, run.corpus, run.data)
+    card = model_card(facts, importable)
     folder = Path("packages") / run.corpus_name / run.model_name
-    wheels = build_wheels(run.output / "model-best", name, card, run.corpus.licence, folder)
+    model = run.output / "model-best"
+    wheels = build_wheels(model, name, card, run.corpus.licence, facts.scores, folder)
     print("Install with:\n  pip install", *(f'"{wheel}"' for wheel in wheels))
     print(f'Then load with spacy.load("{importable}").')
     return wheels

@@ -7,8 +7,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
 
 from .. import __version__
 from ..components.onnx_backend import why_torch_is_needed
@@ -24,16 +26,21 @@ def package_name(corpus: str, model: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", f"{corpus}_{model}".lower()).strip("_")
 
 
-def build_wheels(model: Path, name: str, card: str, licence: str, folder: Path) -> list[Path]:
+def build_wheels(
+    model: Path, name: str, card: str, licence: str, scores: Mapping[str, Any], folder: Path
+) -> list[Path]:
     """Build the model's wheel in `folder`, with no network, and list the wheels to install.
 
-    The library is on no index, so its wheel has to travel with the model's.
+    The library is on no index, so its wheel has to travel with the model's. The test
+    `scores` take the place of those that training noted, which are of the dev set.
     """
     from spacy.cli.package import package
     from spacy.util import load_config
 
     components = str(load_config(model / "config.cfg")["components"])
     meta = read_json(model / "meta.json")
+    noted = meta.get("performance", {})
+    meta["performance"] = {key: scores[key] for key in noted if key in scores}
     requirements = [f"spacy{meta['spacy_version']}"]
     needs_library = "fairtrain" in components
     if needs_library:

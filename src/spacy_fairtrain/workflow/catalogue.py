@@ -22,8 +22,8 @@ from ..outputs import (
 )
 from .run import Run
 
-_MOST_DIGESTED_BYTES = 200 * 2**20
-"""Every step checks the pool for changes. Of a larger one, only the files' sizes are compared."""
+_NEVER_READ = {".tif", ".tiff", ".jpg", ".jpeg", ".jp2", ".png"}
+"""Scans beside a pool's texts, which may be a thousand times their size."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,11 +81,11 @@ def _answers(run: Run) -> list[object]:
     files = [path for each in rounds for path in (each.folder / MANIFEST, *each.answer_files())]
     table = corpus.annotate.metadata.table if corpus.annotate.metadata else None
     pool = [file for path in corpus.pool for file in find_files(path)]
-    is_large = sum(file.size for file in pool) > _MOST_DIGESTED_BYTES
     return [
         [(path.as_posix(), digest_path(path)) for path in files],
-        [(file.name, file.size) if is_large else _checksum(file) for file in pool],
+        [_checksum(file) for file in pool if file.suffix not in _NEVER_READ],
         (fingerprint(corpus.annotate), corpus.split.fresh_start, _word_lists(table)),
+        *([] if corpus.split.seeks_near_copies else [corpus.split.near_copies]),
     ]
 
 

@@ -1,4 +1,4 @@
-"""How many planted near-copies are found, and how the time grows with the corpus."""
+"""How many planted copies and excerpts are found, and how the time grows with the corpus."""
 
 import random
 import time
@@ -22,8 +22,16 @@ def misread(text, rate, rng):
     return "".join(rng.choice("abcdefghilmnorstu1 ") if rng.random() < rate else c for c in text)
 
 
-def found(texts, rates, rng):
-    originals, copies = ([misread(text, rate, rng) for text in texts[:PLANTED]] for rate in rates)
+def excerpt(text, size, rng):
+    words = text.split()
+    start = rng.randrange(len(words) - size)
+    return " ".join(words[start : start + size])
+
+
+def found(texts, rates, rng, size=None):
+    copies = [excerpt(text, size, rng) if size else text for text in texts[:PLANTED]]
+    originals = [misread(text, rates[0], rng) for text in texts[:PLANTED]]
+    copies = [misread(text, rates[1], rng) for text in copies]
     families = near_copies([*originals, *texts[PLANTED:], *copies])
     return sum(any({n, len(texts) + n} <= set(f) for f in families) for n in range(PLANTED))
 
@@ -34,7 +42,11 @@ def main():
     for name in ("topres19th", "disco", "coroners"):
         texts = documents(name)
         row(name, *(found(texts, rates, rng) for rates in NOISE), len(near_copies(texts)))
-    words, seconds = " ".join(documents("litbank")).split(), []
+    texts = documents("litbank")
+    for size in (30, 100, 500):
+        counts = (found(texts, rates, rng, size) for rates in NOISE)
+        row(f"litbank, {size} words", *counts, len(near_copies(texts)))
+    words, seconds = " ".join(texts).split(), []
     for count in (2_000, 20_000):
         texts = [" ".join(rng.choices(words, k=200)) for _ in range(count)]
         started = time.process_time()

@@ -1,10 +1,11 @@
-"""Invented inquests and pairs, and a way to run a manual's commands on them."""
+"""Invented prose, inquests and pairs, and a way to run a manual's commands on them."""
 
 import contextlib
 import csv
 import io
 import random
 import shlex
+from itertools import accumulate
 from pathlib import Path
 
 from helpers import Project, documented
@@ -15,6 +16,27 @@ WHO, WHERE = "Who was the deceased?", "Where was the body found?"
 NAMES = [f"{a} {b}" for a in ("Ann", "John", "Mary", "Hugh") for b in ("Cole", "Ryall", "Webb")]
 PLACES = ["the Park", "the Thames", "a cellar", "a stable"]
 WORDS = "fleet harvest king plague river bread tower letter winter market horse bell mill".split()
+ZIPF = list(accumulate(1 / rank for rank in range(1, 5001)))
+LEXICON = [
+    "".join(random.Random(n).choices("aeioubdgklmnprst", k=2 + n.bit_length() // 2))
+    for n in range(5000)
+]
+
+
+def prose(rng, words=90):
+    """Invented words at Zipf's frequencies, so that any two texts share the common ones."""
+    ranks = rng.choices(range(1, 5001), cum_weights=ZIPF, k=words)
+    return " ".join(LEXICON[rank - 1] for rank in ranks)
+
+
+def misread(text, rate, rng):
+    return "".join(rng.choice("ceilnor1 ") if rng.random() < rate else c for c in text)
+
+
+def excerpt(text, size, rng):
+    words = text.split()
+    start = rng.randrange(len(words) - size + 1)
+    return " ".join(words[start : start + size])
 
 
 def write_table(path, rows, **dialect):

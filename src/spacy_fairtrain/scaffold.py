@@ -1,32 +1,20 @@
 """`fairtrain init`: a new project, on the sample or on the user's own corpus."""
 
 import json
+import os
 import re
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .console import bullets, paragraph, printable
-from .corpus.convert import convert
-from .corpus.headers import header_fields
-from .corpus.ledger import Ledger
-from .corpus.metadata import suggest_groups
-from .corpus.pool import Census, Pool
-from .corpus.reading import Source
-from .corpus.records import Record
+from .console import paragraph
 from .corpus.settings import CorpusFile, validated
-from .corpus.texts import Texts
-from .corpus.tokens import blank_language
 from .errors import InputError, listing
 from .files import write_bytes
-from .notes.splitting import documents_as_units
-from .report.terminal import conversion_text, pool_remarks
-from .rounds.batch import require_enough_labels
-from .rounds.design import require_enough_units
-from .rounds.names import read_names
 from .tasks import get_task
 from .template import template_files
 from .training.recipe import Recipe, model_settings
+from .workflow.inspection import inspect_texts
 
 _README = """# A spacy-fairtrain project
 
@@ -42,7 +30,6 @@ _ON_ROUNDS = """
 writes the next batch to annotate under `rounds/`. Keep that folder and `splits/` safe: they hold
 your annotations, and the record of which texts are for testing.
 """
-_MOST_SAMPLED = 5000
 _IGNORED = "/corpus/\n/training/\n/packages/\n/notebooks/results/\n/project.lock\n__pycache__/\n"
 _KEYS = {
     "source": (
@@ -72,7 +59,7 @@ _KEYS = {
     ),
     "derive": ("New attributes from old ones.", "{decade: {from: date, bins: 10}}"),
     "unit": (
-        "What must stay whole, such as an author or a book. Without it, each document.",
+        "What must stay whole, such as an author or a book. With none, each document.",
         "author",
     ),
     "groups": ("The attributes whose groups are compared.", "[gender, decade]"),
@@ -126,11 +113,10 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
             own = own | {"training": {"model": "frozen"} | own.get("training", {})}
         corpus = validated(CorpusFile, own)
         _, settings = model_settings(corpus, "default")
-        if not corpus.metadata.header:
-            _show_header_fields(corpus)
-        suggested = _show_source(corpus) if corpus.source else []
+        unit, suggested = inspect_texts(corpus)
+        if unit:
+            own = own | {"unit": unit}
         if corpus.pool:
-            suggested = _show_pool(corpus)
             own = own | {"rounds": corpus.rounds.model_dump(exclude_defaults=True)}
         if settings.model == "frozen":
             _show_encoder(Recipe(corpus=corpus, settings=settings))
@@ -153,55 +139,6 @@ def _show_encoder(recipe: Recipe) -> None:
     print(paragraph(remark))
 
 
-def _show_header_fields(corpus: CorpusFile) -> None:
-    """List the fields of TEI headers that could serve, as options to type."""
-    settings = corpus if corpus.source else Texts(corpus.pool, corpus, {}, is_pool=True).settings
-    fields = {}
-    with suppress(InputError):  # reading the corpus reports it, with its own settings
-        fields = header_fields(Source(settings, Ledger(), annotated=False).parts)
-    if fields:
-        print("These fields of the TEI headers could serve as a label, a group or a unit:")
-        for path, values in fields.items():
-            print(f'  --header "NAME={printable(path)}"')
-            shown = [f"{value[:24]} ({count})" for value, count in values.most_common(3)]
-            more = f" and {len(values) - 3} more" if len(values) > 3 else ""
-            print(f"      {printable(', '.join(shown))}{more}")
-        print("Give each a NAME, and use that for --label, --group or --unit.\n")
-
-
-def _show_source(corpus: CorpusFile) -> list[str]:
-    """Print what a source holds, and return the fields that could serve as groups."""
-    summary = convert(corpus).summary
-    print(conversion_text(summary))
-    return list(summary["suggested_groups"])
-
-
-def _show_pool(corpus: CorpusFile) -> list[str]:
-    """Print what a pool holds, and return the fields that could serve as groups."""
-    blank_language(corpus.lang)
-    if corpus.rounds.names:
-        labels = corpus.rounds.labels
-        print(f"The list has {len(read_names(corpus.rounds.names, labels)):,} names.")
-    if not corpus.source:
-        require_enough_labels(corpus.rounds.labels or ["from the list"], corpus.task_kind)
-    pool, census = Pool(corpus), Census()
-    sample: list[Record] = []
-    for text in pool.read("Reading the pool", census):
-        if len(sample) < _MOST_SAMPLED:
-            sample.append(Record(text.record.id, "", "", meta=text.record.meta))
-    if not corpus.source:
-        require_enough_units(len(census.units))
-    print(f"The pool has {census.documents:,} documents with {census.words:,} words.")
-    remarks = pool_remarks(census)
-    suggested = [] if corpus.groups else suggest_groups(sample, [corpus.unit])
-    if suggested:
-        remarks.append(f"No `groups` are named. These fields could serve: {listing(suggested)}.")
-    if not corpus.unit:
-        remarks.append(f"{documents_as_units()} Do so before the first round.")
-    print(bullets(remarks))
-    return suggested
-
-
 def _corpus_name(source: str, files: dict[str, bytes]) -> str:
     stem = (
         re.sub(r"[^a-z0-9]+", "-", Path(source).expanduser().resolve().stem.lower()).strip("-")
@@ -216,11 +153,20 @@ def _corpus_name(source: str, files: dict[str, bytes]) -> str:
     return f"my-{stem}" if unsafe else stem
 
 
-def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str:
-    def from_project(path: str) -> str:
-        full, root = Path(path).expanduser().resolve(), folder.resolve()
-        return (full.relative_to(root) if full.is_relative_to(root) else full).as_posix()
+def _from_project(path: str, folder: Path) -> str:
+    """Write a path from the project's root, so that the two can be moved together.
 
+    An absolute path to a distant place stays as it is: it may be a drive that colleagues share.
+    """
+    given, root = Path(path).expanduser(), folder.resolve()
+    full = given.parent.resolve() / given.name  # a link to the texts moves with the project
+    if full.anchor != root.anchor or (given.is_absolute() and not full.is_relative_to(root.parent)):
+        return full.as_posix()
+    return Path(os.path.relpath(full, root)).as_posix()
+
+
+def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str:
+    from_project = partial(_from_project, folder=folder)
     values = own | {key: from_project(own[key]) for key in ("source", "pool") if key in own}
     if "names" in own.get("rounds", {}):
         values["rounds"] = own["rounds"] | {"names": from_project(own["rounds"]["names"])}

@@ -1,12 +1,13 @@
 import random
 from collections import Counter
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from unittest import mock
 
 import pytest
 from helpers import VOCAB, write_jsonl
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from invented import LEXICON, misread, prose
 from spacy.tokens import Doc
 
 from spacy_fairtrain import InputError
@@ -17,11 +18,6 @@ from spacy_fairtrain.corpus.splitting import make_folds, split_corpus
 from spacy_fairtrain.cutting import cut_text
 
 CORPUS = CorpusFile(source="", task="textcat", unit="author", groups=["gender"])
-ZIPF = list(accumulate(1 / rank for rank in range(1, 5001)))
-LEXICON = [
-    "".join(random.Random(n).choices("aeioubdgklmnprst", k=2 + n.bit_length() // 2))
-    for n in range(5000)
-]
 
 
 def docs_of(rows):
@@ -91,15 +87,6 @@ def test_a_rare_label_is_named():
     assert "Too rare to reach the test set: 'label rare'." in notes
 
 
-def test_a_given_split_is_kept_and_its_leaks_are_named():
-    docs = docs_of([(0, "a", "one"), (1, "a", "two"), (2, "a", "three"), (0, "a", "Two")])
-    for doc, part in zip(docs, ["train", "Train", "validation", "test"], strict=True):
-        doc.user_data["meta"]["set"] = part
-    splits = split_corpus(docs, CorpusFile(**CORPUS.model_dump() | {"split": {"column": "set"}}), 0)
-    assert splits.parts == {"train": docs[:2], "dev": docs[2:3], "test": docs[3:]}
-    assert sum(note.startswith("Leak") for note in splits.summary["notes"]) == 2
-
-
 def test_too_few_units_are_refused():
     with pytest.raises(InputError, match="only 2 separate unit"):
         split_corpus(docs_of([(0, "a", "one"), (1, "a", "two")]), CORPUS, 0)
@@ -133,36 +120,6 @@ def test_a_title_is_no_sentence_end():
     assert next(cut_text(text, 40)) == (0, 19)
 
 
-def prose(rng, words=90):
-    """Invented words at Zipf's frequencies, so that any two texts share the common ones."""
-    ranks = rng.choices(range(1, 5001), cum_weights=ZIPF, k=words)
-    return " ".join(LEXICON[rank - 1] for rank in ranks)
-
-
-def misread(text, rate, rng):
-    return "".join(rng.choice("ceilnor1 ") if rng.random() < rate else c for c in text)
-
-
-@given(st.integers(0, 10**6))
-@settings(max_examples=15)
-def test_no_unit_spelling_or_near_copy_is_in_two_sets(seed):
-    rng, docs = random.Random(seed), []
-    spellings = ["O'Brien {}", "O’Brien {}", "o'brien  {}", "OʼBRIEN {}"]
-    for source in range(50):
-        text = prose(rng)
-        copies = [misread(text, 0.04, rng), f"From our correspondent. {text.upper()}", text[25:]]
-        for copy in [text, *rng.sample(copies, rng.choice([0, 0, 0, 0, 1, 2]))]:
-            author = rng.randrange(150)
-            (doc,) = docs_of([(author, rng.choice("ab"), copy)])
-            doc.user_data["meta"]["author"] = rng.choice(spellings).format(author)
-            doc.user_data |= {"id": str(len(docs)), "truth": (source, author)}
-            docs.append(doc)
-    for parts in (split_corpus(docs, CORPUS, seed).parts, *make_folds(docs, CORPUS, 3, seed)):
-        for side in (0, 1):
-            places = where(parts, lambda doc, side=side: doc.user_data["truth"][side])
-            assert {len(names) for names in places.values()} == {1}
-
-
 def test_entries_on_one_form_are_no_copies_and_cost_few_comparisons(monkeypatch):
     rng = random.Random(0)
     form = prose(rng, 150).split()
@@ -170,26 +127,13 @@ def test_entries_on_one_form_are_no_copies_and_cost_few_comparisons(monkeypatch)
         " ".join(rng.choice(LEXICON) if n % 12 == 0 else word for n, word in enumerate(form))
         for _ in range(400)
     ]
-    compare = mock.Mock(wraps=near_copies.is_near_copy)
-    monkeypatch.setattr(near_copies, "is_near_copy", compare)
+    compare = mock.Mock(wraps=near_copies.Alignment)
+    monkeypatch.setattr(near_copies, "Alignment", compare)
     assert near_copies.near_copies([*texts, misread(texts[7], 0.03, rng)]) == [[7, 400]]
     assert compare.call_count < 4 * len(texts)
 
 
-def test_a_given_split_that_parts_near_copies_is_a_leak():
-    rng = random.Random(0)
-    texts = [prose(rng) for _ in range(3)]
-    docs = docs_of(
-        [(n, "a", text) for n, text in enumerate([*texts, misread(texts[0], 0.03, rng)])]
-    )
-    for doc, part in zip(docs, ["train", "train", "dev", "test"], strict=True):
-        doc.user_data["meta"]["set"] = part
-    corpus = CorpusFile(**CORPUS.model_dump() | {"split": {"column": "set"}})
-    leak = "Leak: the given split puts near-copies in several sets: '0 = 3'."
-    assert leak in split_corpus(docs, corpus, 0).summary["notes"]
-
-
-def test_spellings_of_a_unit_are_folded_openly_and_look_alikes_named(tmp_path):
+def test_spellings_of_a_unit_are_folded_openly_and_look_alikes_joined(tmp_path):
     names = ["O'Brien", "O'Brien", "O’Brien", "Brontë, Anne", "Anne Bronte", "Eliot"]
     rows = [{"text": f"t{n}", "label": "ab"[n % 2], "author": name} for n, name in enumerate(names)]
     corpus = CorpusFile(
@@ -198,8 +142,8 @@ def test_spellings_of_a_unit_are_folded_openly_and_look_alikes_named(tmp_path):
     conversion = convert(corpus)
     assert "'O’Brien' was read as \"O'Brien\"" in conversion.summary["changes"][0]["reason"]
     notes = split_corpus(conversion.docs, corpus, 0).summary["notes"]
-    assert len({doc.user_data["unit"] for doc in conversion.docs}) == 4
-    assert "'Anne Bronte' and 'Brontë, Anne'" in notes[0]
+    assert len({doc.user_data["unit"] for doc in conversion.docs}) == 3
+    assert "Brontë, Anne = Anne Bronte" in notes[0]
 
 
 @pytest.mark.parametrize("seed", range(3))

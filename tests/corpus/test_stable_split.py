@@ -21,7 +21,7 @@ def in_test(sets):
     return {name for name, part in sets.items() if part == "test"}
 
 
-@pytest.mark.parametrize("unit", ["writer", None])
+@pytest.mark.parametrize("unit", ["writer", "none"])
 def test_no_text_changes_set_as_the_corpus_grows_shrinks_and_is_reordered(project, unit):
     rows, rng, earlier = rows_for("textcat", 200), random.Random(0), {}
     for size in (65, 130, 100, 200):
@@ -39,7 +39,9 @@ def test_texts_without_ids_and_runs_of_sentences_stay_too(project, long_books):
         if long_books:
             text = "\n\n".join(row["text"] for row in rows)
             rows = [{"id": "book", "text": text, "entities": rows[0]["entities"]}]
-        project.corpus("ner", rows, unit=None, groups=[], passage_characters=200)
+        project.corpus(
+            "ner", rows, unit="none", groups=[], passage_characters=200, unfinished_texts="keep"
+        )
         project.run("convert", "split")
         test = read_docs(project.data / "test.spacy", Vocab())
         return {doc.text for doc in test if doc.text.endswith("\n") or not long_books}
@@ -51,7 +53,7 @@ def test_texts_without_ids_and_runs_of_sentences_stay_too(project, long_books):
 
 
 def test_only_an_explicit_choice_starts_afresh(project):
-    project.corpus("textcat", rows_for("textcat", 200), unit=None)
+    project.corpus("textcat", rows_for("textcat", 200), unit="none")
     first = sets_of(project)
     project.run("clean")
     assert sets_of(project.edit(groups=["gender"])) == first
@@ -65,15 +67,28 @@ def test_only_an_explicit_choice_starts_afresh(project):
 
 def test_a_project_from_before_the_history_keeps_its_sets(project):
     rows = rows_for("textcat", 200)
-    first = sets_of(project.corpus("textcat", rows[:65], unit=None))
+    first = sets_of(project.corpus("textcat", rows[:65], unit="none"))
     shutil.rmtree(project.root / "splits")
-    assert first.items() <= sets_of(project.corpus("textcat", rows, unit=None)).items()
+    assert first.items() <= sets_of(project.corpus("textcat", rows, unit="none")).items()
+
+
+def test_a_volume_that_was_known_by_its_last_folder_stays(project):
+    rows = rows_for("textcat", 200)
+    first = sets_of(project.corpus("textcat", rows))
+    for row in rows:
+        row["text"], row["meta"]["writer"] = (
+            f"Head. {row['text']}",
+            f"Herald/{row['meta']['writer']}",
+        )
+    assert first.items() >= sets_of(project.corpus("textcat", rows[50:])).items()
 
 
 def test_a_notebook_can_remember_its_split(tmp_path):
     def test_ids(count):
         path = write_jsonl(tmp_path / "texts.jsonl", rows_for("textcat", count))
-        sets = api.split(api.convert(path, task="textcat"), remember=tmp_path / "split.json")
+        sets = api.split(
+            api.convert(path, task="textcat", unit="none"), remember=tmp_path / "split.json"
+        )
         return {doc.user_data["id"] for doc in sets.test}
 
     assert test_ids(65) < test_ids(150)

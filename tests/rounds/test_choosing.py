@@ -14,6 +14,7 @@ from spacy_fairtrain.corpus.pool import Census, Pool
 from spacy_fairtrain.corpus.rounds import Design
 from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.rounds import drawing
+from spacy_fairtrain.rounds.barring import Barred
 from spacy_fairtrain.rounds.choosing import first_words, passages_for_training
 from spacy_fairtrain.rounds.design import extended
 from spacy_fairtrain.rounds.doubt import Doubt
@@ -61,7 +62,7 @@ def lopsided(tmp_path):
     path = write_jsonl(tmp_path / "pool.jsonl", rows)
     pool = Pool(CorpusFile(pool=str(path), task="textcat", groups=["kind"]))
     census = Census()
-    list(pool.read("Counting", census))
+    list(pool.survey(census))
     return pool, census
 
 
@@ -75,7 +76,9 @@ def test_a_small_group_is_drawn_more_often_and_within_a_group_all_alike(lopsided
     times = Counter()
     for salt in range(60):
         design = design_for(census, salt)
-        drawn = drawing.draw(pool, census, design, drawing.Seen([], []), 60)
+        drawn = drawing.draw(
+            pool, census, design, drawing.Seen([], []), Barred.of(census, design, []), 60
+        )
         in_order = drawing.passages_for_testing(drawn.test, design, [], design.strata)
         times.update(int(next(in_order).document[1:]) for _ in range(16))
     assert sum(times[n] for n in range(0, 200, 10)) == 60 * 4  # as the roots of 20 and 180
@@ -89,7 +92,9 @@ def test_the_candidates_are_bounded_and_stay_the_same_from_round_to_round(lopsid
     kept = []
     for room in (300, 600):
         monkeypatch.setattr(drawing, "CANDIDATE_CHARACTERS", room)
-        train = drawing.draw(pool, census, design, drawing.Seen([], []), 1).train
+        train = drawing.draw(
+            pool, census, design, drawing.Seen([], []), Barred.of(census, design, []), 1
+        ).train
         kept.append({each.text for stratum in train.values() for each in stratum})
         assert room <= sum(map(len, kept[-1])) < room + 40
     assert kept[0] < kept[1]
@@ -139,7 +144,7 @@ def test_the_verdict_on_flattening_follows_the_paired_interval(size, before, aft
 
 
 @pytest.mark.parametrize("by_list", [True, False])
-def test_a_corpus_that_a_list_labelled_is_pointed_out(project, by_list):
+def test_a_corpus_that_a_list_labelled_stops_until_the_corpus_file_decides(project, by_list):
     rng, rows = random.Random(0), []
     for number in range(120):
         name = rng.choice(["Anna", "Bruno", "Clara", "Dirk"])
@@ -147,5 +152,11 @@ def test_a_corpus_that_a_list_labelled_is_pointed_out(project, by_list):
         is_marked = by_list or rng.random() < 0.8
         rows.append({"text": text, "entities": [[0, len(name), "PER"]] * is_marked})
     project.corpus("ner", rows, unit=None, groups=[], training=small_cnn("ner", 3))
-    printed = project.edit(split={"train": 0.5, "dev": 0.1, "test": 0.4}).run()
-    assert ("looks machine-labelled" in printed) == by_list
+    project.edit(split={"train": 0.5, "dev": 0.1, "test": 0.4}).run("convert", "split", "train")
+    if by_list:
+        for step in ("evaluate", "curve"):
+            assert "`labelled_by: people`" in project.error(step)
+        assert not (project.output / "metrics.json").exists()
+        project.edit(labelled_by="people")
+    project.run("evaluate")
+    assert (project.read("metrics.json")["baseline"]["value"] == 1) == by_list

@@ -171,6 +171,19 @@ def test_a_grown_and_renamed_pool_keeps_its_test_units(first_round):
     assert len(set(texts)) == len(texts)
 
 
+def test_an_edit_of_the_same_size_is_seen_beside_a_huge_scan(first_round):
+    project, pool = first_round, first_round.root / "assets/pool.jsonl"
+    answer(project, 1)
+    (project.root / "texts").mkdir()
+    pool = pool.rename(project.root / "texts/pool.jsonl")
+    with (project.root / "texts/page.tif").open("wb") as scan:
+        scan.truncate(210 * 2**20)
+    project.edit(pool="texts").run("convert")
+    pool.write_bytes(pool.read_bytes().replace(b'"good"', b'"fine"'))
+    project.run("convert")
+    assert {doc.user_data["meta"]["ocr"] for doc in docs_of(project, "all")} == {"fine", "poor"}
+
+
 def test_a_test_passage_that_was_shown_with_suggestions_is_not_scored(first_round):
     victim = passages_of(first_round, 1, "test")[0]
 
@@ -196,7 +209,7 @@ def test_what_is_no_answer_is_refused_with_its_cause(first_round):
 def test_another_unit_begins_a_new_test_set_and_keeps_the_work(first_round):
     project = first_round
     answer(project, 1)
-    project.edit(unit=None)
+    project.edit(unit="none")
     assert "No test passage has been annotated yet" in project.error("convert", "split")
     assert "test set begins anew" in " ".join(project.run("suggest", words=600).split())
     answer(project, 2)
@@ -213,7 +226,7 @@ def test_a_list_of_names_gives_the_first_suggestions(tmp_path):
         for n in range(12)
     ]
     project = pool_project(
-        tmp_path, rows=[row | {"meta": {}} for row in rows], unit=None, groups=[]
+        tmp_path, rows=[row | {"meta": {}} for row in rows], unit="none", groups=[]
     )
     names = tmp_path / "names.csv"
     names.write_text('Name;Type\n"Marc, Franz (painter)";per\nBerlin;<L&C>\n', "utf-8")
@@ -237,7 +250,7 @@ def test_a_few_long_books_are_divided_into_runs(tmp_path):
         {"id": f"book{n}", "text": " ".join(row["text"] for row in ROWS[n::2]), "meta": {}}
         for n in range(2)
     ]
-    project = pool_project(tmp_path, rows=books, unit=None, groups=[], passage_characters=200)
+    project = pool_project(tmp_path, rows=books, unit="none", groups=[], passage_characters=200)
     project.run("suggest", words=900)
     sides = [{p["unit"] for p in passages_of(project, 1, role)} for role in ("train", "test")]
     assert min(map(len, sides)) > 1 and not sides[0] & sides[1]

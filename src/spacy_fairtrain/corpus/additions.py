@@ -10,11 +10,10 @@ from ..notes import splitting as sentences
 from ..tasks import Task
 from .dealing import can_fill, deal, strata_of
 from .history import History
-from .near_copies import near_copies
+from .leaks import Parts, leave_out, leave_out_copies
 from .settings import SPLITS, CorpusFile
-from .units import by_document, document_key, text_key
-
-Parts = dict[str, list[Doc]]
+from .ties import first_relatives
+from .units import text_key
 
 
 def is_drawn_for_testing(doc: Doc) -> bool:
@@ -32,7 +31,7 @@ def place_additions(
     for doc, name in zip(chosen, _train_or_dev(chosen, parts, history, corpus, seed), strict=True):
         parts[name].append(doc)
     parts["train"] += filter(is_unchecked, docs)
-    left_out = remove_leaks(parts, with_near_copies=corpus.split.near_copies == "together")
+    left_out = remove_leaks(parts, corpus)
     if not parts["train"] or not parts["dev"]:
         raise InputError(*sentences.too_few_training_passages())
     _weigh_test_set(parts, corpus.task_kind)
@@ -52,10 +51,13 @@ def _train_or_dev(
     if parts["dev"]:
         in_dev = {doc.user_data["unit"] for doc in parts["dev"]}
         return ["dev" if unit in in_dev else "train" for unit in units]
-    numbers = {unit: number for number, unit in enumerate(sorted(set(units)))}
+    families = [doc.user_data.get("family") for doc in chosen]
+    keys = [list(filter(None, pair)) for pair in zip(units, families, strict=True)]
+    ties = [units[first] for first in first_relatives(keys)]
+    numbers = {unit: number for number, unit in enumerate(sorted(set(ties)))}
     if len(numbers) < 2:
         return ["dev"] * len(chosen)
-    blocks = [numbers[unit] for unit in units]
+    blocks = [numbers[unit] for unit in ties]
     earlier = zip(blocks, history.earlier_sets(chosen), strict=True)
     fixed = {block: SPLITS.index(name) for block, name in earlier if name in ("train", "dev")}
     if not can_fill(2, len(numbers), fixed):
@@ -66,10 +68,10 @@ def _train_or_dev(
     ]
 
 
-def remove_leaks(parts: Parts, *, with_near_copies: bool) -> int:
+def remove_leaks(parts: Parts, corpus: CorpusFile) -> int:
     """Take out what would give away a held-out text, and return how many Docs that was.
 
-    The source's own split has been seen to, so only pairs with an addition count.
+    The source's own split has been seen to, so a unit is shared only with an addition.
     """
     test, dev = parts["test"], parts["dev"]
     drawn_test = list(filter(is_drawn_for_testing, test))
@@ -79,13 +81,11 @@ def remove_leaks(parts: Parts, *, with_near_copies: bool) -> int:
     unchecked = list(filter(is_unchecked, others))
     leaks: set[int] = set()
     for docs, held_out in ((sources, drawn_test), (additions, test), (unchecked, dev)):
-        leaks |= _same_unit(docs, held_out) | _same_text(docs, held_out, with_near_copies)
+        leaks |= _same_unit(docs, held_out)
     # Where a passage has been checked since, its unchecked labels would only contradict.
     checked = {text_key([doc.text]) for doc in others if not is_unchecked(doc)}
     leaks |= {id(doc) for doc in unchecked if text_key([doc.text]) in checked}
-    for name in ("train", "dev"):
-        parts[name] = [doc for doc in parts[name] if id(doc) not in leaks]
-    return len(leaks)
+    return len(leave_out(parts, leaks)) + len(leave_out_copies(parts, corpus))
 
 
 def _same_unit(docs: Sequence[Doc], held_out: Sequence[Doc]) -> set[int]:
@@ -97,22 +97,6 @@ def _same_unit(docs: Sequence[Doc], held_out: Sequence[Doc]) -> set[int]:
 
 def _is_run(doc: Doc) -> bool:
     return bool(doc.user_data["unit"].startswith(f"{doc.user_data['id']}, run "))
-
-
-def _same_text(docs: Sequence[Doc], held_out: Sequence[Doc], with_near_copies: bool) -> set[int]:
-    if not docs or not held_out:
-        return set()
-    keys = {text_key([doc.text]) for doc in held_out}
-    leaks = {id(doc) for doc in docs if text_key([doc.text]) in keys}
-    drawn_from = {drawn(doc).get("document") for doc in held_out}
-    for passages in by_document(docs).values():
-        if not drawn(passages[0]) and document_key(passages) in drawn_from:
-            leaks.update(map(id, passages))
-    both = [*held_out, *docs]
-    for family in near_copies([doc.text for doc in both]) if with_near_copies else []:
-        if family[0] < len(held_out):
-            leaks.update(id(both[position]) for position in family if position >= len(held_out))
-    return leaks
 
 
 def _weigh_test_set(parts: Parts, task: Task) -> None:

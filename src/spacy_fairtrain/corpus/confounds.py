@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from spacy.tokens import Doc
@@ -10,23 +10,52 @@ from spacy.tokens import Doc
 from ..doc_data import VALUE_KEY, meta_of
 from ..notes import splitting as sentences
 from ..tasks import Task
+from ..unit_fields import names_an_author
 from .settings import CorpusFile
 
-_AUTHOR = re.compile(r"(?i)author|writer|sender|creator|poet|autor|auteur|verfasser|speaker")
-_NOT_A_NAME = re.compile(r"(?i)gender|sex|birth|death|age\b|year")
 _LARGELY = 0.6
 _FEWEST_TEXTS = 8
+_FEWEST_SOURCES = 6
 
 
 def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> list[str]:
-    """Warn of authors that no unit keeps whole and, if there is no unit, of groups too."""
+    """Warn of authors that the chosen unit does not keep whole and, with no unit, of groups too."""
+    authors = list(filter(names_an_author, _fields(docs)))
+    fields = dict.fromkeys([*authors, *([] if corpus.unit else corpus.groups)])
+    return [
+        sentences.label_follows(name, share, is_author=name in authors)
+        for name, share in _shares_fixed(fields, docs, corpus.task_kind).items()
+    ]
+
+
+def fields_that_fix_the_label(docs: Sequence[Doc], corpus: CorpusFile) -> dict[str, float]:
+    """Find the fields that may name an author or a source, whatever they are called.
+
+    Such a field has many more values than there are labels. A year that fixes a year is none.
+    """
     task = corpus.task_kind
     if task.level != "text":
-        return []
-    fields = dict.fromkeys(name for doc in docs for name in meta_of(doc))
-    authors = [name for name in fields if _AUTHOR.search(name) and not _NOT_A_NAME.search(name)]
-    notes: list[str] = []
-    for name in dict.fromkeys([*authors, *([] if corpus.unit else corpus.groups)]):
+        return {}
+    labels = 0 if task.numeric else len({label for doc in docs for label in task.labels(doc)})
+    fields = []
+    for name in _fields(docs):
+        values = {meta_of(doc).get(name, "") for doc in docs} - {""}
+        is_measure = task.numeric and all(re.search(r"\d{4}|^[\d.,]+$", each) for each in values)
+        is_many = len(values) >= max(_FEWEST_SOURCES, 2 * labels)
+        is_author = names_an_author(name) and not names_an_author(corpus.label or "")
+        if is_author or (is_many and not is_measure and name not in corpus.groups):
+            fields.append(name)
+    return _shares_fixed(fields, docs, task)
+
+
+def _fields(docs: Sequence[Doc]) -> list[str]:
+    return list(dict.fromkeys(name for doc in docs for name in meta_of(doc)))
+
+
+def _shares_fixed(fields: Iterable[str], docs: Sequence[Doc], task: Task) -> dict[str, float]:
+    """Return the fields that largely fix the label, each with the share that it fixes."""
+    shares = {}
+    for name in fields if task.level == "text" else ():
         by_value: dict[str, list[Doc]] = {}
         for doc in docs:
             by_value.setdefault(meta_of(doc).get(name, ""), []).append(doc)
@@ -34,12 +63,9 @@ def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> list[str]:
         parted = [
             same for same in by_value.values() if len({d.user_data["unit"] for d in same}) > 1
         ]
-        if (
-            sum(map(len, parted)) >= _FEWEST_TEXTS
-            and (share := _told(parted, docs, task)) >= _LARGELY
-        ):
-            notes.append(sentences.label_follows(name, share, is_author=name in authors))
-    return notes
+        if sum(map(len, parted)) >= _FEWEST_TEXTS:
+            shares[name] = _told(parted, docs, task)
+    return {name: share for name, share in shares.items() if share >= _LARGELY}
 
 
 def _told(families: Sequence[Sequence[Doc]], docs: Sequence[Doc], task: Task) -> float:

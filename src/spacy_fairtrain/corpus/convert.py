@@ -18,6 +18,7 @@ from ..notes import rounds as sentences
 from ..values import spelling_key
 from .annotators import merge_copies
 from .answers import offers_of, read_answers
+from .book_copies import BookSampler
 from .checks import check_annotations, nothing_found
 from .corrections import apply_corrections
 from .docbins import write_docs
@@ -40,10 +41,11 @@ from .metadata import (
     suggest_groups,
     values_of,
 )
+from .near_copies import CopyFinder
 from .reading import Source
 from .records import Record
 from .rounds import read_rounds
-from .sampling import sample_book, thin_books
+from .sampling import thin_books
 from .settings import CorpusFile, Reading, validated
 from .ties import count_tokens
 from .tokens import blank_language
@@ -155,6 +157,8 @@ def convert(
     """
     task, ledger = settings.task_kind, Ledger()
     source = Source(settings, ledger, annotated=annotated)
+    if origin:
+        source.refuse_idle_settings(origin)
     # A model that brings its own tokenizer also has its own way of reading a book.
     samples_books = cut and task.level == "text" and not task.pairs and nlp is None
     nlp = nlp or blank_language(settings.lang, settings.tokens)
@@ -171,7 +175,8 @@ def convert(
         check_annotations(records, counts, task, ledger, name, for_scoring=cut)
     elif not records:
         raise nothing_found("texts", ledger, name)
-    source.note_idle_settings()
+    if not origin:
+        source.note_idle_settings()
     bins = settle_groups(
         records, settings, ledger, origin, passages.census.bins if passages else {}
     )
@@ -216,11 +221,14 @@ def _read_sources(
 ) -> list[Record]:
     settings, ledger = source.settings, source.ledger
     records = []
-    for part in _progress(source.parts, "Reading", "files"):
-        for record in source.records(part):
-            if samples_books:
-                sample_book(record)
-            records.append(record)
+    with CopyFinder() as finder:
+        sampler = BookSampler(finder)
+        for part in _progress(source.parts, "Reading", "files"):
+            for record in source.records(part):
+                if samples_books:
+                    sampler.sample(record)
+                records.append(record)
+        sampler.mark_families(records)
     if not records:
         name = ", ".join(path for path, _ in settings.sources())
         raise InputError("There is no text here.", file=name)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..cutting import count_words
@@ -10,9 +10,9 @@ from .answers import Offer, offers_of
 from .ledger import Ledger
 from .pool import Census, Pool, PoolText
 from .records import Record
-from .rounds import Design, Round, design_of
+from .refinding import find_documents, with_renamed_units
+from .rounds import Design, Round, design_of, drawn_passages
 from .settings import CorpusFile
-from .units import is_row_number
 
 _MUCH_CHANGED = 0.05
 
@@ -31,7 +31,11 @@ def place_answers(
     """Give each answered passage its document's id, today's metadata, and its role."""
     offers, design = offers_of(rounds), design_of(rounds, corpus)
     pool, census = Pool(corpus, design.run_characters if design else None), Census()
-    texts = _find_documents([offers[record.id] for record in answers], pool, census)
+    passages = [offer.passage for offer in offers.values()]
+    texts = find_documents(passages, pool.survey(census), pool)
+    pool.require_a_decision(census)
+    if design:
+        design = with_renamed_units(design, drawn_passages(rounds, corpus), texts, census)
     for (kind, action, reason), count in census.remarks.items():
         if kind in ("file", "encoding"):
             ledger.caution("", "pool", f"{count} {kind}(s) {action}", f"in the pool, {reason}")
@@ -49,6 +53,8 @@ def place_answers(
         facts = _how_drawn(offer, text, design, corpus)
         record.id, record.offset = text.record.id, offer.passage.start
         record.meta, record.user_data = dict(text.record.meta), {"drawn": facts}
+        if family := census.copies.families.get(text.key):
+            record.user_data["family"] = family
         if unbinned := text.record.user_data.get("unbinned"):
             record.user_data["unbinned"] = unbinned
         words[offer.round.number, facts["role"]] += count_words(record.text)
@@ -67,29 +73,6 @@ def place_answers(
         _note_what_is_untested(records, design, census, ledger)
         summary["spare_test_units"] = _spare_test_units(records, design, census)
     return DrawnPassages(records, census, summary)
-
-
-def _find_documents(offers: Sequence[Offer], pool: Pool, census: Census) -> dict[str, PoolText]:
-    """Find each passage's document in today's pool: by its text or, if that changed, by its id."""
-    keys = {offer.passage.document_key for offer in offers}
-    ids = {offer.passage.document for offer in offers}
-    by_both: dict[tuple[str, str], PoolText] = {}
-    by_key: dict[str, PoolText] = {}
-    by_id: dict[str, PoolText] = {}
-    for text in pool.read("Reading the pool", census):
-        if text.key in keys or text.record.id in ids:
-            described = replace(text, record=replace(text.record, text=""))  # spares memory
-            by_both[text.record.id, text.key] = by_id[text.record.id] = described
-            by_key.setdefault(text.key, described)
-    texts = {}
-    for _, passage in offers:
-        found = by_both.get((passage.document, passage.document_key))
-        found = found or by_key.get(passage.document_key)
-        if found is None and not is_row_number(passage.document):
-            found = by_id.get(passage.document)
-        if found:
-            texts[passage.id] = found
-    return texts
 
 
 def _is_for_testing(offer: Offer, corpus: CorpusFile) -> bool:

@@ -13,6 +13,7 @@ from ..doc_data import drawn, is_unchecked, meta_of
 from ..errors import InputError, NewerFormatError
 from ..files import read_json, write_json
 from .docbins import read_docs
+from .earlier_passages import earlier_sets_of
 from .settings import SPLITS, CorpusFile
 from .units import RUN, by_document, document_key, lasting_key, text_key
 
@@ -68,7 +69,19 @@ class History:
     def earlier_sets(self, docs: Sequence[Doc]) -> list[str | None]:
         """List the set that each Doc, or else its unit, was in."""
         units, texts = self.current.units, self.current.texts
-        return [texts.get(text) or units.get(unit) for unit, text in self._keys(docs)]
+        sets = [
+            # A stored split may know a volume by its last folder alone.
+            texts.get(text) or units.get(unit) or units.get(unit.rpartition("/")[2])
+            for unit, text in self._keys(docs)
+        ]
+        if self.current.unit != RUN or not texts:
+            return sets
+        known = {id(doc): name for doc, name in zip(docs, sets, strict=True)}
+        for name, parts in by_document(doc for doc in docs if not drawn(doc)).items():
+            if not all(known[id(doc)] for doc in parts):  # the cuts may have moved
+                found = earlier_sets_of(name, [doc.text for doc in parts], texts)
+                known |= {id(doc): each for doc, each in zip(parts, found, strict=True) if each}
+        return [known[id(doc)] for doc in docs]
 
     def add(self, parts: Mapping[str, Sequence[Doc]]) -> None:
         """Take in a split. What it no longer holds is remembered too, in case it comes back."""

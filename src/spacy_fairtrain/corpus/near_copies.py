@@ -1,178 +1,187 @@
-"""Finding texts that are nearly the same, such as a reprint or another OCR of one page.
+"""Finding texts that share a passage: a reprint, another OCR of a page, a chapter and its book.
 
-MinHash proposes pairs that share runs of letters, and an alignment of their words decides. Each
-text is aligned with a bounded number of others, so the time grows about as the corpus does.
+An index of shingles proposes the places, and an alignment of their words decides. Each section of
+a text is aligned with a bounded number of others, so the time grows about as the corpus does.
 """
 
-import re
-import unicodedata
+import tempfile
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-from rapidfuzz.distance import Indel
 from tqdm import tqdm
 
-FEWEST_LETTERS = 80
-"""Shorter texts resemble each other by chance, and are tied only if they are identical."""
-LEAST_SHARED = 0.85
-"""The share of the shorter text that must stand in the longer one, misread or not."""
-_LEAST_SHARED_OF_ITS_OWN = 0.75
-_LEAST_LIKENESS_OF_MISREADING = 0.6
-_SHINGLE = 10
-_MOST_SHINGLES = 1000
-_HASHES = 128
-_FEWEST_EQUAL_HASHES = 3
+from .alignment import LEAST_SHARED, Alignment, words_of
+from .shingles import Index, Match, Shingles, commonness
+
+_LEAST_OVERLAP = 0.25
+"""Two texts are near-copies if this share of the shorter one stands in the longer one."""
+_LONGEST_CHAIN = 10
 _MOST_FAILURES = 3
-_BOOK_SHINGLE = 24
-_SKETCH = 200
-_MOST_EDITIONS = 12
-# A word, or one character of a script that is written without spaces.
-_WORD = re.compile(
-    r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
-)
+_LONGEST_ALIGNED_WHOLE = 4000
+_MARGIN = 500
+_BYTES = 4
+
+Item = TypeVar("Item")
+Stretch = tuple[int, int]
 
 
-def near_copies(texts: Sequence[str]) -> list[list[int]]:
-    """Return the families of near-copies, each as the positions of its texts."""
-    from scipy.cluster.hierarchy import DisjointSet
+@dataclass
+class Overlap:
+    """What two texts share. They are known by their numbers, and their stretches by offsets."""
 
-    progress = tqdm(texts, "Looking for copies", unit=" texts", disable=None, delay=2, leave=False)
-    positions, signatures = _signatures(progress)
-    common_words = _common_words(texts)
-    families = DisjointSet(positions)
-    failures = dict.fromkeys(positions, 0)
-    for first, second in _likely_pairs(signatures):
-        pair = positions[first], positions[second]
-        if min(failures[n] for n in pair) >= _MOST_FAILURES or families.connected(*pair):
-            continue
-        if is_near_copy(texts[pair[0]], texts[pair[1]], common_words):
-            families.merge(*pair)
+    shorter: int
+    longer: int
+    length: int
+    """That of the shorter text."""
+    stretches: dict[int, list[Stretch]] = field(default_factory=dict)
+    formulas: list[Stretch] = field(default_factory=list)
+    """Those of the shorter text that many texts have. They count only between whole editions."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nearly all of the shorter text stands in the longer one."""
+        shared = self.stretches.get(self.shorter, []) + self.formulas
+        return covered(shared, 0, self.length) >= LEAST_SHARED * self.length
+
+    @property
+    def is_near_copy(self) -> bool:
+        shared = covered(self.stretches.get(self.shorter, []), 0, self.length)
+        return self.is_whole or shared >= _LEAST_OVERLAP * self.length
+
+    def add(self, stretch: Stretch, match: Match) -> None:
+        self.stretches.setdefault(self.shorter, []).append(stretch)
+        self.stretches.setdefault(self.longer, []).append(match.moved(*stretch))
+
+
+class Copies(NamedTuple):
+    families: list[list[int]]
+    """The numbers of the texts that are near-copies of each other."""
+    chained: list[int]
+    """Texts that overlap in part, each with the next, and are too many to be one family."""
+
+
+def covered(stretches: Iterable[Stretch], start: int, end: int) -> int:
+    """Count the characters from `start` to `end` that lie in any of the stretches."""
+    count = 0
+    for first, last in sorted(stretches):
+        count += max(0, min(last, end) - max(first, start))
+        start = max(start, last)
+    return count
+
+
+class CopyFinder:
+    """Takes texts one by one, and finds what they share. They wait on disk, and not in memory."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._file = tempfile.SpooledTemporaryFile(64 * 2**20)  # noqa: SIM115
+        self._starts = [0]
+        self._shingles = Shingles()
+        for text in _progress(texts, "texts"):
+            self.add(text)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
+
+    def add(self, text: str) -> None:
+        self._file.seek(self._starts[-1])
+        self._file.write(text.encode("utf-32-le", "replace"))  # so that offsets can be sought
+        self._starts.append(self._file.tell())
+        self._shingles.add(text)
+
+    def copies(self) -> Copies:
+        from scipy.cluster.hierarchy import DisjointSet
+
+        families, chains = DisjointSet(range(len(self._shingles.lengths))), DisjointSet()
+        index, in_part = self._shingles.index(), []
+        matches = (each for each in index.matches() if not families.connected(*each[:2]))
+        for overlap in self._confirmed(matches, index):
+            if overlap.is_whole:
+                families.merge(overlap.shorter, overlap.longer)
+            elif overlap.is_near_copy:
+                in_part.append((overlap.shorter, overlap.longer))
+        for first, second in in_part:
+            chains.add(families[first])
+            chains.add(families[second])
+            chains.merge(families[first], families[second])
+        chained: list[int] = []
+        for first, *others in chains.subsets():
+            if len(others) >= _LONGEST_CHAIN:
+                chained += (text for head in (first, *others) for text in families.subset(head))
+            else:
+                for other in others:
+                    families.merge(first, other)
+        several = (sorted(family) for family in families.subsets() if len(family) > 1)
+        return Copies(sorted(several), sorted(chained))
+
+    def overlaps(self, boundary: int) -> list[Overlap]:
+        """Return all that the texts before the number `boundary` share with the others."""
+        index = self._shingles.index()
+        found = self._confirmed(index.matches(boundary), index)
+        return list({id(overlap): overlap for overlap in found}.values())
+
+    def _confirmed(self, matches: Iterable[Match], index: Index) -> Iterator[Overlap]:
+        """Yield an overlap each time that it grows."""
+        common_words = self._common_words()
+        overlaps: dict[tuple[int, int], Overlap] = {}
+        failures = Counter[tuple[int, int]]()
+        for match in _progress(matches, "passages"):
+            if min(failures[section] for section in match.sections) >= _MOST_FAILURES:
+                continue
+            own, formulas = self._copied_stretches(match, index, common_words)
+            if not own:
+                failures.update(match.sections)
+            if own or formulas:
+                new = Overlap(match.shorter, match.longer, self._shingles.lengths[match.shorter])
+                overlap = overlaps.setdefault(match[:2], new)
+                overlap.formulas += formulas
+                for stretch in own:
+                    overlap.add(stretch, match)
+                yield overlap
+
+    def _copied_stretches(
+        self, match: Match, index: Index, common_words: set[str]
+    ) -> tuple[list[Stretch], list[Stretch]]:
+        """Return the shared stretches around a match, and apart from them an edition's formulas."""
+        length, other_length = (self._shingles.lengths[number] for number in match[:2])
+        is_short, are_alike = length <= _LONGEST_ALIGNED_WHOLE, other_length <= 2 * length
+        start, end = 0, length
+        if not is_short:
+            start, end = max(0, match.start - _MARGIN), min(length, match.end + _MARGIN)
+        margin = other_length if is_short and are_alike else 50 + (end - start) // 8
+        there = self._read(match.longer, *match.moved(start - margin, end + margin))
+        alignment = Alignment(self._read(match.shorter, start, end), there, common_words)
+        if is_short and alignment.is_copy:
+            stretches = [(start, end)]
+            if are_alike:  # however often it was reprinted
+                return stretches, []
         else:
-            for position in pair:
-                failures[position] += 1
-    return sorted(sorted(family) for family in families.subsets() if len(family) > 1)
+            stretches = [(start + a, start + b) for a, b in alignment.copied_stretches()]
+        formulas = [stretch for stretch in stretches if index.is_formula(match, *stretch)]
+        own = [stretch for stretch in stretches if stretch not in formulas]
+        return own, formulas if are_alike and not is_short else []
+
+    def _read(self, number: int, start: int, end: int) -> str:
+        start, end = max(0, start), min(end, self._shingles.lengths[number])
+        self._file.seek(self._starts[number] + _BYTES * start)
+        return self._file.read(_BYTES * max(0, end - start)).decode("utf-32-le")
+
+    def _common_words(self) -> set[str]:
+        count = len(self._shingles.lengths)
+        sample = range(0, count, 1 + count // 2000)
+        spread = Counter(word for n in sample for word in set(words_of(self._read(n, 0, 20_000))))
+        return {word for word, texts in spread.items() if texts >= commonness(len(sample))}
 
 
-def is_near_copy(first: str, second: str, common_words: Container[str] = ()) -> bool:
-    """Tell whether nearly all of the shorter text stands in the longer one, misread or not.
-
-    That must also be so without the `common_words`. Two entries on one printed form share most of
-    their words, but not their names, and are no copies.
-    """
-    shorter, longer = sorted((_words(first), _words(second)), key=lambda w: sum(map(len, w)))
-    letters = np.array([len(word) for word in shorter])
-    shared = _shared_words(shorter, longer)
-    own = np.array([word not in common_words for word in shorter])
-    return bool(
-        letters[shared].sum() >= LEAST_SHARED * letters.sum()
-        and letters[shared & own].sum() >= _LEAST_SHARED_OF_ITS_OWN * letters[own].sum()
-    )
+def near_copies(texts: Iterable[str]) -> list[list[int]]:
+    """Return the families of near-copies, each as the positions of its texts."""
+    with CopyFinder(texts) as finder:
+        return finder.copies().families
 
 
-def _shared_words(shorter: list[str], longer: list[str]) -> NDArray[np.bool]:
-    """Mark the words that both texts have, and those that are misread between two such words."""
-    shared = np.ones(len(shorter), dtype=bool)
-    start = other_start = 0
-    for block in Indel.opcodes(shorter, longer).as_matching_blocks():
-        if block.size < 2 and 0 < block.a < len(shorter):
-            continue  # one word alone is often equal by chance, at the wrong place
-        ours, theirs = "".join(shorter[start : block.a]), "".join(longer[other_start : block.b])
-        shared[start : block.a] = _is_misreading(ours, theirs)
-        start, other_start = block.a + block.size, block.b + block.size
-    return shared
-
-
-def _is_misreading(ours: str, theirs: str) -> bool:
-    """Tell whether `theirs` is much like `ours`, leaving aside a heading or ending that it adds."""
-    size = len(ours)
-    if size <= 2 and 0 < len(theirs) <= 3:  # too short to judge
-        return True
-    readings = {theirs[: 2 * size], theirs[:size], theirs[-size:]}
-    least = _LEAST_LIKENESS_OF_MISREADING
-    return any(Indel.normalized_similarity(ours, text, score_cutoff=least) for text in readings)
-
-
-def _common_words(texts: Sequence[str]) -> set[str]:
-    """Find the words that are in a fiftieth of the texts, and in ten at least."""
-    sample = texts[:: 1 + len(texts) // 2000]
-    spread = Counter(word for text in sample for word in set(_words(text[:20_000])))
-    return {word for word, count in spread.items() if count >= max(10, len(sample) / 50)}
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-
-
-def _signatures(texts: Iterable[str]) -> tuple[list[int], NDArray[np.uint64]]:
-    """Return the positions of the texts that are long enough, and a MinHash for each."""
-    from datasketch import MinHash
-
-    sketch = MinHash(_HASHES, hashfunc=int)
-    positions, signatures = [], []
-    for position, text in enumerate(texts):
-        letters = "".join(_words(text))
-        if len(letters) >= FEWEST_LETTERS:
-            sketch.clear()
-            sketch.update_batch(_shingles(letters))
-            positions.append(position)
-            signatures.append(sketch.digest())
-    return positions, np.array(signatures, dtype="uint64").reshape(-1, _HASHES)
-
-
-def book_sketch(text: str) -> list[int]:
-    """Return a few hashes of a whole book, of which another edition of it shares many."""
-    letters = re.sub(r"[\W_]+", "", text.casefold()).ljust(_BOOK_SHINGLE)
-    hashes = _hashes(letters, _BOOK_SHINGLE)
-    lowest = np.partition(hashes, min(len(hashes) - 1, 4 * _SKETCH))[: 4 * _SKETCH]
-    return [int(value) for value in np.unique(lowest)[:_SKETCH]]
-
-
-def editions(sketches: Sequence[Sequence[int]]) -> list[list[int]]:
-    """Return the pairs of books that share much of their text, by their positions."""
-    holders: dict[int, list[int]] = {}
-    for position, sketch in enumerate(sketches):
-        for value in sketch:
-            holders.setdefault(value, []).append(position)
-    # What many books share is a publisher's or a library's notice.
-    rare = (books for books in holders.values() if len(books) <= _MOST_EDITIONS)
-    shared = Counter(pair for books in rare for pair in combinations(books, 2))
-    return sorted(list(pair) for pair, count in shared.items() if count >= _SKETCH // 8)
-
-
-def _shingles(letters: str) -> list[int]:
-    """Return the lowest hashes of the runs of letters: a sample that copies have in common."""
-    lowest: list[int] = np.unique(_hashes(letters, _SHINGLE))[:_MOST_SHINGLES].tolist()
-    return lowest
-
-
-def _hashes(letters: str, length: int) -> NDArray[np.uint32]:
-    """Hash every run of so many letters."""
-    codes = np.frombuffer(letters.encode("utf-32-le"), dtype="uint32")
-    hashes = np.zeros(len(codes) - length + 1, dtype="uint32")
-    for offset in range(length):
-        hashes = (hashes ^ codes[offset : offset + len(hashes)]) * np.uint32(2654435761)
-    return hashes
-
-
-def _likely_pairs(signatures: NDArray[np.uint64]) -> Iterator[tuple[int, int]]:
-    """Yield pairs of rows that share hashes, first those whose shared hashes few others have."""
-    count = len(signatures)
-    rng = np.random.default_rng(0)
-    codes, weights = [], []
-    for column in signatures.T:
-        # Only neighbours are paired, so a phrase that is in every text costs no more than another.
-        order = np.lexsort((rng.random(count), column))
-        _, bucket, sizes = np.unique(column[order], return_inverse=True, return_counts=True)
-        same = np.flatnonzero(bucket[1:] == bucket[:-1])
-        left, right = np.sort([order[same], order[same + 1]], axis=0)
-        codes.append(left * count + right)
-        weights.append(1 / sizes[bucket[same]])
-    pairs, index = np.unique(np.concatenate(codes), return_inverse=True)
-    ranked = pairs[np.argsort(-np.bincount(index, np.concatenate(weights)), kind="stable")]
-    for start in range(0, len(ranked), 100_000):
-        first, second = np.divmod(ranked[start : start + 100_000], count)
-        alike = (signatures[first] == signatures[second]).sum(axis=1) >= _FEWEST_EQUAL_HASHES
-        yield from zip(first[alike].tolist(), second[alike].tolist(), strict=True)
+def _progress(items: Iterable[Item], unit: str) -> Iterable[Item]:
+    return tqdm(items, "Looking for copies", unit=f" {unit}", disable=None, delay=2, leave=False)

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,13 +13,20 @@ from tqdm import tqdm
 from ..bins import MISSING, Bins, automatic_bins, bin_values
 from ..cutting import count_words
 from ..errors import InputError
-from ..values import common_spellings, find_name, require_name, tidy
+from ..unit_names import same_names
+from ..values import common_spellings, find_name, require_name, spelling_key, tidy
 from .dealing import too_many_groups
 from .ledger import Entry
+from .near_copies import CopyFinder
+from .pool_copies import CopySearch, PoolCopies
 from .records import Record
 from .settings import CorpusFile
 from .texts import Texts
+from .unit_choice import best_unit, candidate_fields, undecided_unit
 from .units import FEWEST_DOCUMENTS, RUNS, lasting_key, text_key
+
+FEWEST_UNITS = 4
+"""Two to test on, since one gives no interval, and one each for the train and dev sets."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,14 @@ class PoolText:
         """Return the key of the unit at a place in the text."""
         key = lasting_key(self.unit_value, self.record.id, self.key)
         return f"{key}, run {self.run_at(offset)}" if self.run_characters else key
+
+
+class SourceText(NamedTuple):
+    """A document of the source, with which the pool's are compared."""
+
+    key: str
+    text: str
+    unit_value: str
 
 
 class UnitFacts(NamedTuple):
@@ -64,6 +80,12 @@ class Census:
     fields: dict[str, None] = field(default_factory=dict)
     remarks: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     """How often reading the pool left out or noted something, by kind, action and reason."""
+    copies: PoolCopies = field(default_factory=PoolCopies)
+    unit_values: Counter[str] = field(default_factory=Counter)
+    same_units: dict[str, str] = field(default_factory=dict)
+    """For each unit whose name is spelt in several ways, the usual one's key."""
+    possible_units: dict[str, Counter[str]] = field(default_factory=dict)
+    """While no unit is chosen, the values of each field that could be it."""
 
     def groups_of(self, values: tuple[str, ...]) -> dict[str, str]:
         """Return the group for each attribute, from a text's or a unit's values."""
@@ -77,6 +99,7 @@ class Pool:
         self.corpus = corpus
         self.is_for_classes = corpus.task_kind.level == "text"
         self.texts = Texts(corpus.pool, corpus, {}, is_pool=True)
+        self._candidates = cache(lambda fields: candidate_fields(fields, corpus))
         self.run_characters = self._run_length() if run_characters is None else run_characters
 
     def _run_length(self) -> int:
@@ -87,12 +110,32 @@ class Pool:
             return 0
         return max(2 * self.corpus.passage_characters, math.ceil(sum(lengths) / RUNS))
 
-    def read(self, purpose: str, census: Census | None = None) -> Iterator[PoolText]:
-        """Yield each text, and count it in `census`, which is complete when the stream ends."""
+    def read(self, purpose: str) -> Iterator[PoolText]:
+        return self._read(purpose, Counter())
 
+    def survey(self, census: Census, source: Iterable[SourceText] = ()) -> Iterator[PoolText]:
+        """Yield each text, and count it in `census`, which is complete when the stream ends."""
+        with CopyFinder() as finder:
+            search = CopySearch(finder, with_near_copies=self.corpus.split.seeks_near_copies)
+            for text in self._read("Reading the pool", census.remarks):
+                self._count(text, census)
+                if not self.run_characters:  # with runs, every document is in several sets anyway
+                    search.add(text.key, text.record.text, text.unit_at(0))
+                yield text
+            for document in source:
+                search.add(document.key, document.text)
+                census.unit_values[spelling_key(document.unit_value)] += 1
+            self._finish(census)
+            census.copies = search.copies()
+
+    def require_a_decision(self, census: Census) -> None:
+        """Stop if the corpus file is silent on the unit, and a field shows that it must not be."""
+        if name := best_unit(census.possible_units, FEWEST_UNITS):
+            raise undecided_unit(name, of_a_pool=True)
+
+    def _read(self, purpose: str, remarks: Counter[tuple[str, str, str]]) -> Iterator[PoolText]:
         def on_remark(entry: Entry) -> None:
-            if census is not None:
-                census.remarks[entry.kind, entry.action, entry.reason] += 1
+            remarks[entry.kind, entry.action, entry.reason] += 1
 
         ids: Counter[str] = Counter()
         stream = self.texts.read(on_remark)
@@ -101,12 +144,7 @@ class Pool:
             if ids[record.id] > 1:
                 record.id += f"#{ids[record.id]}"
             unit_value = _value(record, self.corpus.unit or "")
-            text = PoolText(record, text_key([record.text]), unit_value, self.run_characters)
-            if census is not None:
-                self._count(text, census)
-            yield text
-        if census is not None:
-            self._finish(census)
+            yield PoolText(record, text_key([record.text]), unit_value, self.run_characters)
 
     def group_values(self, record: Record) -> tuple[str, ...]:
         return tuple(_value(record, name) for name in self.corpus.groups)
@@ -118,6 +156,11 @@ class Pool:
         census.fields |= dict.fromkeys(text.record.meta)
         for name, value in zip(self.corpus.groups, values, strict=True):
             census.values.setdefault(name, Counter())[value] += 1
+        census.unit_values[spelling_key(text.unit_value)] += 1
+        if not self.corpus.has_decided_on_a_unit:
+            for name in self._candidates(tuple(text.record.meta)):
+                if value := tidy(text.record.meta[name]):
+                    census.possible_units.setdefault(name, Counter())[value] += 1
         step = self.run_characters or length
         for start in range(0, length, step):
             characters = min(step, length - start)
@@ -140,6 +183,10 @@ class Pool:
         needed += [rule.source for rule in corpus.derive.values() if not corpus.sources()]
         for field_name in filter(None, needed):
             require_name("metadata field of the pool called", field_name, census.fields, file=name)
+        del census.unit_values[""]
+        names = same_names(census.unit_values)
+        spellings = Counter(names.values())
+        census.same_units = {key: usual for key, usual in names.items() if spellings[usual] > 1}
         for attribute, counts in census.values.items():
             groups = common_spellings(counts)
             is_derived = find_name(attribute, corpus.derive)

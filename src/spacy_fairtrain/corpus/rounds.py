@@ -120,3 +120,10 @@ def design_of(rounds: Sequence[Round], corpus: CorpusFile) -> Design | None:
         return None
     units = {key: place for design in designs for key, place in design.units.items()}
     return designs[-1].model_copy(update={"units": units})
+
+
+def drawn_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]:
+    """List the passages that were drawn with today's unit, since any fresh start."""
+    manifests = [each.manifest for each in rounds]
+    fitting = [each for each in manifests if each.design and each.design.fits(corpus)]
+    return [passage for manifest in fitting for passage in manifest.passages]

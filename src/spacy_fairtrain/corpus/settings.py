@@ -29,6 +29,7 @@ from .validation import validated as validated
 FORMAT_VERSION = 1
 SPLITS = ("train", "dev", "test")
 UNCHECKED = "unchecked"
+NO_UNIT = "none"
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
@@ -114,11 +115,16 @@ class Split(Section):
     test: Share = 0.2
     column: str | None = None
     near_copies: Literal["together", "ignore"] = "together"
+    shared_units: Literal["keep", "leave_out"] | None = None
     fresh_start: int = Field(default=0, ge=0)
 
     @property
     def shares(self) -> list[float]:
         return [self.train, self.dev, self.test]
+
+    @property
+    def seeks_near_copies(self) -> bool:
+        return self.near_copies == "together"
 
     def seed_for(self, seed: int) -> int:
         """Return the seed itself or, after a fresh start, one that no other start has."""
@@ -262,6 +268,16 @@ class Reading(Section):
             raise ValueError("`paratext` is for single texts, and `text` names a pair.")
         return self
 
+    @field_validator("unit")
+    @classmethod
+    def _none_is_no_field(cls, name: str) -> str | None:
+        return None if spelling_key(name) == NO_UNIT else name
+
+    @property
+    def has_decided_on_a_unit(self) -> bool:
+        """Whether `unit` is given, even as `none`."""
+        return "unit" in self.model_fields_set
+
     @field_validator("task")
     @classmethod
     def _known_task(cls, name: str) -> str:
@@ -296,6 +312,7 @@ class CorpusFile(Reading):
     licence: str = ""
     note: str = ""
     download: Download | None = None
+    labelled_by: Literal["people"] | None = None
     split: Split = Split()
     intersections: list[list[str]] = []
     reference: dict[str, str] = {}
@@ -337,6 +354,8 @@ class CorpusFile(Reading):
         """Return these settings with other values for the keys that are not None."""
         changes = {key: value for key, value in keys.items() if value is not None}
         given = self.model_dump(by_alias=True, exclude_unset=True)
+        if self.has_decided_on_a_unit:
+            given["unit"] = self.unit or NO_UNIT
         settings = validated(CorpusFile, given | changes)
         settings._name = self._name
         return settings

@@ -1,13 +1,11 @@
-"""What a split cannot give, or gives away: missed shares, rare labels and leaks."""
+"""What a split cannot give: its shares, and every label in every set."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from spacy.tokens import Doc
-
 from ..notes import splitting as sentences
-from .blocks import Blocks, Document
+from .blocks import Blocks, Family
 from .dealing import SIZE, Stratum, share_error
 from .settings import SPLITS
 
@@ -60,28 +58,10 @@ def too_rare(balance: Balance) -> list[str]:
     return notes
 
 
-def leaks(docs: Sequence[Doc], blocks: Blocks, sets: Sequence[str], unit: str) -> list[str]:
-    """Name the units and copies that a given split puts in several sets, or that stay together."""
-    set_of = {id(doc): name for doc, name in zip(docs, sets, strict=True)}
-    sets_of_unit: dict[str, set[str]] = {}
-    for doc in docs:
-        sets_of_unit.setdefault(doc.user_data["unit"], set()).add(set_of[id(doc)])
-    notes: list[str] = []
-    if shared := sorted(name for name, places in sets_of_unit.items() if len(places) > 1):
-        notes.append(sentences.leak(unit, shared, is_unit=True))
-    for kind, families in (
-        ("identical texts", blocks.identical),
-        ("near-copies", blocks.near_copies),
-    ):
-        parted = [
-            family for family in families if len({set_of[id(copy[0])] for copy in family}) > 1
-        ]
-        if parted:
-            notes.append(sentences.leak(kind, _names(parted)))
-        elif families:
-            notes.append(sentences.copies_kept_together(kind, _names(families)))
-    return notes
+def copies_kept_together(blocks: Blocks) -> list[str]:
+    kinds = (("identical texts", blocks.identical), ("near-copies", blocks.near_copies))
+    return [sentences.copies_kept_together(kind, _names(each)) for kind, each in kinds if each]
 
 
-def _names(families: list[list[Document]]) -> list[str]:
+def _names(families: list[Family]) -> list[str]:
     return [" = ".join(copy[0].user_data["id"] for copy in family[:2]) for family in families]

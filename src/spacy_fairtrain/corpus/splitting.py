@@ -9,32 +9,25 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ..bins import group_order
-from ..doc_data import is_from_source, meta_of
-from ..errors import InputError, listing
+from ..doc_data import is_from_source
+from ..errors import InputError
 from ..files import staged, write_csv, write_json
 from ..notes import splitting as sentences
 from ..outputs import STEP_RECORDS
-from ..values import require_name, spelling_key
-from .additions import Parts, is_drawn_for_testing, place_additions, remove_leaks
+from .additions import is_drawn_for_testing, place_additions, remove_leaks
 from .blocks import Blocks, find_blocks
 from .confounds import label_follows_a_field
 from .dealing import LABEL, SIZE, Stratum, deal, strata_of
 from .docbins import write_docs
+from .given_split import given_sets, settle_shared_units
 from .history import History
+from .leaks import Parts, leave_out_copies
 from .settings import SPLITS, CorpusFile
-from .split_checks import leaks, sets_of_one_class, shares_missed, too_rare
+from .split_checks import copies_kept_together, sets_of_one_class, shares_missed, too_rare
 from .staying import deal_sets, earlier_sets, note_on_moves
 from .ties import count_tokens
+from .unit_choice import require_a_decision
 from .units import assign_units
-
-_SPLIT_NAMES = {
-    "training": "train",
-    "development": "dev",
-    "val": "dev",
-    "valid": "dev",
-    "validation": "dev",
-    "testing": "test",
-}
 
 
 @dataclass
@@ -69,7 +62,10 @@ def split_corpus(
     unit, notes = assign_units(docs, corpus.unit, task)
     history = History.load(remember or corpus.split_history, corpus, seed, unit)
     sources = list(filter(is_from_source, docs))
-    given = _given_splits(sources, corpus) if sources else None
+    require_a_decision(sources, corpus)
+    given = given_sets(sources, corpus) if sources else None
+    if given is None and corpus.split.shared_units:
+        raise InputError("`split.shared_units` is for a given split.", "Leave it out.")
     parts = _parts([], [])
     if given is not None:
         parts = _follow(given, sources, corpus, seed, unit, notes)
@@ -110,8 +106,17 @@ def _deal(
     strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
     names = deal_sets(blocks, strata, earlier, corpus, seed)
     notes += shares_missed(blocks, strata, names, corpus.split.shares, unit, any(earlier))
-    notes += note_on_moves(docs, earlier, names) + leaks(docs, blocks, names, unit)
-    return _parts(docs, names)
+    notes += note_on_moves(docs, earlier, names) + copies_kept_together(blocks)
+    parts = _parts(docs, names)
+    notes += _note_on_copies(_leave_out_untied(parts, blocks, corpus))
+    _require_all_sets(parts)
+    return parts
+
+
+def _leave_out_untied(parts: Parts, blocks: Blocks, corpus: CorpusFile) -> list[Doc]:
+    """Leave out the copies that the blocks have not kept together, such as single passages."""
+    among = blocks.untied if corpus.task_kind.keeps_texts_whole else None
+    return leave_out_copies(parts, corpus, among)
 
 
 def _follow(
@@ -122,14 +127,30 @@ def _follow(
     unit: str,
     notes: list[str],
 ) -> Parts:
-    if corpus.split.fresh_start and not corpus.pool:
-        raise InputError("`split.fresh_start` has no effect on a given split.", "Leave it out.")
-    blocks = find_blocks(docs, corpus)
-    if "dev" not in names:
-        _take_dev_from_train(names, blocks, strata_of(docs, corpus), corpus, seed)
+    parts = _parts(docs, names)
+    copies = leave_out_copies(parts, corpus)
+    _require_all_sets(parts, ["train"])
+    notes += settle_shared_units(parts, corpus, unit)
+    if not parts["dev"] and (train := parts["train"]):
+        sets, blocks = ["train"] * len(train), find_blocks(train, corpus)
+        _take_dev_from_train(sets, blocks, strata_of(train, corpus), corpus, seed)
+        parts = _parts(train, sets) | {"test": parts["test"]}
+        copies += _leave_out_untied(parts, blocks, corpus)
         notes.append(sentences.dev_taken_from_train())
-    notes += leaks(docs, blocks, names, unit)
-    return _parts(docs, names)
+    notes += _note_on_copies(copies)
+    _require_all_sets(parts)
+    return parts
+
+
+def _note_on_copies(left_out: Sequence[Doc]) -> list[str]:
+    ids = list(dict.fromkeys(doc.user_data["id"] for doc in left_out))
+    return [sentences.copies_left_out(len(left_out), ids)] if left_out else []
+
+
+def _require_all_sets(parts: Parts, names: Sequence[str] = SPLITS) -> None:
+    for name in names:
+        if not parts[name]:
+            raise InputError(*sentences.nothing_but_leaks(name))
 
 
 def make_folds(
@@ -143,6 +164,7 @@ def make_folds(
     sources = list(filter(is_from_source, docs))
     if not sources:
         raise InputError(*sentences.nothing_to_cross_validate())
+    require_a_decision(sources, corpus)
     additions = [doc for doc in docs if not is_from_source(doc)]
     strata, blocks = strata_of(sources, corpus), find_blocks(sources, corpus)
     fold_of = deal(blocks.numbers, strata, [1 / folds] * folds, seed, labels_first=False)
@@ -151,9 +173,11 @@ def make_folds(
         names = ["test" if other == fold else "train" for other in fold_of]
         _take_dev_from_train(names, blocks, strata, corpus, seed + fold)
         parts = _parts(sources, names)
+        _leave_out_untied(parts, blocks, corpus)
         if additions:
             parts["train"] += [doc for doc in additions if not is_drawn_for_testing(doc)]
-            remove_leaks(parts, with_near_copies=corpus.split.near_copies == "together")
+            remove_leaks(parts, corpus)
+        _require_all_sets(parts)
         splits.append(parts)
     return splits
 
@@ -182,23 +206,6 @@ def _take_dev_from_train(
     )
     for index, part in zip(train, parts, strict=True):
         names[index] = SPLITS[part]
-
-
-def _given_splits(docs: Sequence[Doc], corpus: CorpusFile) -> list[str] | None:
-    if corpus.split.column:
-        column = require_name(
-            "metadata field", corpus.split.column, {key: 0 for d in docs for key in meta_of(d)}
-        )
-        keys = [spelling_key(meta_of(doc).get(column, "")) for doc in docs]
-        names = [_SPLIT_NAMES.get(key, key) for key in keys]
-    elif isinstance(corpus.source, dict):
-        names = [doc.user_data["split"] for doc in docs]
-    else:
-        return None
-    if not {"train", "test"} <= set(names) <= set(SPLITS):
-        problem = f"The given split has the parts {listing(sorted(set(names)))}."
-        raise InputError(problem, "Put every document in train, dev or test; dev is optional.")
-    return names
 
 
 def _sizes(docs: Sequence[Doc]) -> dict[str, int]:

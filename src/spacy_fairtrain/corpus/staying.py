@@ -20,7 +20,8 @@ def earlier_sets(sources: Sequence[Doc], docs: Sequence[Doc], history: History) 
     earlier = history.earlier_sets(sources)
     if history.current.unit == RUN:
         _divide_runs(sources, earlier)
-    roles = {doc.user_data["unit"]: drawn(doc)["role"] for doc in docs if drawn(doc)}
+    tests_last = sorted(filter(drawn, docs), key=lambda doc: drawn(doc)["role"] == "test")
+    roles = {doc.user_data["unit"]: drawn(doc)["role"] for doc in tests_last}
     return [
         name or roles.get(doc.user_data["unit"]) for doc, name in zip(sources, earlier, strict=True)
     ]

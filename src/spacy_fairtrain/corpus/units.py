@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from spacy.tokens import Doc
 
@@ -14,8 +14,8 @@ from ..notes import splitting as sentences
 from ..notes.pairs import families_as_units
 from ..notes.questions import contexts_as_units
 from ..tasks import Task
-from ..values import common_spellings, spelling_key
-from .near_copies import near_copies
+from ..unit_names import same_names
+from ..values import spelling_key
 from .ties import first_relatives, shares_texts, texts_in
 
 FEWEST_DOCUMENTS = 10
@@ -30,13 +30,13 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
     if unit is None:
         return _documents_or_runs(docs, task)
     values = [meta_of(doc).get(unit, "") for doc in docs]
-    spellings = common_spellings(Counter(values))
+    spellings = same_names(Counter(values))
     lacking = set()
     for doc, value in zip(docs, values, strict=True):
         doc.user_data["unit"] = spellings[value] or f"document {doc.user_data['id']}"
         if not spellings[value]:
             lacking.add(doc.user_data["id"])
-    notes = _look_alikes(unit, set(spellings.values()))
+    notes = _note_on_respellings(unit, spellings)
     if lacking:
         notes.append(sentences.documents_without_unit(unit, len(lacking)))
     return unit, notes
@@ -63,11 +63,9 @@ def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[str]]
     if task.level != "text" and len(ids) < min(FEWEST_DOCUMENTS, len(sources)):
         cut_in_runs |= ids
         length, seen = math.ceil(len(sources) / RUNS), Counter[str]()
-        whole = _with_a_near_copy(sources)
         for doc in sources:
             name = doc.user_data["id"]
-            run = 1 if name in whole else seen[name] // length + 1
-            doc.user_data["unit"] = f"{name}, run {run}"
+            doc.user_data["unit"] = f"{name}, run {seen[name] // length + 1}"
             seen[name] += 1
     if cut_in_runs:
         return RUN, [sentences.runs_as_units(len(cut_in_runs))]
@@ -86,24 +84,9 @@ def is_row_number(document_id: str) -> bool:
     return bool(re.search(r":\d+(#\d+)?$", document_id))
 
 
-def _with_a_near_copy(docs: Sequence[Doc]) -> set[str]:
-    """Find the documents that must stay whole, since their runs and their copy's would overlap."""
-    passages = by_document(docs)
-    ids, texts = list(passages), ["".join(doc.text for doc in parts) for parts in passages.values()]
-    families = (family for family in near_copies(texts) if len({texts[n] for n in family}) > 1)
-    return {ids[position] for family in families for position in family}
-
-
-def _look_alikes(unit: str, names: set[str]) -> list[str]:
-    """Point out units that may be one, since they differ only in accents, marks or word order."""
-    by_letters: dict[tuple[str, ...], list[str]] = {}
-    for name in sorted(names):
-        bare = unicodedata.normalize("NFKD", name.casefold())
-        words = re.findall(r"\w+", re.sub(r"[\u0300-\u036f']|’", "", bare))
-        if words and all(map(str.isalpha, words)):
-            by_letters.setdefault(tuple(sorted(words)), []).append(name)
-    alike = [same for same in by_letters.values() if len(same) > 1]
-    return [sentences.units_look_alike(unit, alike)] if alike else []
+def _note_on_respellings(unit: str, spellings: Mapping[str, str]) -> list[str]:
+    pairs = sorted(pair for pair in spellings.items() if len(set(map(spelling_key, pair))) > 1)
+    return [sentences.respellings_joined(unit, pairs)] if pairs else []
 
 
 def by_document(docs: Iterable[Doc]) -> dict[str, list[Doc]]:

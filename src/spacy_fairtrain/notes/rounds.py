@@ -33,6 +33,14 @@ def units_set_aside(test: int, total: int) -> str:
 
 
 @note_kind
+def copies_in_the_pool(count: int) -> str:
+    return (
+        f"{count:,} text(s) have a copy, a reprint or an excerpt elsewhere. Each serves for "
+        "testing or for training, and never for both."
+    )
+
+
+@note_kind
 def design_begun_afresh() -> str:
     return (
         "WARNING: the `unit` or `fresh_start` has changed, so other units are now set aside, and "

@@ -29,8 +29,25 @@ def runs_as_units(documents: int) -> str:
 @note_kind
 def documents_as_units() -> str:
     return (
-        "No unit is named, so each document is one. If several documents share an author or a "
-        "source, name that as the `unit`."
+        "No unit is named, so each document is one. The scores hold for more documents by the same "
+        "authors. To learn how well the model does on other authors, name them as the `unit`."
+    )
+
+
+@note_kind
+def unit_taken(field: str, count: int) -> str:
+    return (
+        f"The unit is the field {field!r}, which has {count:,} values. All texts with one value "
+        "stay in one set, so the scores hold for texts that are new to the model. To treat each "
+        "document by itself, set `unit: none` in the corpus file."
+    )
+
+
+@note_kind
+def too_few_for_a_unit(field: str, count: int) -> str:
+    return (
+        f"The field {field!r} has {count} value(s), too few to be the unit, so the scores will "
+        "hold for these alone."
     )
 
 
@@ -40,12 +57,9 @@ def documents_without_unit(unit: str, count: int) -> str:
 
 
 @note_kind
-def units_look_alike(unit: str, alike: Sequence[Sequence[str]]) -> str:
-    examples = "; ".join(" and ".join(map(repr, names)) for names in alike[:5])
-    return (
-        f"WARNING: these look like one {unit}, but count as several: {examples}. If they are one, "
-        "merge them with a `map` under `derive`."
-    )
+def respellings_joined(unit: str, pairs: Sequence[tuple[str, str]]) -> str:
+    examples = listing((f"{spelling} = {name}" for spelling, name in pairs), 5)
+    return f"These may be one {unit}, so they are kept together: {examples}."
 
 
 @note_kind
@@ -54,13 +68,28 @@ def dev_taken_from_train() -> str:
 
 
 @note_kind
-def leak(shared: str, names: Sequence[str], *, is_unit: bool = False) -> str:
-    if is_unit:
-        return (
-            f"Leak: the given split puts the same {shared} in several sets, which flatters the "
-            f"scores: {listing(names, 5)}."
-        )
-    return f"Leak: the given split puts {shared} in several sets: {listing(names, 5)}."
+def leak(unit: str, names: Sequence[str]) -> str:
+    return (
+        f"Leak: the given split is kept, as `shared_units` says, though it puts the same {unit} in "
+        f"several sets: {listing(names, 5)}. The scores compare with others on this split, and "
+        f"may be too high for a new {unit}."
+    )
+
+
+@note_kind
+def shared_units_left_out(unit: str, names: Sequence[str]) -> str:
+    return (
+        f"The given split has {len(names):,} {unit}(s) in several sets. Each is kept only where it "
+        f"is held out most: {listing(names, 5)}."
+    )
+
+
+@note_kind
+def copies_left_out(count: int, documents: Sequence[str]) -> str:
+    return (
+        f"{count:,} text(s) or passage(s) are in no set, because they repeat the test or dev set. "
+        f"They are from {listing(documents, 5)}."
+    )
 
 
 @note_kind
@@ -168,6 +197,25 @@ def label_follows(field: str, share: float, *, is_author: bool) -> str:
 
 
 # The problem and the remedy of the errors that a split can end in.
+
+
+def units_are_shared(unit: str, names: Sequence[str]) -> tuple[str, str]:
+    return (
+        f"The given split puts the same {unit} in several sets, so a model would score too well: "
+        f"{listing(names, 5)}.",
+        "Add `shared_units: leave_out` under `split` in the corpus file, to keep the test set and "
+        "train on the others only. To compare with published scores, add `shared_units: keep`. Or "
+        "give no split, and one is made.",
+    )
+
+
+def nothing_but_leaks(name: str) -> tuple[str, str]:
+    return (
+        f"Nothing is left of the {name} set, since all of it shares a text or a unit with one that "
+        "is held out.",
+        "Check that no file is named twice. If the texts only follow one formula, set "
+        "`split: {near_copies: ignore}`.",
+    )
 
 
 def nothing_to_score(*, has_pool: bool) -> tuple[str, str]:

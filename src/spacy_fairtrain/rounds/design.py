@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal
 
-from ..corpus.pool import Census
+from ..corpus.pool import FEWEST_UNITS, Census
 from ..corpus.rounds import Design
 from ..errors import InputError
 
@@ -13,8 +13,6 @@ Role = Literal["train", "test"]
 Group = tuple[str, str]
 """An attribute and one of its groups."""
 
-FEWEST_UNITS = 4
-"""Two to test on, since one gives no interval, and one each for the train and dev sets."""
 _MOST_STRATA = 8
 
 
@@ -42,7 +40,9 @@ def extended(
     least, so that a small group is tested too. `known` are the roles that are settled already.
     """
     units = {key: (known.get(key, role), stratum) for key, (role, stratum) in design.units.items()}
-    new = [key for key in census.units if key not in units]
+    leader = _leaders(census, units)
+    known = {leader[key]: role for key, role in known.items() if key in leader} | dict(known)
+    new = [key for key in census.units if key not in units and leader[key] == key]
     if not units and not known:
         require_enough_units(len(new))
     if units and len(new) < FEWEST_UNITS:  # too few for a stratum, so they join the largest
@@ -54,7 +54,18 @@ def extended(
         for name, keys in _strata(new, census).items():
             roles = _roles(keys, known, share, design.salt)
             units |= {key: (roles[key], f"round {round_number}: {name}") for key in keys}
+    for key in census.units:
+        role, stratum = units[leader[key]]
+        units.setdefault(key, (known.get(key, role), stratum))
     return _with_units(design, units, census)
+
+
+def _leaders(census: Census, placed: Collection[str]) -> dict[str, str]:
+    """Return for each unit the spelling of its name that decides its role."""
+    first: dict[str, str] = {}
+    for key in (*placed, *sorted(census.units)):
+        first.setdefault(census.same_units.get(key, key), key)
+    return {key: first[census.same_units.get(key, key)] for key in census.units}
 
 
 def _strata(keys: list[str], census: Census) -> dict[str, list[str]]:

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from ..annotate.entities import is_plain_recogniser, token_doubts
 from ..components.loading import predict
 from ..components.spans import Candidate, SpanRecognizer
+from ..cutting import CUTS
 from ..tasks import Task
 from ..values import name_key
 
@@ -50,6 +51,8 @@ def doubts(nlp: Language, task: Task, texts: Sequence[str]) -> list[list[Doubt]]
 def span_candidates(nlp: Language, task: Task, docs: Sequence[Doc]) -> Iterator[list[Candidate]]:
     """Yield each Doc's possible spans. Where a model gives no probabilities, its own get 0.5."""
     scorer = _span_scorer(nlp)
+    for doc in docs:
+        doc.user_data[CUTS] = []  # each is a passage, which the pipeline must not cut again
     for batch in minibatch(docs, _READ_TOGETHER):
         done = list(nlp.pipe(batch, disable=[scorer.name] if scorer else []))
         if scorer:

@@ -12,6 +12,7 @@ from ..corpus.pool import Census, Pool, PoolText
 from ..corpus.rounds import Design, Passage
 from ..corpus.units import document_key, is_row_number, text_key
 from ..cutting import count_words, cut_text
+from .barring import Barred
 from .design import random_number
 
 CANDIDATE_CHARACTERS = 1_200_000
@@ -86,7 +87,9 @@ class Draw:
     train: dict[str, list[Candidate]]
 
 
-def draw(pool: Pool, census: Census, design: Design, seen: Seen, words: int) -> Draw:
+def draw(
+    pool: Pool, census: Census, design: Design, seen: Seen, barred: Barred, words: int
+) -> Draw:
     """Read the pool once, and keep enough of it for a round of this many words."""
     enough = words * _CHARACTERS_PER_WORD
     kept = {("test", name): _FirstInTheDraw(enough) for name in design.strata}
@@ -97,6 +100,8 @@ def draw(pool: Pool, census: Census, design: Design, seen: Seen, words: int) -> 
         for start, passage in _passages(text, pool):
             unit, number = text.unit_at(start), random_number(design.salt, text.key, start)
             first = kept[design.units[unit]]
+            if barred.bars(text.key, unit, design.units[unit][0]):
+                continue
             if number < first.limit and not seen.has(text, start, passage):
                 origin = (text.record.id, text.key, start, unit, groups)
                 first.add(Candidate(-number, passage, *origin, count_words(passage)))

@@ -10,8 +10,9 @@ from spacy.tokens import Doc
 
 from ..bins import MISSING
 from ..components.loading import predict
-from ..corpus.pool import Census, Pool
-from ..corpus.rounds import Design, Passage, Round, design_of
+from ..corpus.pool import Census, Pool, PoolText, SourceText
+from ..corpus.refinding import find_documents, with_renamed_units
+from ..corpus.rounds import Design, Passage, Round, design_of, drawn_passages
 from ..corpus.settings import CorpusFile
 from ..corpus.units import by_document, document_key, lasting_key
 from ..doc_data import is_from_source, meta_of
@@ -19,6 +20,7 @@ from ..errors import InputError
 from ..notes import rounds as sentences
 from ..tasks.annotations import Annotation
 from ..values import require_name
+from .barring import Barred, Use
 from .batch import Item, interleaved, passage_id
 from .choosing import first_words, passages_for_training
 from .design import Group, Role, extended, focused
@@ -60,6 +62,13 @@ def plan_round(
     earlier = design_of(known.rounds, corpus)
     pool = Pool(corpus, earlier.run_characters if earlier else None)
     census, roles = _survey(pool, known, earlier)
+    pool.require_a_decision(census)
+    before = earlier.units if earlier else {}
+    offered = drawn_passages(known.rounds, corpus)
+    if earlier and (census.units.keys() - before.keys() or census.copies.families):
+        documents = find_documents(offered, pool.read("Finding earlier passages"), pool)
+        earlier = with_renamed_units(earlier, offered, documents, census)
+        offered = [_as_of_today(passage, documents.get(passage.id)) for passage in offered]
     design = extended(
         earlier or _first_design(pool, seed), census, roles, corpus.split.test, int(folder.name)
     )
@@ -68,8 +77,9 @@ def plan_round(
     if group:
         design, strata = focused(design, census, group)
     seen = _seen(known)
-    drawn = draw(pool, census, design, seen, words)
-    near = corpus.split.near_copies == "together"
+    barred = Barred.of(census, design, [*_source_uses(known, corpus), *map(_use, offered)])
+    drawn = draw(pool, census, design, seen, barred, words)
+    near = corpus.split.seeks_near_copies
     in_order = passages_for_testing(
         drawn.test, design, _test_passages(known.rounds, corpus), strata
     )
@@ -94,7 +104,6 @@ def plan_round(
     notes = _notes(known, earlier, design, census)
     if sum(candidate.words for candidate in test) < round(test_share * words):
         notes.append(sentences.test_units_used_up())
-    before = earlier.units if earlier else {}
     changed = {key: place for key, place in design.units.items() if before.get(key) != place}
     return Plan(items, design.model_copy(update={"units": changed}), census, notes)
 
@@ -135,37 +144,54 @@ def _survey(pool: Pool, known: Knowledge, earlier: Design | None) -> tuple[Censu
     Those are found by their texts too, in case a unit or a file has been renamed.
     """
     corpus = pool.corpus
-    by_text: dict[str, Role] = {}
-    roles: dict[str, Role] = {}
-    for name in known.sets:
-        role: Role = "test" if name == "test" else "train"
-        for document, docs in known.source_documents(name).items():
-            key = document_key(docs)
-            value = meta_of(docs[0]).get(corpus.unit or "", "")
-            by_text[key] = roles[lasting_key(value, document, key)] = role
+    of_source = list(_source_uses(known, corpus))
+    by_text = {key: role for key, _, role in of_source}
+    roles = {unit: role for _, unit, role in of_source}
     offered: dict[str, list[Passage]] = {}
-    for passage in _drawn_passages(known.rounds, corpus):
+    for passage in drawn_passages(known.rounds, corpus):
         offered.setdefault(passage.document_key, []).append(passage)
     census = Census()
-    for text in pool.read("Reading the pool", census):
+    for text in pool.survey(census, _source_texts(known, corpus)):
         if text.key in by_text:
             roles.setdefault(text.unit_at(0), by_text[text.key])
         for passage in offered.get(text.key, []):
             unit = text.unit_at(passage.start)
             if earlier and unit not in earlier.units and roles.get(unit) != "test":
                 roles[unit] = "test" if passage.role == "test" else "train"
+    by_name = {census.same_units.get(unit): role for _, unit, role in of_source}
+    for unit, name in census.same_units.items():
+        if name in by_name:
+            roles.setdefault(unit, by_name[name])
     return census, {key: role for key, role in roles.items() if key in census.units}
 
 
-def _drawn_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]:
-    """List the passages that were drawn with today's unit, since any fresh start."""
-    manifests = [each.manifest for each in rounds]
-    fitting = [each for each in manifests if each.design and each.design.fits(corpus)]
-    return [passage for manifest in fitting for passage in manifest.passages]
+def _source_texts(known: Knowledge, corpus: CorpusFile) -> Iterator[SourceText]:
+    for name in known.sets:
+        for docs in known.source_documents(name).values():
+            value = meta_of(docs[0]).get(corpus.unit or "", "")
+            yield SourceText(document_key(docs), "".join(doc.text for doc in docs), value)
+
+
+def _source_uses(known: Knowledge, corpus: CorpusFile) -> Iterator[Use]:
+    for name in known.sets:
+        for document, docs in known.source_documents(name).items():
+            key, value = document_key(docs), meta_of(docs[0]).get(corpus.unit or "", "")
+            yield key, lasting_key(value, document, key), "test" if name == "test" else "train"
+
+
+def _use(passage: Passage) -> Use:
+    return passage.document_key, passage.unit, "test" if passage.role == "test" else "train"
+
+
+def _as_of_today(passage: Passage, document: PoolText | None) -> Passage:
+    if document is None:
+        return passage
+    today = {"document_key": document.key, "unit": document.unit_at(passage.start)}
+    return passage.model_copy(update=today)
 
 
 def _test_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]:
-    return [passage for passage in _drawn_passages(rounds, corpus) if passage.role == "test"]
+    return [passage for passage in drawn_passages(rounds, corpus) if passage.role == "test"]
 
 
 def _seen(known: Knowledge) -> Seen:
@@ -217,4 +243,6 @@ def _notes(known: Knowledge, earlier: Design | None, design: Design, census: Cen
     roles = Counter(design.units[key][0] for key in census.units)
     if earlier is None or not census.units.keys() <= earlier.units.keys():
         notes.append(sentences.units_set_aside(roles["test"], roles.total()))
+        if census.copies.units:
+            notes.append(sentences.copies_in_the_pool(len(census.copies.units)))
     return notes

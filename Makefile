@@ -30,7 +30,7 @@ lowest:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/pip install uv
 	.venv-lowest/bin/uv pip install -p .venv-lowest --resolution lowest-direct --torch-backend cpu \
-		-e ".[transformers,inception,dask]"
+		-e ".[transformers,inception,parquet,dask]"
 	.venv-lowest/bin/uv pip install -p .venv-lowest -e ".[test]"
 	.venv-lowest/bin/python -m pytest -n 2 --dist loadfile
 

@@ -109,7 +109,7 @@ def read_corpus(
         lang: spaCy's code for the language.
         annotated: False reads only the texts and their metadata.
         format: The files' format, where it is not detected.
-        encoding: Their encoding, if not UTF-8, UTF-16 or Windows-1252.
+        encoding: Their encoding, where it is not detected.
         text: The column or key with the text. Two make pairs of texts.
         question: For qa, the column or key with the question.
         label: The column or metadata field with the class, number or answer.

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from ..corpus.convert import Conversion
 from ..corpus.convert import convert as convert_files
+from ..corpus.dataframes import as_path
 from ..corpus.ledger import Entry, Ledger
 from ..corpus.settings import CorpusFile, load_corpus_file, validated
 from ..files import read_csv, read_json
@@ -59,7 +60,7 @@ class Corpus:
 
 
 def convert(
-    source: str | Path | None = None,
+    source: str | Path | pd.DataFrame | None = None,
     *,
     corpus_file: str | Path | None = None,
     task: str | None = None,
@@ -86,7 +87,7 @@ def convert(
     """Read an annotated corpus, from `source` and `task` or from a corpus file.
 
     Args:
-        source: A file, folder, glob or zip.
+        source: A file, folder, glob or zip, or a DataFrame with a row for each text.
         corpus_file: A corpus file, which can hold every setting. The keywords override it.
         task: The task's name, such as "ner" or "textcat".
         lang: spaCy's code for the language. Without it, "xx".
@@ -99,7 +100,7 @@ def convert(
         metadata: Where more metadata come from, such as {"table": "books.csv"}.
         derive: New fields from old ones, such as {"decade": {"from": "year", "bins": 10}}.
         format: The files' format, where it is not detected.
-        encoding: Their encoding, if not UTF-8, UTF-16 or Windows-1252.
+        encoding: Their encoding, where it is not detected.
         sheet: The sheet of a workbook.
         layer: The annotation layer, where a file has several.
         divide_at: The TEI element that holds each of a file's many texts, such as "u".
@@ -111,7 +112,7 @@ def convert(
     """
     keys = {name: value for name, value in locals().items() if name in CorpusFile.model_fields}
     if source is not None:
-        keys["source"] = str(source)
+        keys["source"] = as_path(source)
     if corpus_file is None:
         settings = validated(CorpusFile, keys)
     else:

@@ -82,6 +82,7 @@ def read(tmp_path, name, content):
         (["กรุงเทพ", "มหานคร และ"], "กรุงเทพมหานคร และ"),
         (["大韓", "民國은 나라"], "大韓 民國은 나라"),
         (["上海", "Daily"], "上海 Daily"),
+        (["at\xa0noon"], "at noon"),
     ],
 )
 def test_a_broken_word_is_joined_and_nothing_else(tmp_path, lines, text):
@@ -394,3 +395,9 @@ def test_classes_may_come_from_pages_and_plain_texts_together(tmp_path):
     assert [(r.text, r.meta["folder"]) for r in found] == list(
         zip("abc", ["poor", "poor", "rates"], strict=True)
     )
+
+
+def test_hocr_with_endless_nesting_is_refused(tmp_path):
+    content = f"<html><div class='ocr_page'>{'<span>a' * 1500}</div></html>"
+    with pytest.raises(InputError, match="never closed"):
+        text_of(tmp_path, content, "p.hocr")

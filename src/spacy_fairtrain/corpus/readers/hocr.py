@@ -8,6 +8,7 @@ from lxml import etree
 
 from ..sources import SourceFile
 from .base import Format
+from .html import parse_html
 from .ocr import PageReader
 from .ocr_layout import ASIDE, FOOTER, PAGE_NUMBER, RUNNING_HEAD, Block, Line, Page
 from .ocr_text import join_words
@@ -29,11 +30,14 @@ _CHOICES = re.compile(r"lstm_choices_|timestep|choice_|symbol_")
 
 
 def _pages(file: SourceFile, options: ReadOptions) -> Iterator[Page]:
-    parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True)
     for markup in _markup_by_page(file):
-        for element in etree.fromstring(markup.encode(), parser).iter(etree.Element):
+        for element in parse_html(markup, file).iter(etree.Element):
             if "ocr_page" in _classes(element):
-                yield _PageWalk(element).page
+                try:
+                    yield _PageWalk(element).page
+                except RecursionError:
+                    problem = "Hundreds of elements are opened and never closed."
+                    raise file.error(problem, "Export or download the file again.") from None
 
 
 def _markup_by_page(file: SourceFile) -> Iterator[str]:
@@ -64,9 +68,7 @@ def _classes(element: Any) -> set[str]:
 
 
 def _is_rejected(element: Any) -> bool:
-    """Tell a comment, or a reading that the engine considered and did not choose."""
-    if not isinstance(element.tag, str):
-        return True
+    """Tell a reading that the engine considered and did not choose, or code."""
     return element.tag in ("del", "script", "style") or bool(_CHOICES.match(element.get("id", "")))
 
 

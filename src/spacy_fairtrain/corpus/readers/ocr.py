@@ -4,8 +4,11 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 from statistics import fmean
+
+from tqdm import tqdm
 
 from ...errors import InputError
 from ..ledger import LEFT_OUT, REPAIRED
@@ -66,16 +69,18 @@ class _Corpus:
     def __init__(self, files: Sequence[SourceFile], options: ReadOptions) -> None:
         self.files, self.options = files, ReadOptions(task=options.task, annotated=False)
         self.volumes = Volumes(files, lambda file: ocr_format(file) is not None)
-        self._spellings: Spellings | None = None
 
     def count(self, spelling: str) -> int:
-        if self._spellings is None:
-            self._spellings = Spellings()
-            for page in self._pages():
-                self._spellings.add(line.text for block in page.blocks for line in block.lines)
-                if self._spellings.words > SAMPLE_WORDS:
-                    break
         return self._spellings.counts[spelling]
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        spellings, purpose = Spellings(), "Looking for words with a hyphen"
+        for page in tqdm(self._pages(), purpose, unit=" pages", disable=None, delay=1, leave=False):
+            spellings.add(line.text for block in page.blocks for line in block.lines)
+            if spellings.words > SAMPLE_WORDS:
+                break
+        return spellings
 
     def _pages(self) -> Iterator[Page]:
         """Yield pages from all over the corpus, in an order that more files hardly change."""

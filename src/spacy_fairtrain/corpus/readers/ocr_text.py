@@ -78,7 +78,7 @@ class PageText:
         self.text = "".join(self._pieces)
 
     def _add(self, line: Line, gap: str, *, may_join: bool) -> None:
-        words = line.text.strip()
+        words = line.text.strip().replace("\xa0", " ")
         is_joined = self._pieces and may_join and self._join_broken_word(words, gap)
         if not self._pieces or is_joined or (gap == " " and self._runs_on(words)):
             gap = ""

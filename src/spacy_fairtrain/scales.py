@@ -5,7 +5,7 @@ Whether 1111 is a year or a placeholder shows only beside the field's other valu
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from .dates import Period, parse_bare_century, parse_date
@@ -201,8 +201,25 @@ def label_numbers(
         return parse_numbers(values, decimal), {}
     places = scale.places.items()
     numbers = {value: place.middle for value, place in places if place.length <= _LONGEST_LABEL}
-    unknown = {value: "is not known" for value in values if is_no_value(value)}
-    return numbers, unknown | {v: why for v, why in scale.unknown.items() if why == PLACEHOLDER}
+    return numbers, unknown_dates(values, decimal)
+
+
+def unknown_dates(values: Collection[str], decimal: str | None) -> dict[str, str]:
+    """If a field holds dates, return those that only say "unknown", and how that shows."""
+    scale = evident_scale(values, decimal)
+    if scale is None or not scale.is_dates:
+        return {}
+    unknown = {value: "is not known" for value in values if value.strip() and is_no_value(value)}
+    return unknown | {value: why for value, why in scale.unknown.items() if why == PLACEHOLDER}
+
+
+def evident_scale(values: Iterable[str], decimal: str | None) -> Scale | None:
+    """Read a field that nobody has called a scale, if it is one."""
+    try:
+        scale = Scale(values, decimal)
+    except InputError:  # an unclear decimal mark, which does no harm to the names of groups
+        return None
+    return scale if scale.is_evident else None
 
 
 def require_scale(name: str, values: Iterable[str], decimal: str | None) -> Scale:

@@ -91,6 +91,12 @@ def test_the_bins_of_a_conversion_stand_in_an_audit_unless_it_is_given_others(tm
     assert groups(bins={"date": 10}) == set(EXPECTED) - {""}
 
 
+def test_a_placeholder_among_a_few_years_is_no_group():
+    frame = pd.DataFrame({"gold": "a", "pred": "a", "year": ["1914", "1915", "1111", "n.d."]})
+    groups = audit_table(frame, gold="gold", predicted="pred", groups=["year"]).groups
+    assert dict(groups[["group", "items"]].to_numpy()[1:]) == {"1914": 1, "1915": 1, "(missing)": 2}
+
+
 def drifting(years):
     rng = np.random.default_rng(0)
     errors = np.linspace(1, 5, len(years)) + rng.random(len(years))

@@ -20,7 +20,7 @@ from .counts import Items
 from .fields import read_fields
 from .groups import Coded, Options, coded, unit_codes
 from .intervals import Array
-from .labels import check_labels_meet
+from .labels import check_labels_meet, refuse_other_names
 from .mentions import MentionGroup, group_mentions, named_apart
 from .result import Audit
 
@@ -95,10 +95,9 @@ def audit_examples(
     kind = get_task(task).with_settings(
         matching=matching, spans_key=spans_key, person_labels=person_labels
     )
+    kind.require_matching(matching)
     notes: list[str] = []
     scored = scorable(examples, kind, notes)
-    if matching != "exact" and not kind.has_setting("matching"):
-        notes.append(auditing.matching_has_no_effect(task))
     docs = [example.reference for example in scored]
     columns = {name: metadata_column(docs, name) for name in options.fields(groups)}
     unit_names = _unit_names(docs, unit)
@@ -113,6 +112,8 @@ def audit_examples(
     if kind.has_labels and not kind.numeric:
         known = {label for example in scored for label in example.predicted.cats}
         _check_labels(counts, known if kind.level == "text" else set(), notes)
+        if training_names is None and kind.level != "text":  # or else it learnt the gold's labels
+            refuse_other_names(counts.confusion)
     if positive is not None:
         _keep_one_label(counts, str(positive))
     attributes, fields = read_fields(columns, groups, unit_names, None, options, notes)

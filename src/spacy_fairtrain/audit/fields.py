@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..errors import InputError
 from ..notes import beyond_groups as sentences
-from ..scales import FAR_OFF, TOO_VAGUE, Scale, by_reason, require_scale
+from ..scales import FAR_OFF, TOO_VAGUE, Scale, by_reason, evident_scale, require_scale
 from ..values import find_name, require_name
 from .groups import Coded, Options, as_names, make_groups
 from .intervals import Array
@@ -89,12 +88,9 @@ def _scales(
 
 
 def _scale_if_ordered(values: Iterable[str], decimal: str | None) -> Scale | None:
-    try:
-        scale = Scale(values, decimal)
-    except InputError:  # an unclear decimal mark, which does no harm to the names of groups
-        return None
-    has_steps = len({place.middle for place in scale.places.values()}) >= _FEWEST_STEPS
-    return scale if scale.is_evident and has_steps else None
+    scale = evident_scale(values, decimal)
+    steps = {place.middle for place in scale.places.values()} if scale else set()
+    return scale if len(steps) >= _FEWEST_STEPS else None
 
 
 def _follows(scale: Array, other: Array) -> bool:

@@ -12,7 +12,7 @@ from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
 from ..errors import InputError, listing, unknown
 from ..metrics import ALL
 from ..notes import auditing
-from ..scales import by_reason
+from ..scales import by_reason, unknown_dates
 from ..values import common_spellings, require_name, spelling_key
 from .intervals import Array
 
@@ -174,15 +174,17 @@ def _settled(
     counts = column.counts(weights)
     if bins is None and not column.unbinned and (bins := automatic_bins(counts, decimal)):
         notes.append(auditing.binned(name, len(counts)))
+    reasons: dict[str, str] = {}
     if bins is None:
         spellings = common_spellings(counts)
         if changed := {old: new for old, new in spellings.items() if new and old != new}:
             notes.append(auditing.group_spellings_joined(name, changed))
+        reasons = {} if column.unbinned else unknown_dates(counts, decimal)
+        spellings |= dict.fromkeys(reasons, "")
     else:
-        reasons: dict[str, str] = {}
         spellings = bin_values(name, list(counts), bins, decimal, reasons)
-        for reason, values in by_reason(reasons, counts).items():
-            notes.append(auditing.counted_as_missing(name, values, reason))
+    for reason, values in by_reason(reasons, counts).items():
+        notes.append(auditing.counted_as_missing(name, values, reason))
     return column.renamed([spellings[value] or MISSING for value in column.names])
 
 

@@ -1,16 +1,18 @@
 """Making sure that the gold and the predicted labels mean the same things."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError, listing, unknown
 from ..notes import auditing
 from ..replies import NO_LABEL
+from ..tasks.counts import NONE
 from ..values import common_spellings, spelling_key
 from .groups import as_text
 
 _OTHER_NOTATION = {"0": "false", "1": "true", "false": "0", "true": "1"}
+_FEWEST_TO_TELL = 5
 _FRACTION = re.compile(r"0?[.,]\d*[1-9]\d*([eE]-\d+)?")
 
 
@@ -57,6 +59,23 @@ def check_labels_meet(gold: set[str], predicted: set[str], notes: list[str]) -> 
         notes.append(
             auditing.labels_not_in_gold(sorted(predicted - gold), sorted(gold - predicted))
         )
+
+
+def refuse_other_names(confusion: Sequence[tuple[str, str, float]]) -> None:
+    """Refuse a label that only the system has, if it mostly stands where one only the gold has."""
+    in_gold, predicted = defaultdict[str, float](float), defaultdict[str, float](float)
+    for gold, given, count in confusion:
+        in_gold[gold] += count
+        predicted[given] += count
+    for gold, given, count in confusion:
+        are_strangers = gold not in predicted and given not in in_gold and NONE not in (gold, given)
+        if are_strangers and count >= _FEWEST_TO_TELL and 2 * count > predicted[given]:
+            raise InputError(
+                f"The system never says {gold!r}, and the gold never {given!r}, but most of its "
+                f"{given!r} are the gold's {gold!r}. They would all count as errors.",
+                f"Rename one, or leave it out (on the command line, --rename-predicted "
+                f"{given}={gold} or --rename-predicted {given}=).",
+            )
 
 
 def _refuse_scores(gold: Counter[str], predicted: Counter[str]) -> None:

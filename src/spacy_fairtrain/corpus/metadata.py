@@ -214,7 +214,8 @@ def settle_groups(
 
 
 def require_audit_fields(records: Sequence[Record], corpus: CorpusFile, file: object) -> None:
-    """Refuse now, and not after the training, a field that the audit could not use."""
+    """Refuse now, and not after the training, a field or setting that the audit could not use."""
+    corpus.task_kind.require_matching(corpus.matching)
     fields = fields_of(records)
     for name in (*corpus.trends, *corpus.adjust_for):
         if find_name(name, [corpus.label or ""]) and not find_name(name, fields):

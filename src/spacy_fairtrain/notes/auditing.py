@@ -68,7 +68,7 @@ def counted_as_missing(attribute: str, counts: Mapping[str, int], reason: str) -
 def labels_not_in_gold(labels: Sequence[str], never_predicted: Sequence[str]) -> str:
     sentence = f"Predicted but in no gold annotation, and so always wrong: {listing(labels)}."
     if never_predicted:
-        sentence += f" {listing(never_predicted)} is never predicted: are these the same?"
+        sentence += f" Never predicted: {listing(never_predicted)}."
     return sentence
 
 
@@ -90,11 +90,6 @@ def no_mention_has_value(attribute: str) -> str:
 @note_kind
 def overlap_counts() -> str:
     return "A span counts as found if it overlaps a gold span of its label, one to one."
-
-
-@note_kind
-def matching_has_no_effect(task: str) -> str:
-    return f"`matching` has no effect, since it is for spans and the task is {task}."
 
 
 @note_kind

@@ -92,6 +92,12 @@ class Task(ABC):
     def has_setting(self, name: str) -> bool:
         return any(field.name == name for field in fields(self))
 
+    def require_matching(self, matching: str) -> None:
+        if matching != "exact" and not self.has_setting("matching"):
+            raise InputError(
+                f"`matching` is for spans, and the task is {self.name}.", "Leave it out."
+            )
+
     # Annotations on a Doc
 
     @abstractmethod

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..values import find_any_name
 from .ledger import Ledger
 from .readers import all_formats
+from .readers.ocr import is_ocr
 from .readers.options import ReadOptions
 from .readers.word_lists import WORD_NAMES
 from .sources import SourceFile
@@ -69,6 +70,13 @@ def _having(detected: Detected, *names: str) -> list[SourceFile]:
     return [file for file, name in detected.items() if name in names]
 
 
+def _bare_formats(options: ReadOptions) -> list[str]:
+    """List the formats whose files bring nothing but their text, as documents do."""
+    if options.wants_spans or options.wants_tags:
+        return [_TEXTS]
+    return [_TEXTS, *(name for name, format in all_formats().items() if is_ocr(format))]
+
+
 def _about_the_corpus(detected: Detected, options: ReadOptions) -> _Strays:
     for file in _having(detected, *_DOCUMENTS):
         is_saved_with_a_page = any(
@@ -91,8 +99,8 @@ def _beside_other_formats(detected: Detected, options: ReadOptions) -> _Strays:
         for file in _having(others, _PARQUET):
             yield file, "file", _passed_over(file)
             del others[file]
-    texts = _having(others, _TEXTS)
-    kinds = set(others.values()) - {_TEXTS}
+    texts = _having(others, *_bare_formats(options))
+    kinds = set(others.values()) - set(_bare_formats(options))
     if not documents or not kinds:
         return
     if kinds == {"tei"} and not options.annotated:
@@ -117,7 +125,7 @@ def _holds_texts(table: SourceFile, options: ReadOptions) -> bool:
 
 def _beside_texts(detected: Detected, options: ReadOptions) -> _Strays:
     """Find a page or two among plain texts, and a codebook above the folders of the classes."""
-    texts, documents = _having(detected, _TEXTS), _having(detected, *_DOCUMENTS)
+    texts, documents = _having(detected, *_bare_formats(options)), _having(detected, *_DOCUMENTS)
     if len(documents) > len(texts):
         return
     depth = min(len(file.path.parts) for file in texts) if texts else 0

@@ -118,7 +118,7 @@ class _Text:
 def _reason_to_leave_out(element: Any) -> str:
     if reason := _BY_TAG.get(element.tag):
         return reason
-    if not element.attrib:
+    if not element.attrib or element.tag in ("html", "body"):  # which a script may hide at first
         return ""
     style = element.get("style", "").replace(" ", "").lower()
     if "display:none" in style or "visibility:hidden" in style or "hidden" in element.attrib:

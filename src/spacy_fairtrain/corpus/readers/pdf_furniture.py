@@ -1,6 +1,7 @@
 """Finding a PDF's running heads and page numbers: what recurs at the edges, outside the text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
@@ -34,6 +35,12 @@ class _Row(NamedTuple):
 
 def take_furniture(pages: Sequence[PdfPage]) -> Iterator[tuple[str, str]]:
     """Take them off the pages, and yield the words of each with its role."""
+    stamps = Counter(re.sub(r"\d+", "", page.sideways) for page in pages)
+    for page in pages:
+        is_stamp = stamps[re.sub(r"\d+", "", page.sideways)] > max(1, len(pages) / 2)
+        if page.sideways and is_stamp:
+            yield page.sideways, "stamp in the margin"
+            page.sideways = ""
     heights = [line.box.height for page in pages for line in page.lines]
     usual = median(heights) if heights else 0
     for role in (RUNNING_HEAD, FOOTER):
@@ -54,7 +61,8 @@ def take_furniture(pages: Sequence[PdfPage]) -> Iterator[tuple[str, str]]:
             for row in own:
                 number = _NUMBER.fullmatch(row.text)
                 is_low = number and (not number[1].isdecimal() or int(number[1]) <= len(pages))
-                is_alone = is_low and role == FOOTER and row is own[0]
+                # At the top, a number may be that of a chapter.
+                is_alone = is_low and row is own[0] and (role == FOOTER or row.text.islower())
                 if is_alone or (row in recurring and row.depth < text_area - row.height / 2):
                     page.lines = [line for line in page.lines if line not in row.lines]
                     yield row.text, PAGE_NUMBER if number else role

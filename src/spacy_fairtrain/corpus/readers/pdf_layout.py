@@ -32,7 +32,14 @@ class PdfLine:
 
     @cached_property
     def text(self) -> str:
-        return join_words(word.text for word in self.words)
+        """With a tab between the cells of a table."""
+        cells = [[self.words[0].text]]
+        for one, other in pairwise(self.words):
+            gap = max(other.box.left - one.box.right, one.box.left - other.box.right)
+            if gap > 2.5 * self.box.height and not _RIGHT_TO_LEFT.search(one.text + other.text):
+                cells.append([])
+            cells[-1].append(other.text)
+        return "\t".join(map(join_words, cells))
 
     @cached_property
     def box(self) -> Box:
@@ -46,6 +53,8 @@ class PdfLine:
 class PdfPage:
     lines: list[PdfLine]
     box: Box
+    sideways: str = ""
+    """The words that run another way than the rest, as a stamp in the margin does."""
     is_picture: bool = False
     problem: str = ""
 
@@ -206,6 +215,8 @@ def paragraphs_of(pages: Sequence[PdfPage]) -> list[Block]:
                     blocks.append(Block(own))
                     open_block = blocks[-1]
                 open_height = height
+        if page.sideways:
+            blocks.append(Block([Line(page.sideways)], ASIDE))
     return blocks
 
 
@@ -222,6 +233,9 @@ def _goes_on(block: Block, line: Line, its_height: float, height: float) -> bool
 
 
 def _divided(column: Column, pitch: float) -> list[Column]:
+    is_list = all(len(line.words) <= 3 and line.text[0].isupper() for line in column)
+    if is_list and len(column) > 3:
+        return [[line] for line in column]
     paragraphs = [[column[0]]]
     for place, (line, below) in enumerate(pairwise(column)):
         near = column[max(0, place - 2) : place + 4]
@@ -239,6 +253,8 @@ def _ends_paragraph(line: PdfLine, below: PdfLine, column: Box, pitch: float) ->
         return True
     if is_lower or line.text.endswith("-"):
         return False
+    if "\t" in line.text and "\t" in below.text:
+        return True
     if _RIGHT_TO_LEFT.search(line.text):
         room, indent = line.box.left - column.left, line.box.right - below.box.right
     else:

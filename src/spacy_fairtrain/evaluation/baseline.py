@@ -9,8 +9,8 @@ from ..audit.contrast import Scores
 from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
 from ..doc_data import drawn
+from ..errors import InputError
 from ..metrics import ALL
-from ..notes import auditing
 
 _FEWEST_TO_TELL = 30
 
@@ -42,21 +42,27 @@ def _compared(model: Scores, trivial: Scores) -> dict[str, Any]:
     }
 
 
-def signs_of_a_name_list(by_list: Sequence[Example], corpus: CorpusFile) -> list[str]:
-    """Warn if a list of the training names is all but flawless, as it never is on people's work.
+def refuse_machine_labels(by_list: Sequence[Example], corpus: CorpusFile) -> None:
+    """Stop if a list of the training names is all but flawless, as it seldom is on people's work.
 
     A list that made the labels marks every occurrence, so its precision gives it away even where
     the test set has names that the training set lacks.
     """
     from_sources = [example for example in by_list if not drawn(example.reference)]
-    if not from_sources:
-        return []
+    if not from_sources or corpus.labelled_by == "people":
+        return
     counts = corpus.task_kind.count(from_sources).blocks[0].counts
     right, false, missed = (int(counts[name].sum()) for name in ("tp", "fp", "fn"))
     if right < _FEWEST_TO_TELL:
-        return []
+        return
     precision, recall = right / (right + false), right / (right + missed)
     f_score = 2 * right / (2 * right + false + missed)
     if f_score >= 0.95 or (precision >= 0.98 and recall >= 0.75):
-        return [auditing.looks_machine_labelled(precision, recall)]
-    return []
+        raise InputError(
+            "This source looks machine-labelled. A plain list of the training set's names finds "
+            f"{recall:.0%} of the test set's, and {precision:.0%} of what it marks is annotated. "
+            "A score on such labels shows only how well a model imitates the list.",
+            "If a list or a program made them, move them from `source` to `unchecked` in the "
+            "corpus file, name the texts as the `pool`, and annotate a test sample with the step "
+            "`suggest`. If people read every text, set `labelled_by: people`.",
+        )

@@ -27,7 +27,7 @@ from ..outputs import PREDICTIONS
 from ..tasks import Task, all_tasks
 from ..tasks.weighted_scores import weights_of
 from ..training.changes import read_pairs
-from .baseline import against_baseline, signs_of_a_name_list
+from .baseline import against_baseline, refuse_machine_labels
 from .correlation import correlation_note, correlation_rows
 from .held_out import HeldOut, predict_examples
 from .texts import passage_rows, prediction_rows
@@ -129,7 +129,7 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     if knows_training:
         by_baseline = scorable((each for part in parts for each in part.baseline(task)), task, [])
         if task.level == "span":
-            audit.notes[:0] = signs_of_a_name_list(by_baseline, corpus)
+            refuse_machine_labels(by_baseline, corpus)
         baseline = scores["baseline"] = against_baseline(examples, by_baseline, audit, corpus, rare)
         if not baseline.get("lead", baseline)["is_beaten"]:
             audit = without_conclusions(audit)

@@ -141,17 +141,6 @@ def chosen_passages_scored(count: int) -> str:
 
 
 @note_kind
-def looks_machine_labelled(precision: float, recall: float) -> str:
-    return (
-        "WARNING: this corpus looks machine-labelled. A plain list of the training set's names "
-        f"finds {recall:.0%} of the test set's, and {precision:.0%} of what it marks is annotated. "
-        "If a list or a program made the labels, these scores show only how well the model "
-        "imitates it. Then move them from `source` to `unchecked` in the corpus file, name the "
-        "texts as the `pool`, and annotate a test sample with the step `suggest`."
-    )
-
-
-@note_kind
 def too_rare_to_learn(labels: Sequence[str]) -> str:
     return (
         f"{len(labels):,} label(s) have fewer than five training texts, too few to learn. They "

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+from spacy.training import Example
 
 from ..components.loading import load_model
 from ..console import bullets
 from ..corpus.settings import SPLITS
+from ..evaluation.baseline import refuse_machine_labels
+from ..evaluation.held_out import HeldOut
 from ..experiments import compare as comparing
 from ..experiments import crossval, curve
 from ..experiments import mitigate as remedies
@@ -94,9 +97,17 @@ def compare(run: Run) -> Experiment:
     return Experiment(table, [terminal.comparison_text(table), f"The report is {page}"])
 
 
+def _require_gold(run: Run) -> None:
+    """Stop where `evaluate` would, in the steps that give scores without it."""
+    if (task := run.corpus.task_kind).level == "span":
+        held_out = HeldOut([Example(doc, doc) for doc in run.docs("test")], run.docs("train"))
+        refuse_machine_labels(held_out.baseline(task), run.corpus)
+
+
 def learning_curve(run: Run) -> Experiment:
     """Train on growing shares of the training set, to see whether more annotation would help."""
     run.recipe.require_learning("curve")
+    _require_gold(run)
     folder = run.output / "curve"
     table, advice = curve.learning_curve(
         run.docs("train"),
@@ -115,6 +126,7 @@ def learning_curve(run: Run) -> Experiment:
 
 def probe(run: Run) -> Experiment:
     """Swap names and words, or damage the test texts, and measure what the model does."""
+    _require_gold(run)
     nlp = load_model(run.output / "model-best", gpu_id=run.gpu_id)
     table = probing.probe(nlp, run.docs("test", nlp.vocab), run.corpus, run.seed)
     path = run.output / "probe.csv"
@@ -126,6 +138,7 @@ def probe(run: Run) -> Experiment:
 def mitigate(run: Run) -> Experiment:
     """Try remedies for a gap, and show what each gains and costs."""
     run.recipe.require_learning("mitigate")
+    _require_gold(run)
     folder = run.output / "mitigate"
     table, conclusions = remedies.mitigate(
         run.output / "model-best",

@@ -11,6 +11,7 @@ from helpers import Project, write_jsonl
 from invented import LEXICON, prose, write_table
 
 from spacy_fairtrain import InputError, api, cli
+from spacy_fairtrain.corpus.splitting import split_corpus
 from spacy_fairtrain.files import read_csv, read_json
 from spacy_fairtrain.unit_fields import unit_fields
 from spacy_fairtrain.unit_names import same_names
@@ -81,6 +82,17 @@ def test_a_corpus_file_that_is_silent_on_the_unit_stops(tmp_path, field):
         api.split(api.convert(path, task="textcat"))
     sets = api.split(api.convert(path, task="textcat", unit="None"), shares=(0.6, 0.2, 0.2))
     assert len({doc.user_data["unit"] for doc in sets.test}) == len(sets.test)
+
+
+def test_a_unit_that_parts_the_authors_who_fix_the_label_stops(tmp_path):
+    rows = [{"text": f"t{n}", "label": "ab"[n % 2], "author": n % 10, "book": n} for n in range(60)]
+    corpus = api.convert(write_jsonl(tmp_path / "a.jsonl", rows), task="textcat", unit="book")
+    with pytest.raises(InputError, match="`unit: author`.*shared_units: keep"):
+        api.split(corpus)
+    kept = corpus.settings.changed(split={"shared_units": "keep"})
+    assert "largely fixed by author" in " ".join(
+        split_corpus(corpus.docs, kept, 0).summary["notes"]
+    )
 
 
 def test_an_author_who_is_the_label_is_no_unit(tmp_path):

@@ -19,13 +19,20 @@ _FEWEST_SOURCES = 6
 
 
 def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> list[str]:
-    """Warn of authors that the chosen unit does not keep whole and, with no unit, of groups too."""
-    authors = list(filter(names_an_author, _fields(docs)))
-    fields = dict.fromkeys([*authors, *([] if corpus.unit else corpus.groups)])
+    """Warn of authors whom the corpus file lets into several sets, and with no unit of groups."""
+    authors = authors_that_fix_the_label(docs, corpus)
+    groups = _shares_fixed([] if corpus.unit else corpus.groups, docs, corpus.task_kind)
     return [
         sentences.label_follows(name, share, is_author=name in authors)
-        for name, share in _shares_fixed(fields, docs, corpus.task_kind).items()
+        for name, share in (authors | groups).items()
     ]
+
+
+def authors_that_fix_the_label(docs: Sequence[Doc], corpus: CorpusFile) -> dict[str, float]:
+    """Find the fields of authors who each have their label, and whom no unit keeps whole."""
+    if names_an_author(corpus.label or ""):  # to recognise them is the task
+        return {}
+    return _shares_fixed(filter(names_an_author, _fields(docs)), docs, corpus.task_kind)
 
 
 def fields_that_fix_the_label(docs: Sequence[Doc], corpus: CorpusFile) -> dict[str, float]:
@@ -42,10 +49,9 @@ def fields_that_fix_the_label(docs: Sequence[Doc], corpus: CorpusFile) -> dict[s
         values = {meta_of(doc).get(name, "") for doc in docs} - {""}
         is_measure = task.numeric and all(re.search(r"\d{4}|^[\d.,]+$", each) for each in values)
         is_many = len(values) >= max(_FEWEST_SOURCES, 2 * labels)
-        is_author = names_an_author(name) and not names_an_author(corpus.label or "")
-        if is_author or (is_many and not is_measure and name not in corpus.groups):
+        if is_many and not is_measure and name not in corpus.groups:
             fields.append(name)
-    return _shares_fixed(fields, docs, task)
+    return authors_that_fix_the_label(docs, corpus) | _shares_fixed(fields, docs, task)
 
 
 def _fields(docs: Sequence[Doc]) -> list[str]:

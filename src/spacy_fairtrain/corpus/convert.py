@@ -237,7 +237,7 @@ def _read_sources(
         ledger.caution(
             "", "setting", name, f"the header path for {name!r} finds nothing in any file"
         )
-    derive_attributes(records, settings, origin)
+    derive_attributes(records, settings, origin, ledger)
     if annotated and settings.task_kind.level == "text":
         take_labels_from_metadata(records, settings)
     ledger.read += sum(len(record.annotations) for record in records)

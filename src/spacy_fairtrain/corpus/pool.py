@@ -13,10 +13,12 @@ from tqdm import tqdm
 from ..bins import MISSING, Bins, automatic_bins, bin_values
 from ..cutting import count_words
 from ..errors import InputError
+from ..scales import by_reason
 from ..unit_names import same_names
 from ..values import common_spellings, find_name, require_name, spelling_key, tidy
 from .dealing import too_many_groups
-from .ledger import Entry
+from .ledger import NOTED, Entry
+from .metadata import missing_because
 from .near_copies import CopyFinder
 from .pool_copies import CopySearch, PoolCopies
 from .records import Record
@@ -192,7 +194,11 @@ class Pool:
             is_derived = find_name(attribute, corpus.derive)
             if not is_derived and (bins := automatic_bins(counts, corpus.decimal)):
                 census.bins[attribute] = bins
-                groups = bin_values(attribute, list(counts), bins, corpus.decimal)
+                unknown: dict[str, str] = {}
+                groups = bin_values(attribute, list(counts), bins, corpus.decimal, unknown)
+                for reason, values in by_reason(unknown, counts).items():
+                    remark = ("metadata", NOTED, missing_because(attribute, reason, values))
+                    census.remarks[remark] += sum(values.values())
             census.group_names[attribute] = groups
             if (count := len(set(groups.values()))) > corpus.max_groups:
                 raise too_many_groups(attribute, count, corpus.max_groups)

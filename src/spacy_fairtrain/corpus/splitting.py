@@ -64,8 +64,8 @@ def split_corpus(
     sources = list(filter(is_from_source, docs))
     require_a_decision(sources, corpus)
     given = given_sets(sources, corpus) if sources else None
-    if given is None and corpus.split.shared_units:
-        raise InputError("`split.shared_units` is for a given split.", "Leave it out.")
+    if given is None and corpus.split.shared_units == "leave_out":
+        raise InputError("`shared_units: leave_out` is for a given split.", "Leave it out.")
     parts = _parts([], [])
     if given is not None:
         parts = _follow(given, sources, corpus, seed, unit, notes)

@@ -9,7 +9,7 @@ from ..doc_data import meta_of
 from ..errors import InputError
 from ..unit_fields import names_an_author, unit_fields
 from ..unit_names import same_names
-from .confounds import fields_that_fix_the_label
+from .confounds import authors_that_fix_the_label, fields_that_fix_the_label
 from .settings import SPLITS, CorpusFile
 from .units import by_document
 
@@ -63,7 +63,16 @@ def _in_order(values: Values) -> list[str]:
 
 
 def require_a_decision(docs: Sequence[Doc], corpus: CorpusFile) -> None:
-    """Stop if the corpus file is silent on the unit, and a field shows that it must not be."""
+    """Stop if a field shows that the units would leak, and the corpus file is silent on that."""
+    if corpus.unit and corpus.split.shared_units != "keep":
+        for author, share in authors_that_fix_the_label(docs, corpus).items():
+            raise InputError(
+                f"The label is largely fixed by the {author} ({share:.0%} of its variation), and "
+                f"one {author} has several of the units. A model would only learn to recognise "
+                "that, and score too well.",
+                f"Set `unit: {author}` in the corpus file. If the scores need not hold for any "
+                "others, set `split: {shared_units: keep}`.",
+            )
     if corpus.has_decided_on_a_unit:
         return
     if field := best_unit(values_in(docs, corpus)):

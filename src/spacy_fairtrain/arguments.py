@@ -153,7 +153,7 @@ def add_count_arguments(parser: ArgumentParser) -> None:
 
 def _add_groups(add: _Add) -> None:
     add("group", "NAME", "an attribute to compare by", action="extend", nargs="+", default=[])
-    add("unit", "NAME", "what must stay whole, such as the author")
+    add("unit", "NAME", "what must stay whole, such as the author; or none")
 
 
 def _add_bins(add: _Add, add_repeated: _Add) -> None:

@@ -107,10 +107,14 @@ def _request(args: argparse.Namespace) -> "Request":
     from .systems.request import Request, name_systems
 
     task = get_task(args.task or "textcat").with_settings(pairs=len(args.text) > 1)
+    keys = _corpus_keys(args)
+    if keys.get("unit", "").lower() == "none":
+        del keys["unit"]
     return Request(
         task=task,
         systems=name_systems(args.predicted, args.model),
-        corpus=_corpus_keys(args),
+        corpus=keys,
+        has_decided_on_a_unit=bool(args.unit),
         options=_options(
             args,
             reference=_pairs(args.reference, "reference"),
@@ -161,7 +165,7 @@ def _count(args: argparse.Namespace) -> None:
         gold=args.gold,
         predicted=args.predicted,
         groups=args.group,
-        unit=args.unit,
+        unit=None if (args.unit or "").lower() == "none" else args.unit,
         options=_options(args),
         encoding=args.encoding,
         sheet=args.sheet,

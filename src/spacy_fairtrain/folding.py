@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from .dates import parse_date
 from .replies import (
     ANSWER_KEYS,
     REMARK_KEYS,
@@ -27,6 +28,8 @@ _JOINT = re.compile(r"(?<=[^\W\d_])[\s_/\\-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_
 _AND = re.compile(r"[\s_]*&[\s_]*")
 _IN_A_LIST = re.compile(r"[,，、]|\sand\s")
 _USUAL_WORDS = 3
+_LONGEST_DATE = len("30 September 1820")
+_MOST_YEARS = 10
 
 
 class LabelFolder:
@@ -115,12 +118,16 @@ def labels_among(replies: Mapping[str, int], known: Collection[str], *, several:
 
 
 def numbers_in(replies: Iterable[str], decimal: str | None) -> dict[str, float]:
-    """Read the replies that give exactly one number, such as "**1820**" or "Year: 1820"."""
+    """Read the replies that give exactly one number, such as "**1820**" or "Year: c. 1820"."""
     distinct = set(replies)
     if len(plain := parse_numbers(distinct, decimal)) == len(distinct):
         return plain
     answers = {reply: list(map(_innermost, _answer_parts(reply))) for reply in distinct}
     numbers = parse_numbers({part for parts in answers.values() for part in parts}, decimal)
+    for part in {part for parts in answers.values() for part in parts} - numbers.keys():
+        date = parse_date(part) if len(part) <= _LONGEST_DATE else None
+        if date and date.length <= _MOST_YEARS:
+            numbers[part] = date.middle
     given = {
         reply: {numbers[part] for part in parts if part in numbers}
         for reply, parts in answers.items()

@@ -156,10 +156,17 @@ def test_a_copy_of_the_gold_is_not_scored_in_the_place_of_the_predictions(tmp_pa
 
 
 def test_a_number_is_read_from_a_reply_that_gives_exactly_one():
-    replies = ["**1820**", "Year: 1820.", '{"year": 1820, "confidence": 0.9}', "1</think>1820"]
-    assert numbers_in([*replies, "1820-1830", "1820\n1830", REFUSAL], None) == dict.fromkeys(
-        replies, 1820
-    )
+    replies = [
+        "**1820**",
+        "Year: 1820.",
+        "c. 1820",
+        "1820-06",
+        '{"year": 1820, "confidence": 0.9}',
+        "1</think>1820",
+    ]
+    assert numbers_in(
+        [*replies, "1820-1890", "before 1820", "1820\n1830", REFUSAL], None
+    ) == dict.fromkeys(replies, 1820)
 
 
 @pytest.mark.parametrize("route", ["column", "table", "corpus"])
@@ -348,3 +355,32 @@ def test_a_comparison_of_columns_is_weighted_as_each_audit_is(tmp_path):
     )
     scores = [each.tally().scores("accuracy").score(("(all)", "(all)")).value for each in systems]
     assert scores == pytest.approx([10 / 12, 3 / 12])
+
+
+def test_unchecked_numbers_are_read_from_replies(tmp_path):
+    replies = ["**1820**", "1790\n\nThe spelling is old.", REFUSAL, 1801]
+    rows = [{"text": f"Letter {n}.", "label": reply} for n, reply in enumerate(replies)]
+    keys = {"task": "regression", "unchecked": str(write(tmp_path / "llm.jsonl", rows))}
+    docs = convert(validated(CorpusFile, keys)).docs
+    assert [doc.cats["value"] for doc in docs] == [1820, 1790, 1801]
+
+
+@pytest.mark.parametrize(
+    ("task", "metric"),
+    [("textcat", "accuracy"), ("textcat_multilabel", "recall"), ("ner", "recall"), ("qa", "f1")],
+)
+def test_deleting_and_spoiling_predictions_shrinks_no_denominator(tmp_path, task, metric):
+    rng, gold, given = random.Random(0), [], []
+    for n in range(12):
+        name, label = ("Ada", "Tom")[n % 2], LABELS[n % 2]
+        gold.append({"id": n, "text": f"{name} wrote {n}."})
+        right = {"ner": [[0, 3, "PER"]], "qa": name}.get(task, label)
+        key = {"ner": "spans", "qa": "answer"}.get(task, "label")
+        gold[-1] |= {key: right, "question": "Who?"}
+        given.append({"id": n, "prediction": right})
+    rng.shuffle(given)
+    for row, spoilt in zip(given, [None, REFUSAL, "<think>Hm"], strict=False):
+        row["prediction"] = spoilt
+    files = write(tmp_path / "g.jsonl", gold), write(tmp_path / "p.jsonl", given[:-3])
+    audit = audited(files[0], "--task", task, "--predicted", files[1])
+    assert value(audit, metric) == 0.5 and "of 12 text(s) have no prediction" in notes(audit)

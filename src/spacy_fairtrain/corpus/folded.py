@@ -42,18 +42,18 @@ def fold_unchecked(records: Sequence[Record], settings: Reading, ledger: Ledger)
 
 
 def _respelt(annotation: Annotation, label: str) -> Annotation:
-    is_as_given = label in (annotation.label, *split_labels(annotation.label))
+    is_as_given = label in (annotation.label.removesuffix(".0"), *split_labels(annotation.label))
     repairs = [] if is_as_given else [f"a model's spelling was read as {label!r}"]
     return replace(annotation, label=label, repairs=[*annotation.repairs, *repairs])
 
 
 def _numbers(replies: Mapping[str, int], settings: Reading) -> Meanings:
     mapped = set(map(spelling_key, settings.labels))
-    usable = {
-        *numbers_in(replies, settings.decimal),
-        *(x for x in replies if spelling_key(x) in mapped),
-    }
-    return {reply: ([bare(reply)], []) if reply in usable else ([], [reply]) for reply in replies}
+    meanings: Meanings = {reply: ([], [reply]) for reply in replies}
+    for reply, number in numbers_in(replies, settings.decimal).items():
+        # A fraction keeps its decimal mark, which is read with those of the checked numbers.
+        meanings[reply] = [str(int(number)) if number.is_integer() else bare(reply)], []
+    return meanings | {reply: ([reply], []) for reply in replies if spelling_key(reply) in mapped}
 
 
 def _labels(replies: Mapping[str, int], records: Sequence[Record], settings: Reading) -> Meanings:

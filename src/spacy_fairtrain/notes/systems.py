@@ -157,3 +157,11 @@ def trained_texts_left_out(count: int, texts: int) -> str:
         f"{count:,} of {texts:,} text(s) were not scored, because a model was trained on them "
         "(see --trained-texts)."
     )
+
+
+@note_kind
+def unit_taken(field: str) -> str:
+    return (
+        f"Texts with the same {field!r} count as one unit in the intervals. --unit names another "
+        "field, or `none`."
+    )

@@ -1,6 +1,7 @@
 """Auditing systems against a gold corpus, in any format that a project can read."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,7 +23,7 @@ from ..corpus.settings import CorpusFile, validated
 from ..corpus.sources import find_files
 from ..corpus.tokens import blank_language
 from ..corpus.units import assign_units, by_document
-from ..doc_data import SPANS_KEY
+from ..doc_data import SPANS_KEY, meta_of
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
 from ..notes import auditing
@@ -30,6 +31,7 @@ from ..notes import systems as sentences
 from ..tasks import Task
 from ..values import find_name, require_name
 from .comparison import Tallied
+from .default_unit import default_unit, possible_units
 from .examples import make_examples, share_tokens
 from .fitting import align, fit, require_shared_labels
 from .missing import texts_to_score
@@ -72,7 +74,7 @@ def score_on_corpus(request: Request) -> list[Scored]:
         share_tokens(gold, systems, nlp, task)
 
     conversion = convert(corpus, nlp=nlp, prepare=prepare)
-    unit, notes = assign_units(conversion.docs, corpus.unit, task)
+    unit, notes = settle_units(conversion.docs, corpus, request)
     if only := list(request.fitting.only):
         _keep_labels(conversion.docs, only, task)
         notes.append(sentences.only_these_labels(only))
@@ -89,6 +91,18 @@ def score_on_corpus(request: Request) -> list[Scored]:
         ]
         scored.append(_scored(output, examples, corpus, conversion, unit))
     return scored
+
+
+def settle_units(
+    docs: Sequence[Doc], corpus: CorpusFile, request: Request
+) -> tuple[str, list[str]]:
+    """Give each Doc its unit, and return the word for one and the notes on them."""
+    metadata = [meta_of(passages[0]) for passages in by_document(docs).values()]
+    fields = possible_units(dict.fromkeys(name for meta in metadata for name in meta), request)
+    values = {name: Counter(meta.get(name, "") for meta in metadata) for name in fields}
+    taken: list[str] = []
+    unit, notes = assign_units(docs, corpus.unit or default_unit(values, taken), corpus.task_kind)
+    return unit, [*taken, *notes]
 
 
 def passages_of(docs: Sequence[Doc], is_kept: Iterable[bool]) -> list[Doc]:

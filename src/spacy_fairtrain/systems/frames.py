@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice, product
@@ -35,15 +35,20 @@ def read_frame(
     expected: Sequence[str],
     *,
     wanted: Collection[str] | None = None,
+    more: Callable[[list[str]], list[str]] = lambda columns: [],
     numeric: Collection[str] = (),
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
-    """Read the `wanted` columns, or all. Cells are text, but wanted ones may come as numbers."""
+    """Read the `wanted` columns, or all. Cells are text, but wanted ones may come as numbers.
+
+    `more` picks further ones from the header.
+    """
     if sheet and file.suffix not in WORKBOOK_SUFFIXES:
         raise file.error("The file is no workbook, and has no sheets.", "Leave out --sheet.")
     table = read_table(file, expected, sheet)
     columns = table.columns if wanted is None else list(dict.fromkeys(map(table.column, wanted)))
+    columns = list(dict.fromkeys([*columns, *more(table.columns)]))
     if (weights := find_name(WEIGHT_KEY, table.columns)) and weights not in columns:
         columns.append(weights)
     if file.size > LARGE_BYTES and file.suffix not in (*WORKBOOK_SUFFIXES, ".parquet"):

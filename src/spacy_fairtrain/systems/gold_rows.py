@@ -17,6 +17,7 @@ from ..errors import InputError, listing
 from ..notes import auditing
 from ..notes import systems as sentences
 from ..values import find_any_name, find_name, require_name
+from .default_unit import possible_units
 from .frames import read_frame
 from .keys import Keys
 from .output import Output
@@ -126,6 +127,7 @@ def _frame(
             files[0],
             expected,
             wanted=wanted,
+            more=lambda columns: possible_units(columns, request),
             numeric=_numeric_columns(request),
             sheet=keys.get("sheet"),
             decimal=keys.get("decimal"),

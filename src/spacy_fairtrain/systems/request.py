@@ -44,6 +44,8 @@ class Request:
     truncate: bool = False
     metric: str | None = None
     keeps_trained_texts: bool = False
+    has_decided_on_a_unit: bool = False
+    """Whether --unit is given, even as `none`."""
 
     @property
     def source(self) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from ..audit.columns import is_blank, numbers_of, texts_of
+from ..audit.columns import is_blank, texts_of, true_numbers
 from ..audit.counts import Items
 from ..audit.groups import as_text, coded
 from ..audit.mistakes import COLUMNS, GROUP_PREFIX
@@ -26,6 +26,7 @@ from ..tasks.generation import Generation
 from ..tasks.mistakes import Mistake
 from ..values import find_name, split_labels
 from .comparison import Tallied
+from .default_unit import default_unit, possible_units
 from .fitting import align, fit
 from .gold_rows import GoldRows, read_gold_rows
 from .missing import settle_numbers, texts_to_score
@@ -56,6 +57,10 @@ def score_on_rows(request: Request) -> list[Scored]:
         if key in request.corpus:
             raise InputError(f"--{key.replace('_', '-')} is for a corpus, and not for a table.")
     gold = read_gold_rows(request, _only_columns_needed(request))
+    fields = possible_units((str(name) for name in gold.frame if name not in gold.columns), request)
+    values = {name: coded(gold.frame[name]).counts() for name in fields}
+    if unit := default_unit(values, gold.account.notes):
+        request = replace(request, corpus={**request.corpus, "unit": unit})
     gold.frame[gold.columns[0]] = _renamed(gold.frame[gold.columns[0]], request)
     for path in request.more_gold:
         gold.columns.append(_add_gold_file(path, gold, request))
@@ -178,7 +183,7 @@ def _labels(cell: str, request: Request) -> list[str]:
 
 def _gold_numbers(gold: GoldRows, request: Request) -> Array:
     try:
-        return numbers_of(gold.frame, gold.columns[0], request.options.decimal)
+        return true_numbers(gold.frame, gold.columns[0], request.options.decimal)
     except InputError as error:
         raise InputError(str(error), file=request.source) from None
 

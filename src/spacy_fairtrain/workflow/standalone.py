@@ -104,9 +104,8 @@ def _audit_pipeline(request: Request, output: Path) -> Audit:
     from ..components.loading import load_model
     from ..corpus.convert import convert
     from ..corpus.settings import CorpusFile, validated
-    from ..corpus.units import assign_units
     from ..evaluation.scoring import evaluate_model
-    from ..systems.corpora import corpus_settings, passages_of
+    from ..systems.corpora import corpus_settings, passages_of, settle_units
     from ..systems.trained_texts import unseen_documents
 
     (system,) = request.systems
@@ -116,7 +115,7 @@ def _audit_pipeline(request: Request, output: Path) -> Audit:
     corpus = validated(CorpusFile, own | corpus_settings(request))
     conversion = convert(corpus, nlp=nlp)
     print(conversion_text(conversion.summary), end="\n\n")
-    unit, notes = assign_units(conversion.docs, corpus.unit, corpus.task_kind)
+    unit, notes = settle_units(conversion.docs, corpus, request)
     docs = passages_of(conversion.docs, unseen_documents(conversion.docs, request, notes))
     evaluation = evaluate_model(nlp, docs, [], corpus, unit, spans_key=request.spans_key)
     evaluation.audit.notes.extend([*notes, auditing.perhaps_trained_on_these()])

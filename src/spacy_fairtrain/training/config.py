@@ -133,7 +133,9 @@ def _add_divider(config: Config, recipe: Recipe, book_passages: int | None) -> N
             pool=reader == "fairtrain.Corpus.v1",
         )
         settings = divider_config(reading)
-    elif "fairtrain" in str(components):
+    elif any(
+        "fairtrain" in str(part) for part in components.values() if part["factory"] != FACTORY
+    ):
         settings = {"task": corpus.task, "passage_characters": corpus.passage_characters}
     else:  # spaCy's own small network sees only a few words around each, and needs only spaCy
         return

@@ -401,3 +401,9 @@ def test_hocr_with_endless_nesting_is_refused(tmp_path):
     content = f"<html><div class='ocr_page'>{'<span>a' * 1500}</div></html>"
     with pytest.raises(InputError, match="never closed"):
         text_of(tmp_path, content, "p.hocr")
+
+
+def test_hocr_words_stay_apart_after_one_that_is_not_closed(tmp_path):
+    words = " ".join(f"<span class='ocrx_word'>{word}</span>" for word in ("a", "b<?", "c", "d"))
+    content = f"<div class='ocr_page'><span class='ocr_line'>{words}</span></div>"
+    assert text_of(tmp_path, content, "p.hocr") == "a b c d"

@@ -100,7 +100,10 @@ class _PageWalk:
 
     def _enter(self, element: Any, role: str) -> None:
         classes = _classes(element)
-        if classes & _WORDS:
+        if classes & _WORDS and any(_classes(inner) & _WORDS for inner in element):
+            self._loose += " "  # a stray "<" in a word has swallowed its closing tag
+            self._walk(element, role)
+        elif classes & _WORDS:
             self._add_word(element)
         elif classes & _LINES or element.tag == "br" or _is_line_of_tesseract(element, classes):
             self._end_line()

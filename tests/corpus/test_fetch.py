@@ -173,3 +173,10 @@ def test_a_file_that_is_not_there_is_not_blamed_on_the_connection(
     monkeypatch.setenv("FAIRTRAIN_MIRROR", str(tmp_path / "elsewhere"))
     with pytest.raises(InputError, match="a b.txt: The mirror lacks this file"):
         fetching.fetch(download, tmp_path / "assets")
+
+
+def test_a_list_of_checksums_from_windows_is_read(server, download, tmp_path):
+    line = f"{hashlib.sha256(CONTENT).hexdigest().upper()} *texts/a b.txt\r\n"
+    (tmp_path / "sums").write_bytes(line.encode("utf-8-sig"))
+    fetching.fetch(download, tmp_path / "assets")
+    assert (tmp_path / "assets/f/texts/a b.txt").read_bytes() == CONTENT

@@ -1,6 +1,7 @@
 """Hugging Face models as systems, beside the library's own pipelines. These download models."""
 
 import json
+from pathlib import Path
 
 import pytest
 from auditing import audited, notes, scored, strict_counts, value, write
@@ -47,6 +48,16 @@ def test_classes_have_the_pipelines_probabilities_and_long_texts_are_read_whole(
     assert value(system.audit, "accuracy") == 1 and "1 text(s) are longer" in notes(system.audit)
     (best,) = transformers.pipeline("text-classification", SENTIMENT)("A joy to read.")
     assert system.output.kept[0]["prediction"]["POSITIVE"] == pytest.approx(best["score"], abs=1e-5)
+
+
+def test_a_revision_can_be_named_and_its_commit_is_noted(tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    rows = [{"text": "A joy.", "label": "POSITIVE"}, {"text": "Dull.", "label": "NEGATIVE"}]
+    gold = write(tmp_path / "gold.jsonl", rows)
+    audit = audited(gold, "--task=textcat", f"--model={SENTIMENT}@main")
+    commit = Path(hf_hub_download(SENTIMENT, "config.json")).parent.name
+    assert value(audit, "accuracy") == 1 and f"at the revision {commit}" in notes(audit)
 
 
 def test_a_reader_answers(tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+from helpers import rows_for
 from huggingface_hub import constants
 from tiny_hub import encoder_files, loopback_hub, write_files
 
@@ -119,6 +120,20 @@ def test_the_remedy_for_a_damaged_file_mends_it(hub, file):
         states(NAME)
     Path(str(caught.value).splitlines()[-1].strip()).unlink()
     assert np.array_equal(states(NAME), expected)
+
+
+@pytest.mark.slow
+def test_a_project_records_the_commit_and_its_methods_name_it(hub, project):
+    settings = {"model": "frozen", "encoder": f"{NAME}@refs/pr/2"}
+    project.corpus("textcat", rows_for("textcat", 20), training=settings).run(
+        "convert", "split", "train", "evaluate", "report"
+    )
+    saved = project.output / "model-best"
+    assert f"{NAME}@{SECOND}" in (saved / "config.cfg").read_text()
+    meta = json.loads((saved / "meta.json").read_bytes())["fairtrain"]
+    assert (meta["encoder"], meta["encoder_revision"]) == (NAME, SECOND)
+    report = (project.output / "report.html").read_text("utf-8")
+    assert f"frozen encoder {NAME} (revision {SECOND})" in report
 
 
 _THROUGH_TORCH = """

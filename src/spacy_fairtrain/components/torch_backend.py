@@ -52,7 +52,7 @@ class TorchBackend:
             with torch.inference_mode():
                 output = self._runner(
                     input_ids=padded.to(self._device),
-                    attention_mask=mask.to(self._device),
+                    attention_mask=mask.long().to(self._device),
                     output_hidden_states=True,
                 )
             layers = [output.hidden_states[n].float().cpu().numpy() for n in self._layers]

@@ -7,6 +7,7 @@ import numpy as np
 from spacy.tokens import Doc, Span
 from thinc.api import Model
 
+from ..errors import unknown
 from .hub import hub_source, pinned
 from .torch_loading import (
     has_bfloat16,
@@ -17,6 +18,7 @@ from .torch_loading import (
     require_transformers,
 )
 
+_PRECISIONS = ("auto", "float32")
 _SLACK = 8  # special tokens, and words that are divided otherwise at a window's edge
 # Weights that were saved in half precision cannot be trained on a CPU.
 _FULL_PRECISION = {"dtype": "float32"}
@@ -35,6 +37,8 @@ def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[
         return [_windows(doc, model.tokenizer, size) for doc in docs]
 
     def initialize(model: Any, X: Any = None, Y: Any = None) -> None:
+        if precision not in _PRECISIONS:
+            raise unknown("precision for fine-tuning", precision, _PRECISIONS)
         if not model.attrs["has_transformer"]:
             _load(model, pinned(name), lambda: load_by_name(model, X, Y))
 

@@ -67,11 +67,12 @@ def _checksums(path: str) -> dict[str, str]:
     checksums: dict[str, str] = {}
     for number, line in enumerate(file.lines(), 1):
         sha, _, name = (part.strip() for part in line.partition(" "))
+        name = name.removeprefix("*")  # sha256sum marks every file so on Windows
         if sha and (
             len(sha) != 64 or not name or name[0] == "/" or ".." in PurePosixPath(name).parts
         ):
             raise file.error("Expected a SHA-256 and a path inside the repository.", line=number)
-        checksums |= {name: sha} if sha else {}
+        checksums |= {name: sha.lower()} if sha else {}
     return checksums
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,8 +18,9 @@ from ..tasks.counts import Counts, confusion_rows
 from ..values import field_values, find_name, name_key, require_name
 from .analysis import analyse
 from .counts import Items
+from .default_unit import settle_unit
 from .fields import read_fields
-from .groups import Coded, Options, coded, unit_codes
+from .groups import Coded, Options, as_names, coded, unit_codes
 from .intervals import Array
 from .labels import check_labels_meet, refuse_other_names
 from .mentions import MentionGroup, group_mentions, named_apart
@@ -60,7 +62,8 @@ def audit_examples(
         examples: Each holds a predicted Doc and its gold Doc.
         task: The task's name, such as "ner" or "textcat".
         groups: The metadata fields to compare by.
-        unit: The field whose values are independent of each other, such as the author.
+        unit: The field whose values are independent of each other, such as the author. Without
+            it, the split's unit or a field that names an author or a volume; "none" takes no field.
         unit_name: The word for a unit in the findings.
         mention_groups: Groups of gold spans. For each name: a function of the span, the name of
             a span attribute, or a dict from word to group.
@@ -100,6 +103,10 @@ def audit_examples(
     scored = scorable(examples, kind, notes)
     docs = [example.reference for example in scored]
     columns = {name: metadata_column(docs, name) for name in options.fields(groups)}
+    # Where a split has given the Docs their units, those stand.
+    names = (name for doc in docs if unit or "unit" not in doc.user_data for name in meta_of(doc))
+    column = partial(metadata_column, docs)
+    unit = settle_unit(unit, dict.fromkeys(names), as_names(groups), column, notes)
     unit_names = _unit_names(docs, unit)
     items, unit = units_of(docs, unit, notes)
     on_predictions = kind.check_predictions(scored)

@@ -1,5 +1,6 @@
 """Attributes, from the values that users have to groups with one name each."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,10 +14,12 @@ from ..errors import InputError, listing, unknown
 from ..metrics import ALL
 from ..notes import auditing
 from ..scales import by_reason, unknown_dates
+from ..unit_names import same_names
 from ..values import common_spellings, require_name, spelling_key
 from .intervals import Array
 
 CROSS = " × "
+_CODE = re.compile(r"\s*|(?=.*\d)\S+")
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,9 @@ def coded(values: Any) -> Coded:
 
 def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
     """Give each unit a number, whatever its spelling. An item without one is its own unit."""
-    keys = [spelling_key(value) for value in column.names]
+    # Codes such as "vol12" are seldom respelt, and there may be very many.
+    same = same_names({value: 1 for value in column.names if not _CODE.fullmatch(value)})
+    keys = [spelling_key(same.get(value, value)) for value in column.names]
     if joined := len(keys) - len(set(keys)):
         notes.append(auditing.unit_spellings_joined(name, joined))
     codes = pd.factorize(np.array(keys, dtype=object))[0][column.codes]

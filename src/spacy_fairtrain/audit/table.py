@@ -36,6 +36,7 @@ from .columns import (
     true_numbers,
 )
 from .counts import Items
+from .default_unit import settle_unit
 from .fields import Fields, read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
 from .intervals import Array
@@ -86,7 +87,8 @@ def audit_table(
         gold: The column of true labels, numbers or texts. Generated text may have several.
         predicted: The column of predicted ones.
         groups: The columns to compare by.
-        unit: The column whose values are independent of each other, such as the author.
+        unit: The column whose values are independent of each other, such as the author. Without
+            it, one that names an author or a volume is taken; "none" makes each row a unit.
         task: "textcat", "textcat_multilabel", "regression" or "generation".
         probability: The column with the probability of the `positive` label, or else of the
             predicted one; or a column for each label.
@@ -112,9 +114,13 @@ def audit_table(
         trends=trends,
         adjust_for=adjust_for,
     )
+    notes: list[str] = []
+    taken = [*as_names(groups), *as_names(gold), predicted]
+    unit = settle_unit(unit, map(str, frame), taken, lambda n: coded(column_of(frame, n)), notes)
     counted = count_table(
         frame, gold, predicted, groups, unit, task=task, probability=probability, options=options
     )
+    counted.notes += notes
     return counted.audit()
 
 

@@ -17,8 +17,16 @@ def _spellings(read_as: Mapping[str, str]) -> str:
 @note_kind
 def rows_as_units() -> str:
     return (
-        "No unit was given, so each row counts as independent. If rows share an author or a "
-        "source, the intervals are too narrow."
+        "Each row counts as independent. If some column says which rows share an author or a "
+        "source, name it as the unit."
+    )
+
+
+@note_kind
+def unit_chosen(field: str) -> str:
+    return (
+        f"Texts with the same {field!r} count as one unit in the intervals. `unit` names another "
+        'field, or "none".'
     )
 
 
@@ -30,8 +38,8 @@ def documents_independent() -> str:
 @note_kind
 def unit_spellings_joined(attribute: str, count: int) -> str:
     return (
-        f"{count} spelling(s) of {attribute} differ from another only in case, spacing or the "
-        "shape of a mark, and count as that one."
+        f"{count} spelling(s) of {attribute} differ from another only in case, accents, marks, "
+        "initials or the order of words, and count as that one."
     )
 
 

@@ -1,5 +1,6 @@
 """A note: a sentence that remembers what kind it is, and the values that it was made from."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import signature
@@ -11,6 +12,8 @@ Values = ParamSpec("Values")
 # so they must stay here even if the sentences are reworded.
 _STORED_OPENINGS = {
     "Leak": "leak",
+    "The given split has": "shared_units_left_out",
+    r"[\d,]+ text\(s\) or passage\(s\) are in no set": "copies_left_out",
     "With only": "runs_as_units",
     "No unit is named": "documents_as_units",
     "WARNING: the shares": "shares_missed",
@@ -38,7 +41,7 @@ class Note(str):
     def from_stored(cls, sentence: str) -> "Note":
         """Make a note of a sentence that was read from a file. Its values are not known."""
         for opening, kind in _STORED_OPENINGS.items():
-            if sentence.startswith(opening):
+            if re.match(opening, sentence):
                 return cls(sentence, kind)
         return cls(sentence)
 

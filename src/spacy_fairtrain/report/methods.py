@@ -130,6 +130,10 @@ def _split(split: Mapping[str, Any], item: str = "document") -> Iterator[str]:
         f"{how} into {train:,} training, {dev:,} development and {test:,} test {item}s, and "
         "report scores on the test set."
     )
+    if _has_note(split["notes"], "shared_units_left_out"):
+        yield f"Each {split['unit']} that it put in several sets was kept in one alone."
+    if _has_note(split["notes"], "copies_left_out"):
+        yield "We left out the texts and passages that repeat a held-out text."
     if _has_note(split["notes"], "leak"):
         yield "This split shares units or texts between its sets, which may raise the scores."
 

@@ -182,6 +182,12 @@ def test_dates_whose_century_is_unknown_are_refused():
         bin_values("date", ["3/12/20", "4/12/21"], 10)
 
 
+def test_a_spreadsheets_count_of_days_is_refused_as_a_date():
+    with pytest.raises(InputError, match="count of days"):
+        bin_values("Letter date", ["803", "18338"], 10)
+    assert bin_values("candidate votes", ["803", "18338"], 10)["803"] == "800–809"
+
+
 def test_a_date_as_the_number_to_predict():
     numbers, unknown = label_numbers(
         ["1819-06", "c. 1820", "1650-1659", "n.d.", "1111", "18--"], None

@@ -35,7 +35,7 @@ def bin_values(
     """
     check_bins(name, bins)
     scale = Scale(values, decimal)
-    scale.require(f"{name!r} cannot be binned")
+    scale.require(name, "cannot be binned")
     names = {value: bin_of(place, bins) for value, place in scale.places.items()}
     too_long = [value for value, bin_name in names.items() if not bin_name]
     if 2 * len(too_long) > len(names):

@@ -32,6 +32,8 @@ _DATE_IN_DIGITS = re.compile(
     r"|\d{4}[.,]|(\d\d? )+\d{4}|\d{4}( \d\d?)+"
 )
 """Dates that are never read as numbers, though most would pass for one."""
+_SERIAL_DAY = re.compile(r"[1-5]\d{4}([.,]\d+)?")
+_NAMES_A_DATE = re.compile(r"(?i)(?<![a-z])(date|fecha)(?![a-z])|datum$")
 _YEARS = Period(500, 2200)
 """A field of plain whole numbers within these is taken for years."""
 
@@ -108,8 +110,16 @@ class Scale:
         unread = sum(reason in (NO_YEAR, NO_NUMBER) for reason in self.unknown.values())
         return bool(self.places) and unread <= (len(self.values) / 4 if self.is_dates else 0)
 
-    def require(self, opening: str) -> None:
-        """Refuse a field that is no scale. `opening` says what cannot be done with it."""
+    def require(self, name: str, problem: str) -> None:
+        """Refuse a field that is no scale. `problem` says what cannot be done with it."""
+        opening = f"{name!r} {problem}"
+        days = [value for value in self.values if _SERIAL_DAY.fullmatch(value)]
+        if not self.is_dates and days and _NAMES_A_DATE.search(name):
+            raise InputError(
+                f"{opening}: {listing(days, 3)} looks like a spreadsheet's count of days.",
+                "Format the column as dates there, and save it again. If these are no dates, "
+                "rename the column.",
+            )
         if unread := [value for value, reason in self.unknown.items() if reason == NO_NUMBER]:
             raise InputError(
                 f"{opening}: {listing(unread, 5)} {NO_NUMBER}.",
@@ -225,7 +235,7 @@ def evident_scale(values: Iterable[str], decimal: str | None) -> Scale | None:
 def require_scale(name: str, values: Iterable[str], decimal: str | None) -> Scale:
     """Read a field along which a trend is asked for."""
     scale = Scale(values, decimal)
-    scale.require(f"{name!r} can have no trend")
+    scale.require(name, "can have no trend")
     if not scale.places:
         raise InputError(f"{name!r} can have no trend: no text has a value that can be placed.")
     return scale

@@ -35,7 +35,7 @@ def same_names(counts: Mapping[str, int]) -> dict[str, str]:
     for name, words in plain:
         # A name with an addition is one with the bare name, but not with "Times 1860-1869".
         for bare in (words, tuple(word for word in words if word not in _TITLES)):
-            if (other := holders.get(tuple(sorted(bare)))) is not None:
+            if (other := holders.get(_in_any_order(bare))) is not None:
                 names.merge(other, name)
     for name, other in _abbreviations(plain):
         names.merge(name, other)
@@ -53,10 +53,14 @@ def _persons(name: str) -> list[str]:
 def _keys(name: str) -> Iterator[object]:
     yield spelling_key(name)
     for words in filter(None, {_words(name), _words(name.translate(_WRITTEN_OUT))}):
-        if any(map(str.isdecimal, words)):  # volume 1, part 2 is not volume 2, part 1
-            yield words
-        else:
-            yield from (tuple(sorted(words)), ("".join(words), "joined"))
+        yield _in_any_order(words)
+        if not any(map(str.isdecimal, words)):
+            yield "".join(words), "joined"
+
+
+def _in_any_order(words: Words) -> Words:
+    """Sort the words of a name, unless it has numbers: volume 1.2 is not volume 2.1."""
+    return words if any(map(str.isdecimal, words)) else tuple(sorted(words))
 
 
 def _words(name: str) -> Words:
@@ -77,7 +81,7 @@ def _abbreviations(names: Sequence[tuple[str, Words]]) -> Iterable[tuple[str, st
         in_full = [word for word in words if len(word) > 1]
         if in_full and len(in_full) < len(words):
             for other, other_words in by_word[max(in_full, key=len), _initials(words)]:
-                if Counter(in_full) <= Counter(other_words):
+                if Counter(in_full) < Counter(word for word in other_words if len(word) > 1):
                     yield name, other
 
 

@@ -37,6 +37,7 @@ def test_other_names_stay_apart():
     names = ["Anne Brontë", "Emily Brontë", "C. Brontë", "Vol. 1, part 2", "Vol. 2, part 1", "1.12"]
     names += ["11.2", "Times 1850-1859", "Times 1860-1869", "1850-01-02", "1850-02-01", "", "?"]
     names += ["कमल", "कोमल", "Author A", "Author B", "1850", "-", "(a)", "(b)"]
+    names += ["1.2", "2.1", "N.Y. Times 1850-01-02", "N.Y. Times 1850-01-03"]
     assert same_names(Counter(names)) == {name: name for name in names}
 
 

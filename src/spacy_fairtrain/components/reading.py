@@ -133,7 +133,8 @@ class PassageReading:
             doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=spans)
         for name in _OF_A_TOKEN:
             if any(part.has_annotation(name) for part in parts):
-                doc.from_array([name], np.concatenate([part.to_array(name) for part in parts]))
+                values: Any = np.concatenate([part.to_array(name) for part in parts])
+                doc.from_array([name], values)
 
 
 Reading = TextReading | PassageReading

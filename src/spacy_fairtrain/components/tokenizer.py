@@ -193,7 +193,7 @@ def _as_sentencepiece(tokenizer: Any, settings: Settings) -> None:
     from tokenizers.pre_tokenizers import Sequence as InTurn
 
     found = tokenizer.normalizer
-    steps = found if isinstance(found, Sequence) else [found]
+    steps: Any = found if isinstance(found, Sequence) else [found]
     tokenizer.normalizer = next((each for each in steps if isinstance(each, Precompiled)), None)
     scheme = "always" if settings.get("add_prefix_space", True) else "never"
     tokenizer.pre_tokenizer = InTurn([WhitespaceSplit(), Metaspace(prepend_scheme=scheme)])

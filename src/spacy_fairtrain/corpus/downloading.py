@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 import requests
 from tqdm import tqdm
@@ -28,7 +29,7 @@ class DownloadError(InputError):
 class Body:
     """An answer's bytes as they arrive, up to a limit. A long transfer shows its progress."""
 
-    def __init__(self, response: requests.Response, limit: int, progress: "tqdm[None]") -> None:
+    def __init__(self, response: requests.Response, limit: int, progress: "tqdm[Any]") -> None:
         self._response, self._left, self._progress = response, limit, progress
 
     def read(self, size: int = 2**16) -> bytes:
@@ -94,7 +95,7 @@ def _wait_asked(response: requests.Response) -> int:
     return max(1, math.ceil(seconds))
 
 
-def _progress() -> "tqdm[None]":
+def _progress() -> "tqdm[Any]":
     return tqdm(desc="Downloading", unit="B", unit_scale=True, disable=None, delay=1, leave=False)
 
 

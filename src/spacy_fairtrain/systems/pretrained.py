@@ -185,7 +185,7 @@ def _activation(
             "Bring the gold to that scale, or have the model give its plain output. "
             + _in_its_config('"problem_type": "regression"'),
         )
-    return expit if is_single or kind == "multi_label_classification" else partial(softmax, axis=1)  # type: ignore[no-any-return]
+    return expit if is_single or kind == "multi_label_classification" else partial(softmax, axis=1)
 
 
 def _classify_texts(

@@ -63,6 +63,7 @@ READINGS = {
     "<p>Yes.<note>noise</note>So I sa<note>sic</note>id<note>1</note>.</p>": "Yes. So I said.",
     '<p>uner<g ref="char:EOLhyphen"/>\n <gap><desc>•</desc></gap>ing</p>': "uner•ing",
     '<div type="edition">to <del rend="erasure">Geta</del><del>x</del></div>': "to Geta",
+    '<p>us<expan>\n <ex>que</ex>\n</expan> <label type="milestone">4</label></p>': "usque",
     "<sp><speaker>A.</speaker><stage>aside</stage><p>Go<stage>exit</stage></p></sp>": (
         "A.\naside\nGo exit"
     ),
@@ -100,6 +101,11 @@ def _words(text):
         at = text.index(word, at)
         yield at, word
         at += len(word)
+
+
+def test_the_linked_pieces_of_a_name_are_one(tmp_path):
+    body = '<hi>to <name next="#b">New</name></hi> <name prev="#a">York</name> <name>Ada</name>'
+    assert spans_in(read_corpus(tei(tmp_path, body))) == [["New York", "name"], ["Ada", "name"]]
 
 
 def test_words_that_are_left_out_are_in_the_ledger(tmp_path):

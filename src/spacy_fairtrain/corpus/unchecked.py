@@ -70,7 +70,7 @@ class Exports:
         self.folders: dict[Path, tuple[set[str], bool]] = {}
 
     def recognise(self, record: Record, file: SourceFile) -> None:
-        if record.meta.keys() >= _TABLE_COLUMNS:
+        if record.meta.keys() >= _TABLE_COLUMNS and record.meta.keys() & {"text", "context"}:
             if record.meta.get("checked", "").lower() not in ("yes", "y", "x", "true", "1"):
                 record.unchecked = _IN_TABLE
             return
@@ -104,7 +104,7 @@ class Exports:
 
 def _is_in_unmarked_export(file: SourceFile) -> bool:
     configuration = file.siblings.get(file.path.with_name("annotation.conf"))
-    return bool(configuration and _UNMARKED_EXPORT.fullmatch("".join(configuration.lines())))
+    return bool(configuration and _UNMARKED_EXPORT.fullmatch(configuration.head.replace("\r", "")))
 
 
 @lru_cache(maxsize=1)  # each text of a file asks

@@ -14,7 +14,7 @@ from ..sources import SourceFile
 from ..unchecked import find_mark
 from .base import Format
 from .options import ReadOptions
-from .tei_fields import header_values, part_values, sexes_in, without_namespaces, without_prefixes
+from .tei_fields import Fields, without_namespaces, without_prefixes
 from .tei_hyphens import Spelling
 from .tei_markup import NAME_ELEMENTS
 from .tei_text import RunningText
@@ -29,6 +29,7 @@ _SIGNS_OF_MODEL = (
     f"boolean(//@resp[. = '#{MODEL}']) or "
     "boolean(//*[local-name() = 'publicationStmt'][contains(., 'names are model-labelled')])"
 )
+_PART_BY_LINKS = {(False, True): "I", (True, True): "M", (True, False): "F"}
 _DOCUMENTS = ("{*}TEI", "{*}TEI.2")
 # What a corpus keeps in files of their own, beside its texts.
 _COMPANIONS = {"teiCorpus", "teiHeader", "listPerson", "listOrg", "listPlace", "taxonomy"}
@@ -57,24 +58,21 @@ def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator
             "The XML has no <TEI> element.", "TEI, ALTO, PAGE and UIMA XMI can be read."
         )
     dividers = _dividers(file, root, options) if options.divide_at else set()
-    has_joins, sexes = bool(root.xpath("(//@join)[1]")), sexes_in(root) if dividers else {}
-    spelling = Spelling(root)
+    has_joins = bool(root.xpath("(//@join)[1]"))
+    fields, spelling = Fields(file, root, options), Spelling(root)
     for number, document in enumerate(documents, 1):
         name = file.path.stem
         if len(documents) > 1:
             name = document.get(XML + "id", f"{name}:{number}")
         record = Record(name, "", file.name, document.sourceline)
-        # A teiCorpus's header holds for each of its texts that does not say otherwise.
-        for outer in [*reversed(list(document.iterancestors())), document]:
-            for header in outer.findall("{*}teiHeader"):
-                record.meta |= header_values(file, header, options)
+        record.meta = fields.of_document(document)
         if options.divide_at:
             record.meta["file"] = file.path.stem
         roots = document.findall("{*}text") or document.findall("{*}sourceDoc")
-        whole = RunningText(options, record, spelling, dividers - set(roots), has_joins).read(roots)
+        whole = RunningText(options, record, spelling, dividers, has_joins).read(roots)
         _note_inclusions(whole)
         whole.account_for_left_out()
-        texts = _divided(whole, sexes) if whole.parts else [whole]
+        texts = _divided(whole, fields) if whole.parts else [whole]
         if options.divide_at and not whole.parts and record.text and dividers.isdisjoint(roots):
             reason = "nothing in it fits `divide_at`, so it is one text"
             options.ledger.note(record, "document", NOTED, record.text[:80], reason)
@@ -120,7 +118,7 @@ def _has_dividers(file: SourceFile, pattern: str) -> bool:
     return False
 
 
-def _divided(whole: RunningText, sexes: dict[str, str]) -> list[RunningText]:
+def _divided(whole: RunningText, fields: Fields) -> list[RunningText]:
     """Name and describe a document's parts, and account for what lies between them."""
     document, ledger = whole.record, whole.options.ledger
     reason = "it is outside the elements that `divide_at` names"
@@ -129,7 +127,7 @@ def _divided(whole: RunningText, sexes: dict[str, str]) -> list[RunningText]:
     for name in document.annotations:
         ledger.leave_out_unread(document, document.describe(name), reason)
     for number, part in enumerate(whole.parts, 1):
-        part.record.meta = document.meta | part_values(part.roots[0], sexes)
+        part.record.meta = document.meta | fields.of_part(part.roots[0])
         part.record.id = f"{document.id}:{part.roots[0].get(XML + 'id', number)}"
         part.record.is_body_alone = document.is_body_alone
         part.account_for_left_out()
@@ -207,7 +205,8 @@ def _join_continued(record: Record) -> None:
     joined: list[Annotation] = []
     unfinished: dict[str, Annotation] = {}
     for span in record.annotations:
-        part = span.attributes.get("part")
+        links = ("prev" in span.attributes, "next" in span.attributes)
+        part = span.attributes.get("part") or _PART_BY_LINKS.get(links)
         is_piece = span.attributes.get("continued") == "true" or part in ("I", "M", "F")
         earlier = unfinished.pop(span.label, None)
         if is_piece and part != "I" and earlier and _continues(record.text, earlier, span):

@@ -1,8 +1,9 @@
 """The metadata of TEI: the fields of a header, and those of one of a file's many texts."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import deepcopy
+from functools import cache, cached_property
 from typing import Any
 
 from lxml import etree
@@ -41,7 +42,7 @@ def without_prefixes(path: str) -> str:
     return re.sub(r"(?:^|(?<=[/\[(| ]))(?!xml:)[A-Za-z]\w*:(?=[A-Za-z])", "", path)
 
 
-def header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
+def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
     header = without_namespaces(header)
     meta = {"date": header.xpath(f"string({_DATE_OF_SITTING})")}
     for name, path in {**_USUAL_HEADER, **options.header}.items():
@@ -79,31 +80,45 @@ def _name_alone(element: Any) -> Iterator[str]:
         previous, has_name = child, has_name or name == "persName"
 
 
-def sexes_in(root: Any) -> dict[str, str]:
-    """Return the sex that the file records for each person, by the person's id."""
-    sexes = {}
-    for person in root.iter("{*}person", "{*}personGrp"):
-        stated = [each.get("value") or each.text for each in person.findall("{*}sex")]
-        if sex := person.get("sex") or next(iter(stated), None):
-            sexes[person.get(XML + "id")] = tidy(sex)
-    return sexes
+class Fields:
+    """The fields of a file's texts. What many of them share is read once."""
 
+    def __init__(self, file: SourceFile, root: Any, options: ReadOptions) -> None:
+        self.root = root
+        self._of_header = cache(lambda header: _header_values(file, header, options))
+        self._date = cache(_date)
 
-def part_values(part: Any, sexes: Mapping[str, str]) -> dict[str, str]:
-    """Return the fields of one of a file's texts. It shares the date and speaker around it."""
-    around = [part, *(each for each in part.iterancestors() if local_name(each) != "teiCorpus")]
-    who = next(filter(None, (each.get("who") for each in around)), "")
-    speakers = [pointer.rpartition("#")[2] for pointer in who.split()]
-    meta = {
-        "id": part.get(XML + "id", ""),
-        **{name: part.get(name, "").replace("#", "") for name in _ATTRIBUTES},
-        "language": part.get(XML + "lang", ""),
-        "heading": _text_of_child(part, "head"),
-        "date": next(filter(None, map(_date, around)), ""),
-        "speaker": "; ".join(speakers) or _text_of_child(part, "speaker").rstrip(".:"),
-        "speaker_sex": "; ".join(dict.fromkeys(sexes[each] for each in speakers if each in sexes)),
-    }
-    return {name: value for name, value in meta.items() if value}
+    def of_document(self, document: Any) -> dict[str, str]:
+        """Read a <TEI>'s header. That of a corpus around it says what its own does not."""
+        around = [*reversed(list(document.iterancestors())), document]
+        headers = (each.find("{*}teiHeader") for each in around)
+        values = [self._of_header(header) for header in headers if header is not None]
+        return {name: value for each in values for name, value in each.items()}
+
+    def of_part(self, part: Any) -> dict[str, str]:
+        """Describe one of a document's texts. It shares the date and the speaker around it."""
+        around = [part, *part.iterancestors()]
+        who = next(filter(None, (each.get("who") for each in around)), "")
+        speakers = [pointer.rpartition("#")[2] for pointer in who.split()]
+        meta = {
+            "id": part.get(XML + "id", ""),
+            **{name: part.get(name, "").replace("#", "") for name in _ATTRIBUTES},
+            "language": part.get(XML + "lang", ""),
+            "heading": _text_of_child(part, "head"),
+            "date": next(filter(None, map(self._date, around)), ""),
+            "speaker": "; ".join(speakers) or _text_of_child(part, "speaker").rstrip(".:"),
+            "speaker_sex": "; ".join(dict.fromkeys(filter(None, map(self._sexes.get, speakers)))),
+        }
+        return {name: value for name, value in meta.items() if value}
+
+    @cached_property
+    def _sexes(self) -> dict[str, str]:
+        sexes = {}
+        for person in self.root.iter("{*}person", "{*}personGrp"):
+            stated = [each.get("value") or each.text for each in person.findall("{*}sex")]
+            if sex := person.get("sex") or next(iter(stated), None):
+                sexes[person.get(XML + "id")] = tidy(sex)
+        return sexes
 
 
 def _text_of_child(element: Any, name: str) -> str:
@@ -114,7 +129,7 @@ def _text_of_child(element: Any, name: str) -> str:
 def _date(element: Any) -> str:
     """Find the date that an element bears, as against those that its text mentions."""
     places = [element]
-    for child in element:  # the headings come first, and a body may have thousands of children
+    for child in element:
         if local_name(child) in _HEADINGS:
             places += [each for each in child.iter("{*}date", "{*}docDate") if not _in_note(each)]
         elif local_name(child) == "date":
@@ -123,7 +138,7 @@ def _date(element: Any) -> str:
             if len(child) and local_name(child[0]) == "date" and not (child.text or "").strip():
                 places.append(child[0])
             break
-    places += element.findall("{*}closer//{*}date") if len(element) < 1000 else []
+    places += element.findall("{*}closer//{*}date")
     dates = (place.get(key) for place in places for key in ("when", "when-iso", "from"))
     return next(filter(None, dates), "")
 

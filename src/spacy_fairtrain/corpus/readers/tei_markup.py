@@ -20,7 +20,6 @@ SET_APART = {
     *("pause", "vocal", "kinesic", "incident"),
 }
 """No word runs into or out of these."""
-HOLDS_ALTERNATIVES = {"choice", "subst", "app", "rdgGrp"}
 _NOT_TEXT = {
     *("teiHeader", "standOff", "facsimile", "note", "noteGrp", "fw", "del", "metamark"),
     *("figDesc", "desc", "index", "binaryObject", "wit", "witDetail", "listApp"),
@@ -42,6 +41,8 @@ def why_not_text(element: Any, name: str, reading: str) -> str:
         return f"it is inside <{name}>, which is not running text"
     if name in _NOT_IN_READING[reading] and _is_editorial(element, name):
         return f"it is inside <{name}>, which is not in the {reading}'s reading"
+    if name == "label" and element.get("type") == "milestone":
+        return "it is a number in the margin"
     if name == "app" and _stands_apart(element):
         return "it is in an apparatus that stands apart from the text"
     if name == "div" and _is_beside_an_edition(element):
@@ -77,6 +78,13 @@ def _is_beside_an_edition(div: Any) -> bool:
         return bool(subtypes)
     main = next(subtype for subtype in ("primary", None, subtypes[0]) if subtype in subtypes)
     return bool(div.get("subtype") != main)
+
+
+def holds_text(element: Any, name: str) -> bool:
+    """Tell whether what stands between an element's children is text, and not mere indentation."""
+    if name == "expan" and all(local_name(child) in ("am", "ex") for child in element):
+        return any((text or "").strip() for text in (element.text, *(c.tail for c in element)))
+    return name not in ("choice", "subst", "app", "rdgGrp")
 
 
 def chosen_reading(element: Any, name: str, reading: str) -> Any:

@@ -13,11 +13,11 @@ from .options import ReadOptions
 from .tei_hyphens import HYPHENS, LETTERS, Spelling
 from .tei_markup import (
     BLOCKS,
-    HOLDS_ALTERNATIVES,
     LINE_BREAKS,
     NAME_ELEMENTS,
     SET_APART,
     chosen_reading,
+    holds_text,
     is_inside_word,
     is_paratext,
     keeps_its_spaces,
@@ -120,16 +120,16 @@ class RunningText:
     def _walk_inside(self, element: Any, name: str, preserve: bool) -> None:
         if space := element.get(XML + "space"):
             preserve = space == "preserve" and keeps_its_spaces(element)
-        first_run, holds_text = len(self.runs), name not in HOLDS_ALTERNATIVES
+        first_run, has_text = len(self.runs), holds_text(element, name)
         chosen = chosen_reading(element, name, self.options.reading)
-        if holds_text and element.text:
+        if has_text and element.text:
             self._add_text(element, False, preserve)
         for child in element:
             if chosen is None or child is chosen:
                 self._walk(child, preserve)
             else:
                 self.left_out.append((child, f"it is not the reading of its <{name}> that is read"))
-            if holds_text and child.tail:
+            if has_text and child.tail:
                 self._add_text(child, True, preserve)
         self._held[element] = range(first_run, len(self.runs))
 

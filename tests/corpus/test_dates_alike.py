@@ -59,7 +59,7 @@ def test_a_source_a_pool_and_the_texts_to_annotate(tmp_path, keys):
     assert [entry.item for entry in remarks] == without_group
 
     pool, census = Pool(settings(tmp_path, "pool", **keys)[0]), Census()
-    values = [pool.group_values(text.record) for text in pool.read("", census)]
+    values = [pool.group_values(text.record) for text in pool.survey(census)]
     assert [census.groups_of(each)["date"] for each in values] == [
         group or "(missing)" for group in EXPECTED
     ]

@@ -130,7 +130,7 @@ def missing_because(name: str, reason: str, values: Iterable[str] = ()) -> str:
 
 
 def derive_attributes(
-    records: Sequence[Record], settings: Reading, file: object = None, ledger: Ledger | None = None
+    records: Sequence[Record], settings: Reading, file: object, ledger: Ledger
 ) -> None:
     for name, rule in settings.derive.items():
         values = values_of(records, rule.source, file)
@@ -138,7 +138,7 @@ def derive_attributes(
             values = list(map(behind_bin, records, repeat(rule.source), values))
         values = mapped_values(values, rule)
         if rule.bins is not None:
-            values = _binned(records, name, values, rule.bins, settings, ledger or Ledger())
+            values = _binned(records, name, values, rule.bins, settings, ledger)
         for record, value in zip(records, values, strict=True):
             # A field of this name in another letter case would otherwise hide the new one.
             for field in [name, *(field for field in record.meta if find_name(name, [field]))]:

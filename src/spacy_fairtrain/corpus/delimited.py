@@ -39,13 +39,12 @@ class _Lines:
 class StrayMarks:
     """Tells stray marks from quoting, by the width of a table and the values of its columns."""
 
-    def __init__(self, head: Sequence[str], delimiter: str, width: int) -> None:
+    def __init__(self, rows: Iterable[list[str]], delimiter: str, width: int) -> None:
         self.delimiter, self.width = delimiter, width
         mark = re.escape(delimiter)
         inside = r'[^"\t]' if delimiter == "\t" else '[^"]'
         self.cell = re.compile(rf' *(?:"(?!{mark})((?:{inside}|"")*)"(?={mark})|(.*?)){mark}')
-        plain = (self.cells(line) for line in head if '"' not in line)
-        self.values = {pair for cells in plain for pair in enumerate(cells) if pair[1]}
+        self.values = {pair for cells in rows for pair in enumerate(cells) if pair[1]}
 
     def cells(self, line: str) -> list[str]:
         """Divide one line on its own. Marks quote a cell only if they enclose it."""

@@ -121,8 +121,11 @@ def _delimited(file: SourceFile, expected: Sequence[str]) -> Iterator[Row]:
     if head and re.fullmatch(r'"?sep=.["\s]*', head[0]):  # Excel's hint is no row
         head[0] = "\n"
     dialect = max(_DIALECTS, key=lambda dialect: _fit(head, dialect, expected))
-    width = _width(_sample(head, dialect)[0], expected)
-    strays = StrayMarks(head, dialect["delimiter"], width)
+    sample, clean = _sample(head, dialect)
+    width, known = _width(sample, expected), [cells for _, cells in sample]
+    if not clean:  # the sample ends at the fault
+        known += [line.strip().split(dialect["delimiter"]) for line in head if '"' not in line]
+    strays = StrayMarks(known, dialect["delimiter"], width)
     rows = delimited_rows(file, chain(head, lines), dialect, strays)
     return (row for row in rows if _filled(row[1]))
 

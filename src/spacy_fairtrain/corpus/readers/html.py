@@ -20,7 +20,7 @@ _GAPS = (
 )
 _BY_WIDTH = ["", " ", "\t", "\n", "\n\n"]
 _NO_TEXT = {
-    *("head", "title", "script", "style", "template", "rp", "annotation", "annotation-xml"),
+    *("title", "script", "style", "template", "rp", "annotation", "annotation-xml"),
     *("desc", "metadata", "iframe", "audio", "video", "canvas", "noembed", "noframes"),
 }
 _NAVIGATION, _HIDDEN = "it is a page's navigation or frame", "hidden text is not shown to a reader"

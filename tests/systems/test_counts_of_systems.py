@@ -163,7 +163,7 @@ def test_stray_quotation_marks_swallow_no_row_of_a_large_table(tmp_path, monkeyp
 
 @pytest.mark.slow
 @pytest.mark.parametrize("at", [241, 290])
-@pytest.mark.parametrize("row", ["no,a,1,b,c", "no,a,1,b,,c", "gold,g,p,other", 'no,"a,1,b'])
+@pytest.mark.parametrize("row", ["no,a,1,b,c", "no,a,1,b,,c", "gold,g,p,other", 'no,"a,1'])
 def test_a_bad_row_in_a_large_table_is_named_by_its_line(tmp_path, monkeypatch, row, at):
     lines = ["gold,g,p,other", *map(",".join, ROWS)]
     (tmp_path / "t.csv").write_text("\n".join([*lines[:at], row, *lines[at:]]), "utf-8")

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from ..corpus.unit_choice import best_unit
 from ..notes import systems as sentences
 from ..unit_fields import unit_fields
+from ..unit_names import same_names
 from ..values import find_name
 from .request import Request
+
+_FEWEST_UNITS = 3
 
 
 def possible_units(fields: Iterable[str], request: Request) -> list[str]:
@@ -24,9 +26,9 @@ def possible_units(fields: Iterable[str], request: Request) -> list[str]:
 
 def default_unit(values: Mapping[str, Counter[str]], notes: list[str]) -> str | None:
     """Choose among the possible units, given the number of texts with each of their values."""
-    filled = {
-        name: Counter({k: n for k, n in own.items() if k.strip()}) for name, own in values.items()
-    }
-    if unit := best_unit(filled):
-        notes.append(sentences.unit_taken(unit))
-    return unit
+    for name, counts in values.items():
+        filled = {value: count for value, count in counts.items() if value.strip()}
+        if _FEWEST_UNITS <= len(set(same_names(filled).values())) < sum(filled.values()):
+            notes.append(sentences.unit_taken(name))
+            return name
+    return None

@@ -134,7 +134,7 @@ def stsb(source):
     folder = fresh("stsb")
     files = {name: f"{source}/stsb-en-{name}.csv" for name in ("train", "dev", "test")}
     settings = f"source: {files}\ntask: regression\nlang: en\ntext: [1, 2]\nlabel: 3\ndecimal: ."
-    (folder / "corpus.yml").write_text(settings)
+    (folder / "corpus.yml").write_text(settings + "\nsplit: {shared_units: leave_out}")
     sets = api.split(api.convert(corpus_file=folder / "corpus.yml"))
     print(sets)
     for kind in ("linear", "frozen"):

@@ -100,7 +100,8 @@ class PassageReading:
             cuts = [cut for cut, _ in cut_text(doc.text, self.characters)][1:]
         if not cuts:
             return [doc]
-        starts, norms = [token.idx for token in doc], doc.to_array("NORM")
+        starts = [token.idx for token in doc]
+        norms: Any = doc.to_array("NORM")
         edges = sorted({0, len(doc), *(bisect_right(starts, cut) - 1 for cut in cuts)})
         parts = []
         for first, last in pairwise(edges):

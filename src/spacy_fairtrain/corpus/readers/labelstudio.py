@@ -99,7 +99,9 @@ def _read_task(
         elif not results and options.wants_several_classes and not options.label:
             record.labelled = True  # submitted with no box ticked
         resolve_offsets([record], forced=options.offsets, guess=True)
-        if work is unchecked:
+        # "Create Annotations From Predictions" copies them, and nobody has spent time on a copy.
+        is_copy = annotation.get("parent_prediction") and annotation.get("lead_time", 0) is None
+        if work is unchecked or is_copy:
             record.unchecked = "it is model-labelled, and nobody has checked it"
         record.was_prompted = bool(annotation.get("parent_prediction") or task.get("predictions"))
         records.append(record)

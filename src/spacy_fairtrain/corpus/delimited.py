@@ -44,7 +44,7 @@ class StrayMarks:
         mark = re.escape(delimiter)
         inside = r'[^"\t]' if delimiter == "\t" else '[^"]'
         self.cell = re.compile(rf' *(?:"(?!{mark})((?:{inside}|"")*)"(?={mark})|(.*?)){mark}')
-        self.values = {pair for cells in rows for pair in enumerate(cells) if pair[1]}
+        self.values = {pair for cells in rows for pair in enumerate(cells) if pair[1].strip(' "')}
 
     def cells(self, line: str) -> list[str]:
         """Divide one line on its own. Marks quote a cell only if they enclose it."""
@@ -65,6 +65,8 @@ class StrayMarks:
         if as_quoted is None or len(lines) == 1:
             is_whole = len(lines) == 1 or opening + 1 < self.width or self._fits(lines[1])
             return is_ditto or is_usual or (has_tabs and is_whole)
+        if any('"' in cell for cell in as_quoted):  # doubled marks come from a program
+            return False
         others = [self.cells(line) for line in lines[1:] if line.strip()]
         last = others[-1]
         if is_ditto and _DITTO in (cell.strip() for cell in last):

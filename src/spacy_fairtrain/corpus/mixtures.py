@@ -1,7 +1,7 @@
 """Telling Word, PDF and web documents that are the corpus from those that only lie beside it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
@@ -66,7 +66,7 @@ def without_strays(
 _Strays = Iterator[tuple[SourceFile, str, str]]
 
 
-def _having(detected: Detected, *names: str) -> list[SourceFile]:
+def _having(detected: Mapping[SourceFile, str | None], *names: str) -> list[SourceFile]:
     return [file for file, name in detected.items() if name in names]
 
 

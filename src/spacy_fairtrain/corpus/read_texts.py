@@ -73,13 +73,13 @@ def pool_settings(
 ) -> CorpusFile:
     """Return the settings of a corpus whose pool is `path`."""
     given = {name: value for name, value in keys.items() if value is not None}
-    given["pool"] = str(path)
     if corpus_file is None:
-        return validated(CorpusFile, {"task": "ner"} | given)
+        return validated(CorpusFile, {"task": "ner", "pool": str(path)} | given)
     corpus = load_corpus_file(Path(corpus_file)).changed(**given)
     # Beside a source, a pool takes these from the section `annotate`.
     own = {name: getattr(corpus, name) for name in given if hasattr(corpus.annotate, name)}
-    return corpus.model_copy(update={"annotate": corpus.annotate.model_copy(update=own)})
+    annotate = corpus.annotate.model_copy(update=own)
+    return corpus.model_copy(update={"pool": [str(path)], "annotate": annotate})
 
 
 def pool_texts(corpus: CorpusFile, on_remark: Callable[[Entry], None]) -> Iterator[Text]:

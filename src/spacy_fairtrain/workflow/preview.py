@@ -2,10 +2,10 @@
 
 import json
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -74,7 +74,7 @@ def preview(
     else:
         _write_folder(output, texts, account)
     parts = [*map(_document, account.shown), _totals(account), _remarks(account.entries)]
-    return "\n\n".join(filter(None, [*parts, output and f"All of them are in {output}"]))
+    return "\n\n".join(filter(None, [*parts, f"All of them are in {output}" if output else ""]))
 
 
 def _document(text: Text) -> str:
@@ -112,19 +112,26 @@ def _remarks(entries: list[Entry]) -> str:
             by_reason.setdefault((entry.action, entry.reason), []).append(entry)
     for (action, reason), same in by_reason.items():
         lines.append(paragraph(f"{action.capitalize()}, {len(same):,} time(s): {reason}."))
-        lines.append(_bullet(listing(map(_example, same), _SHOWN_EXAMPLES, quote=str)))
+        lines += map(_bullet, _examples(same))
     if max(map(len, by_reason.values()), default=0) > _SHOWN_EXAMPLES or failures[_SHOWN_FILES:]:
         lines.append("With a folder as --output, its ledger.csv lists every one.")
     return "\n".join(lines)
 
 
 def _bullet(text: str) -> str:
-    return textwrap.indent(paragraph(text, "- "), "  ")
+    return paragraph(text, "  - ")
 
 
-def _example(entry: Entry) -> str:
-    item = textwrap.shorten(entry.item, 36, placeholder=" …") if " " in entry.item else entry.item
-    return f"{entry.document}: {item}" if entry.document and item else item or entry.document
+def _examples(entries: list[Entry]) -> Iterator[str]:
+    """Name the first items of the first documents, or else the first files."""
+    items: dict[str, dict[str, None]] = {}
+    for entry in entries:
+        items.setdefault(entry.document, {})[entry.item] = None
+    for document, own in islice(items.items(), _SHOWN_EXAMPLES):
+        names = listing(own, _SHOWN_EXAMPLES)
+        yield f"{document}: {names}" if document else names
+    if len(items) > _SHOWN_EXAMPLES:
+        yield f"and in {len(items) - _SHOWN_EXAMPLES:,} more documents"
 
 
 def _write_file(path: Path, texts: Iterable[Text]) -> None:

@@ -79,8 +79,8 @@ def leak(unit: str, names: Sequence[str]) -> str:
 @note_kind
 def shared_units_left_out(unit: str, names: Sequence[str]) -> str:
     return (
-        f"The given split has {len(names):,} {unit}(s) in several sets. Each is kept only where it "
-        f"is held out most: {listing(names, 5)}."
+        f"The given split has {len(names):,} unit(s) in several sets. Each {unit} is kept only "
+        f"where it is held out most: {listing(names, 5)}."
     )
 
 

@@ -133,7 +133,8 @@ def _against_baseline(baseline: Mapping[str, Any]) -> str:
 
 def change_sentence(change: Mapping[str, Any]) -> str:
     """Say how often the conversion made one kind of change, and why."""
-    return f"{change['count']:,} × {change['kind']} {change['action']}: {change['reason']}."
+    reason = change["reason"].removesuffix(".")
+    return f"{change['count']:,} × {change['kind']} {change['action']}: {reason}."
 
 
 def cautions(facts: Facts) -> list[str]:

@@ -325,7 +325,7 @@ def test_the_command_shows_texts_and_names_what_is_left_out(tmp_path, capsys):
     shown = " ".join(capsys.readouterr().out.split())
     assert "From PDF." in shown and "From text." not in shown
     assert all(
-        words in shown for words in ("7 document(s)", "author (in 1)", "g: Home", "is a scan")
+        words in shown for words in ("7 document(s)", "author (in 1)", "g: 'Home'", "is a scan")
     )
 
 

@@ -124,6 +124,20 @@ def test_gliners_spans_end_at_their_last_word(tmp_path):
         read_corpus(write_jsonl(tmp_path / "b.jsonl", [rows[1] | {"ner": [[1, 2, "X"]]}]))
 
 
+def test_other_lists_are_not_taken_for_words_and_tags(tmp_path):
+    row = {"text": "Ada left.", "words": ["Ada"], "tags": ["Plan-B"], "label": "x"}
+    assert next(read_texts(write_jsonl(tmp_path / "a.jsonl", [row]))).text == "Ada left."
+    row = {"tokens": WORDS[0], "entities": [[0, 2, "PER"]]}
+    with pytest.raises(InputError, match="how they count"):
+        read_corpus(write_jsonl(tmp_path / "a.jsonl", [row]))
+
+
+def test_an_id_that_the_records_lack_is_refused(tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"text": "Ada", "spans": [[0, 3, "PER"]], "no": 1}])
+    with pytest.raises(InputError, match="no key 'number'"):
+        read_corpus(path, id="number")
+
+
 def test_two_lists_of_tags_need_a_layer(tmp_path):
     row = {"w": WORDS[0], "mine": TAGS[0], "yours": ["O", "B-PER", "O", "O", "O"]}
     path = write_jsonl(tmp_path / "a.jsonl", [row])

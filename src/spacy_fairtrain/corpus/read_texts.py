@@ -91,9 +91,8 @@ def pool_texts(corpus: CorpusFile, on_remark: Callable[[Entry], None]) -> Iterat
         name = record.id if ids[record.id] == 1 else f"{record.id}#{ids[record.id]}"
         yield Text(name, record.text, record.meta, record.file)
     if not ids:
-        raise InputError(
-            "No text could be read.", "\n".join(texts.failures[:5]), file=", ".join(corpus.pool)
-        )
+        causes = "\n".join(texts.failures[:5]) or "Its documents are empty, or all left out."
+        raise InputError("No text could be read.", causes, file=", ".join(corpus.pool))
 
 
 def with_file(entry: Entry) -> str:

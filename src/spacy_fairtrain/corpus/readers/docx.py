@@ -105,11 +105,23 @@ def _settle(root: Any, document: Document) -> None:
             document.leave_out(_words(run), "hidden text is not shown to a reader")
             for text in run.findall("{*}t"):
                 run.remove(text)
+    _make_plain(root)
+
+
+def _make_plain(root: Any) -> None:
+    """Turn initials, chosen entries of forms, rare breaks and fields into ordinary text."""
     for frame in list(root.iterfind(".//{*}p/{*}pPr/{*}framePr")):
         kinds = [value for key, value in frame.attrib.items() if key.endswith("dropCap")]
         initial = frame.getparent().getparent()
         if kinds not in ([], ["none"]) and (rest := initial.getnext()) is not None:
             rest[:0] = initial.findall("{*}r")
+    for choices in list(root.iterfind(".//{*}r/{*}fldChar/{*}ffData/{*}ddList")):
+        values = {str(n): each.values() for n, each in enumerate(choices.findall("{*}listEntry"))}
+        chosen = "".join(value for each in choices.findall("{*}result") for value in each.values())
+        text = etree.SubElement(
+            next(choices.iterancestors("{*}r")), re.sub(r"\w+$", "t", choices.tag)
+        )
+        text.text = "".join(values.get(chosen or "0", ()))
     for element in root.iter("{*}cr", "{*}ptab"):
         element.tag = re.sub(r"\w+$", "br", element.tag)
     etree.strip_tags(root, *_WRAPPERS)

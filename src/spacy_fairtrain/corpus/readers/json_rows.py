@@ -114,7 +114,8 @@ def start_record(
             meta |= as_meta(row[name])
     identifier = meta.get(find_name(options.id or "id", meta) or "")
     if options.id and identifier is None and options.annotated:
-        options.ledger.caution(file.name, "setting", "id", f"a record has no key {options.id!r}")
+        problem = f"The record has no key {options.id!r}; its keys are {listing(row)}."
+        raise file.error(problem, "Name the right one as `id`, or leave `id` out.", line)
     return Record(
         identifier or f"{file.path.stem}:{number}", row[key] or "", file.name, line, meta=meta
     )

@@ -23,7 +23,7 @@ def extract(file: SourceFile) -> Document:
     from mdit_py_plugins.footnote import footnote_plugin
 
     document = Document()
-    text = file.text().replace("\r\n", "\n")
+    text = "".join(file.lines())
     if front_matter := _FRONT_MATTER.match(text):
         document.meta = _fields(front_matter[1], file)
         text = text[front_matter.end() :]

@@ -32,8 +32,10 @@ def words_key(row: Row, options: ReadOptions) -> str | None:
     text = find_any_name([options.text] if options.text else options.text_names, row)
     usual = find_any_name([*WORD_NAMES, *options.text_names], lists)
     if isinstance(row.get(text or ""), str):
-        has_tags = tags or any(key in row for key in ("ner_tags", "tags", "tokenized_text"))
-        if not (has_tags or (usual and options.wants_tags)):
+        # Beside a text, the lists count only for their tags. Keywords and topics are lists too.
+        is_hugging_faces = usual == "tokens" and ("ner_tags" in row or "tags" in row)
+        has_entities = options.wants_spans and (tags or usual == "tokenized_text")
+        if not (is_hugging_faces or has_entities or (usual and options.wants_tags)):
             return None
     if usual:
         return usual
@@ -61,9 +63,13 @@ def record_from_words(
         return record
     name = _tags_key(record, per_word, len(words), options)
     tags = per_word[name]
-    if options.wants_spans and all(isinstance(tag, list) for tag in tags) and _has_spans(row, name):
+    is_gliners = name == "ner" or key == "tokenized_text"
+    if options.wants_spans and is_gliners and all(isinstance(tag, list) for tag in tags):
         record.annotations = [span for item in tags for span in _spans(record, item, places)]
         return record
+    if any(isinstance(tag, list | dict) for tag in tags):
+        problem = f"{name!r} holds spans, and it is unclear how they count the words."
+        raise record.error(problem, 'Give "ner": [[first word, last word, label]], as GLiNER does.')
     if len(tags) != len(places):
         problem = f"The record has {len(places)} tokens, but {len(tags)} tags under {name!r}."
         raise record.error(problem, "`layer` names another key.")
@@ -109,10 +115,6 @@ def _are_strings(value: object) -> bool:
 
 def _are_entity_tags(values: Iterable[object]) -> bool:
     return all(isinstance(value, str) and ENTITY_TAG.fullmatch(value) for value in values)
-
-
-def _has_spans(row: Row, name: str) -> bool:
-    return bool(row[name]) or "tokenized_text" in row or name in ("ner", "entities")
 
 
 def _tags_key(record: Record, lists: Mapping[str, Any], count: int, options: ReadOptions) -> str:

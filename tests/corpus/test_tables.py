@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import spans_in, write_jsonl
+from helpers import ROOT, spans_in, write_jsonl
 
 from spacy_fairtrain import InputError, api, read_corpus, read_texts
 from spacy_fairtrain.corpus.sources import single_file
@@ -47,7 +47,7 @@ def rows_of(path):
 
 
 @pytest.mark.parametrize("mark", ["\t", ",", ";"])
-@pytest.mark.parametrize("first", [2, 1_200])
+@pytest.mark.parametrize("first", [2, pytest.param(1_200, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "strays",
     [
@@ -183,3 +183,15 @@ def test_a_dataframe_is_read_as_its_table(tmp_path, as_parquet):
         ("c", "Four", "NA"),
     ]
     assert [(meta["year"], meta["day"]) for meta in metas[:2]] == [("1851", "1851-03-04"), ("", "")]
+
+
+@pytest.mark.slow
+def test_a_dataframe_is_annotated_as_its_file(tmp_path):
+    sample = ROOT / "assets" / "sample.jsonl"
+    corpus = api.convert(sample, task="textcat", label="genre", unit="writer")
+    model = api.train(api.split(corpus), tmp_path / "model")
+    rows = [{"id": each.id, "text": each.text} for each in read_texts(sample)][:20]
+    from_file = api.annotate(model, write_jsonl(tmp_path / "a.jsonl", rows), tmp_path / "a").table
+    from_frame = api.annotate(model, pd.DataFrame(rows), tmp_path / "b").table
+    columns = ["document", "label", "score"]
+    assert len(from_frame) == 20 and from_frame[columns].equals(from_file[columns])

@@ -172,6 +172,11 @@ def test_an_accent_and_a_notes_mark_that_are_drawn_apart(tmp_path):
     assert text_and_left_out(write_pdf(tmp_path / "a.pdf", [page]))[0] == "Miss Brontë left York 12"
 
 
+def test_words_that_are_drawn_twice_to_look_bold_are_read_once(tmp_path):
+    page = draw(LEFT + RIGHT) + draw(LEFT + RIGHT, x=72.4)
+    assert text_and_left_out(write_pdf(tmp_path / "a.pdf", [page]))[0] == " ".join(LEFT + RIGHT)
+
+
 def test_scans_are_named(tmp_path):
     with pytest.raises(InputError, match="scan without a text layer.*OCR"):
         read(write_pdf(tmp_path / "a.pdf", [SCAN, SCAN + draw("Digitised by a library")]))

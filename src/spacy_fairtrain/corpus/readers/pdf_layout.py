@@ -64,12 +64,25 @@ Column = list[PdfLine]
 
 def lines_of(words: Iterable[Word]) -> list[PdfLine]:
     lines: list[list[Word]] = []
-    for word in words:
+    for word in _drawn_once(words):
         if lines and (_is_beside(lines[-1][-1], word) or _is_beside(lines[-1][0], word)):
             lines[-1].append(word)
         else:
             lines.append([word])
     return [PdfLine(words) for words in lines]
+
+
+def _drawn_once(words: Iterable[Word]) -> Iterator[Word]:
+    """Skip the words that are drawn again almost in place, to look bold or shadowed."""
+    places: dict[str, list[Box]] = {}
+    for word in words:
+        box, earlier = word.box, places.setdefault(word.text, [])
+        reach = min(box.height / 5, (box.right - box.left) / 2)
+        if not any(
+            abs(box.left - each.left) + abs(box.top - each.top) < reach for each in earlier[-20:]
+        ):
+            earlier.append(box)
+            yield word
 
 
 def _is_beside(one: Word, other: Word) -> bool:

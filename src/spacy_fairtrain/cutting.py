@@ -78,10 +78,15 @@ def passage_end(text: str, start: int, size: int, sentence_starts: Sequence[int]
     if aim >= len(text):
         return len(text)
 
+    gaps: dict[int, _Gap] = {}  # several rules look at each
+
+    def gap(at: int) -> _Gap:
+        return gaps.get(at) or gaps.setdefault(at, _Gap(text, at))
+
     def best(cuts: Sequence[int], suits: Callable[[_Gap], bool]) -> int | None:
         fitting = bisect_right(cuts, aim)
         nearest_first = chain(reversed(cuts[:fitting]), cuts[fitting:])
-        return next((cut for cut in nearest_first if suits(_Gap(text, cut))), None)
+        return next((cut for cut in nearest_first if suits(gap(cut))), None)
 
     def by_rules(rules: Sequence[_Rule]) -> int | None:
         for pattern, suits in rules:

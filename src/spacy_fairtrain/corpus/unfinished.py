@@ -133,8 +133,9 @@ def _to_judge(records: Sequence[Record]) -> list[Record]:
 def _settle_empty_texts(records: list[Record], settings: Reading, ledger: Ledger) -> list[Record]:
     judged, level = _to_judge(records), settings.task_kind.level
     empty = [record for record in judged if not record.annotations]
-    if not empty or not any(record.annotations for record in records):
-        return records  # a corpus without any annotation is refused as such
+    # Later, a text without tags is left out, and a corpus without any annotation is refused.
+    if not empty or level == "token" or not any(record.annotations for record in records):
+        return records
     found: list[Evidence] = []
     if level == "span":
         checked = [each for each in records if each.mark is Mark.CHECKED and each.annotations]

@@ -265,7 +265,7 @@ def review(gold, seeds):
         settings = Training(model="frozen")
         recipe = Recipe(corpus=corpus, settings=settings, seed=seed, cache=FOLDER / "cache")
         with contextlib.redirect_stdout(sys.stderr):
-            findings = find_suspects(docs, recipe, FOLDER / "review", folds=5, workers=1, code="")
+            findings = find_suspects(docs, recipe, FOLDER / "review", folds=5, workers=1)
         top = [
             (id(finding.doc), finding.suspect.gold or finding.suspect.proposal)
             for finding in findings[: len(findings) // 20]

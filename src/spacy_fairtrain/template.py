@@ -19,6 +19,12 @@ def template_root() -> Path:
     return installed if installed.is_dir() else Path(__file__).parents[2]
 
 
+def own_or_packaged(path: str | Path) -> Path:
+    """Return a project's file or, if it has none of that name, the package's where there is one."""
+    packaged = template_root() / path
+    return packaged if not Path(path).exists() and packaged.is_file() else Path(path)
+
+
 def template_files() -> dict[str, Path]:
     root = template_root()
     paths = [

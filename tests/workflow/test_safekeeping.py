@@ -12,7 +12,6 @@ from spacy_fairtrain import InputError, audit_table
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.files import digest_path, read_csv
 from spacy_fairtrain.locking import locked
-from spacy_fairtrain.workflow import records
 
 
 @pytest.fixture(scope="module")
@@ -127,17 +126,6 @@ def test_results_of_earlier_settings_are_marked_and_not_used(quick, change):
     assert "`crossval` are out of date" in annotate()
     quick.edit(**keys).run()
     assert not marker.exists()
-
-
-def test_the_check_for_reruns_sees_a_module_anywhere(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "PACKAGE", tmp_path)
-    digests = set()
-    for place in ("a.py", "training/a.py", "new/a.py", "new/deeper/a.py"):
-        (tmp_path / place).parent.mkdir(exist_ok=True)
-        for code in ("x = 1", "x = 2"):
-            (tmp_path / place).write_text(code)
-            digests.add(records.code_digest.__wrapped__(without=("report",)))
-    assert len(digests) == 8
 
 
 def test_a_skipped_step_says_what_to_type_and_force_redoes_finished_folds(quick):

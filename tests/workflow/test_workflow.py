@@ -73,9 +73,11 @@ def test_only_what_depends_on_a_change_is_rerun(quick):
     assert rerun(quick) == list(STEPS)
 
 
-def test_a_changed_library_reruns_the_steps(quick, monkeypatch):
-    monkeypatch.setattr("spacy_fairtrain.workflow.records.code_digest", lambda **_: "newer")
-    assert rerun(quick) == list(STEPS)
+def test_a_changed_library_retrains_only_if_training_has_changed(quick, monkeypatch):
+    monkeypatch.setattr("spacy_fairtrain.workflow.records.library_digest", lambda: "newer")
+    assert rerun(quick) == ["convert", "split", "evaluate"]
+    monkeypatch.setattr("spacy_fairtrain.training.recipe.training_digest", lambda: "newer")
+    assert rerun(quick) == ["train", "evaluate"]
 
 
 def test_a_model_is_never_scored_on_another_split(quick):

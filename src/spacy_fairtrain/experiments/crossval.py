@@ -23,7 +23,6 @@ def cross_validate(
     folds: int = 5,
     workers: int = 1,
     scheduler: str = "",
-    code: str = "",
     seconds_each: float = 0,
 ) -> Evaluation:
     """Train a model for each fold in `folder`, and audit their pooled predictions."""
@@ -33,8 +32,7 @@ def cross_validate(
     splits = make_folds(docs, recipe.corpus, folds, recipe.seed)
     remove(folder / "metrics.json")  # it would vouch for folds that are about to change
     trials = [
-        Trial.prepare(recipe, parts, folder / f"fold-{n}", code)
-        for n, parts in enumerate(splits, 1)
+        Trial.prepare(recipe, parts, folder / f"fold-{n}") for n, parts in enumerate(splits, 1)
     ]
     run_trials(trials, workers=workers, scheduler=scheduler, seconds_each=seconds_each)
     evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)

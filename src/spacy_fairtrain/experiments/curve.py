@@ -25,7 +25,6 @@ def learning_curve(
     folder: Path,
     *,
     workers: int = 1,
-    code: str = "",
     seeds: int = SEEDS,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Train on one to four quarters of the training units, each share within the next."""
@@ -42,12 +41,11 @@ def learning_curve(
             recipe,
             {"train": docs, "dev": dev, "test": dev},
             folder / f"share-{100 * share:.0f}",
-            code,
         )
         for share, docs in shares.items()
     ]
     half = {"train": shares[0.5], "dev": dev, "test": dev}
-    reruns = other_seeds(recipe, half, folder / "share-50", code, seeds)
+    reruns = other_seeds(recipe, half, folder / "share-50", seeds)
     run_trials([*trials, *reruns], workers=workers)
     scores = {
         share: scores_of(trial.held_out().examples, corpus, corpus.groups)

@@ -35,7 +35,6 @@ def mitigate(
     folder: Path,
     *,
     workers: int = 1,
-    code: str = "",
     seeds: int = SEEDS,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Try each remedy beside the plain `model`, and return a table and what it shows."""
@@ -66,8 +65,8 @@ def mitigate(
             f"Fewer than two groups of {attribute} have enough dev data to compare.",
             "Give the dev set a larger share, or merge groups.",
         )
-    trials, notes = _trials(recipe, attribute, parts, folder, code)
-    reruns = other_seeds(recipe, parts, folder / NONE, code, seeds)
+    trials, notes = _trials(recipe, attribute, parts, folder)
+    reruns = other_seeds(recipe, parts, folder / NONE, seeds)
     run_trials([*trials.values(), *reruns], workers=workers)
     for name, trial in trials.items():
         results[name] = dev_and_test_scores(
@@ -89,7 +88,7 @@ def mitigate(
 
 
 def _trials(
-    recipe: Recipe, attribute: str, parts: Mapping[str, Sequence[Doc]], folder: Path, code: str
+    recipe: Recipe, attribute: str, parts: Mapping[str, Sequence[Doc]], folder: Path
 ) -> tuple[dict[str, Trial], list[str]]:
     changes: dict[str, dict[str, Any]] = {
         "balance": {"oversample": [attribute, LABELS]},
@@ -106,8 +105,7 @@ def _trials(
         for name, change in changes.items()
     }
     return {
-        name: Trial.prepare(changed, parts, folder / name, code)
-        for name, changed in recipes.items()
+        name: Trial.prepare(changed, parts, folder / name) for name, changed in recipes.items()
     }, notes
 
 

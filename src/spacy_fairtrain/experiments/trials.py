@@ -38,14 +38,12 @@ class Trial:
     root: Path
 
     @classmethod
-    def prepare(
-        cls, recipe: Recipe, parts: Mapping[str, Sequence[Doc]], folder: Path, code: str
-    ) -> "Trial":
-        """Write the sets. `code` is a digest of the library, so that a new one trains anew."""
+    def prepare(cls, recipe: Recipe, parts: Mapping[str, Sequence[Doc]], folder: Path) -> "Trial":
+        """Write the sets."""
         for name, docs in parts.items():
             write_docs(folder / f"{name}.spacy", docs)
         data = [digest_path(folder / f"{name}.spacy") for name in parts]
-        return cls(recipe, folder, digest(recipe.fingerprint(), data, code), Path.cwd())
+        return cls(recipe, folder, digest(recipe.fingerprint(), data, recipe.code()), Path.cwd())
 
     @property
     def finished(self) -> bool:
@@ -77,14 +75,12 @@ class Trial:
 
 
 def other_seeds(
-    recipe: Recipe, parts: Mapping[str, Sequence[Doc]], stem: Path, code: str, seeds: int
+    recipe: Recipe, parts: Mapping[str, Sequence[Doc]], stem: Path, seeds: int
 ) -> list[Trial]:
     """Prepare the same training again, so that with the first it runs with `seeds` seeds."""
     others = [(recipe.seed + step) % 2**31 for step in range(1, seeds)]
     return [
-        Trial.prepare(
-            replace(recipe, seed=seed), parts, stem.with_name(f"{stem.name}-seed-{seed}"), code
-        )
+        Trial.prepare(replace(recipe, seed=seed), parts, stem.with_name(f"{stem.name}-seed-{seed}"))
         for seed in others
     ]
 

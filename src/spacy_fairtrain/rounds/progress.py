@@ -37,7 +37,6 @@ def progress_by_round(
     examples: Sequence[Example],
     pool: Mapping[str, Any],
     recipe: Recipe,
-    code: str,
 ) -> dict[str, Any]:
     """Score, on today's test set, a model for the training data as they were after each round.
 
@@ -53,7 +52,7 @@ def progress_by_round(
         if number != numbers[-1] and not _can_train(then, recipe):
             continue
         folder = model / "rounds" / f"{number:02}"
-        mark = digest(recipe.fingerprint(), _content(then, recipe), code)
+        mark = digest(recipe.fingerprint(), _content(then, recipe), recipe.code())
         if number == numbers[-1]:
             _keep(model / "model-best", folder, mark)
         else:

@@ -52,7 +52,7 @@ class Finding:
 
 
 def find_suspects(
-    docs: Sequence[Doc], recipe: Recipe, folder: Path, *, folds: int, workers: int, code: str
+    docs: Sequence[Doc], recipe: Recipe, folder: Path, *, folds: int, workers: int
 ) -> list[Finding]:
     """Rank every checked annotation of the Docs, with those that seem to be missing.
 
@@ -74,7 +74,7 @@ def find_suspects(
         rest = [doc for position, doc in enumerate(checked) if position % folds != fold]
         size = max(1, len(rest) // 10)
         parts = {"train": rest[size:], "dev": rest[:size], "test": checked[fold::folds]}
-        trials.append(Trial.prepare(recipe, parts, folder / f"fold-{fold + 1}", code))
+        trials.append(Trial.prepare(recipe, parts, folder / f"fold-{fold + 1}"))
     run_trials(trials, workers=workers)
     findings = [
         finding

@@ -19,7 +19,6 @@ from ..report.facts import Facts
 from ..report.page import write_report
 from ..report.terminal import advice_text, baseline_text, rounds_rows, rounds_text
 from ..rounds.progress import progress_by_round
-from ..workflow.records import code_digest
 from ..workflow.run import Run
 from .training import Model
 
@@ -125,7 +124,6 @@ def evaluate(
             [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)],
             pool,
             replace(model._recipe, corpus=settings),
-            code_digest(without=("report",)),
         )
         evaluation.tables["rounds.csv"] = evaluation.scores["rounds"]["table"]
     facts = Facts.from_evaluation(evaluation, model._title, settings)

@@ -22,7 +22,6 @@ from ..report.drawing import save_figure
 from ..report.facts import Facts
 from ..report.figures import curve_figure, remedies_figure
 from ..report.page import write_report
-from ..workflow.records import code_digest
 from ..workflow.run import Run
 from ..workflow.steps import run_script
 
@@ -49,7 +48,6 @@ def cross_validate(run: Run) -> Experiment:
         folds=run.folds,
         workers=run.processes,
         scheduler=run.scheduler,
-        code=code_digest(without=("report",)),
         seconds_each=_seconds_of_a_fold(run.output, sum(map(len, docs)) / max(run.folds, 1)),
     )
     evaluation.scores["origin"] = run.origin
@@ -81,10 +79,10 @@ def compare(run: Run) -> Experiment:
         run_script("train", each)
         run_script("evaluate", each)
     outputs = {name: each.output for name, each in runs.items()}
-    folder, code = run.output.parent / "compare", code_digest(without=("report",))
+    folder = run.output.parent / "compare"
     parts = {name: run.docs(name) for name in SPLITS}
     reruns = {
-        name: other_seeds(each.recipe, parts, folder / name, code, run.seeds)
+        name: other_seeds(each.recipe, parts, folder / name, run.seeds)
         for name, each in runs.items()
     }
     run_trials([trial for trials in reruns.values() for trial in trials], workers=run.processes)
@@ -115,7 +113,6 @@ def learning_curve(run: Run) -> Experiment:
         run.recipe,
         folder,
         workers=run.processes,
-        code=code_digest(),
         seeds=run.seeds,
     )
     write_frame(folder / "curve.csv", table)
@@ -146,7 +143,6 @@ def mitigate(run: Run) -> Experiment:
         run.recipe,
         folder,
         workers=run.processes,
-        code=code_digest(),
         seeds=run.seeds,
     )
     write_frame(folder / "remedies.csv", table)

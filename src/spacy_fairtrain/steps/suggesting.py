@@ -24,7 +24,7 @@ from ..rounds.planning import Knowledge, plan_round
 from ..rounds.review import find_suspects, findings_table, review_items
 from ..spacy_internals import remember_more_words
 from ..workflow.catalogue import STEPS, chain_to
-from ..workflow.records import code_digest, is_current
+from ..workflow.records import is_current
 from ..workflow.run import Run
 from ..workflow.steps import require
 
@@ -139,7 +139,6 @@ def review(run: Run) -> Batch:
         work,
         folds=run.folds,
         workers=run.processes,
-        code=code_digest(),
     )
     table = findings_table(findings)
     write_frame(work / FINDINGS, table)

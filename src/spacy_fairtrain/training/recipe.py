@@ -7,9 +7,10 @@ from typing import Any
 from ..corpus.fingerprint import fingerprint
 from ..corpus.settings import CorpusFile, Training
 from ..errors import InputError, unknown
-from ..files import digest_path
+from ..files import digest, digest_path
 from ..models import ModelKind, all_model_kinds
 from ..template import template_root
+from ..versions import training_digest
 
 CUSTOM = "custom"
 """The name of the model that `training.config` describes."""
@@ -51,7 +52,7 @@ class Recipe:
             )
 
     def fingerprint(self) -> list[object]:
-        """Return plain data that change whenever the model would."""
+        """Return plain data that change with any of the user's settings for the model."""
         settings = self.settings
         keys = {"task", "lang", "tokens", "passage_characters", "paratext"}
         if settings.select == "worst_group":
@@ -59,7 +60,8 @@ class Recipe:
         if settings.augment.names:
             keys.add("person_labels")
         word_lists = (settings.augment.names, settings.augment.pairs)
-        files = (*self.parts(), settings.encoder, settings.vectors, *word_lists)
+        own_parts = [part for part in self.parts() if not self._is_packaged(part)]
+        files = (*own_parts, settings.encoder, settings.vectors, *word_lists)
         digests = [digest_path(Path(file)) for file in files if file]
         return [
             fingerprint(self.corpus, keys),
@@ -68,6 +70,14 @@ class Recipe:
             self.gpu_id,
             digests,
         ]
+
+    def code(self) -> str:
+        """Digest our share in the model: the training code and the packaged config parts."""
+        packaged = [digest_path(part) for part in self.parts() if self._is_packaged(part)]
+        return digest(training_digest(), packaged)
+
+    def _is_packaged(self, part: Path) -> bool:
+        return not self.settings.config and part.is_relative_to(template_root())
 
     def parts(self) -> list[Path]:
         """List the config files to merge, in order."""
@@ -78,12 +88,11 @@ class Recipe:
         if self.needs_probabilities and task.encoder_config_part:
             usual, other = f"tasks/{task.config_part}", f"tasks/{task.encoder_config_part}"
             names = [other if name == usual else name for name in names]
-        return [self._part(name) for name in names]
+        return [self._part(f"{name}.cfg") for name in names]
 
     def _part(self, name: str) -> Path:
-        """Find a config part in the project or, as an older project may lack it, the package."""
-        own = self.configs / f"{name}.cfg"
-        return own if own.exists() else template_root() / "configs" / f"{name}.cfg"
+        own = self.configs / name
+        return own if own.exists() else template_root() / "configs" / name
 
 
 def model_settings(

@@ -2,12 +2,9 @@
 
 import io
 import json
-import platform
 import sys
 import time
-from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +27,7 @@ from ..doc_data import VALUE_KEY
 from ..errors import InputError
 from ..files import digest_path, read_json, remove, staged, write_csv, write_json
 from ..spacy_internals import docbin_user_data
+from ..versions import package_versions
 from .checks import check_training_set
 from .config import assemble_config, config_errors
 from .diagnosis import diagnose
@@ -37,20 +35,6 @@ from .logger import read_log
 from .recipe import CUSTOM, Recipe
 from .sampling import usual_passages
 from .strongest import COLUMNS, strongest_words
-
-_PACKAGES = (
-    "spacy-fairtrain",
-    "spacy",
-    "thinc",
-    "numpy",
-    "scipy",
-    "scikit-learn",
-    "onnxruntime",
-    "tokenizers",
-    "spacy-transformers",
-    "transformers",
-    "torch",
-)
 
 
 class _Console(io.StringIO):
@@ -173,14 +157,6 @@ def _add_margin(model: Path, data: Path, recipe: Recipe) -> dict[str, Any]:
     meta["fairtrain"]["reading"]["margin"] = margin_of(errors, len(units))
     write_json(model / "meta.json", meta)
     return dict(meta["fairtrain"]["reading"])
-
-
-def package_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in _PACKAGES:
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
-    return versions
 
 
 def _provenance(recipe: Recipe, data: Path) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from ..corpus.settings import CorpusFile
 from ..evaluation.held_out import HeldOut
 from ..files import digest, digest_path, read_json
 from ..notes import counting as sentences
+from ..versions import library_digest
 from .catalogue import STEPS
-from .records import code_digest
 from .run import Run
 from .staleness import has_changed
 
@@ -29,7 +29,7 @@ def job_for(
         folder=folder.resolve(),
         gpu_id=gpu_id,
         questions=questions,
-        key=digest(digest_path(model), gpu_id, *questions, code_digest(without=("report",))),
+        key=digest(digest_path(model), gpu_id, *questions, library_digest()),
     )
 
 

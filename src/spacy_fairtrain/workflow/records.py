@@ -4,8 +4,6 @@ weasel's own lock cannot do this: it has one entry for each command, so a change
 retrain, and it sees neither installed code nor which keys of the corpus file matter to a step.
 """
 
-from collections.abc import Collection
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +12,10 @@ from pydantic import BaseModel
 from ..errors import NewerFormatError
 from ..files import digest, digest_path, read_json, restore_interrupted, write_json
 from ..outputs import STEP_RECORDS, matching
-from ..training.train import package_versions
+from ..versions import library_digest
 from .catalogue import Step
 from .run import Run
 
-PACKAGE = Path(__file__).parents[1]
 RECORD_VERSION = 2
 
 
@@ -58,7 +55,7 @@ def write_record(step: Step, run: Run, inputs: str) -> None:
     folder = step.folder(run)
     record = StepRecord(
         inputs=inputs,
-        code=step_code(step),
+        code=step_code(step, run),
         outputs=output_digests(step, folder),
         variables={"model": run.model_name, "seed": run.seed, "gpu_id": run.gpu_id},
     )
@@ -84,18 +81,7 @@ def is_current(step: Step, run: Run) -> bool:
     return record.inputs == digest(step.inputs(run))
 
 
-def step_code(step: Step) -> str:
+def step_code(step: Step, run: Run) -> str:
     """Digest a step's script and the library."""
-    library = code_digest() if step.name == "report" else code_digest(without=("report",))
+    library = run.recipe.code() if step.name == "train" else library_digest()
     return digest(library, digest_path(Path(f"scripts/{step.name}.py")))
-
-
-@cache
-def code_digest(*, without: Collection[str] = ()) -> str:
-    """Digest the versions of our dependencies and all of the library, wherever a module lies.
-
-    `without` names subpackages that lie above the work in hand, and so cannot change its result.
-    """
-    skipped = {"__pycache__", "template_files", *without}
-    entries = sorted(entry for entry in PACKAGE.iterdir() if entry.name not in skipped)
-    return digest([(entry.name, digest_path(entry)) for entry in entries], package_versions())

@@ -9,7 +9,6 @@ from ..files import digest, remove, restore_interrupted
 from ..locking import environment_under_lock, locked
 from ..outputs import STEP_RECORDS, matching
 from .catalogue import STEPS, Step, chain_to
-from .records import code_digest as code_digest
 from .records import is_current, output_digests, read_record, step_code, write_record
 from .run import Run
 from .safekeeping import keep_edits, require_only_ours
@@ -41,7 +40,7 @@ def _run_unless_done(step: Step, work: Callable[[Run], None], run: Run) -> None:
     record = read_record(step, folder)
     inputs = "" if step.makes_its_inputs else digest(step.inputs(run))
     outputs = output_digests(step, folder)
-    today = (inputs, step_code(step), outputs)
+    today = (inputs, step_code(step, run), outputs)
     unchanged = record is not None and (record.inputs, record.code, record.outputs) == today
     if step.skippable and unchanged and not run.force:
         print(f"Skipping '{step.name}': nothing changed. To run it all the same:")

@@ -22,7 +22,7 @@ def printable(text: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
 
 
-def paragraph(text: str, bullet: str = "") -> str:
+def paragraph(text: object, bullet: str = "") -> str:
     return textwrap.fill(
         printable(text),
         WIDTH,
@@ -33,7 +33,7 @@ def paragraph(text: str, bullet: str = "") -> str:
 
 
 def bullets(lines: Iterable[object]) -> str:
-    return "\n".join(paragraph(str(line), "- ") for line in lines)
+    return "\n".join(paragraph(line, "- ") for line in lines)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -243,7 +243,7 @@ def test_a_count_is_corrected_only_by_its_own_questions_errors():
     counts, notes = counting.table(documents)
     assert one(counts, label=WHO)[["raw", "corrected"]].tolist() == [30, pytest.approx(80)]
     assert one(counts, label=WHERE).raw == 0 and np.isnan(one(counts, label=WHERE).corrected)
-    assert [note.kind for note in notes[1:]] == [
+    assert [note.code for note in notes[1:]] == [
         "question_scored",
         "questions_not_tested",
         "no_answer_not_tested",

@@ -7,8 +7,8 @@ from helpers import cats_example, rows_for, span_example, write_jsonl
 
 from spacy_fairtrain import api, formatting
 from spacy_fairtrain.annotate.counting import Counting
+from spacy_fairtrain.audit.gap_sentences import Comparison, gap_in_brief
 from spacy_fairtrain.experiments import curve
-from spacy_fairtrain.notes.findings import Comparison, gap_in_brief
 from spacy_fairtrain.report.methods import _split
 from spacy_fairtrain.report.prose import _against_baseline
 from spacy_fairtrain.tasks import get_task
@@ -30,7 +30,7 @@ def test_the_model_is_better_than_the_baseline_only_if_it_is(metric, low, high, 
 
 def test_the_methods_give_each_set_its_own_size():
     sizes = {name: {"documents": n} for name, n in (("train", 70), ("dev", 10), ("test", 20))}
-    (sentence,) = _split({"sizes": sizes, "given": True, "notes": []})
+    (sentence,) = _split({"sizes": sizes, "given": True, "messages": []})
     assert "70 training, 10 development and 20 test" in sentence
 
 
@@ -67,7 +67,7 @@ def test_the_curve_calls_a_rise_with_more_data_a_gain(monkeypatch, tmp_path):
     sets = api.split(api.convert(path, task="textcat"))
     recipe = SimpleNamespace(corpus=sets.settings, seed=0)
     _, (advice, _) = curve.learning_curve(sets.train, sets.dev, recipe, tmp_path, seeds=1)
-    assert advice.values["is_clear_gain"]
+    assert advice.code == "more_data_helps"
 
 
 @pytest.mark.parametrize(

@@ -136,4 +136,4 @@ def test_a_writer_gives_the_text_of_transformers_and_drops_no_input_unasked(tmp_
         generate(str(tmp_path), ["a", "a " * 99], Output("m", []))
     output = Output("m", [])
     generate(str(tmp_path), ["a " * 99], output, truncate=True)
-    assert "only the first 80 wordpieces" in output.notes[0]
+    assert "only the first 80 wordpieces" in output.notes[0].text

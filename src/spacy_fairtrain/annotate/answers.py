@@ -14,9 +14,10 @@ from ..corpus.units import text_key
 from ..doc_data import answers_of, is_unchecked, questions_of
 from ..errors import InputError
 from ..files import write_csv
-from ..notes import questions as sentences
+from ..messages import Message
 from ..tasks import Task
 from ..values import spelling_key, tidy
+from . import messages as sentences
 from .counting import Counting
 
 MOST_QUESTIONS = 100
@@ -80,7 +81,7 @@ class AnswerCounting(Counting):
             counts = self.gold_counts.setdefault(text_key([doc.text]), {})
             counts[questions_of(doc)[0]] = float(_has_answer(doc))
 
-    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[str]]:
+    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
         counts, warnings = super().table(map(self._answered, documents))
         return counts, [sentences.answers_counted(), *self._how_good(), *warnings]
 
@@ -101,7 +102,7 @@ class AnswerCounting(Counting):
             return {question: gold[question] for question in self.questions}, {}, 0
         return {}, {question: 1 for question, *_ in document["found"]}, 1
 
-    def _how_good(self) -> Iterator[str]:
+    def _how_good(self) -> Iterator[Message]:
         """Give each question's own held-out scores, and say what those cannot show."""
         for question in filter(self.errors.__contains__, self.questions):
             own = [self.examples[n] for n in np.flatnonzero(self.errors[question].known)]

@@ -15,11 +15,12 @@ from ..audit.intervals import Array
 from ..bins import MISSING, group_order
 from ..corpus.units import document_key
 from ..doc_data import drawn, is_unchecked, meta_of, sampling_weight
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import counting as sentences
 from ..tasks import Task
 from ..tasks.base import CountErrors
 from ..values import spelling_key
+from . import messages as sentences
 from .correction import Errors, between_models, corrected_count
 from .familiarity import Vocabulary
 
@@ -137,7 +138,7 @@ class Counting:
             float(noise[chosen] @ weights**2),
         )
 
-    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[str]]:
+    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
         """Return the counts, and the warnings that go with them."""
         tallies = self._tally(documents)
         counted = {label for tally in tallies.values() for label in (*tally.raw, *tally.mixed)}
@@ -224,7 +225,7 @@ class Counting:
         size = 1 if self.task.level == "text" else document["words"] - sum(map(len, docs))
         return gold, self._totals(annotations), max(0, size)
 
-    def _unlike_in_groups(self, tallies: dict[Key, _Tally]) -> list[str]:
+    def _unlike_in_groups(self, tallies: dict[Key, _Tally]) -> list[Message]:
         """Warn where the new texts divide into groups otherwise than the annotated ones."""
         new_size = tallies[ALL, ALL].new_size
         if not new_size:
@@ -232,7 +233,7 @@ class Counting:
         annotated = Counter[Key]()
         for keys, size in zip(self.keys, (self.sizes * self.weights).tolist(), strict=True):
             annotated.update(dict.fromkeys(keys, size))
-        warnings: list[str] = []
+        warnings: list[Message] = []
         for name in self.groups:
             shares = {
                 group: tally.new_size / new_size
@@ -252,7 +253,7 @@ class Counting:
                 warnings.append(sentences.groups_not_annotated(name, lacking))
         return warnings
 
-    def _unlike_in_words(self, tallies: dict[Key, _Tally]) -> list[str]:
+    def _unlike_in_words(self, tallies: dict[Key, _Tally]) -> list[Message]:
         """Warn where far more words are new than in one annotated text beside the others."""
         usual = self.vocabulary.usual_share_of_new
         shares = {

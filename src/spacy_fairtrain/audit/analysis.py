@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ..errors import InputError, unknown
+from ..messages import Message
 from ..metrics import ALL, DETAILS
-from ..notes import auditing
 from ..tasks import Task
 from ..tasks.counts import Block, Counts
+from . import messages as auditing
 from .adjusting import adjusted_ratios, samples_by_stratum
 from .allowance import share_out
 from .attributes import Attribute, GroupSamples
@@ -37,7 +38,7 @@ def analyse(
     task: Task,
     unit: str | None,
     options: Options,
-    notes: list[str],
+    notes: list[Message],
     mentions: Sequence[MentionAttribute] = (),
     item_of_row: Array | None = None,
     fields: Fields | None = None,
@@ -97,7 +98,7 @@ def analyse(
         calibration=calibration_table(counts.forecasts, items, everything, item_of_row),
         confusion=pd.DataFrame(counts.confusion, columns=["gold", "predicted", "count"]),
         findings=[],
-        notes=notes,
+        messages=notes,
     )
     audit.findings.extend(find(audit, adjustments, influence))
     return audit

@@ -8,17 +8,17 @@ import pandas as pd
 from ..bins import MISSING
 from ..formatting import with_interval
 from ..metrics import ALL, CRITERIA, METRICS
-from ..notes import beyond_groups
-from ..notes import findings as sentences
-from ..notes.beyond_groups import Trend, Without
-from ..notes.findings import Comparison
+from . import gap_sentences as sentences
+from . import trend_sentences
 from .entanglement import Adjustment
 from .findings import Finding, comparisons, trend_list
+from .gap_sentences import Comparison
 from .groups import CROSS
 from .headline import headline_rows
 from .influence import Influence
 from .like_with_like import LikeWithLike
 from .result import Audit
+from .trend_sentences import Trend, Without
 
 MOST_GAPS = 6
 _MOST_OWED = 3
@@ -45,7 +45,7 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
             findings += _vanishing(row, influence.on_ratio(row), audit.unit)
             findings += like_with_like.beside(row)
     for trend in trends:
-        texts = (beyond_groups.trend(trend), beyond_groups.trend_in_brief(trend))
+        texts = (trend_sentences.trend(trend), trend_sentences.trend_in_brief(trend))
         findings.append(Finding("trend", trend.attribute, "", *texts))
         findings += _vanishing(trend, influence.on_trend(trend), audit.unit)
     named = len(gaps[:MOST_GAPS]) + len(trends) + like_with_like.clear_rows_named(gaps[:MOST_GAPS])
@@ -126,9 +126,11 @@ def _gap(row: Comparison, rates: pd.DataFrame) -> Finding:
         same = rates[(rates["attribute"] == row.attribute) & (rates["label"] == row.label)]
         gold_shares = same[same["metric"] == "base_rate"].set_index("group")["value"]
         note = sentences.unequal_shares(row, gold_shares[row.group], gold_shares[row.reference])
-        return Finding("share", row.attribute, row.group, note)
-    word = sentences.signed_gap if row.criterion == "signed_error" else sentences.gap
-    return Finding("gap", row.attribute, row.group, word(row), sentences.gap_in_brief(row))
+        return Finding("share", row.attribute, row.group, note, cites_band=True)
+    is_ratio = row.criterion != "signed_error"
+    text = sentences.gap(row) if is_ratio else sentences.signed_gap(row)
+    brief = sentences.gap_in_brief(row)
+    return Finding("gap", row.attribute, row.group, text, brief, cites_band=is_ratio)
 
 
 def _vanishing(row: Comparison | Trend, repeats: Sequence[Without], unit: str) -> list[Finding]:
@@ -145,8 +147,8 @@ def _vanishing(row: Comparison | Trend, repeats: Sequence[Without], unit: str) -
     else:
         word = "difference" if row.criterion == "signed_error" else "ratio"
         measure = f"the {word} is then {with_interval(*numbers)}"
-    note = beyond_groups.vanishes(without, unit, measure)
-    brief = beyond_groups.vanishes_in_brief(without, unit)
+    note = trend_sentences.vanishes(without, unit, measure)
+    brief = trend_sentences.vanishes_in_brief(without, unit)
     return [Finding("unit", row.attribute, getattr(row, "group", ""), note, brief)]
 
 
@@ -171,7 +173,7 @@ def _without_gap(rows: Sequence[Comparison], audit: Audit) -> Iterator[Finding]:
 def _without_trend(audit: Audit, with_trend: set[str]) -> Iterator[Finding]:
     for row in trend_list(headline_rows(audit.trends, audit.task_kind)):
         if row.attribute not in with_trend:
-            yield Finding("no_trend", row.attribute, "", beyond_groups.no_trend(row))
+            yield Finding("no_trend", row.attribute, "", trend_sentences.no_trend(row))
 
 
 def _owed_to_one_unit(
@@ -187,7 +189,7 @@ def _owed_to_one_unit(
         repeats = [each for each in influence.on_ratio(row) if not math.isnan(each.low)]
         without = min(repeats, key=lambda each: abs(each.difference), default=None)
         if without and abs(without.difference) < abs(row.difference) / 3:
-            note = beyond_groups.owed_to_one_unit(row, without, unit)
+            note = trend_sentences.owed_to_one_unit(row, without, unit)
             yield Finding("unit", row.attribute, row.group, note)
 
 
@@ -205,5 +207,5 @@ def _dominated_groups(audit: Audit) -> Iterator[Finding]:
             for row in rows.itertuples()
         ]
         yield Finding(
-            "unit", attribute, "", beyond_groups.one_unit_supplies_most(shares, audit.unit)
+            "unit", attribute, "", trend_sentences.one_unit_supplies_most(shares, audit.unit)
         )

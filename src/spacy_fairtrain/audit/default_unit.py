@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from ..notes import auditing
+from ..messages import Message
 from ..unit_fields import unit_fields
 from ..values import find_name, spelling_key
+from . import messages as auditing
 from .groups import Coded
 
 _FEWEST_UNITS = 3
@@ -15,7 +16,7 @@ def settle_unit(
     fields: Iterable[str],
     taken: Iterable[str],
     column: Callable[[str], Coded],
-    notes: list[str],
+    notes: list[Message],
 ) -> str | None:
     """Return the named unit, or else a field that names the author or volume of several texts.
 

@@ -60,8 +60,7 @@ def overall_line(audit: "Audit") -> str:
 
 def verdict_words(ratio: Any) -> str:
     """Put a row's verdict, and its gap if that is clear, as every table shows them."""
-    gap = getattr(ratio, "clear_gap", "")  # an audit of the first release has no such column
-    if not gap:
+    if not (gap := ratio.clear_gap):
         return str(ratio.verdict.replace("_", " "))
     size = {"inconclusive": "size open", "not_estimable": ""}.get(ratio.verdict, ratio.verdict)
     return f"{gap}, {size}" if size else str(gap)

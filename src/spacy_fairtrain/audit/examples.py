@@ -11,11 +11,12 @@ import numpy as np
 from ..bins import Bins
 from ..doc_data import SPANS_KEY, WEIGHT_KEY, drawn, is_unchecked, meta_of, sampling_weights
 from ..errors import InputError
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import auditing
 from ..tasks import Task, get_task
 from ..tasks.counts import Counts, confusion_rows
 from ..values import field_values, find_name, name_key, require_name
+from . import messages as auditing
 from .analysis import analyse
 from .counts import Items
 from .default_unit import settle_unit
@@ -99,7 +100,7 @@ def audit_examples(
         matching=matching, spans_key=spans_key, person_labels=person_labels
     )
     kind.require_matching(matching)
-    notes: list[str] = []
+    notes: list[Message] = []
     scored = scorable(examples, kind, notes)
     docs = [example.reference for example in scored]
     columns = {name: metadata_column(docs, name) for name in options.fields(groups)}
@@ -137,12 +138,14 @@ def audit_examples(
     )
 
 
-def scorable(examples: Iterable["Example"], task: Task, notes: list[str]) -> list["Example"]:
+def scorable(examples: Iterable["Example"], task: Task, notes: list[Message]) -> list["Example"]:
     """Keep the examples whose gold Doc a person has annotated for this task."""
     return _checked_only(annotated_only(examples, task, notes), notes)
 
 
-def annotated_only(examples: Iterable["Example"], task: Task, notes: list[str]) -> list["Example"]:
+def annotated_only(
+    examples: Iterable["Example"], task: Task, notes: list[Message]
+) -> list["Example"]:
     """Leave out the examples whose gold Doc says nothing on this task."""
     given = list(examples)
     annotated = [example for example in given if task.is_annotated(example.reference)]
@@ -156,7 +159,7 @@ def annotated_only(examples: Iterable["Example"], task: Task, notes: list[str]) 
     return annotated
 
 
-def _checked_only(examples: Sequence["Example"], notes: list[str]) -> list["Example"]:
+def _checked_only(examples: Sequence["Example"], notes: list[Message]) -> list["Example"]:
     """Leave out the examples with unchecked labels, and point out those that may mislead."""
     checked = [example for example in examples if not is_unchecked(example.reference)]
     if not checked:
@@ -183,7 +186,9 @@ def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:
     return column
 
 
-def units_of(docs: Sequence["Doc"], unit: str | None, notes: list[str]) -> tuple[Items, str | None]:
+def units_of(
+    docs: Sequence["Doc"], unit: str | None, notes: list[Message]
+) -> tuple[Items, str | None]:
     """Return each Doc's unit and the word for it: a field, or else what conversion recorded."""
     codes, word = _unit_codes(docs, unit, notes)
     if (sampling := sampling_weights(docs)) is None:
@@ -207,7 +212,7 @@ def _weighted_confusion(
 
 
 def _unit_codes(
-    docs: Sequence["Doc"], unit: str | None, notes: list[str]
+    docs: Sequence["Doc"], unit: str | None, notes: list[Message]
 ) -> tuple[Array, str | None]:
     if unit:
         column = metadata_column(docs, unit)
@@ -240,7 +245,7 @@ def _known_names(docs: Sequence["Doc"], names: TrainingNames | None) -> list[set
     return [keys[id(texts)] for texts in lists]
 
 
-def _check_labels(counts: Counts, known: set[str], notes: list[str]) -> None:
+def _check_labels(counts: Counts, known: set[str], notes: list[Message]) -> None:
     """Refuse labels that are named otherwise on the two sides. `known` are the model's classes."""
     gold, predicted = set(), set()
     for block in counts.blocks:

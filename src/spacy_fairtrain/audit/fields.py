@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..notes import beyond_groups as sentences
+from ..errors import listing
+from ..messages import Message
 from ..scales import FAR_OFF, TOO_VAGUE, Scale, by_reason, evident_scale, require_scale
 from ..values import find_name, require_name
 from .groups import Coded, Options, as_names, make_groups
@@ -32,7 +33,7 @@ def read_fields(
     unit_names: Coded | None,
     weights: Array | None,
     options: Options,
-    notes: list[str],
+    notes: list[Message],
 ) -> tuple[dict[str, Coded], Fields]:
     """Return the attributes to compare by, and the rest. `columns` holds `options.fields`."""
     groups, adjust_for = as_names(groups), as_names(options.adjust_for)
@@ -59,7 +60,7 @@ def _scales(
     groups: Sequence[str],
     weights: Array | None,
     options: Options,
-    notes: list[str],
+    notes: list[Message],
 ) -> dict[str, Array]:
     """Give the numbers of the fields named in `trends`, and of the groups that have an order."""
     asked = as_names(options.trends)
@@ -81,9 +82,14 @@ def _scales(
             continue
         scales[name] = by_item
         if lacking := counts.total() - sum(counts[value] for value in scale.values):
-            notes.append(sentences.left_out_of_trend(name, lacking))
+            text = f"{lacking:,} text(s) have no {name}, and are left out of its trend alone."
+            notes.append(Message("left_out_of_trend", text))
         for reason, values in by_reason(reasons, counts).items():
-            notes.append(sentences.no_place_in_trend(name, values, reason))
+            text = (
+                f"{sum(values.values()):,} text(s) are left out of the trend, since their {name} "
+                f"{reason}: {listing(values, 5)}."
+            )
+            notes.append(Message("no_place_in_trend", text))
     return scales
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..notes.beyond_groups import Trend
-from ..notes.findings import Comparison
+from .gap_sentences import Comparison
+from .trend_sentences import Trend
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,13 @@ class Finding:
     attribute: str
     group: str
     text: str
-    """A Note, whose `values` hold the rates behind the sentence unless it was read from disk."""
     brief: str = ""
     """The same in the fewest plain words, for a finding that belongs at the top of a report."""
+    cites_band: bool = False
+    """Whether the text speaks of the band, which a quotation must then define."""
 
     def __str__(self) -> str:
-        return str(self.text)
+        return self.text
 
 
 def comparisons(ratios: pd.DataFrame) -> list[Comparison]:
@@ -36,6 +37,5 @@ def trend_list(trends: pd.DataFrame) -> list[Trend]:
 
 
 def _rows(table: pd.DataFrame, kind: Any) -> list[Any]:
-    # An audit of the first release lacks the last columns, which have defaults.
-    columns = (table[name].tolist() for name in kind._fields if name in table)
+    columns = (table[name].tolist() for name in kind._fields)
     return [kind(*row) for row in zip(*columns, strict=True)]

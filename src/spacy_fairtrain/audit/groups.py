@@ -11,11 +11,12 @@ import pandas as pd
 
 from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
 from ..errors import InputError, listing, unknown
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import auditing
 from ..scales import by_reason, unknown_dates
 from ..unit_names import same_names
 from ..values import common_spellings, require_name, spelling_key
+from . import messages as auditing
 from .intervals import Array
 
 CROSS = " × "
@@ -118,7 +119,7 @@ def coded(values: Any) -> Coded:
     return Coded(codes, names)
 
 
-def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
+def unit_codes(name: str, column: Coded, notes: list[Message]) -> Array:
     """Give each unit a number, whatever its spelling. An item without one is its own unit."""
     # Codes such as "vol12" are seldom respelt, and there may be very many.
     same = same_names({value: 1 for value in column.names if not _CODE.fullmatch(value)})
@@ -134,7 +135,7 @@ def unit_codes(name: str, column: Coded, notes: list[str]) -> Array:
 
 
 def make_groups(
-    columns: Mapping[str, Coded], weights: Array | None, options: Options, notes: list[str]
+    columns: Mapping[str, Coded], weights: Array | None, options: Options, notes: list[Message]
 ) -> dict[str, Coded]:
     bins = {require_name("group attribute", name, columns): b for name, b in options.bins.items()}
     attributes = {
@@ -171,7 +172,7 @@ def _settled(
     weights: Array | None,
     bins: Bins | None,
     decimal: str | None,
-    notes: list[str],
+    notes: list[Message],
 ) -> Coded:
     """Give a column's values one spelling each, or put them in bins."""
     if column.unbinned and bins is not None:

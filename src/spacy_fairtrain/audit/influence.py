@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ..metrics import ALL, CRITERIA
-from ..notes.beyond_groups import Without
 from ..tasks import Task
 from ..tasks.counts import Block
 from .adjusting import adjusted_ratios, samples_by_stratum
@@ -16,6 +15,7 @@ from .borrowing import estimate_together
 from .entanglement import Adjustment
 from .fields import Fields
 from .intervals import Array, Ratios, Sample, compare, left_out, quietly, without_unit
+from .trend_sentences import Without
 from .trends import Scale, fit
 from .verdicts import is_clear
 

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError, listing, unknown
-from ..notes import auditing
+from ..messages import Message
 from ..replies import NO_LABEL
 from ..tasks.counts import NONE
 from ..values import common_spellings, spelling_key
+from . import messages as auditing
 from .groups import as_text
 
 _OTHER_NOTATION = {"0": "false", "1": "true", "false": "0", "true": "1"}
@@ -26,7 +27,9 @@ def find_label(wanted: object, labels: Sequence[str]) -> str:
     return label
 
 
-def one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str]) -> dict[str, str]:
+def one_spelling(
+    gold: Counter[str], predicted: Counter[str], notes: list[Message]
+) -> dict[str, str]:
     """Map each label to the gold column's spelling, so that `Yes` against `yes` is no error."""
     _refuse_scores(gold, predicted)
     outweighing = 1 + len(predicted) + predicted.total()
@@ -44,7 +47,7 @@ def one_spelling(gold: Counter[str], predicted: Counter[str], notes: list[str]) 
     return spelling
 
 
-def check_labels_meet(gold: set[str], predicted: set[str], notes: list[str]) -> None:
+def check_labels_meet(gold: set[str], predicted: set[str], notes: list[Message]) -> None:
     """Refuse two sets of labels that have none in common, and note any that only one side has."""
     predicted = predicted - {NO_LABEL}
     if not gold:

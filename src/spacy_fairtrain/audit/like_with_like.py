@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from ..notes import beyond_groups
-from ..notes.findings import Comparison
+from . import trend_sentences
 from .entanglement import Adjustment
 from .findings import Finding, comparisons
+from .gap_sentences import Comparison
 from .groups import CROSS
 from .headline import headline_rows
 from .result import Audit
@@ -64,8 +64,8 @@ class LikeWithLike:
         is_news = adjustment.is_entangled and {row.attribute, row.adjusted_for} not in pairs
         self.shown.append(row)
         raw = self._raw(row)
-        note = beyond_groups.like_with_like(raw, row, is_entangled=is_news)
-        brief = beyond_groups.like_with_like_in_brief(raw, row)
+        note = trend_sentences.like_with_like(raw, row, is_entangled=is_news)
+        brief = trend_sentences.like_with_like_in_brief(raw, row)
         return Finding("adjusted", row.attribute, row.group, note, brief)
 
 

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..doc_data import span_key
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import auditing
 from ..tasks import Task
 from ..tasks.counts import Block
 from ..values import find_name, spelling_key
+from . import messages as auditing
 from .counts import Items
 from .groups import Coded, Options, coded, make_groups
 from .intervals import Array
@@ -59,7 +60,7 @@ def group_mentions(
     rules: Mapping[str, MentionGroup],
     items: Items,
     options: Options,
-    notes: list[str],
+    notes: list[Message],
 ) -> list[MentionAttribute]:
     """Sort the gold spans into groups by each rule."""
     if not rules:
@@ -132,7 +133,7 @@ def _attribute(
     grouped: Sequence[tuple[_Mention, object]],
     items: Items,
     options: Options,
-    notes: list[str],
+    notes: list[Message],
 ) -> MentionAttribute:
     mentions, values = zip(*grouped, strict=True)
     groups = make_groups({name: coded(values)}, None, Options(max_groups=options.max_groups), notes)

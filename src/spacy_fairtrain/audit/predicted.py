@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ..folding import LabelFolder, bare, labels_among, numbers_in
-from ..notes import auditing
-from ..notes import systems as sentences
+from ..messages import Message
 from ..replies import NO_LABEL
 from ..tasks import Task
 from ..tasks.counts import Array
 from ..values import split_labels
+from . import messages as auditing
 from .columns import column_of, numbers_of, refuse_rows
 from .groups import Coded, coded
 from .labels import one_spelling
 
 
 def fold_replies(
-    labels: Collection[str], replies: Mapping[str, int], task: Task, notes: list[str]
+    labels: Collection[str], replies: Mapping[str, int], task: Task, notes: list[Message]
 ) -> dict[str, list[str]]:
     """Give each reply the labels that it means, with NO_LABEL for one that is none of them.
 
@@ -44,7 +44,7 @@ def fold_replies(
     if respelt:
         notes.append(auditing.label_spellings_joined(respelt))
     if unfit := +unfit:
-        notes.append(sentences.fits_no_label(dict(unfit.most_common())))
+        notes.append(auditing.fits_no_label(dict(unfit.most_common())))
     return folded
 
 
@@ -65,7 +65,7 @@ def gold_classes(labels: Collection[str], replies: Mapping[str, int], task: Task
 
 
 def folded_column(
-    gold: Coded, predicted: Coded, task: Task, named: Iterable[object], notes: list[str]
+    gold: Coded, predicted: Coded, task: Task, named: Iterable[object], notes: list[Message]
 ) -> Coded:
     """Rewrite a column of replies in the gold column's labels, and those that the user `named`."""
     cells = ([cell] if task.exclusive else split_labels(cell) for cell in gold.names)

@@ -1,17 +1,18 @@
 """The result of an audit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ..files import FORMAT_VERSION, read_json, write_frame, write_json
+from ..files import FORMAT_VERSION, write_frame, write_json
+from ..messages import Message, dump_messages, load_messages
 from ..metrics import FIVE
-from ..notes import Note
 from ..outputs import LATER_TABLES, TABLES, shared_folder
 from ..tasks import Task, get_task
+from ..upgrade import read_metrics
 from .display import audit_html, audit_text
 from .findings import Finding
 
@@ -33,7 +34,6 @@ _TEXT = {
     "adjusted_for",
     "largest_unit",
 }
-_TREND_COLUMNS = ["attribute", "label", "metric", "slope", "low", "high"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,10 +51,15 @@ class Audit:
     calibration: pd.DataFrame
     confusion: pd.DataFrame
     findings: list[Finding]
-    notes: list[str]
-    adjusted: pd.DataFrame = field(default_factory=pd.DataFrame)
-    trends: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_TREND_COLUMNS))
-    trend_points: pd.DataFrame = field(default_factory=pd.DataFrame)
+    messages: list[Message]
+    adjusted: pd.DataFrame
+    trends: pd.DataFrame
+    trend_points: pd.DataFrame
+
+    @property
+    def notes(self) -> list[str]:
+        """The texts of the messages."""
+        return list(map(str, self.messages))
 
     @property
     def task_kind(self) -> Task:
@@ -98,7 +103,7 @@ class Audit:
             "unit": self.unit,
             "epsilon": self.epsilon,
             "findings": [vars(finding).copy() for finding in self.findings],
-            "notes": self.notes,
+            **dump_messages(self.messages),
             "columns": {name: list(table.columns) for name, table in tables.items()},
             **{name: table.to_dict("records") for name, table in tables.items()},
         }
@@ -122,10 +127,9 @@ class Audit:
 
     @classmethod
     def from_disk(cls, folder: str | Path) -> Self:
-        data = read_json(Path(folder) / "metrics.json")["fairness"]
-        names = [name for name in (*TABLES, *LATER_TABLES) if name in data]
+        data = read_metrics(Path(folder))["fairness"]
+        names = (*TABLES, *LATER_TABLES)
         tables = {name: pd.DataFrame(data[name], columns=data["columns"][name]) for name in names}
-        tables.setdefault("adjusted", tables["ratios"].iloc[:0].copy())
         for table in tables.values():
             for column in table:  # JSON spelt NaN as null, and infinity as a word
                 if column not in _TEXT and table[column].dtype.kind not in "biuf":
@@ -133,7 +137,7 @@ class Audit:
         findings = [Finding(**finding) for finding in data["findings"]]
         return cls(
             **{key: data[key] for key in ("task", "unit", "epsilon")},
-            notes=[Note.from_stored(sentence) for sentence in data["notes"]],
+            messages=load_messages(data),
             findings=findings,
             **tables,
         )

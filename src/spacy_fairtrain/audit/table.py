@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..bins import Bins
 from ..errors import InputError, unknown
+from ..messages import Message
 from ..metrics import ALL, SEVEN
-from ..notes import auditing
 from ..replies import NO_LABEL
 from ..tasks import Task, all_tasks
 from ..tasks.counts import (
@@ -25,6 +25,7 @@ from ..tasks.counts import (
 )
 from ..tasks.generation import Generation
 from ..values import split_labels
+from . import messages as auditing
 from .analysis import analyse
 from .columns import (
     column_of,
@@ -114,7 +115,7 @@ def audit_table(
         trends=trends,
         adjust_for=adjust_for,
     )
-    notes: list[str] = []
+    notes: list[Message] = []
     taken = [*as_names(groups), *as_names(gold), predicted]
     unit = settle_unit(unit, map(str, frame), taken, lambda n: coded(column_of(frame, n)), notes)
     counted = count_table(
@@ -136,7 +137,7 @@ class CountedTable:
     fields: Fields
     unit: str | None
     options: Options
-    notes: list[str]
+    notes: list[Message]
 
     def audit(self) -> Audit:
         return analyse(
@@ -171,7 +172,7 @@ def count_table(
         raise InputError(f"The task {task} needs one gold column, and {len(golds)} are named.")
     if not len(frame):
         raise InputError("The table has no rows.")
-    notes: list[str] = []
+    notes: list[Message] = []
     columns = {name: coded(column_of(frame, name)) for name in options.fields(groups)}
     unit_names = coded(column_of(frame, unit)) if unit else None
     units = unit_codes(unit, unit_names, notes) if unit and unit_names else None
@@ -238,7 +239,7 @@ def _merge_rows(columns: Sequence[Array]) -> _Merged:
 
 
 def _count_classes(
-    gold: Coded, predicted: Coded, sizes: Array, task: Task, options: Options, notes: list[str]
+    gold: Coded, predicted: Coded, sizes: Array, task: Task, options: Options, notes: list[Message]
 ) -> tuple[Counts, _Decisions]:
     def labels_in(cell: str) -> list[str]:
         return [cell] if task.exclusive else split_labels(cell)

@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..notes import auditing
 from .findings import Finding
 from .result import Audit
 
 _REASON = "the model does not beat the trivial baseline"
+_FINDING = (
+    f"No conclusion on fairness is drawn, since {_REASON}. Groups can look equally well served "
+    "only because all are served badly."
+)
 
 
 def without_conclusions(audit: Audit) -> Audit:
@@ -21,7 +24,7 @@ def without_conclusions(audit: Audit) -> Audit:
         ratios=_without_verdicts(audit.ratios),
         adjusted=_without_verdicts(audit.adjusted),
         trends=audit.trends.assign(clear_gap="", reason=_REASON),
-        findings=[Finding("open", "", "", auditing.no_conclusion_on_fairness())],
+        findings=[Finding("open", "", "", _FINDING)],
     )
 
 

@@ -6,8 +6,9 @@ from spacy.tokens import Doc
 
 from ..doc_data import drawn, is_from_source, is_unchecked
 from ..errors import InputError
-from ..notes import splitting as sentences
+from ..messages import Message
 from ..tasks import Task
+from . import split_messages as sentences
 from .dealing import can_fill, deal, strata_of
 from .history import History
 from .leaks import Parts, leave_out, leave_out_copies
@@ -22,7 +23,7 @@ def is_drawn_for_testing(doc: Doc) -> bool:
 
 def place_additions(
     parts: Parts, docs: Sequence[Doc], history: History, corpus: CorpusFile, seed: int
-) -> list[str]:
+) -> list[Message]:
     """Add the rounds' passages and the unchecked Docs to the sets, and return the notes on that."""
     parts["test"] += filter(is_drawn_for_testing, docs)
     if not parts["test"]:
@@ -35,7 +36,7 @@ def place_additions(
     if not parts["train"] or not parts["dev"]:
         raise InputError(*sentences.too_few_training_passages())
     _weigh_test_set(parts, corpus.task_kind)
-    notes: list[str] = []
+    notes: list[Message] = []
     if any(map(drawn, docs)):
         notes.append(sentences.test_passages_are_random())
     if left_out:

@@ -8,9 +8,10 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..doc_data import VALUE_KEY, meta_of
-from ..notes import splitting as sentences
+from ..messages import Message
 from ..tasks import Task
 from ..unit_fields import names_an_author
+from . import split_messages as sentences
 from .settings import CorpusFile
 
 _LARGELY = 0.6
@@ -18,7 +19,7 @@ _FEWEST_TEXTS = 8
 _FEWEST_SOURCES = 6
 
 
-def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> list[str]:
+def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> list[Message]:
     """Warn of authors whom the corpus file lets into several sets, and with no unit of groups."""
     authors = authors_that_fix_the_label(docs, corpus)
     groups = _shares_fixed([] if corpus.unit else corpus.groups, docs, corpus.task_kind)

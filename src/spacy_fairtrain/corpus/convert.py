@@ -14,8 +14,8 @@ from tqdm import tqdm
 from ..doc_data import is_unchecked
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
-from ..notes import rounds as sentences
 from ..values import spelling_key
+from . import split_messages as sentences
 from .annotators import merge_copies
 from .answers import offers_of, read_answers
 from .book_copies import BookSampler
@@ -200,6 +200,7 @@ def convert(
         "labels": dict(counts.most_common()),
         "annotations": ledger.totals(),
         "changes": ledger.reasons(),
+        "reviewed": ledger.is_reviewed,
         "agreement": ledger.agreement,
         "bins": bins,
         "token_advice": token_advice(ledger, nlp, settings.tokens),

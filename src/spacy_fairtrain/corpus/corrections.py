@@ -46,6 +46,7 @@ def _find(passage: Passage, records: Sequence[Record], task: Task) -> tuple[Reco
 
 
 def _correct(record: Record, start: int, correction: Record, task: Task, ledger: Ledger) -> None:
+    ledger.is_reviewed = True
     reviewed = record.annotations
     if task.level != "text":
         end = start + len(correction.text)

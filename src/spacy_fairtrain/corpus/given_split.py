@@ -6,8 +6,9 @@ from spacy.tokens import Doc
 
 from ..doc_data import meta_of
 from ..errors import InputError, listing
-from ..notes import splitting as sentences
+from ..messages import Message
 from ..values import require_name, spelling_key
+from . import split_messages as sentences
 from .blocks import find_blocks
 from .leaks import Parts, leave_out
 from .settings import SPLITS, CorpusFile
@@ -44,7 +45,7 @@ def given_sets(docs: Sequence[Doc], corpus: CorpusFile) -> list[str] | None:
     return names
 
 
-def settle_shared_units(parts: Parts, corpus: CorpusFile, unit: str) -> list[str]:
+def settle_shared_units(parts: Parts, corpus: CorpusFile, unit: str) -> list[Message]:
     """Do with the units that lie in several sets what the corpus file says, or stop."""
     docs = [doc for name in SPLITS for doc in parts[name]]
     units: Sequence[object] = [doc.user_data["unit"] for doc in docs]

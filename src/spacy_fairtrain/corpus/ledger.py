@@ -28,6 +28,7 @@ class Ledger:
     agreement: dict[str, Any] | None = None
     cautions: set[str] = field(default_factory=set)
     """The reasons that bear on the scores, and so are shown first and beside them."""
+    is_reviewed: bool = False
 
     def note(self, record: Record, kind: str, action: str, item: str, reason: str) -> None:
         self.entries.append(Entry(record.file, record.line, record.id, kind, action, item, reason))

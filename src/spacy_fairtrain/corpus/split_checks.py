@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from ..notes import splitting as sentences
+from ..messages import Message
+from . import split_messages as sentences
 from .blocks import Blocks, Family
 from .dealing import SIZE, Stratum, share_error
 from .settings import SPLITS
@@ -20,7 +21,7 @@ def shares_missed(
     shares: Sequence[float],
     unit: str,
     has_history: bool,
-) -> list[str]:
+) -> list[Message]:
     """Say why the sets could not get their shares, if they could not."""
     by_set: Counter[str] = Counter()
     by_block: Counter[int] = Counter()
@@ -41,7 +42,7 @@ def shares_missed(
     return [sentences.shares_missed(shares, sizes, cause)]
 
 
-def sets_of_one_class(balance: Balance) -> list[str]:
+def sets_of_one_class(balance: Balance) -> list[Message]:
     labels = [row for row in balance if row["attribute"] == "label"]
     if len(labels) < 2:
         return []
@@ -49,16 +50,16 @@ def sets_of_one_class(balance: Balance) -> list[str]:
     return [sentences.set_of_one_class(name) for name in single]
 
 
-def too_rare(balance: Balance) -> list[str]:
+def too_rare(balance: Balance) -> list[Message]:
     """Name the labels and groups that a set lacks."""
-    notes: list[str] = []
+    notes: list[Message] = []
     for name in SPLITS:
         if absent := [f"{row['attribute']} {row['value']}" for row in balance if not row[name]]:
             notes.append(sentences.too_rare(name, absent))
     return notes
 
 
-def copies_kept_together(blocks: Blocks) -> list[str]:
+def copies_kept_together(blocks: Blocks) -> list[Message]:
     kinds = (("identical texts", blocks.identical), ("near-copies", blocks.near_copies))
     return [sentences.copies_kept_together(kind, _names(each)) for kind, each in kinds if each]
 

@@ -12,8 +12,9 @@ from ..bins import group_order
 from ..doc_data import is_from_source
 from ..errors import InputError
 from ..files import staged, write_csv, write_json
-from ..notes import splitting as sentences
+from ..messages import Message, dump_messages
 from ..outputs import STEP_RECORDS
+from . import split_messages as sentences
 from .additions import is_drawn_for_testing, place_additions, remove_leaks
 from .blocks import Blocks, find_blocks
 from .confounds import label_follows_a_field
@@ -88,7 +89,7 @@ def split_corpus(
         "measure": f"{task.item}s" if task.keeps_texts_whole else "words",
         "sizes": {name: _sizes(part) for name, part in parts.items()},
         "balance": balance,
-        "notes": notes + too_rare(balance),
+        **dump_messages(notes + too_rare(balance)),
     }
     if corpus.split.fresh_start:
         summary["fresh_start"] = corpus.split.fresh_start
@@ -101,7 +102,7 @@ def _deal(
     corpus: CorpusFile,
     seed: int,
     unit: str,
-    notes: list[str],
+    notes: list[Message],
 ) -> Parts:
     strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
     names = deal_sets(blocks, strata, earlier, corpus, seed)
@@ -125,7 +126,7 @@ def _follow(
     corpus: CorpusFile,
     seed: int,
     unit: str,
-    notes: list[str],
+    notes: list[Message],
 ) -> Parts:
     parts = _parts(docs, names)
     copies = leave_out_copies(parts, corpus)
@@ -142,7 +143,7 @@ def _follow(
     return parts
 
 
-def _note_on_copies(left_out: Sequence[Doc]) -> list[str]:
+def _note_on_copies(left_out: Sequence[Doc]) -> list[Message]:
     ids = list(dict.fromkeys(doc.user_data["id"] for doc in left_out))
     return [sentences.copies_left_out(len(left_out), ids)] if left_out else []
 

@@ -7,7 +7,8 @@ from spacy.tokens import Doc
 
 from ..doc_data import drawn
 from ..errors import InputError
-from ..notes import splitting as sentences
+from ..messages import Message
+from . import split_messages as sentences
 from .blocks import Blocks
 from .dealing import Stratum, can_fill, deal
 from .history import History
@@ -63,13 +64,13 @@ def deal_sets(
 
 def note_on_moves(
     docs: Sequence[Doc], earlier: Sequence[str | None], names: Sequence[str]
-) -> list[str]:
+) -> list[Message]:
     """Say how many units were new, and how many could not stay where they were."""
     places = list(zip((doc.user_data["unit"] for doc in docs), earlier, names, strict=True))
     known = {unit for unit, before, _ in places if before}
     new = {unit for unit, _, _ in places} - known
     moved = {unit for unit, before, now in places if before and before != now}
-    notes: list[str] = []
+    notes: list[Message] = []
     if known and new:
         notes.append(sentences.earlier_units_stay(len(known - moved), len(new)))
     if moved:

@@ -10,12 +10,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from spacy.tokens import Doc
 
 from ..doc_data import drawn, is_from_source, meta_of
-from ..notes import splitting as sentences
-from ..notes.pairs import families_as_units
-from ..notes.questions import contexts_as_units
+from ..messages import Message
 from ..tasks import Task
 from ..unit_names import same_names
 from ..values import spelling_key
+from . import split_messages as sentences
 from .ties import first_relatives, shares_texts, texts_in
 
 FEWEST_DOCUMENTS = 10
@@ -23,7 +22,7 @@ RUNS = 50
 RUN = "run of sentences"
 
 
-def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str, list[str]]:
+def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str, list[Message]]:
     """Set `user_data["unit"]`, and return the word for a unit and any notes on the units."""
     if unit is None and shares_texts(task):
         return _families(docs, task)
@@ -42,17 +41,19 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
     return unit, notes
 
 
-def _families(docs: Sequence[Doc], task: Task) -> tuple[str, list[str]]:
+def _families(docs: Sequence[Doc], task: Task) -> tuple[str, list[Message]]:
     """Make one unit of the questions on a text, or of the pairs that share texts."""
     firsts = first_relatives([[text_key([text]) for text in texts_in(doc, task)] for doc in docs])
     for doc, first in zip(docs, firsts, strict=True):
         doc.user_data["unit"] = docs[first].user_data["id"]
     if task.pairs:
-        return "family of pairs", [families_as_units(max(Counter(firsts).values()), len(docs))]
-    return "text", [contexts_as_units()]
+        return "family of pairs", [
+            sentences.families_as_units(max(Counter(firsts).values()), len(docs))
+        ]
+    return "text", [sentences.contexts_as_units()]
 
 
-def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[str]]:
+def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[Message]]:
     """Make each document a unit or, where they are few, each run of its sentences."""
     for doc in docs:
         name, run = doc.user_data["id"], drawn(doc).get("run")
@@ -84,7 +85,7 @@ def is_row_number(document_id: str) -> bool:
     return bool(re.search(r":\d+(#\d+)?$", document_id))
 
 
-def _note_on_respellings(unit: str, spellings: Mapping[str, str]) -> list[str]:
+def _note_on_respellings(unit: str, spellings: Mapping[str, str]) -> list[Message]:
     pairs = sorted(pair for pair in spellings.items() if len(set(map(spelling_key, pair))) > 1)
     return [sentences.respellings_joined(unit, pairs)] if pairs else []
 

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.stats import rankdata
 from spacy.training import Example
 
+from ..audit import messages as sentences
 from ..audit.contrast import Estimate
 from ..audit.examples import metadata_column, units_of
 from ..audit.intervals import Array, kish_freedom, quietly, t_quantile
 from ..bins import MISSING, group_order
 from ..doc_data import VALUE_KEY
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import Note
-from ..notes import pairs as sentences
 
 _MOST_PARTS = 100
 """With more units than this, the jackknife leaves out a part of them at a time."""
@@ -46,7 +46,7 @@ def correlation_rows(examples: Sequence[Example], groups: Sequence[str]) -> list
     return rows
 
 
-def correlation_note(row: dict[str, Any]) -> Note:
+def correlation_note(row: dict[str, Any]) -> Message:
     model, cosine, difference = (
         Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
         for name in ("spearman", "cosine", "difference")

@@ -12,6 +12,7 @@ from spacy.scorer import Scorer
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..audit import messages as auditing
 from ..audit.contrast import Scores
 from ..audit.examples import audit_examples, scorable
 from ..audit.mentions import MentionGroup, word_list_group
@@ -22,7 +23,6 @@ from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
 from ..doc_data import SPANS_KEY, WEIGHT_KEY
 from ..files import staged, write_csv
-from ..notes import auditing
 from ..outputs import PREDICTIONS
 from ..tasks import Task, all_tasks
 from ..tasks.weighted_scores import weights_of
@@ -134,7 +134,7 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         if not baseline.get("lead", baseline)["is_beaten"]:
             audit = without_conclusions(audit)
     if audit.lead_metric == "balanced_accuracy" and len(audit.ratios):
-        audit.notes.append(auditing.accuracy_follows_the_mix())
+        audit.messages.append(auditing.accuracy_follows_the_mix())
     if rare:
         scores["rare_labels"] = rare
     mistakes = list_mistakes(examples, task, corpus.groups, mention_groups)
@@ -142,7 +142,7 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     if task.pairs and task.numeric:
         rows = evaluation.tables["correlations.csv"] = correlation_rows(examples, corpus.groups)
         scores["correlation"] = rows[0]
-        audit.notes.insert(0, correlation_note(rows[0]))
+        audit.messages.insert(0, correlation_note(rows[0]))
     if task.level == "text":
         rows = evaluation.tables["predictions.csv"] = prediction_rows(examples, task, corpus.groups)
         if (weights := weights_of(examples)) is not None:

@@ -36,6 +36,6 @@ def cross_validate(
     ]
     run_trials(trials, workers=workers, scheduler=scheduler, seconds_each=seconds_each)
     evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)
-    evaluation.audit.notes.extend([*notes, *label_follows_a_field(docs, recipe.corpus)])
+    evaluation.audit.messages.extend([*notes, *label_follows_a_field(docs, recipe.corpus)])
     evaluation.scores["folds"] = [read_json(trial.folder / "training.json") for trial in trials]
     return evaluation

@@ -10,9 +10,10 @@ from ..audit.contrast import Estimate, Key, Scores
 from ..corpus.blocks import find_blocks
 from ..corpus.dealing import deal, strata_of
 from ..evaluation.scoring import scores_of
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import experiments as sentences
 from ..training.recipe import Recipe
+from . import messages as sentences
 from .trials import SEEDS, Trial, other_seeds, run_trials
 
 _QUARTERS = 4
@@ -26,7 +27,7 @@ def learning_curve(
     *,
     workers: int = 1,
     seeds: int = SEEDS,
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Message]]:
     """Train on one to four quarters of the training units, each share within the next."""
     corpus = recipe.corpus
     quarter = deal(
@@ -69,7 +70,7 @@ def learning_curve(
     return table, _advice(scores[0.5], scores[1.0], again)
 
 
-def _advice(half: Scores, full: Scores, half_again: Sequence[Scores]) -> list[str]:
+def _advice(half: Scores, full: Scores, half_again: Sequence[Scores]) -> list[Message]:
     weakest = full.ranked_groups()[:1]
     comparisons = 1 + len(weakest)
 
@@ -79,7 +80,9 @@ def _advice(half: Scores, full: Scores, half_again: Sequence[Scores]) -> list[st
         return full.minus(half, key, seeds=luck), is_gain
 
     change, is_gain = doubling((ALL, ALL))
-    advice: list[str] = [sentences.doubling_the_data(full.metric, change, is_clear_gain=is_gain)]
+    advice: list[Message] = [
+        sentences.doubling_the_data(full.metric, change, is_clear_gain=is_gain)
+    ]
     for key in weakest:
         change, is_gain = doubling(key)
         advice.append(sentences.weakest_group(*key, change, is_clear_gain=is_gain))

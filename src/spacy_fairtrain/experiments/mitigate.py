@@ -17,10 +17,11 @@ from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
 from ..files import staged
+from ..messages import Message
 from ..metrics import METRICS
-from ..notes import experiments as sentences
 from ..training.recipe import Recipe
 from ..training.sampling import LABELS
+from . import messages as sentences
 from .thresholds import NotApplicable, with_thresholds
 from .trials import SEEDS, Trial, other_seeds, run_trials
 
@@ -36,7 +37,7 @@ def mitigate(
     *,
     workers: int = 1,
     seeds: int = SEEDS,
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Message]]:
     """Try each remedy beside the plain `model`, and return a table and what it shows."""
     corpus = recipe.corpus
     if not corpus.groups or recipe.settings.config:
@@ -89,13 +90,13 @@ def mitigate(
 
 def _trials(
     recipe: Recipe, attribute: str, parts: Mapping[str, Sequence[Doc]], folder: Path
-) -> tuple[dict[str, Trial], list[str]]:
+) -> tuple[dict[str, Trial], list[Message]]:
     changes: dict[str, dict[str, Any]] = {
         "balance": {"oversample": [attribute, LABELS]},
         "augment": {"augment": recipe.corpus.mitigate.augment},
         "worst_group": {"select": "worst_group"},
     }
-    notes: list[str] = []
+    notes: list[Message] = []
     if recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
         del changes["worst_group"]
         notes.append(sentences.selection_not_tried())
@@ -157,12 +158,12 @@ def remedy_table(
     return pd.DataFrame(rows)
 
 
-def conclusions(table: pd.DataFrame) -> list[str]:
+def conclusions(table: pd.DataFrame) -> list[Message]:
     """Say what a table of remedies shows."""
     plain, *remedies = table.itertuples()
     sign = 1 if METRICS[plain.metric].higher_is_better else -1
     groups = (plain.attribute, plain.worse_group, plain.better_group)
-    notes: list[str] = [sentences.gap_without_remedy(*groups, plain.metric, plain.gap)]
+    notes: list[Message] = [sentences.gap_without_remedy(*groups, plain.metric, plain.gap)]
     if plain.gap <= 0:
         notes.append(sentences.gap_not_borne_out())
     any_helped = False

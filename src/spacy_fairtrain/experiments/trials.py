@@ -17,12 +17,12 @@ from ..corpus.docbins import read_docs, write_docs
 from ..corpus.tokens import use_fine_tokens
 from ..evaluation.held_out import HeldOut, predict_examples
 from ..files import digest, digest_path, remove, write_text
-from ..notes import experiments as sentences
 from ..outputs import PREDICTIONS
 from ..parallel import run_tasks
 from ..training.config import assemble_config
 from ..training.recipe import Recipe
 from ..training.train import train_model
+from . import messages as sentences
 
 SEEDS = 3
 """How often a model is trained, by default, to measure how much of its score is luck."""

@@ -1,7 +1,6 @@
 """What to do next, each piece with its whole command."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +9,9 @@ from ..audit.groups import CROSS
 from ..audit.headline import headline_rows
 from ..bins import MISSING
 from ..formatting import counted
+from ..messages import Message, load_messages
 from ..models import all_model_kinds
 from .facts import Facts
-
-_STEP_IN_A_NOTE = re.compile(r"`(suggest|crossval|review|curve|compare|probe|mitigate)`")
-_FOCUS_IN_A_NOTE = re.compile(r'`--vars\.focus "?(.+?)"?`')
-_SETTING_IN_A_NOTE = re.compile(r"`[a-z_.]+`")
 
 
 class Advice(NamedTuple):
@@ -24,24 +20,19 @@ class Advice(NamedTuple):
     """Empty outside a project."""
 
 
-def with_commands(note: str, facts: Facts) -> Advice:
-    """Add to a note the commands for the steps that it names, or for a setting to take effect."""
-    if not facts.command:
-        return Advice(note)
-    commands = []
-    for step in dict.fromkeys(_STEP_IN_A_NOTE.findall(note)):
-        focuses = _FOCUS_IN_A_NOTE.findall(note) if step == "suggest" else []
-        if not focuses or "as it is" in note:
-            commands.append(facts.command(step))
-        commands += [facts.command(step, focus=focus) for focus in focuses]
-    if not commands and _SETTING_IN_A_NOTE.search(note):
-        commands.append(facts.command("all"))
-    return Advice(note, tuple(commands))
+def with_commands(messages: Sequence[Message], facts: Facts) -> Advice:
+    """Join messages into one piece of advice, with their commands spelt out."""
+    commands = [
+        facts.command(command.step, **({"focus": command.focus} if command.focus else {}))
+        for message in messages
+        if facts.command and (command := message.command)
+    ]
+    return Advice(" ".join(map(str, messages)), tuple(commands))
 
 
 def advice(facts: Facts) -> list[Advice]:
     """List what is worth doing, the most useful first."""
-    pieces = [with_commands(facts.rounds["advice"], facts)] if facts.rounds else []
+    pieces = [with_commands(load_messages(facts.rounds), facts)] if facts.rounds else []
     if facts.command and facts.corpus:
         for text, step, variables in _steps_to_take(facts):
             pieces.append(Advice(text, (facts.command(step, **variables),)))

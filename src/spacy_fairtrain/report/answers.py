@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from ..audit.findings import comparisons
+from ..audit.gap_sentences import Comparison, largest_gap
 from ..audit.groups import CROSS
 from ..audit.headline import headline_rows
 from ..bins import MISSING
 from ..formatting import counted, number, with_interval
 from ..metrics import METRICS
-from ..notes.findings import Comparison, largest_gap
 from .facts import Facts
-from .prose import baseline_sentence, cautions, lead_rate, score_sentences
+from .prose import baseline_sentence, lead_rate, score_sentences
 
 _MOST_GAPS = 3
 _MOST_ATTRIBUTES = 4
@@ -26,7 +26,6 @@ class Answers:
     gaps: list[str]
     ruled_out: str
     how_sure: list[str]
-    warnings: list[str]
 
 
 def answers(facts: Facts) -> Answers:
@@ -39,7 +38,6 @@ def answers(facts: Facts) -> Answers:
         gaps=_gaps(facts),
         ruled_out="" if facts.fails_baseline else _ruled_out(facts),
         how_sure=_how_sure(facts),
-        warnings=[note for note in (*baseline, *cautions(facts)) if note.startswith("WARNING")],
     )
 
 

@@ -9,12 +9,18 @@ import pandas as pd
 
 from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
-from ..files import read_csv, read_json, strict
-from ..formatting import counted
+from ..files import read_csv, strict
+from ..formatting import counted, number
+from ..messages import RERUN, Message, load_messages
+from ..metrics import METRICS
 from ..outputs import EXTRA_TABLES
+from ..training.diagnosis import diagnosis_message
+from ..upgrade import read_conversion, read_metrics, read_split, read_training
 
 if TYPE_CHECKING:
     from ..evaluation.scoring import Evaluation
+
+_ON_DEFAULT_UNITS = ("documents_as_units", "families_as_units", "contexts_as_units")
 
 
 @dataclass(kw_only=True)
@@ -43,6 +49,34 @@ class Facts:
         return fails_baseline(self.scores)
 
     @property
+    def warnings(self) -> list[Message]:
+        """All that needs attention before a number is cited, from the audit back to the corpus."""
+        baseline = [baseline_warning(self.scores)] if self.fails_baseline else []
+        training = [self.diagnosis] if self.diagnosis else []
+        messages = (*baseline, *self.cautions, *training)
+        return [message for message in messages if message.severity == "warning"]
+
+    @property
+    def cautions(self) -> list[Message]:
+        """What the audit, the split and the conversion say that bears on the scores."""
+        of_split = (
+            message
+            for message in self.split_messages
+            if message.severity == "warning" or message.code in _ON_DEFAULT_UNITS
+        )
+        changes = self.conversion["changes"] if self.conversion else []
+        of_conversion = (change_message(change) for change in changes if change.get("caution"))
+        return [*self.audit.messages, *of_split, *of_conversion]
+
+    @property
+    def split_messages(self) -> list[Message]:
+        return load_messages(self.split) if self.split else []
+
+    @property
+    def diagnosis(self) -> Message | None:
+        return diagnosis_message(self.training["diagnosis"]) if self.training else None
+
+    @property
     def units(self) -> str:
         """How many units were scored, in words."""
         return counted(self.audit.groups["units"].iloc[0], self.audit.unit)
@@ -51,7 +85,7 @@ class Facts:
     def comparisons(self) -> int:
         """How many comparisons share the allowance for chance."""
         tables = (self.audit.ratios, self.audit.adjusted, self.audit.trends)
-        return sum(int(table["alpha"].notna().sum()) for table in tables if "alpha" in table)
+        return sum(int(table["alpha"].notna().sum()) for table in tables)
 
     @property
     def folds(self) -> list[dict[str, Any]]:
@@ -71,7 +105,7 @@ class Facts:
         facts = cls(
             title=title,
             audit=Audit.from_disk(folder),
-            scores=read_json(folder / "metrics.json"),
+            scores=read_metrics(folder),
             corpus=corpus,
         )
         if (folder / "errors.csv").exists():
@@ -98,9 +132,9 @@ class Facts:
         """Add how the corpus in `data` was converted and split, and how `model` was trained."""
         from ..training.logger import read_log  # it imports spaCy, which a table's audit can skip
 
-        self.conversion = read_json(data / "conversion.json")
-        self.training, self.log = read_json(model / "training.json"), read_log(model)
-        self.split = None if self.folds else read_json(data / "split.json")
+        self.conversion = read_conversion(data)
+        self.training, self.log = read_training(model), read_log(model)
+        self.split = None if self.folds else read_split(data)
         if (model / "features.csv").exists():
             self.tables["features.csv"] = read_csv(model / "features.csv")
 
@@ -117,3 +151,26 @@ def lead_baseline(scores: Mapping[str, Any]) -> dict[str, Any]:
 
 def fails_baseline(scores: Mapping[str, Any]) -> bool:
     return not lead_baseline(scores).get("is_beaten", True)
+
+
+def baseline_warning(scores: Mapping[str, Any]) -> Message:
+    baseline = lead_baseline(scores)
+    value = baseline["value"] + (baseline["gain"]["value"] or 0)
+    return Message(
+        "no_better_than_baseline",
+        f"WARNING: the model does not beat a trivial baseline ({baseline['description']}): its "
+        f"{METRICS[baseline['metric']].words} is {number(value)}, against "
+        f"{number(baseline['value'])}. Do not use its output.",
+        "warning",
+    )
+
+
+def change_message(change: Mapping[str, Any]) -> Message:
+    """Say how often the conversion made one kind of change, and why."""
+    reason = change["reason"].removesuffix(".")
+    return Message(
+        "conversion_change",
+        f"{change['count']:,} × {change['kind']} {change['action']}: {reason}.",
+        "warning" if change.get("caution") else "info",
+        RERUN if change["kind"] == "setting" else None,
+    )

@@ -10,10 +10,10 @@ import pandas as pd
 
 from ..audit.display import main_label, ratio_label, verdict_words
 from ..audit.findings import trend_list
+from ..audit.gap_sentences import change_with_interval
 from ..audit.result import Audit
 from ..formatting import number
 from ..metrics import CRITERIA, METRICS
-from ..notes.findings import change_with_interval
 from .exhibits import Cell, Data, Heading, Table, display_name, estimate_cell, label_name
 from .figures import AXIS
 from .score_tables import within_budget
@@ -82,7 +82,7 @@ def ratios_by_attribute(audit: Audit) -> tuple[dict[tuple[str, str], list[LabelR
 
 
 def _has_verdict(row: Any) -> bool:
-    return row.criterion != "signed_error" or bool(getattr(row, "clear_gap", ""))
+    return row.criterion != "signed_error" or bool(row.clear_gap)
 
 
 def _ratio_table(rows: Sequence[Any], base_rates: Mapping[Any, float], audit: Audit) -> Table:
@@ -128,7 +128,7 @@ def _ratio_cell(row: Any) -> Cell:
 
 
 def _verdict_cell(row: Any) -> Cell:
-    gap = getattr(row, "clear_gap", "")
+    gap = row.clear_gap
     if row.criterion == "signed_error":
         return Cell(gap or "no clear difference", look="gap" if gap else "")
     note = row.reason

@@ -1,6 +1,6 @@
 """A methods paragraph for a paper, true to the run."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .. import __version__
@@ -9,7 +9,6 @@ from ..formatting import counted
 from ..metrics import ALL, METRICS
 from ..models import all_model_kinds
 from ..models.base import describe_network
-from ..notes import Note
 from .facts import Facts
 from .prose import books_sentence
 
@@ -58,10 +57,6 @@ def references(facts: Facts) -> list[str]:
     return [reference for citation, reference in _REFERENCES.items() if citation in text]
 
 
-def _has_note(notes: Iterable[str], kind: str) -> bool:
-    return any(Note.from_stored(note).kind == kind for note in notes)
-
-
 def _corpus(facts: Facts) -> Iterator[str]:
     if facts.corpus and facts.conversion:
         credit = f" [{facts.corpus.credit}]" if facts.corpus.credit else ""
@@ -80,7 +75,7 @@ def _corpus(facts: Facts) -> Iterator[str]:
             yield "Each text counted equally, and its passages' predictions were averaged."
         if unchecked := facts.conversion.get("unchecked_words"):
             yield f"{unchecked:,} tokens had unchecked labels, and served only for training."
-        if any(change["reason"].startswith("a review") for change in facts.conversion["changes"]):
+        if facts.conversion["reviewed"]:
             yield "Annotations that out-of-fold predictions called into doubt were checked again."
         if facts.corpus.note:
             yield facts.corpus.note.strip()
@@ -130,11 +125,12 @@ def _split(split: Mapping[str, Any], item: str = "document") -> Iterator[str]:
         f"{how} into {train:,} training, {dev:,} development and {test:,} test {item}s, and "
         "report scores on the test set."
     )
-    if _has_note(split["notes"], "shared_units_left_out"):
+    codes = {message["code"] for message in split["messages"]}
+    if "shared_units_left_out" in codes:
         yield f"Each {split['unit']} that it put in several sets was kept in one alone."
-    if _has_note(split["notes"], "copies_left_out"):
+    if "copies_left_out" in codes:
         yield "We left out the texts and passages that repeat a held-out text."
-    if _has_note(split["notes"], "leak"):
+    if "leak" in codes:
         yield "This split shares units or texts between its sets, which may raise the scores."
 
 
@@ -157,9 +153,7 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
         yield "Words that are capitalised within a sentence were masked as proper names."
     if settings["oversample"]:
         yield f"The training set was oversampled by {', '.join(settings['oversample'])}."
-    # A model's own config can ask for copies too. Earlier releases recorded only the setting.
-    changes = training.get("augmenter") or settings["augment"]
-    if made := _changes_in_copies(changes):
+    if made := _changes_in_copies(training["augmenter"]):
         yield f"It was also trained on copies of the training texts with {' and '.join(made)}."
 
 
@@ -200,7 +194,8 @@ def _statistics(facts: Facts) -> Iterator[str]:
 def _scoring(audit: Audit) -> Iterator[str]:
     metrics = set(audit.overall["metric"])
     if audit.task_kind.level == "span":
-        boundaries = "overlap" if _has_note(audit.notes, "overlap_counts") else "match exactly"
+        overlaps = any(message.code == "overlap_counts" for message in audit.messages)
+        boundaries = "overlap" if overlaps else "match exactly"
         yield f"A span counts as found if its label matches and its boundaries {boundaries}."
     if "exact_match" in metrics:
         yield (

@@ -40,7 +40,7 @@ def _environment(facts: Facts, *, html: bool) -> Environment:
         "whole": "{:,.0f}".format,
         "position": gap_tables.position,
         "markdown": markdown_text,
-        "with_commands": lambda note: with_commands(note, facts),
+        "with_commands": lambda message: with_commands([message], facts),
     }
     environment.tests["heading"] = lambda row: isinstance(row, Heading)
     environment.globals |= {
@@ -80,7 +80,6 @@ def _page(facts: Facts, figure_folder: Path) -> str:
         advice=advice(facts),
         statement=statement(facts),
         further=prose.further_sentences(facts),
-        cautions=prose.cautions(facts),
         books_sentence=prose.books_sentence,
         pictures=pictures(facts, figure_folder),
         ratios=gap_tables.ratios_by_attribute(audit),

@@ -68,7 +68,7 @@ def _ratios(facts: Facts) -> Drawn:
 def _trend(facts: Facts) -> Drawn:
     points = facts.audit.trend_points
     drawn: Drawn = []
-    for name in list(dict.fromkeys(points.get("attribute", [])))[:_MOST_OF_A_KIND]:
+    for name in list(dict.fromkeys(points["attribute"]))[:_MOST_OF_A_KIND]:
         rows = points[points["attribute"] == name]
         caption = (
             f"The {METRICS[rows['metric'].iloc[0]].words} along {name}, with the fitted line. A "

@@ -8,9 +8,7 @@ from ..audit.result import Audit
 from ..books import PASSAGE_WORDS
 from ..formatting import number, with_interval
 from ..metrics import ALL, METRICS
-from ..notes import Note, auditing
-from ..notes.splitting import CAUTIONS
-from .facts import Facts, lead_baseline
+from .facts import Facts, baseline_warning, lead_baseline
 
 
 def lead_rate(audit: Audit) -> Any:
@@ -58,7 +56,7 @@ def score_sentences(audit: Audit) -> list[str]:
 def baseline_sentence(facts: Facts) -> list[str]:
     baseline = lead_baseline(facts.scores)
     if facts.fails_baseline:
-        return [baseline_warning(facts.scores)]
+        return [baseline_warning(facts.scores).text]
     if not baseline or baseline.get("label", ALL) != main_label(facts.audit):
         return []
     return [
@@ -92,15 +90,6 @@ def further_sentences(facts: Facts) -> list[str]:
     return sentences
 
 
-def baseline_warning(scores: Mapping[str, Any]) -> str:
-    baseline = lead_baseline(scores)
-    value = baseline["value"] + (baseline["gain"]["value"] or 0)
-    words = METRICS[baseline["metric"]].words
-    return auditing.no_better_than_baseline(
-        words, value, baseline["value"], baseline["description"]
-    )
-
-
 def books_sentence(books: Mapping[str, int]) -> str:
     """Say what was sampled of the long texts."""
     return (
@@ -129,20 +118,3 @@ def _against_baseline(baseline: Mapping[str, Any]) -> str:
         return "not clearly better"
     is_better = (baseline["gain"]["low"] > 0) == METRICS[baseline["metric"]].higher_is_better
     return "clearly better" if is_better else "clearly worse"
-
-
-def change_sentence(change: Mapping[str, Any]) -> str:
-    """Say how often the conversion made one kind of change, and why."""
-    reason = change["reason"].removesuffix(".")
-    return f"{change['count']:,} × {change['kind']} {change['action']}: {reason}."
-
-
-def cautions(facts: Facts) -> list[str]:
-    """List what the audit, the split and the conversion say that bears on the scores."""
-    split_notes = map(Note.from_stored, (facts.split or {}).get("notes", []))
-    changes = (facts.conversion or {}).get("changes", [])
-    return [
-        *facts.audit.notes,
-        *(note for note in split_notes if note.kind in CAUTIONS),
-        *(change_sentence(change) for change in changes if change.get("caution")),
-    ]

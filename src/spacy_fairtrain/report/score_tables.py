@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from math import isnan
 from typing import Any
 
 import pandas as pd
@@ -110,7 +111,7 @@ def _rate_cell(rate: Any) -> Cell:
         note = counted(rate.units, "unit")
     elif metric.is_counted:
         note = f"{rate.numerator:,.0f} of {rate.denominator:,.0f}"
-    elif rate.note.startswith("over "):
+    elif rate.note and rate.units > 1 and not isnan(rate.value):  # it lists the labels of a mean
         note = "shared labels"
     return estimate_cell(rate.value, rate.low, rate.high, 3 if rate.level == "token" else 2, note)
 

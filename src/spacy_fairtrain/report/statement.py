@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from ..audit.gap_sentences import Comparison, largest_gap
+from ..audit.messages import correlation
 from ..errors import listing
 from ..formatting import number, with_interval
 from ..metrics import ALL, CRITERIA, METRICS
-from ..notes.findings import Comparison, largest_gap
-from ..notes.pairs import correlation
 from .answers import groups_without_gap
-from .facts import Facts, lead_baseline
-from .prose import baseline_warning, cautions, lead_rate
+from .facts import Facts, baseline_warning, lead_baseline
+from .prose import lead_rate
 
 _MOST_NAMED = 3
 
@@ -33,10 +33,11 @@ def statement(facts: Facts) -> str:
             "Brackets give 95% intervals, and a difference is called clear if it survives a "
             f"weighted Bonferroni correction for all {facts.comparisons:,} comparisons."
         )
-    if any("the band" in sentence for sentence in sentences):
+    if any(finding.kind == "gap" and finding.cites_band for finding in audit.findings):
         sentences.append(f"The band is ratios of {audit.epsilon:.2g} to {1 / audit.epsilon:.3g}.")
     # Whoever quotes the rest must not lose a warning on the way.
-    return " ".join(sentences + [note for note in cautions(facts) if note.startswith("WARNING")])
+    messages = (*audit.messages, *facts.split_messages)
+    return " ".join(sentences + [each.text for each in messages if each.severity == "warning"])
 
 
 def _overall(facts: Facts) -> str:

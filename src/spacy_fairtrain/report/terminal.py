@@ -10,12 +10,12 @@ from ..console import paragraph, table
 from ..corpus.settings import SPLITS
 from ..doc_data import VALUE_KEY
 from ..errors import listing
+from ..experiments.messages import what_is_clear
 from ..formatting import counted, number, with_interval
 from ..metrics import ALL, METRICS
-from ..notes.experiments import what_is_clear
 from .advice import Advice
-from .facts import fails_baseline, lead_baseline
-from .prose import baseline_warning, books_sentence, change_sentence, is_near_baseline
+from .facts import baseline_warning, change_message, fails_baseline, lead_baseline
+from .prose import books_sentence, is_near_baseline
 
 if TYPE_CHECKING:
     from ..corpus.pool import Census
@@ -47,7 +47,7 @@ def conversion_totals(summary: Mapping[str, Any]) -> list[str]:
 def conversion_remarks(summary: Mapping[str, Any]) -> list[str]:
     """List the commonest changes that a conversion made, and its advice."""
     changes = summary["changes"]
-    remarks = [change_sentence(change) for change in changes[:_MOST_CHANGES]]
+    remarks = [change_message(change).text for change in changes[:_MOST_CHANGES]]
     if len(changes) > _MOST_CHANGES:
         remarks.append(f"{len(changes) - _MOST_CHANGES} more kinds of change are in ledger.csv.")
     if advice := summary.get("token_advice"):
@@ -109,7 +109,7 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
 def pool_remarks(census: "Census") -> list[str]:
     """List what reading a pool left out or noted, most often first."""
     return [
-        change_sentence({"count": count, "kind": kind, "action": action, "reason": reason})
+        change_message({"count": count, "kind": kind, "action": action, "reason": reason}).text
         for (kind, action, reason), count in census.remarks.most_common(_MOST_CHANGES)
     ]
 
@@ -172,7 +172,7 @@ def comparison_rows(frame: pd.DataFrame) -> Table:
 
 def comparison_rule(frame: pd.DataFrame) -> str:
     seeds = int(frame["seeds"].min()) if "seeds" in frame else None
-    return what_is_clear(len(frame) - 1, seeds)
+    return what_is_clear(len(frame) - 1, seeds).text
 
 
 def comparison_text(frame: pd.DataFrame) -> str:

@@ -17,9 +17,10 @@ from ..corpus.settings import CorpusFile
 from ..corpus.units import by_document, document_key, lasting_key
 from ..doc_data import is_from_source, meta_of
 from ..errors import InputError
-from ..notes import rounds as sentences
+from ..messages import Message
 from ..tasks.annotations import Annotation
 from ..values import require_name
+from . import messages as sentences
 from .barring import Barred, Use
 from .batch import Item, interleaved, passage_id
 from .choosing import first_words, passages_for_training
@@ -52,7 +53,7 @@ class Plan:
     design: Design
     """With only those units that this round added or changed."""
     census: Census
-    notes: list[str]
+    notes: list[Message]
 
 
 def plan_round(
@@ -236,8 +237,10 @@ def _suggestions(
     return [known.names.annotations(each.text) if known.names else [] for each in chosen]
 
 
-def _notes(known: Knowledge, earlier: Design | None, design: Design, census: Census) -> list[str]:
-    notes: list[str] = []
+def _notes(
+    known: Knowledge, earlier: Design | None, design: Design, census: Census
+) -> list[Message]:
+    notes: list[Message] = []
     if earlier is None and any(each.manifest.design for each in known.rounds):
         notes.append(sentences.design_begun_afresh())
     roles = Counter(design.units[key][0] for key in census.units)

@@ -20,9 +20,10 @@ from ..doc_data import drawn
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
 from ..files import digest, remove, write_text
-from ..notes import rounds as sentences
+from ..messages import Message, dump_messages
 from ..training.recipe import Recipe
 from ..training.train import train_model
+from . import messages as sentences
 
 FLAT, SMALL = 0.02, 0.05
 """A gain that is surely below these counts as none, and as small."""
@@ -66,12 +67,13 @@ def progress_by_round(
         if trained := [earlier for earlier in scores if earlier <= number]:
             table.append(_row(number, scores[trained[-1]], words[trained[-1]], pool))
     state, verdict = _trend(scores, words)
-    group = _least_known_group(scores[numbers[-1]], pool)
+    advice = sentences.next_hours(state, _least_known_group(scores[numbers[-1]], pool))
     return {
         "table": table,
         "state": state,
-        "verdict": verdict,
-        "advice": sentences.next_hours(state, group),
+        "verdict": str(verdict),
+        "advice": " ".join(map(str, advice)),
+        **dump_messages(advice),
     }
 
 
@@ -150,7 +152,7 @@ def _row(number: int, scores: Scores, words: int, pool: Mapping[str, Any]) -> di
     }
 
 
-def _trend(scores: Mapping[int, Scores], words: Mapping[int, int]) -> tuple[str, str]:
+def _trend(scores: Mapping[int, Scores], words: Mapping[int, int]) -> tuple[str, Message]:
     """Set the last model against the latest with two thirds of its words or fewer.
 
     One small round gains little even while the curve is steep, so it could not tell.

@@ -14,10 +14,10 @@ from ..cutting import count_words
 from ..doc_data import is_unchecked
 from ..errors import InputError
 from ..experiments.trials import Trial, run_trials
-from ..notes import rounds as sentences
 from ..tasks import Task
 from ..tasks.annotations import Annotation
 from ..training.recipe import Recipe
+from . import messages as sentences
 from .batch import Item, passage_id
 from .doubt import span_candidates
 from .suspects import Suspect, Usage, suspect_classes, suspect_spans

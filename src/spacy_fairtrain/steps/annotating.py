@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 from spacy.vocab import Vocab
 
+from ..annotate import messages as sentences
 from ..annotate.answers import counting_for_task, questions_to_ask, write_answers
 from ..annotate.counting import Counting
 from ..annotate.exports import check_export
@@ -21,8 +22,8 @@ from ..corpus.texts import Texts
 from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..files import read_csv, read_json, write_frame, write_text
+from ..messages import Message
 from ..notebook_html import html_block, html_list, html_paragraph, html_table
-from ..notes import counting as sentences
 from ..outputs import claim_folder
 from ..report.terminal import counts_rows, counts_text
 from ..workflow.annotation import counting_for, job_for
@@ -115,7 +116,7 @@ def annotate(
     job = job_for(model.folder / "model-best", model.settings, folder, model._recipe.gpu_id, asked)
 
     @cache
-    def prepare_counting() -> tuple[Counting, str]:
+    def prepare_counting() -> tuple[Counting, Message]:
         import_module("..report.figures", __package__)  # matplotlib takes a second to load
         return counting_for(model._run) if model._run else _counting_on_test_set(model)
 
@@ -138,7 +139,7 @@ def annotate(
     counts, warnings = counting.table(annotated.documents())
     is_random = counting.is_drawn and not source
     assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
-    notes = [basis, assumption, *warnings]
+    notes = list(map(str, [basis, assumption, *warnings]))
     write_frame(folder / "counts.csv", counts)
     write_text(folder / "counts.txt", bullets(notes) + "\n")
     _draw(counts, folder / "counts")
@@ -162,7 +163,7 @@ def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
     return ()
 
 
-def _counting_on_test_set(model: Model) -> tuple[Counting, str]:
+def _counting_on_test_set(model: Model) -> tuple[Counting, Message]:
     test = predict_examples(model.nlp, model._docs("test"))
     task = model.settings.task_kind
     counting = counting_for_task(task)(task, model.settings.groups, model._docs("all"), [test])

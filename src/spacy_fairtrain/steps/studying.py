@@ -7,8 +7,8 @@ from ..audit.result import Audit
 from ..console import paragraph
 from ..corpus.splitting import make_folds
 from ..errors import InputError
+from ..experiments import messages as sentences
 from ..files import remove, staged, write_text
-from ..notes import experiments as sentences
 from ..outputs import EVALUATION_FILES, EXTRA_TABLES, LATER_FILES, STATEMENT, matching
 from ..report.facts import Facts
 from ..report.methods import methods, references

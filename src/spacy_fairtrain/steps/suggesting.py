@@ -15,8 +15,9 @@ from ..corpus.tokens import blank_language
 from ..cutting import count_words
 from ..errors import InputError
 from ..files import read_json, write_frame
-from ..notes import rounds as sentences
+from ..messages import Message
 from ..report.terminal import findings_text, pool_remarks
+from ..rounds import messages as sentences
 from ..rounds.batch import Item, next_folder, numbered, require_enough_labels, write_batch
 from ..rounds.doubt import gives_probabilities
 from ..rounds.names import NameList, read_names
@@ -94,8 +95,8 @@ def _labels_to_offer(run: Run) -> list[str]:
     return list(dict.fromkeys(filter(None, [*named, *sorted(_label_counts(run))])))
 
 
-def _notes_on_knowledge(run: Run, known: Knowledge) -> list[str]:
-    notes: list[str] = []
+def _notes_on_knowledge(run: Run, known: Knowledge) -> list[Message]:
+    notes: list[Message] = []
     if open_rounds := [each.number for each in known.rounds if not each.answer_files()]:
         notes.append(sentences.rounds_without_answer(open_rounds))
     has_annotations = run.corpus.source or len(open_rounds) < len(known.rounds)

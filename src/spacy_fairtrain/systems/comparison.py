@@ -16,9 +16,9 @@ from ..console import paragraph, table
 from ..errors import InputError
 from ..formatting import with_interval
 from ..metrics import ALL, METRICS
-from ..notes import systems as sentences
 from ..tasks import Task
 from ..tasks.counts import Block, block_with
+from . import messages as sentences
 
 COLUMNS = [
     "model", "attribute", "group", "metric", "value", "low", "high", "against", "difference",

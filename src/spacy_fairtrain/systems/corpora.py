@@ -12,6 +12,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..audit import messages as auditing
 from ..audit.examples import metadata_column, units_of
 from ..audit.groups import Options, make_groups
 from ..components.loading import load_model
@@ -26,10 +27,10 @@ from ..corpus.units import assign_units, by_document
 from ..doc_data import SPANS_KEY, meta_of
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
-from ..notes import auditing
-from ..notes import systems as sentences
+from ..messages import Message
 from ..tasks import Task
 from ..values import find_name, require_name
+from . import messages as sentences
 from .comparison import Tallied
 from .default_unit import default_unit, possible_units
 from .examples import make_examples, share_tokens
@@ -95,12 +96,12 @@ def score_on_corpus(request: Request) -> list[Scored]:
 
 def settle_units(
     docs: Sequence[Doc], corpus: CorpusFile, request: Request
-) -> tuple[str, list[str]]:
+) -> tuple[str, list[Message]]:
     """Give each Doc its unit, and return the word for one and the notes on them."""
     metadata = [meta_of(passages[0]) for passages in by_document(docs).values()]
     fields = possible_units(dict.fromkeys(name for meta in metadata for name in meta), request)
     values = {name: Counter(meta.get(name, "") for meta in metadata) for name in fields}
-    taken: list[str] = []
+    taken: list[Message] = []
     unit, notes = assign_units(docs, corpus.unit or default_unit(values, taken), corpus.task_kind)
     return unit, [*taken, *notes]
 
@@ -161,7 +162,7 @@ def _scored(
         _drop_false_certainty(evaluation, examples)
     if not evaluation.mistakes and output.records:
         output.notes.insert(0, sentences.equals_the_gold())
-    evaluation.audit.notes[:0] = output.all_notes()
+    evaluation.audit.messages[:0] = output.all_notes()
 
     def write_tables(folder: Path) -> None:
         evaluation.to_disk(folder)

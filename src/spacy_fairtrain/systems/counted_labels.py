@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..annotate import messages as sentences
 from ..audit.columns import is_blank
 from ..audit.groups import Coded
 from ..audit.labels import find_label
 from ..audit.predicted import fold_replies
 from ..errors import InputError, unknown
 from ..folding import NONE_OF_THEM, LabelFolder, labels_among
-from ..notes import counting as sentences
+from ..messages import Message
 from ..replies import NO_LABEL
 from ..tasks import Task
 from ..tasks.counts import Array
@@ -27,7 +28,7 @@ def label_amounts(
     is_checked: Array,
     named: Sequence[str],
     task: Task,
-    notes: list[str],
+    notes: list[Message],
 ) -> tuple[dict[str, tuple[Array, Array]], Coded]:
     """Mark for each label the rows that are given it, and the checked rows that have it.
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from ..annotate import messages as sentences
 from ..annotate.correction import Errors, corrected_by_rows, corrected_count
 from ..audit.columns import column_of, is_blank, numbers_of
 from ..audit.counts import effective_weights
@@ -18,8 +19,8 @@ from ..audit.table import task_for_table
 from ..bins import Bins
 from ..doc_data import VALUE_KEY
 from ..errors import InputError
+from ..messages import Message, dump_messages, load_messages
 from ..metrics import ALL
-from ..notes import counting as sentences
 from ..tasks import Task
 from ..tasks.counts import Array
 from .counted_labels import label_amounts
@@ -68,8 +69,8 @@ def corrected_counts(
     counts = count_frame(
         frame, gold, predicted, as_names(groups), unit, task, options, as_names(labels)
     )
-    for note in counts.attrs["notes"]:
-        if note.startswith("WARNING"):
+    for note in load_messages(counts.attrs):
+        if note.severity == "warning":
             _log.warning("%s", note)
     return counts
 
@@ -86,7 +87,7 @@ def count_frame(
 ) -> pd.DataFrame:
     """Do the work of `corrected_counts`."""
     kind = task_for_table(task)
-    notes: list[str] = []
+    notes: list[Message] = []
     if not kind.has_labels:
         raise InputError(f"The task {task} has no labels to count.")
     if labels and kind.numeric:
@@ -116,12 +117,12 @@ def count_frame(
         for row in sample.rows(attribute, amounts, kind)
     ]
     counts = pd.DataFrame(rows, columns=COLUMNS)
-    counts.attrs["notes"] = [*notes, sentences.random_rows_assumed(has_unit=bool(unit))]
+    counts.attrs |= dump_messages([*notes, sentences.random_rows_assumed(has_unit=bool(unit))])
     return counts
 
 
 def read_groups(
-    frame: pd.DataFrame, groups: Sequence[str], options: Options, notes: list[str]
+    frame: pd.DataFrame, groups: Sequence[str], options: Options, notes: list[Message]
 ) -> dict[str, Coded]:
     columns = {name: coded(column_of(frame, name)) for name in groups}
     return make_groups(columns, None, options, notes)
@@ -136,7 +137,7 @@ def crossed(attributes: Sequence[Coded], rows: int) -> Array:
 
 
 def _weights(
-    candidates: Mapping[str, Coded], is_checked: Array, units: Array, notes: list[str]
+    candidates: Mapping[str, Coded], is_checked: Array, units: Array, notes: list[Message]
 ) -> tuple[Array, Array]:
     """Weight the checked rows, where some kinds of row were plainly more likely to be checked.
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from ..notes import systems as sentences
+from ..messages import Message
 from ..unit_fields import unit_fields
 from ..unit_names import same_names
 from ..values import find_name
+from . import messages as sentences
 from .request import Request
 
 _FEWEST_UNITS = 3
@@ -24,7 +25,7 @@ def possible_units(fields: Iterable[str], request: Request) -> list[str]:
     return [name for name in found if not find_name(name, taken)]
 
 
-def default_unit(values: Mapping[str, Counter[str]], notes: list[str]) -> str | None:
+def default_unit(values: Mapping[str, Counter[str]], notes: list[Message]) -> str | None:
     """Choose among the possible units, given the number of texts with each of their values."""
     for name, counts in values.items():
         filled = {value: count for value, count in counts.items() if value.strip()}

@@ -7,8 +7,8 @@ from ..corpus.labels import flatten, tidy_annotations
 from ..corpus.ledger import LEFT_OUT, NOTED
 from ..corpus.records import Annotation, Record
 from ..errors import InputError
-from ..notes import systems as sentences
 from ..tasks import Task
+from . import messages as sentences
 from .letters import NOWHERE
 from .missing import MISSING_CHOICES, read_numbers
 from .output import Output, Predictions

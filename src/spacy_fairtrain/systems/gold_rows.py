@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
+from ..audit import messages as auditing
 from ..audit.groups import as_text
 from ..corpus.metadata import Describer
 from ..corpus.readers.json_rows import as_meta
@@ -14,9 +15,8 @@ from ..corpus.records import Record
 from ..corpus.settings import Metadata
 from ..corpus.sources import SourceFile, find_files, single_file
 from ..errors import InputError, listing
-from ..notes import auditing
-from ..notes import systems as sentences
 from ..values import find_any_name, find_name, require_name
+from . import messages as sentences
 from .default_unit import possible_units
 from .frames import read_frame
 from .keys import Keys

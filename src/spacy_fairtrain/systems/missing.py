@@ -8,9 +8,9 @@ import numpy as np
 from ..corpus.records import Annotation, Record
 from ..errors import InputError, listing
 from ..folding import numbers_in
-from ..notes import systems as sentences
 from ..tasks import Task
 from ..tasks.counts import Array
+from . import messages as sentences
 from .output import Output, Predictions
 
 WRONG, LEAVE_OUT = "wrong", "leave_out"

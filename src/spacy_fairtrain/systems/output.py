@@ -9,8 +9,9 @@ from typing import Any
 from ..corpus.ledger import Entry, Ledger
 from ..corpus.records import Annotation, Record
 from ..files import write_csv, write_text
-from ..notes import systems as sentences
+from ..messages import Message
 from ..tasks import Task
+from . import messages as sentences
 
 Predictions = list[list[Annotation] | None]
 """For each gold record, in its own offsets. None where the system gave nothing for it."""
@@ -26,7 +27,7 @@ class Output:
     name: str
     records: list[Record]
     ledger: Ledger = field(default_factory=Ledger)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     is_lines: bool = False
     has_row_for_each_span: bool = False
     guessed_field: str = ""
@@ -50,7 +51,7 @@ class Output:
             lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in self.kept)
             write_text(folder / "predictions.jsonl", "".join(lines))
 
-    def all_notes(self) -> list[str]:
+    def all_notes(self) -> list[Message]:
         """Return the notes, and one more for each kind of entry in the ledger."""
         places: dict[tuple[str, str], list[str]] = {}
         for entry in self.ledger.entries:

@@ -11,8 +11,8 @@ from rapidfuzz.distance import Levenshtein
 from ..corpus.metadata import fields_of
 from ..corpus.records import Record
 from ..errors import InputError, listing
-from ..notes import systems as sentences
 from ..values import find_name, spelling_key
+from . import messages as sentences
 from .keys import ROW_NUMBER, Key, Keys, id_key
 from .letters import LEAST_SIMILARITY, bare_letters
 from .output import Output

@@ -14,10 +14,10 @@ from ..corpus.records import Annotation, Record
 from ..corpus.tag_schemes import entities_of, read_tag_set
 from ..cutting import WITHOUT_SPACES
 from ..errors import InputError, listing
-from ..notes import systems as sentences
 from ..pairs import split_pair
 from ..tasks import Task
 from ..tasks.counts import Array
+from . import messages as sentences
 from .output import Output
 
 _BATCH_PIECES = 2048

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..audit import messages as auditing
 from ..corpus.detection import assign_formats, detect_format
 from ..corpus.labels import take_labels_from_metadata
 from ..corpus.readers.json_rows import as_meta, as_text
@@ -12,10 +13,9 @@ from ..corpus.records import Annotation, Record
 from ..corpus.settings import Reading
 from ..corpus.sources import SourceFile, find_files
 from ..errors import Faults, InputError, listing
-from ..notes import auditing
-from ..notes import systems as sentences
 from ..tasks import Task, get_task
 from ..values import find_any_name, find_name
+from . import messages as sentences
 from .batch_output import FAILURE, REQUEST_ID
 from .cells import SPAN_LABELS, SPAN_LISTS, SPAN_WORDS, TEXT_KEYS, read_cell, span_in
 from .output import Output

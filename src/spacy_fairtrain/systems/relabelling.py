@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from ..audit import messages as auditing
 from ..audit.labels import one_spelling
 from ..audit.predicted import fold_replies, gold_classes
 from ..corpus.metadata import fields_of
 from ..corpus.records import Annotation, Record
 from ..errors import InputError
 from ..folding import LabelFolder
-from ..notes import auditing
-from ..notes import systems as sentences
 from ..replies import NO_LABEL
 from ..tasks import Task
 from ..values import spelling_key
+from . import messages as sentences
 from .output import Output, Predictions
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
+from ..audit import messages as auditing
 from ..audit.columns import is_blank, texts_of, true_numbers
 from ..audit.counts import Items
 from ..audit.groups import as_text, coded
@@ -19,12 +20,11 @@ from ..corpus.records import Annotation, Record
 from ..errors import InputError, unknown
 from ..files import write_csv
 from ..folding import numbers_in
-from ..notes import auditing, generation
-from ..notes import systems as sentences
 from ..tasks.counts import Array
 from ..tasks.generation import Generation
 from ..tasks.mistakes import Mistake
 from ..values import find_name, split_labels
+from . import messages as sentences
 from .comparison import Tallied
 from .default_unit import default_unit, possible_units
 from .fitting import align, fit
@@ -231,7 +231,7 @@ def _generated(system: System, output: Output, gold: GoldRows, request: Request)
 def _lines_with_text(gold: GoldRows, columns: Sequence[str]) -> Array:
     is_written = gold.frame[columns].map(lambda cell: bool(as_text(cell).strip())).any(axis=1)
     if not is_written.all():
-        gold.account.notes.append(generation.empty_lines_skipped(int((~is_written).sum())))
+        gold.account.notes.append(sentences.empty_lines_skipped(int((~is_written).sum())))
     return np.array(is_written, dtype=bool)
 
 
@@ -264,7 +264,7 @@ def _scored(output: Output, column: str, gold: GoldRows, request: Request) -> Sc
                 file=request.source,
             )
     output.ledger.entries[:0] = gold.account.ledger.entries
-    audit.notes[:0] = [*output.all_notes(), *gold.account.notes]
+    audit.messages[:0] = [*output.all_notes(), *gold.account.notes]
 
     def write_tables(folder: Path) -> None:
         audit.write_tables(folder)

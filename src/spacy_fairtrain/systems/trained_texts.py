@@ -11,11 +11,12 @@ from ..corpus.units import by_document, document_key, text_key
 from ..doc_data import questions_of
 from ..errors import InputError
 from ..files import digest_path, read_json
-from ..notes import systems as sentences
+from ..messages import Message
+from . import messages as sentences
 from .request import Request
 
 
-def unseen_documents(docs: Sequence[Doc], request: Request, notes: list[str]) -> list[bool]:
+def unseen_documents(docs: Sequence[Doc], request: Request, notes: list[Message]) -> list[bool]:
     """Mark the documents on which none of the models was trained, as far as that is known."""
     documents = list(by_document(docs).values())
     models = [Path(system.source) for system in request.systems if system.is_model]

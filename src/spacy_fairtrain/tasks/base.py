@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from ..errors import InputError
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import Note
 from .annotations import Annotation, Copy, commonest_at_each_place, made_by_majority, pairwise_f
 from .counts import Array, Counts
 from .mistakes import Mistake
@@ -182,7 +182,7 @@ class Task(ABC):
                 errors[block.label] = CountErrors(missed - false, missed + false, known)
         return errors
 
-    def check_predictions(self, examples: Sequence[Example]) -> list[Note]:
+    def check_predictions(self, examples: Sequence[Example]) -> list[Message]:
         """Refuse predictions that cannot be meant, and return what an audit should say of them."""
         return []
 

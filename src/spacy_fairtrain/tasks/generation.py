@@ -12,9 +12,8 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from ..cutting import WITHOUT_SPACES, spaced_out
 from ..errors import InputError
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import Note
-from ..notes import generation as sentences
 from .annotations import Annotation
 from .base import Task
 from .counts import Array, Block, Counts
@@ -38,6 +37,16 @@ _BLEU_COUNTS = [
     *(f"bleu_{side}_{n}" for side in ("shared", "given") for n in _BLEU_ORDERS),
 ]
 _CHINESE = re.compile("[\u3400-\u9fff]")
+_EMPTY = "{:,} output(s) are empty, and count as wholly wrong."
+_COMPOSED = (
+    "{:,} text(s) were put in Unicode's usual form (NFC), so that a letter with an accent is the "
+    "same however it was stored."
+)
+_WITHOUT_SPACES = (
+    "The references are written without spaces, so each character counts as a word. Do not "
+    "compare BLEU, ROUGE-L or the word error rate with those of a language that has spaces."
+)
+_NO_BLEU = "BLEU is left out: it counts runs of four words, and no reference is so long."
 
 
 class Generation(Task):
@@ -66,7 +75,7 @@ class Generation(Task):
     def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
         return self.count_texts(*self._texts(examples))
 
-    def check_predictions(self, examples: Sequence[Example]) -> list[Note]:
+    def check_predictions(self, examples: Sequence[Example]) -> list[Message]:
         return self.notes_on_texts(*self._texts(examples))
 
     def mistakes(self, example: Example) -> Iterator[Mistake]:
@@ -109,23 +118,25 @@ class Generation(Task):
         formulas = {"chrf": chrf, "bleu": bleu, "rouge_l": mean_rouge_l}
         return Counts([Block(ALL, "document", counts, metrics, formulas)])
 
-    def notes_on_texts(self, references: References, outputs: Sequence[str]) -> list[Note]:
+    def notes_on_texts(self, references: References, outputs: Sequence[str]) -> list[Message]:
         """Say how the scores were computed, and what was odd about the texts."""
         notes = []
         if empty := sum(not output.strip() for output in outputs):
-            notes.append(sentences.empty_outputs(empty))
+            notes.append(Message("empty_outputs", _EMPTY.format(empty)))
         texts = [*outputs, *(text for each in references for text in each)]
         if decomposed := sum(not unicodedata.is_normalized("NFC", text) for text in texts):
-            notes.append(sentences.accents_composed(decomposed))
+            notes.append(Message("accents_composed", _COMPOSED.format(decomposed)))
         if _bleu_tokenizer(references) != "13a":
-            notes.append(sentences.characters_as_words())
+            notes.append(Message("characters_as_words", _WITHOUT_SPACES))
         if _is_too_short_for_bleu(references):
-            notes.append(sentences.too_short_for_bleu())
+            notes.append(Message("too_short_for_bleu", _NO_BLEU))
         sizes = {len(each) for each in references}
         scorers = _sacrebleu_scorers(references)
         for scorer in scorers:
             scorer.num_refs = sizes.copy().pop() if len(sizes) == 1 else -1
-        return [*notes, sentences.signatures(*(str(each.get_signature()) for each in scorers))]
+        chrf, bleu = (each.get_signature() for each in scorers)
+        text = f"To cite the scores, sacreBLEU's signatures are: chrF2 {chrf} and BLEU {bleu}"
+        return [*notes, Message("signatures", text)]
 
     def mistakes_in_texts(
         self, references: References, outputs: Sequence[str], counts: Counts

@@ -16,9 +16,8 @@ import numpy as np
 from ..cutting import spaced_out
 from ..doc_data import answers_of, questions_of
 from ..errors import InputError
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import Note
-from ..notes import questions as sentences
 from .annotations import Annotation, Copy
 from .base import CountErrors, Task
 from .counts import Array, Block, Counts, Forecasts
@@ -134,12 +133,13 @@ class Questions(Task):
             for first, second in combinations(copies, 2)
         )
 
-    def check_predictions(self, examples: Sequence[Example]) -> list[Note]:
+    def check_predictions(self, examples: Sequence[Example]) -> list[Message]:
         missing = sum(not self.is_annotated(example.predicted) for example in examples)
         if missing == len(examples):
             problem = "No question has a predicted answer."
             raise InputError(problem, "Does the pipeline answer questions?")
-        return [sentences.questions_without_prediction(missing)] if missing else []
+        text = f"{missing:,} question(s) have no prediction, and count as wrong."
+        return [Message("questions_without_prediction", text)] if missing else []
 
     def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
         exact, f1 = np.array([_match(example) for example in examples], dtype=float).T

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..doc_data import SPANS_KEY, span_scores
 from ..errors import InputError, unknown
-from ..notes import Note, auditing
+from ..messages import Message
 from .annotations import Annotation
 from .base import Task
 from .counts import Array, Counts
@@ -157,11 +157,12 @@ class Spans(Task):
         pairs = zip(map(mentions, before), map(mentions, after), strict=True)
         return [(len(old ^ new), len(old | new)) for old, new in pairs]
 
-    def check_predictions(self, examples: Sequence[Example]) -> list[Note]:
+    def check_predictions(self, examples: Sequence[Example]) -> list[Message]:
         docs = [example.predicted for example in examples]
         if not any(map(self.spans, docs)):
             self._refuse_spans_elsewhere(docs)
-        return [auditing.overlap_counts()] if self.matching == "overlap" else []
+        text = "A span counts as found if it overlaps a gold span of its label, one to one."
+        return [Message("overlap_counts", text)] if self.matching == "overlap" else []
 
     def _refuse_spans_elsewhere(self, docs: Sequence[Doc]) -> None:
         """Refuse to score a model that keeps its spans elsewhere as if it had found none."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from ..messages import RERUN, Message
+
 REMEDIES = {
     "not_learning": (
         "Check that the labels fit the texts. If you changed the learning rate, restore it."
@@ -26,6 +28,14 @@ class Diagnosis:
     def __str__(self) -> str:
         title = self.state.replace("_", " ").capitalize()
         return f"{title}: {self.evidence} {REMEDIES[self.state]}".strip()
+
+
+def diagnosis_message(stored: Mapping[str, Any]) -> Message:
+    """Make a message of the diagnosis in training.json."""
+    state, text = stored["state"], stored["text"]
+    if state == "not_learning":
+        return Message(state, text, "warning")
+    return Message(state, text, command=RERUN if state == "underfitting" else None)
 
 
 def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:

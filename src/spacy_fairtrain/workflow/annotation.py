@@ -5,13 +5,14 @@ from pathlib import Path
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..annotate import messages as sentences
 from ..annotate.answers import counting_for_task
 from ..annotate.counting import Counting
 from ..annotate.shards import Job
 from ..corpus.settings import CorpusFile
 from ..evaluation.held_out import HeldOut
 from ..files import digest, digest_path, read_json
-from ..notes import counting as sentences
+from ..messages import Message
 from ..versions import library_digest
 from .catalogue import STEPS
 from .run import Run
@@ -37,7 +38,7 @@ def annotation_job(run: Run) -> Job:
     return job_for(run.output / "model-best", run.corpus, run.output / "annotations", run.gpu_id)
 
 
-def counting_for(run: Run) -> tuple[Counting, str]:
+def counting_for(run: Run) -> tuple[Counting, Message]:
     """Prepare the correction of counts, and say on which predictions it rests."""
     vocab = Vocab()
     folds, basis = _held_out_predictions(run, vocab)
@@ -45,7 +46,7 @@ def counting_for(run: Run) -> tuple[Counting, str]:
     return counting_for_task(task)(task, run.corpus.groups, gold, folds), basis
 
 
-def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], str]:
+def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], Message]:
     """Take those of cross-validation if they are up to date, and else those on the test set."""
     crossval = run.output / "crossval"
     has_crossval = (crossval / "metrics.json").exists()

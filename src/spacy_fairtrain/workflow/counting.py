@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..annotate import messages as sentences
+from ..audit import messages as auditing
 from ..audit.columns import column_of
 from ..audit.groups import Options
 from ..console import bullets, paragraph, table
 from ..corpus.sources import single_file
 from ..errors import InputError
 from ..files import write_frame, write_text
+from ..messages import Message
 from ..metrics import ALL
-from ..notes import auditing
-from ..notes import counting as sentences
 from ..outputs import shared_folder
 from ..systems.counts import count_frame, read_groups
 from ..systems.frames import read_frame
@@ -38,7 +39,7 @@ class LabelledTable:
     encoding: str | None = None
     sheet: str | None = None
 
-    def read(self, wanted: Sequence[str] | None, notes: list[str]) -> pd.DataFrame:
+    def read(self, wanted: Sequence[str] | None, notes: list[Message]) -> pd.DataFrame:
         file = single_file(self.path, self.encoding)
         frame = read_frame(file, [self.predicted, self.gold], wanted=wanted, sheet=self.sheet)
         notes += [auditing.about_file(file.path.name, remark) for remark in file.remarks]
@@ -51,7 +52,7 @@ def write_sample(
     """Draw the rows to check, and return what to tell the user."""
     if from_each_group and not source.groups:
         raise InputError("--draw-each needs a --group.")
-    notes: list[str] = []
+    notes: list[Message] = []
     frame = source.read(None, notes)
     column_of(frame, source.predicted)
     groups = read_groups(frame, source.groups, source.options, notes)
@@ -73,7 +74,7 @@ def write_counts(
     source: LabelledTable, output: Path, task: str, checked: str | None, labels: Sequence[str]
 ) -> str:
     """Correct the counts, write them, and return them as a table for the terminal."""
-    notes: list[str] = []
+    notes: list[Message] = []
     needed = [source.gold, source.predicted, *source.groups, *filter(None, [source.unit])]
     frame = source.read(None if checked else needed, notes)
     if checked:
@@ -101,7 +102,9 @@ def write_counts(
     return f"{shown}\n\n{remarks}\n\nThe counts are in {output / 'counts.csv'}"
 
 
-def _add_answers(frame: pd.DataFrame, source: LabelledTable, path: str, notes: list[str]) -> None:
+def _add_answers(
+    frame: pd.DataFrame, source: LabelledTable, path: str, notes: list[Message]
+) -> None:
     own = find_name(source.gold, frame.columns)
     if own and frame[own].astype(str).str.strip().any():
         raise InputError(

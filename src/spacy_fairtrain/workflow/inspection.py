@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ..console import bullets, paragraph, printable
+from ..corpus import split_messages as sentences
 from ..corpus.convert import Conversion, convert
 from ..corpus.headers import header_fields
 from ..corpus.ledger import Ledger
@@ -15,7 +16,6 @@ from ..corpus.texts import Texts
 from ..corpus.tokens import blank_language
 from ..corpus.unit_choice import count_units, first_unit, require_a_decision, values_in
 from ..errors import InputError, listing
-from ..notes import splitting as sentences
 from ..report.terminal import conversion_text, pool_remarks
 from ..rounds.batch import require_enough_labels
 from ..rounds.design import require_enough_units
@@ -62,13 +62,13 @@ def _find_unit(
     elif census:
         values = census.possible_units
     if unit := first_unit(values, len(SPLITS) if conversion else FEWEST_UNITS):
-        return unit, [sentences.unit_taken(unit, count_units(values[unit]))]
+        return unit, [sentences.unit_taken(unit, count_units(values[unit])).text]
     if conversion:
         require_a_decision(conversion.docs, corpus)
     counts = {name: count_units(each) for name, each in values.items() if each}
-    remarks: list[str] = [sentences.too_few_for_a_unit(*each) for each in counts.items()]
+    remarks: list[str] = [sentences.too_few_for_a_unit(*each).text for each in counts.items()]
     if census and not remarks:
-        remarks.append(f"{sentences.documents_as_units()} Do so before the first round.")
+        remarks.append(f"{sentences.documents_as_units().text} Do so before the first round.")
     return None, remarks
 
 

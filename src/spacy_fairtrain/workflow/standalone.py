@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..audit import messages as auditing
 from ..audit.result import Audit
 from ..console import bullets
 from ..errors import InputError
 from ..files import write_frame
-from ..notes import auditing
 from ..outputs import shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
@@ -118,7 +118,7 @@ def _audit_pipeline(request: Request, output: Path) -> Audit:
     unit, notes = settle_units(conversion.docs, corpus, request)
     docs = passages_of(conversion.docs, unseen_documents(conversion.docs, request, notes))
     evaluation = evaluate_model(nlp, docs, [], corpus, unit, spans_key=request.spans_key)
-    evaluation.audit.notes.extend([*notes, auditing.perhaps_trained_on_these()])
+    evaluation.audit.messages.extend([*notes, auditing.perhaps_trained_on_these()])
     with shared_folder(output, replace_all=True) as scratch:
         evaluation.to_disk(scratch)
         conversion.write_ledger(scratch)

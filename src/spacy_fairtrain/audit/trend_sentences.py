@@ -1,14 +1,13 @@
 """The sentences on trends, on comparing like with like, and on single units."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import listing
 from ..formatting import with_interval
 from ..metrics import ALL, CRITERIA, METRICS
-from .base import note_kind
-from .findings import Comparison, change_with_interval, group_words
+from .gap_sentences import Comparison, change_with_interval, group_words
 
 
 class Trend(NamedTuple):
@@ -55,20 +54,6 @@ def _along(row: Trend) -> str:
     )
 
 
-@note_kind
-def left_out_of_trend(name: str, count: int) -> str:
-    return f"{count:,} text(s) have no {name}, and are left out of its trend alone."
-
-
-@note_kind
-def no_place_in_trend(name: str, counts: Mapping[str, int], reason: str) -> str:
-    return (
-        f"{sum(counts.values()):,} text(s) are left out of the trend, since their {name} {reason}: "
-        f"{listing(counts, 5)}."
-    )
-
-
-@note_kind
 def trend(row: Trend) -> str:
     if row.clear_gap in ("worse", "better"):
         return f"The model does {row.clear_gap} as {row.attribute} rises: {_along(row)}."
@@ -84,7 +69,6 @@ def trend_in_brief(row: Trend) -> str:
     return f"{opening} {row.clear_gap} as {row.attribute} rises, {reach}."
 
 
-@note_kind
 def no_trend(row: Trend) -> str:
     if row.reason:
         return f"No trend with {row.attribute} can be measured: {row.reason}."
@@ -130,7 +114,6 @@ def _entangled(row: Comparison) -> str:
     )
 
 
-@note_kind
 def like_with_like(raw: Comparison, adjusted: Comparison, *, is_entangled: bool) -> str:
     opening = _entangled(adjusted) if is_entangled else ""
     if adjusted.verdict == "not_estimable":
@@ -151,7 +134,6 @@ def _one(unit_word: str, name: str) -> str:
     return f"one {unit_word} ({name})" if name else f"one {unit_word}"
 
 
-@note_kind
 def vanishes(without: Without, unit_word: str, measure: str) -> str:
     """`measure` is the number that is left, in words."""
     opening = f"That finding vanishes without {_one(unit_word, without.unit)}"
@@ -164,7 +146,6 @@ def vanishes_in_brief(without: Without, unit_word: str) -> str:
     return f"That is no longer clear without {_one(unit_word, without.unit)}."
 
 
-@note_kind
 def owed_to_one_unit(row: Comparison, without: Without, unit_word: str) -> str:
     return (
         f"The ratio of {row.ratio:.2f} {group_words(row)} is owed to "
@@ -173,7 +154,6 @@ def owed_to_one_unit(row: Comparison, without: Without, unit_word: str) -> str:
     )
 
 
-@note_kind
 def one_unit_supplies_most(shares: Sequence[tuple[str, str, float]], unit_word: str) -> str:
     """Each of `shares` has the group in words, its largest unit, and that one's share."""
     if len(shares) == 1:

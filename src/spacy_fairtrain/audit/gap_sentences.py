@@ -8,7 +8,6 @@ from ..bins import MISSING
 from ..errors import listing
 from ..formatting import counted, number, with_interval
 from ..metrics import ALL, CRITERIA, Metric
-from .base import note_kind
 
 _AGAINST_THE_BAND = {
     "outside": "beyond the band",
@@ -101,7 +100,6 @@ def _ratio_if_single(rows: Sequence[Comparison]) -> str:
     return f" (ratio {with_interval(rows[0].ratio, rows[0].low, rows[0].high)})"
 
 
-@note_kind
 def gap(row: Comparison) -> str:
     return (
         f"The model does {row.clear_gap} {group_words(row)} than for {row.reference}"
@@ -128,7 +126,6 @@ def gap_in_brief(row: Comparison) -> str:
     )
 
 
-@note_kind
 def signed_gap(row: Comparison) -> str:
     difference = with_interval(row.difference, row.difference_low, row.difference_high)
     return (
@@ -138,7 +135,6 @@ def signed_gap(row: Comparison) -> str:
     )
 
 
-@note_kind
 def unequal_shares(row: Comparison, gold_share: float, reference_gold_share: float) -> str:
     return (
         f"The model gives {row.label} {'more' if row.difference > 0 else 'less'} often for "
@@ -149,7 +145,6 @@ def unequal_shares(row: Comparison, gold_share: float, reference_gold_share: flo
     )
 
 
-@note_kind
 def unequal_density(count: int) -> str:
     return (
         f"Counted per token, the difference is clear in {counted(count, 'comparison')}. Such rates "
@@ -157,12 +152,10 @@ def unequal_density(count: int) -> str:
     )
 
 
-@note_kind
 def more_gaps(count: int) -> str:
     return f"The tables mark a clear difference in {counted(count, 'comparison', more=True)}."
 
 
-@note_kind
 def within_band(rows: Sequence[Comparison], epsilon: float) -> str:
     return (
         f"For {_groups(rows)}, {CRITERIA[rows[0].criterion].words} is between {epsilon:.2g} and "
@@ -171,12 +164,10 @@ def within_band(rows: Sequence[Comparison], epsilon: float) -> str:
     )
 
 
-@note_kind
 def not_estimable(rows: Sequence[Comparison]) -> str:
     return f"Nothing can be concluded for {_groups(rows)}: {rows[0].reason}."
 
 
-@note_kind
 def too_few_data(rows: Sequence[Comparison], unit: str, more_units: float) -> str:
     sentence = (
         f"The data are too few to say whether {CRITERIA[rows[0].criterion].words} for "

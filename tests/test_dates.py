@@ -195,3 +195,9 @@ def test_a_date_as_the_number_to_predict():
     assert numbers == {"1819-06": 1819, "c. 1820": 1820, "1650-1659": 1654.5}
     assert set(unknown) == {"n.d.", "1111"}
     assert label_numbers(["0", "2.5", "9999"], None) == ({"0": 0, "2.5": 2.5, "9999": 9999}, {})
+
+
+def test_a_hijri_year_or_a_shelf_number_is_not_taken_for_the_year():
+    assert parse_date("AH 1200") == parse_date("1200 A.H. (1786)") == (1785, 1786)
+    assert parse_date("AH 100") == (718, 719)
+    assert parse_date("No. 1234, 3 May 1820") == (1820, 1820)

@@ -103,7 +103,7 @@ def add_audit_arguments(parser: ArgumentParser) -> None:
     add(
         "missing",
         None,
-        "what becomes of a text without one (default: wrong, but a missing number stops the audit)",
+        "what becomes of a text without one (default: wrong, but many or a number stop the audit)",
         choices=("wrong", "leave_out"),
     )
     add(

@@ -57,6 +57,8 @@ _FROM_ON = re.compile(
 _DAY = re.compile(r"(?<!\d)\d\d?(\.|st|nd|rd|th)? [a-z]{3,}|[a-z]{3,}\.? \d\d?(st|nd|rd|th)?,")
 _TIME = re.compile(r"(?<![\d:])t?\d\d?:\d\d(:\d\d(\.\d+)?)?( ?(z|[+-]\d\d:?\d\d))?(?!\d)")
 _CORRECTION = re.compile(r".*\b(i\. ?e|recte|vielmehr)\b")
+_HIJRI = re.compile(r"\ba\.? ?h\.? ?(\d{1,4})\b|\b(\d{1,4}) ?(?:a\.? ?h\b|hijri)")
+_SHELF_NUMBER = re.compile(r"\b(no|nr|fol|ms|vol)\.? ?\d+(?=.*\d{4})")
 _UNFINISHED = re.compile(r"(?<![\d/.-])(1\d|20)(\d)?(?(2)[-?xu_*]|[-?xu_*.]{2})(?![\dxu]|[a-z])")
 _YEAR = re.compile(
     r"(?<!\d)(?P<year>\d{4})(?:"
@@ -81,6 +83,7 @@ def parse_date(text: str) -> Period | None:
     text = unicodedata.normalize("NFKC", text).casefold().strip()
     text = re.sub(r"[‐‑‒–—−]", "-", text).replace("’", "'")
     text = _CORRECTION.sub("", _TIME.sub(" ", re.sub(r"[\[\]]", "", text))).strip()
+    text = _HIJRI.sub(_christian_years, _SHELF_NUMBER.sub(" ", text))
     periods = _years(text) or _centuries(text) or _short_years(text) or _roman_year(text)
     if not periods:
         return None
@@ -100,6 +103,11 @@ def parse_bare_century(text: str) -> Period | None:
     """Read "XVII", which is a century only among other dates."""
     match = re.fullmatch(rf"({_ROMAN_CENTURY})(?:[-–/]({_ROMAN_CENTURY}))?", text.strip().lower())
     return parse_date(f"{match[0]} century") if match else None
+
+
+def _christian_years(hijri: re.Match[str]) -> str:
+    start = 0.970224 * int(hijri[1] or hijri[2]) + 621.5774
+    return f" {int(start):04} to {int(start + 0.9702):04} "
 
 
 def _years(text: str) -> list[Period]:

@@ -11,6 +11,7 @@ from .replies import (
     REMARK_KEYS,
     answer_lines,
     json_values,
+    stated_in,
     unwrapped,
     without_reasoning,
 )
@@ -26,6 +27,7 @@ _NO_ANSWERS = re.compile(
 # Between digits, and at either end, a mark has a meaning: 1-5 is not 15, nor is A- the grade A.
 _JOINT = re.compile(r"(?<=[^\W\d_])[\s_/\\-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])")
 _AND = re.compile(r"[\s_]*&[\s_]*")
+_QUALIFIER = re.compile(r"(?<=.)\(([^\W\d_][^()]*)\)$")
 _IN_A_LIST = re.compile(r"[,，、]|\sand\s")
 _USUAL_WORDS = 3
 _LONGEST_DATE = len("30 September 1820")
@@ -48,14 +50,14 @@ class LabelFolder:
         """Return the label that a reply gives. One that gives several gives none."""
         if label := self._spelt(reply):
             return label
-        labels = set(filter(None, map(self._in_line, _answer_parts(reply))))
+        labels = set(filter(None, map(self._in_line, self._parts(reply))))
         return labels.pop() if len(labels) == 1 else None
 
     def several(self, reply: str) -> tuple[list[str], list[str]]:
         """Return the labels that a reply lists, and what else it lists in a label's place."""
         if label := self._spelt(reply):
             return [label], []
-        cells = (cell for part in _answer_parts(reply) for cell in split_labels(part))
+        cells = (cell for part in self._parts(reply) for cell in split_labels(part))
         items = [item for cell in cells for item in self._items(cell)]
         found = {item: self._in_line(item) for item in items}
         labels = list(dict.fromkeys(filter(None, found.values())))
@@ -67,6 +69,17 @@ class LabelFolder:
         """Tell a word that a model made up, or that the gold lacks, from a refusal or prose."""
         is_short = 0 < len(text.split()) <= self._most_words and not re.search(r"[:?<{]", text)
         return is_short and not _NO_ANSWERS.match(spelling_key(text))
+
+    def _parts(self, reply: str) -> list[str]:
+        """List what may be the answer. Sentences are read only where no label stands by itself."""
+
+        def gives_label(part: str) -> bool:
+            return any(map(self._in_line, self._items(part)))
+
+        parts = _answer_parts(reply)
+        if any(map(gives_label, parts)):
+            return parts
+        return list(filter(gives_label, map(stated_in, parts))) or parts
 
     def _items(self, line: str) -> list[str]:
         """Divide a line at its commas, if it is a list of labels and no sentence."""
@@ -144,7 +157,7 @@ def _says_none(item: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    return _JOINT.sub("", _AND.sub(" and ", spelling_key(text)))
+    return _JOINT.sub("", _AND.sub(" and ", _QUALIFIER.sub(r" \1", spelling_key(text))))
 
 
 def _answer_parts(reply: str) -> list[str]:

@@ -18,7 +18,7 @@ REMARK_KEYS = ("reason", "reasoning", "rationale", "explanation", "evidence", "c
 _THOUGHT = "think|thinking|thought|reasoning|scratchpad"
 _THOUGHT_BEGINS = re.compile(rf"\s*(<({_THOUGHT})>|\[THINK\]|<\|channel\|>analysis)", re.I)
 _THOUGHT_ENDS = re.compile(rf"</({_THOUGHT})>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.I)
-_END_OF_TURN = re.compile(r"<\|(im_end|eot_id|end|return|endoftext)\|>\s*$")
+_END_OF_TURN = re.compile(r"(<\|(im_end|eot_id|end|return|endoftext)\|>|</s>|<end_of_turn>)\s*$")
 _JSON_BEGINS = re.compile(r"""\[\s*[\[{"'(\]]|\{\s*["'}]""")
 _JSON_PARTS = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[\[\]{}]')
 _TERMINAL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
@@ -63,6 +63,19 @@ _ANNOUNCED = re.compile(
     r"[*_\s]*[^*_\s]|<answer>.+</answer>"
 )
 _MOST_LAYERS = 12
+_COMMENT = re.compile(
+    r"(?i)(?:\. | [-–—] | \(|,? (?=because |since ))"
+    r"(?!\W*(?:or|and|but|no,|sorry|i cannot|i can.t)\W)"
+    r"(?=\S+ \S+ \S|[^\d]*\d)"
+)
+_STATEMENT = re.compile(
+    r"(?i)((?:the|this|it|my|i|based|given|so|therefore)\b[\w ,'’]{0,80})"
+    r" (?:is|are|was|be|as):? (.+)"
+)
+_IN_DOUBT = re.compile(
+    r"(?i)\b(not?|cannot|never|n?either|n?or|whether|if|unless|un(clear|sure|able|likely)|doubt\w*"
+    r"|wrong|least|opposite|alternative|well)\b|n['’]t\b"
+)
 
 
 def without_reasoning(reply: str) -> str | None:
@@ -118,6 +131,14 @@ def answer_lines(answer: str) -> list[str]:
     lines = [line.strip() for line in _FENCE.sub("\n", plain).splitlines() if line.strip()]
     announced = [line for line in lines if _ANNOUNCED.match(line)]
     return [line for line in announced if "final" in line[:12].lower()] or announced or lines
+
+
+def stated_in(line: str) -> str:
+    """Return the answer in a sentence such as "The verdict is x" or "x. The jury said so"."""
+    comment = _COMMENT.search(line)
+    head = line[: comment.start()] if comment else line
+    statement = _STATEMENT.fullmatch(head)
+    return statement[2] if statement and not _IN_DOUBT.search(statement[1]) else head
 
 
 def unwrapped(line: str) -> Iterator[str]:

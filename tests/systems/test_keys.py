@@ -31,11 +31,14 @@ def paired(gold, predicted, order=SHUFFLED, **how):
         for position, row in enumerate(rows):
             meta = {name: cells[position] for name, cells in columns.items()}
             text = meta.pop("text", "")
-            yield Record(meta.get("id", ""), text, "f", annotations=[Annotation(row)], meta=meta)
+            yield Record(
+                meta.get("id", ""), text, "f", annotations=[Annotation(f"{row:02}")], meta=meta
+            )
 
     fitting = Fitting(task=get_task("textcat"), pairing=HowToPair(**how))
     output = Output("system", list(records(predicted, order)))
-    return [each and each[0].label for each in align(list(records(gold, ROWS)), output, fitting)]
+    aligned = align(list(records(gold, ROWS)), output, fitting, may_be_partial=True)
+    return [each and int(each[0].label) for each in aligned]
 
 
 NO = {"letter_no": numbers(ROWS)}

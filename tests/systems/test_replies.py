@@ -25,6 +25,9 @@ FORMS = [
     *("Kategorie: {}", "The category is **{}**.", "- {}", "<answer>{}</answer>", '["{}"]'),
     *("{}\n\nThe letter says so.", "Step 1: read it.\nLabel: roads\nFinal answer: {}"),
     *("<think>roads; no, wait\nroads</think>\n{}", "roads?</think>{}", "**{}** - it says so"),
+    *('The topic is "{}".', "I would classify this as {}.", "{}. It is not about roads.", "{}</s>"),
+    *("Based on the text, the topic is: **{}**", "{} - it says so", "{} (confidence: 0.9)"),
+    "{}\nThe second topic is roads",
     "\x1b[1m{}\x1b[0m",
     'Sure:\n```json\n{{"reason": "roads", "topic": "{}"}}\n```',
 ]
@@ -45,6 +48,16 @@ def test_a_label_is_found_in_its_markup(form):
 def test_a_label_that_is_only_mentioned_or_one_of_two_is_no_answer():
     replies = [REFUSAL, "Not: rates", "rates or roads", "rates\nroads", "<think>\nrates", "rates?"]
     replies += ["Label: weather\nAlternative: rates", "roads: rates", "non-rates", '{"label": "rat']
+    replies += [
+        "I don't think it is rates",
+        "The topic is not rates",
+        "rates (or perhaps the roads)",
+    ]
+    replies += [
+        "It is unclear whether this is rates.",
+        "The topic is rates or roads",
+        "rates - roads",
+    ]
     assert [reply for reply in replies if LabelFolder(LABELS).one(reply)] == []
 
 
@@ -81,6 +94,7 @@ def test_every_route_of_an_audit_scores_what_the_replies_mean(tmp_path, frame):
         macro = f1_score(frame["label"], frame["meant"], labels=LABELS, average="macro")
         assert value(audit, "macro_f1") == pytest.approx(macro)
         assert set(audit.overall["label"]) == {"(all)", *LABELS} and audit.calibration.empty
+        assert notes(audit).count("fit no label") == 1
         assert "4 prediction(s) fit no label" in notes(audit) and "'weather' (1)" in notes(audit)
     system.write_tables(tmp_path)
     assert {row["confidence"] for row in read_csv(tmp_path / "errors.csv")} == {""}
@@ -382,5 +396,26 @@ def test_deleting_and_spoiling_predictions_shrinks_no_denominator(tmp_path, task
     for row, spoilt in zip(given, [None, REFUSAL, "<think>Hm"], strict=False):
         row["prediction"] = spoilt
     files = write(tmp_path / "g.jsonl", gold), write(tmp_path / "p.jsonl", given[:-3])
-    audit = audited(files[0], "--task", task, "--predicted", files[1])
+    audit = audited(files[0], "--task", task, "--predicted", files[1], "--missing=wrong")
     assert value(audit, metric) == 0.5 and "of 12 text(s) have no prediction" in notes(audit)
+
+
+def test_a_label_with_brackets_is_no_second_class_in_another_spelling():
+    replies = ["suicide (insane)", "SUICIDE_(INSANE)", "suicide_insane", "homicide"] * 5
+    table = pd.DataFrame(
+        {"pred": replies, "gold": ["suicide (insane)"] * 3 + ["homicide"] + [""] * 16}
+    )
+    assert corrected_counts(table, gold="gold", predicted="pred")["raw"].tolist() == [5, 15]
+
+
+def test_predictions_for_a_part_of_the_gold_or_sorted_without_a_key_stop_the_audit(tmp_path, frame):
+    frame[["text", "label"]].to_csv(gold := tmp_path / "g.csv", index=False)
+    frame[["text", "label"]][:30].to_csv(half := tmp_path / "half.csv", index=False)
+    frame[["label"]].sort_values("label").to_csv(keyless := tmp_path / "sorted.csv", index=False)
+    with pytest.raises(InputError, match="sorted by their labels"):
+        audited(gold, "--gold=label", "--predicted", keyless)
+    command = (gold, "--gold=label", "--predicted", half)
+    with pytest.raises(InputError, match="30 of 60 predictions are missing.*--missing"):
+        audited(*command)
+    assert value(audited(*command, "--missing=wrong"), "accuracy") == 0.5
+    assert value(audited(*command, "--missing=leave_out"), "accuracy") == 1

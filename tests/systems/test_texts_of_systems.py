@@ -58,7 +58,7 @@ def test_probabilities_are_scored_and_texts_paired_by_their_words(tmp_path):
 def test_a_missing_class_is_wrong(tmp_path, gold):
     given = {f"t{n}": label for n, label in enumerate(GOLD[:30])} | {"t30": "", "other": "verse"}
     files = write(tmp_path / gold, GOLD_FILES[gold]), write(tmp_path / "p.json", given)
-    audit = audited(files[0], "--task=textcat", "--predicted", files[1])
+    audit = audited(files[0], "--task=textcat", "--predicted", files[1], "--missing=wrong")
     assert value(audit, "accuracy") == 0.75
     assert all(words in notes(audit) for words in ("9 document(s) ('t31'", "('t30')", "('other')"))
 

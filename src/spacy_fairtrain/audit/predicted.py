@@ -53,7 +53,7 @@ def _labels_and_others(reply: str, folder: LabelFolder, task: Task) -> list[str]
         items = [folder.one(reply) or bare(reply)]
     else:
         items = [item for items in folder.several(reply) for item in items]
-    return [item for item in items if item and item != NO_LABEL]
+    return [item for item in items if item and item not in (NO_LABEL, NO_LABEL.strip("()"))]
 
 
 def gold_classes(labels: Collection[str], replies: Mapping[str, int], task: Task) -> list[str]:

@@ -91,7 +91,7 @@ def _width_for(spans: Sequence[Span], component: str) -> int:
 
 def _stacks(by_text: Sequence[Sequence[Span]]) -> list[list[str]]:
     """List the sets of labels that some span has all at once."""
-    stacks = set()
+    stacks: set[tuple[str, ...]] = set()
     for spans in by_text:
         labels: defaultdict[tuple[int, int], set[str]] = defaultdict(set)
         for span in spans:

@@ -38,7 +38,9 @@ class Fitting:
     """What the offsets of spans count, if the user has said."""
 
 
-def align(gold: Sequence[Record], output: Output, how: Fitting) -> Predictions:
+def align(
+    gold: Sequence[Record], output: Output, how: Fitting, *, may_be_partial: bool = False
+) -> Predictions:
     """Give each gold record its predictions, and put all that does not align in the ledger."""
     if not how.task.is_trainable and len(gold) == len(output.records) == 1:
         how = replace(how, pairing=HowToPair(in_order=True))  # two files have different names
@@ -51,7 +53,9 @@ def align(gold: Sequence[Record], output: Output, how: Fitting) -> Predictions:
     if not found:
         raise pairing.nothing_shared()
     if not how.missing:
-        _refuse_failed_pairing(pairing, found)
+        # A missing number stops later, with its own choices.
+        may_be_partial |= output.has_row_for_each_span or how.task.numeric
+        _refuse_gaps(pairing, found, may_be_partial)
     for record in pairing.unpaired:
         reason = "the gold has no such document, so the prediction is not scored"
         output.ledger.note(record, "document", LEFT_OUT, record.text[:80], reason)
@@ -68,11 +72,12 @@ def align(gold: Sequence[Record], output: Output, how: Fitting) -> Predictions:
     return predictions
 
 
-def _refuse_failed_pairing(pairing: Pairing, found: Collection[int]) -> None:
-    """Stop where both sides have about as many texts left over, which probably belong together."""
+def _refuse_gaps(pairing: Pairing, found: Collection[int], may_be_partial: bool) -> None:
+    """Stop where many texts have no prediction: the pairing failed, or the system saw a part."""
     gold = [record for position, record in enumerate(pairing.gold) if position not in found]
     fewer, more = sorted([len(gold), len(pairing.unpaired)])
-    if fewer >= max(3, len(pairing.gold) / 20, more / 2):
+    many = max(3, len(pairing.gold) / 20)
+    if fewer >= max(many, more / 2):
         raise InputError(
             f"{len(pairing.unpaired):,} predictions fit no gold text "
             f"({examples(pairing.unpaired)}), and {len(gold):,} gold texts have none "
@@ -80,6 +85,12 @@ def _refuse_failed_pairing(pairing: Pairing, found: Collection[int]) -> None:
             "If they belong together, give both sides the same ids, or name the keys with --id and "
             f"--predicted-id. If not: {MISSING_CHOICES}",
             file=pairing.unpaired[0].file,
+        )
+    if len(gold) >= many and not may_be_partial:
+        raise InputError(
+            f"{len(gold):,} of {len(pairing.gold):,} predictions are missing ({examples(gold)}).",
+            f"Was the system given all the texts? {MISSING_CHOICES}",
+            file=pairing.output.records[0].file,
         )
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
@@ -18,6 +19,7 @@ from .letters import LEAST_SIMILARITY, bare_letters
 from .output import Output
 
 _COMPARED_CHARACTERS = 2000
+_FEWEST_TO_TELL = 5
 _MADE_ID = re.compile(r".*:\d+")
 
 
@@ -73,6 +75,7 @@ class Pairing:
             keys.check_order()
             if self.output.has_row_for_each_span:
                 raise self.nothing_shared()
+            _refuse_sorted(self.gold, self.unpaired)
             self._pair_in_order()
             return
         self._pair_by(lambda record: record.text and (id_key(record.id), _text_key(record)))
@@ -185,6 +188,24 @@ class Pairing:
 
 def examples(records: Sequence[Record]) -> str:
     return listing((record.id or record.text for record in records[:3]), 3)
+
+
+def _refuse_sorted(gold: Sequence[Record], predicted: Sequence[Record]) -> None:
+    """Stop where the predictions were sorted by label, as in a spreadsheet, and the gold not."""
+
+    def labels(records: Sequence[Record]) -> list[str]:
+        return [each.annotations[0].label.casefold() for each in records if each.annotations]
+
+    def turns(values: Sequence[str]) -> int:
+        return min(sum(a < b for a, b in pairwise(values)), sum(a > b for a, b in pairwise(values)))
+
+    given = labels(predicted)
+    others = len(given) - max(Counter(given).values(), default=0)
+    if not turns(given) and min(others, turns(labels(gold))) >= _FEWEST_TO_TELL:
+        raise InputError(
+            "The predictions are sorted by their labels, the gold is not, and they share no key.",
+            "Give each its text's `id`. If the rows do belong together, give --in-order.",
+        )
 
 
 def _columns(records: Sequence[Record]) -> dict[str, list[str]]:

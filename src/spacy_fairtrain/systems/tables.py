@@ -115,7 +115,7 @@ def _add_gold_file(path: str, gold: GoldRows, request: Request) -> str:
     how = replace(request.reading, field=None, format=request.corpus.get("format"))
     output = read_output(path, path, how)
     fitting = replace(request.fitting, pairing=replace(request.fitting.pairing, predicted_id=None))
-    texts = align(gold.records(request.source), output, fitting)
+    texts = align(gold.records(request.source), output, fitting, may_be_partial=True)
     for entry in output.ledger.entries:
         reason = f"{path} and the gold do not both have it" if entry.kind == "document" else ""
         gold.account.ledger.entries.append(entry._replace(reason=reason or entry.reason))
@@ -191,15 +191,15 @@ def _gold_numbers(gold: GoldRows, request: Request) -> Array:
 def _aligned(output: Output, gold: GoldRows, request: Request) -> tuple[list[Any], Array]:
     """Return a file's predictions in the order of the gold's rows, and which are missing."""
     task, records = request.task, gold.records(request.source)
-    predictions = align(records, output, request.fitting)
     if not task.has_labels:
-        texts = [each[0].quote or "" if each else "" for each in predictions]
+        texts = [x[0].quote or "" if x else "" for x in align(records, output, request.fitting)]
         return texts, np.array([not text.strip() for text in texts])
     cells = gold.frame[gold.columns[0]].map(as_text).tolist()
     if task.numeric:
         cells = list(map(repr, _gold_numbers(gold, request).tolist()))
     for record, cell in zip(records, cells, strict=True):
         record.annotations = [Annotation(label) for label in _labels(cell, request)]
+    predictions = align(records, output, request.fitting)
     fit(records, predictions, output, request.fitting)
     is_missing = np.array([each is None for each in predictions])
     if task.numeric:

@@ -124,6 +124,31 @@ def test_a_checked_file_that_is_annotated_again_is_unchecked_again(tmp_path):
     assert unchecked(tmp_path / "c.xml") == [True]
 
 
+@pytest.mark.parametrize("checked", [0, 1])
+def test_exports_that_are_gathered_into_one_file_are_each_checked_alone(tmp_path, checked):
+    paths = labelled_files(exported(tmp_path, "tei"))
+    edit(paths[checked], "unchecked", "checked")
+    corpus = etree.Element("teiCorpus")
+    corpus.extend(etree.parse(path).getroot() for path in paths)
+    corpus.append(etree.fromstring("<TEI><text><p>By <name>Eve</name></p></text></TEI>"))
+    (tmp_path / "all.xml").write_bytes(etree.tostring(corpus))
+    assert unchecked(tmp_path / "all.xml") == [checked != 0, checked != 1, False]
+
+
+def test_a_brat_export_that_has_lost_its_comments_is_no_gold(tmp_path):
+    folder = exported(tmp_path, "brat")
+    (folder / "a.ann").write_text((folder / "a.ann").read_text().split("\n", 1)[1])
+    for source in (folder, zipped(folder)):
+        with pytest.raises(InputError, match="'a'.*`annotate` exported"):
+            read_corpus(source)
+
+
+def test_an_exported_file_keeps_its_name(tmp_path):
+    names = ["Bronte\u0308, Anne (1847)", "A-long-title" * 8, "../a:1"]
+    _write_brat([(None, Record(name, "a", ""), []) for name in names], tmp_path, [])
+    assert {path.stem for path in tmp_path.glob("*.txt")} == {*names[:2], "_a_1"}
+
+
 def without_marks(folder):
     """Make an export what the first releases wrote."""
     for path in [*folder.glob("*.ann"), *folder.glob("*.conf")]:

@@ -13,14 +13,15 @@ from spacy_fairtrain.corpus.reading import Source
 from spacy_fairtrain.corpus.records import Annotation, Record
 from spacy_fairtrain.corpus.settings import Reading, load_corpus_file
 from spacy_fairtrain.corpus.sources import single_file
+from spacy_fairtrain.dates import parse_date
 from spacy_fairtrain.doc_data import is_unchecked
 
 
-def tei(folder, body, header="", titles="", name="a.xml"):
+def tei(folder, body, header="", titles="", name="a.xml", back=""):
     (folder / name).write_text(
         '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc><titleStmt>'
         f"<title>T</title>{titles}</titleStmt></fileDesc>{header}</teiHeader>"
-        f"<text><body>{body}</body></text></TEI>",
+        f"<text><body>{body}</body>{back}</text></TEI>",
         "utf-8",
     )
     return folder / name
@@ -39,6 +40,9 @@ READINGS = {
     '<div type="translation"><p>alone</p></div>': "alone",
     '<div type="edition" subtype="x">b</div><div type="edition" subtype="primary">a</div>': "a",
     '<div type="edition">a</div><div type="edition">b</div><div type="apparatus">c</div>': "a\nb",
+    '<div type="edition"><p/></div><div type="edition" subtype="x">a</div>': "a",
+    '<div type="edition" subtype="diplomatic">A</div><div type="edition" subtype="x">a</div>': "a",
+    "<castItem><role>Ada</role>, <roleDesc>a cook</roleDesc>.</castItem>": "Ada, a cook.",
     '<div xml:space="preserve"><ab>\n  <lb/>one\n  <lb/>two  \n</ab></div>': "one two",
     '<p xml:space="preserve">one  <hi>two</hi>\nthree</p>': "one  two\nthree",
     "<p><expan><abbr>Aug<am>g</am></abbr><ex>usti</ex></expan> e<surplus>e</surplus>t</p>": (
@@ -134,6 +138,46 @@ def test_words_that_are_left_out_are_in_the_ledger(tmp_path):
 def test_an_author_is_a_name(tmp_path, author, name):
     path = tei(tmp_path, "<p>a</p>", titles=f"<author>{author}</author>")
     assert records(path)[0].meta["author"] == name
+
+
+def test_an_edition_is_read_without_the_matter_around_it_and_in_its_own_language(tmp_path):
+    header = '<langUsage><language ident="en"/><language ident="la"/></langUsage>'
+    body = (
+        '<div type="edition" subtype="diplomatic" xml:lang="la">AVE</div>'
+        '<div type="edition" subtype="transcription" xml:lang="la">ave</div>'
+    )
+    back = '<back><div type="commentary">Marble.</div></back>'
+    (record,) = records(path := tei(tmp_path, body, header, back=back))
+    assert (record.text, record.meta["language"]) == ("ave", "la")
+    assert records(path, reading="source")[0].text == "AVE"
+    book = tei(tmp_path, '<div type="edition">Second</div><div>One</div>', back="<back>End</back>")
+    assert records(book)[0].text == "Second\nOne\nEnd"
+
+
+@pytest.mark.parametrize(
+    ("header", "years"),
+    [
+        ('<msDesc><head><date when="1783-08-15"/></head></msDesc>', (1783, 1783)),
+        ('<origDate notBefore-custom="0401" notAfter-custom="0450"/>', (401, 450)),
+        ('<origin><date notBefore="-0145" notAfter="-0135"/></origin>', (-145, -135)),
+        ('<origDate notBefore="-0027" notAfter="0014"/>', (-27, 14)),
+        ('<origDate notBefore="1819" notAfter="1820"/>', (1819, 1820)),
+        ('<creation><date from="1819-05-01" to="1822-01"/></creation>', (1819, 1822)),
+        ('<origDate notBefore="1819-05"/>', (1819, float("inf"))),
+        (
+            '<correspAction type="sent"><date when="1820"/></correspAction>'
+            '<creation><date when="2019"/></creation>',
+            (1820, 1820),
+        ),
+        (
+            "<sourceDesc><bibl><date>1977</date></bibl>"
+            '<bibl type="firstEdition"><date>1844</date></bibl></sourceDesc>',
+            (1844, 1844),
+        ),
+    ],
+)
+def test_the_date_of_a_text(tmp_path, header, years):
+    assert parse_date(records(tei(tmp_path, "<p>a</p>", header))[0].meta["date"]) == years
 
 
 JOURNAL = (

@@ -103,6 +103,14 @@ def test_a_few_short_texts_without_names_are_gold(tmp_path, format):
     assert [doc.text for doc in read_corpus(tmp_path, **keys)][-3:] == NAMELESS
 
 
+def test_a_letter_whose_names_are_all_of_other_kinds_is_gold(tmp_path):
+    write(tmp_path, "tei", letters(6))
+    for n, text in enumerate(letters(6, names=["Mum"])):
+        body = text.replace("[", "<persName>").replace("]", "</persName>")
+        (tmp_path / f"{n:03}b.xml").write_text(f"<TEI><text><p>{body}</p></text></TEI>")
+    assert len(read_corpus(tmp_path, elements=["rs"])) == 12
+
+
 def test_sentences_that_mostly_have_no_name_are_gold(tmp_path):
     rng = random.Random(0)
     texts = letters(600, sentences=1)

@@ -14,6 +14,7 @@ from ..corpus.records import Record
 from ..corpus.settings import CorpusFile, Reading
 from ..corpus.sources import SourceFile
 from ..corpus.texts import Texts
+from ..corpus.unchecked import BRAT_ENDING, BRAT_HEADING
 from ..errors import InputError, unknown
 from ..files import staged, write_bytes, write_csv, write_text
 from ..pairs import split_pair
@@ -27,6 +28,8 @@ from .tei import tei_with_names
 FORMATS = ("labelstudio", "brat", "tei")
 # A span in an .ann file cannot hold a tab, or anything at which Python ends a line.
 _BRAT_FRAGMENT = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
+_NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*#%\x00-\x1f\ud800-\udfff]')
+_LONGEST_NAME = 150
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 Document = tuple[SourceFile, Record, list[Annotation]]
 Remarks = list[tuple[str, str, str]]
@@ -104,22 +107,8 @@ def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -
         for label, name in labels.items()
         if name != label
     ]
-    write_text(
-        folder / "annotation.conf",
-        "\n".join(
-            [
-                "# A model made these spans. When you have checked all of a text, give any of its",
-                "# spans the note 'all checked', or edit the first line of its .ann file.",
-                "[entities]",
-                *sorted(labels.values()),
-                "[relations]",
-                "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
-                "[events]",
-                "[attributes]",
-                "",
-            ]
-        ),
-    )
+    entities = "".join(f"{name}\n" for name in sorted(labels.values()))
+    write_text(folder / "annotation.conf", f"{BRAT_HEADING}[entities]\n{entities}{BRAT_ENDING}")
 
 
 def _brat_label(label: str, taken: set[str]) -> str:
@@ -148,8 +137,9 @@ def _write_tei(
 
 
 def _free_path(folder: Path, name: str, suffix: str) -> Path:
-    """Return an unused path for a document. Its id is user data, so only plain characters stay."""
-    stem = re.sub(r"[^\w.-]", "_", name).strip(".")[:60] or "text"
+    """Return an unused path for a document. Tables and links go by its name, so that stays."""
+    allowed = _NOT_IN_FILE_NAMES.sub("_", name).encode()[:_LONGEST_NAME].decode(errors="ignore")
+    stem = allowed.strip(". ") or "text"
     if _WINDOWS_DEVICE.fullmatch(stem):
         stem = f"_{stem}"
     path, number = folder / f"{stem}{suffix}", 1

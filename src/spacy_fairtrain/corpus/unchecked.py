@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..files import read_json
@@ -36,11 +36,16 @@ _UNKNOWN = Doubt(
     remedy="If nobody has checked the folder, name it as `unchecked` in place of `source`.",
 )
 _TABLE_COLUMNS = {"document", "file", "start", "end", "score"}
-# The configuration of the brat exports that had no mark inside their files.
-_UNMARKED_EXPORT = re.compile(
-    r"\[entities\]\n([\w-]+\n)*\[relations\]\n"
-    r"<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n\[events\]\n\[attributes\]\n"
+BRAT_HEADING = (
+    "# A model made these spans. When you have checked all of a text, give any of its\n"
+    "# spans the note 'all checked', or edit the first line of its .ann file.\n"
 )
+BRAT_ENDING = (
+    "[relations]\n<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n"
+    "[events]\n[attributes]\n"
+)
+# The first exports had no heading, and no mark inside their files.
+_FIRST_BRAT_EXPORT = re.compile(rf"\[entities\]\n([\w-]+\n)*{re.escape(BRAT_ENDING)}")
 
 
 def mark_for(names: Iterable[object]) -> str:
@@ -67,7 +72,7 @@ class Exports:
     """Recognises what `annotate` wrote, by its mark or, for the first exports, by its folder."""
 
     def __init__(self) -> None:
-        self.folders: dict[Path, tuple[set[str], bool]] = {}
+        self._as_written = cache(_as_written)
 
     def recognise(self, record: Record, file: SourceFile) -> None:
         if record.meta.keys() >= _TABLE_COLUMNS and record.meta.keys() & {"text", "context"}:
@@ -88,23 +93,21 @@ class Exports:
             file = file.siblings.get(file.path.with_suffix(".ann"), file)
         if file.suffix not in (".ann", ".xml"):
             return
-        folder = Path(file.name).parent
-        if folder not in self.folders:
-            listed = read_json(folder / AS_WRITTEN) if (folder / AS_WRITTEN).is_file() else {}
-            self.folders[folder] = set(listed.values()), _is_in_unmarked_export(file)
-        digests, is_export = self.folders[folder]
-        if not digests:
-            if is_export:
-                record.if_empty, record.unfinished = None, _UNKNOWN
-        elif not digests.isdisjoint(_digests_of(file)):
+        digests = self._as_written(Path(file.name).parent)
+        configuration = file.siblings.get(file.path.with_name("annotation.conf"))
+        head = configuration.head.replace("\r", "") if configuration else ""
+        if digests and not digests.isdisjoint(_digests_of(file)):
             record.unchecked = _UNMARKED
-        elif record.mark:
+        elif digests and record.mark:
             record.mark = Mark.EDITED
+        # Other programs than brat drop the comment that is the mark.
+        elif BRAT_HEADING in head or (not digests and _FIRST_BRAT_EXPORT.fullmatch(head)):
+            record.if_empty, record.unfinished = None, _UNKNOWN
 
 
-def _is_in_unmarked_export(file: SourceFile) -> bool:
-    configuration = file.siblings.get(file.path.with_name("annotation.conf"))
-    return bool(configuration and _UNMARKED_EXPORT.fullmatch(configuration.head.replace("\r", "")))
+def _as_written(folder: Path) -> set[str]:
+    path = folder / AS_WRITTEN
+    return set(read_json(path).values()) if path.is_file() else set()
 
 
 @lru_cache(maxsize=1)  # each text of a file asks

@@ -1,8 +1,9 @@
 """TEI: a record for each <TEI> element, or for each of the texts that it is divided into."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from lxml import etree
@@ -26,8 +27,8 @@ CHECKED = "#checked"
 """As `ana` of one text of a model-labelled file, this says that a person has checked it."""
 _UNTAGGED = Doubt("it has no tagged name, and may be still untagged", keep=True)
 _SIGNS_OF_MODEL = (
-    f"boolean(//@resp[. = '#{MODEL}']) or "
-    "boolean(//*[local-name() = 'publicationStmt'][contains(., 'names are model-labelled')])"
+    f"boolean(.//@resp[. = '#{MODEL}']) or "
+    "boolean(.//*[local-name() = 'publicationStmt'][contains(., 'names are model-labelled')])"
 )
 _PART_BY_LINKS = {(False, True): "I", (True, True): "M", (True, False): "F"}
 _DOCUMENTS = ("{*}TEI", "{*}TEI.2")
@@ -76,10 +77,17 @@ def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator
         if options.divide_at and not whole.parts and record.text and dividers.isdisjoint(roots):
             reason = "nothing in it fits `divide_at`, so it is one text"
             options.ledger.note(record, "document", NOTED, record.text[:80], reason)
-        if options.wants_spans and not any(text.record.annotations for text in texts):
+        if options.wants_spans and not any(map(_is_tagged, texts)):
             for text in texts:
                 text.record.if_empty = _UNTAGGED
         yield from texts
+
+
+def _is_tagged(text: RunningText) -> bool:
+    """Tell whether someone has been at a text, if only for names that `elements` leaves out."""
+    return bool(text.record.annotations) or any(
+        local_name(each) in NAME_ELEMENTS for each in text.extents
+    )
 
 
 def _dividers(file: SourceFile, root: Any, options: ReadOptions) -> set[Any]:
@@ -170,17 +178,29 @@ def names_in(root: Any) -> list[tuple[str, str, int, int]]:
 
 def _set_marks(root: Any, texts: list[RunningText]) -> None:
     """Say of each text whether a model made its names, and whether anyone has checked them."""
-    if statements := statements_of_model(root):
-        mark = find_mark(_words(statements[0]), names_in(root))
-    elif root.xpath(_SIGNS_OF_MODEL):
-        mark = Mark.UNCHECKED
-    else:
-        return
-    checked = [any(map(_is_checked, text.roots)) for text in texts]
-    if any(checked) and mark is not Mark.CHECKED:  # that explains the edits
-        mark = Mark.AS_WRITTEN
-    for text, is_checked in zip(texts, checked, strict=True):
-        text.record.mark = Mark.CHECKED if is_checked else mark
+    statements = statements_of_model(root)
+    # Exports that were gathered into one teiCorpus each speak for themselves.
+    marks: dict[Any, Mark | None] = {}
+    for statement in statements:
+        owner = _document_of(statement, root) if len(statements) > 1 else root
+        marks.setdefault(owner, find_mark(_words(statement), names_in(owner)))
+    for owner, its_texts in groupby(texts, lambda text: _owner(text, marks, root)):
+        if mark := marks.get(owner) or (owner.xpath(_SIGNS_OF_MODEL) and Mark.UNCHECKED):
+            checked = [(text.record, any(map(_is_checked, text.roots))) for text in its_texts]
+            if mark is not Mark.CHECKED and any(is_checked for _, is_checked in checked):
+                mark = Mark.AS_WRITTEN  # that explains the edits
+            for record, is_checked in checked:
+                record.mark = Mark.CHECKED if is_checked else mark
+
+
+def _document_of(element: Any, root: Any) -> Any:
+    return next(element.iterancestors(*_DOCUMENTS), root)
+
+
+def _owner(text: RunningText, marks: Container[Any], root: Any) -> Any:
+    """Return the element whose mark holds for a text."""
+    document = _document_of(text.roots[0], root) if text.roots else root
+    return document if document in marks or root not in marks else root
 
 
 def _is_checked(element: Any) -> bool:

@@ -11,6 +11,7 @@ from lxml import etree
 from ...values import tidy
 from ..sources import SourceFile
 from .options import ReadOptions
+from .tei_markup import main_edition
 from .xml import XML, local_name
 
 _USUAL_HEADER = {
@@ -18,10 +19,16 @@ _USUAL_HEADER = {
     "author": "fileDesc/titleStmt/author",
     "sender": ".//correspAction[@type='sent']/persName",
     "recipient": ".//correspAction[@type='received']/persName",
-    "date": "(.//correspAction[@type='sent']/date | .//creation//date | .//origDate)/@when",
     "language": ".//langUsage/language/@ident",
 }
-_DATE_OF_SITTING = "profileDesc/settingDesc/setting/date/@when"
+# Where headers say when a text was written, in the order of trust. A later printing says nothing.
+_DATES = (
+    ".//correspAction[@type='sent']/date",
+    ".//creation//date | .//origDate | .//origin/date",
+    "profileDesc/settingDesc/setting/date",
+    ".//msDesc/head/date",
+    ".//sourceDesc//*[@type='firstEdition']/date | .//sourceDesc//date[@type='firstPublication']",
+)
 _PEOPLE = {"author", "editor", "persName", "name", "person"}
 _ABOUT_A_PERSON = {"idno", "note", "affiliation", "email", "birth", "death", "date", "listBibl"}
 _PARTS_OF_NAMES = {"persName", "forename", "surname", "nameLink", "genName", "roleName", "addName"}
@@ -44,7 +51,7 @@ def without_prefixes(path: str) -> str:
 
 def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
     header = without_namespaces(header)
-    meta = {"date": header.xpath(f"string({_DATE_OF_SITTING})")}
+    meta = {"date": next(filter(None, (_dates_at(header, path) for path in _DATES)), "")}
     for name, path in {**_USUAL_HEADER, **options.header}.items():
         from_header = re.sub(
             r"^/*(?:TEI(?:\[1\])?/+)?teiHeader(?:\[1\])?/", "./", without_prefixes(path)
@@ -57,7 +64,38 @@ def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[
         values = [_value(item) if etree.iselement(item) else tidy(str(item)) for item in items]
         if any(values) or name in options.header:
             meta[name] = "; ".join(dict.fromkeys(filter(None, values)))
-    return {name: str(meta[name]) for name in {**_USUAL_HEADER, **meta} if meta.get(name)}
+    return {name: meta[name] for name in {**_USUAL_HEADER, **meta} if meta.get(name)}
+
+
+def _dates_at(header: Any, path: str) -> str:
+    dates = (_when(each) or _bare_year(each) for each in header.xpath(path))
+    return "; ".join(dict.fromkeys(filter(None, dates)))
+
+
+def _bare_year(date: Any) -> str:
+    return text if re.fullmatch(r"\d{4}", text := tidy(date.text or "")) else ""
+
+
+def _when(element: Any) -> str:
+    """Write an element's dating attributes as a date or a range that `parse_date` reads."""
+    given = {re.sub("-iso|-custom", "", key): value for key, value in element.items() if value}
+    if "when" in given:
+        return str(given["when"])
+    first, last = (
+        next((_with_era(given[key]) for key in keys if key in given), "")
+        for keys in (("from", "notBefore"), ("to", "notAfter"))
+    )
+    if first.endswith("BC") and last[:4].isdigit():
+        last = f"AD {int(last[:4])}"
+    if first and last:
+        return first if first == last else f"{first} to {last}"
+    if "notBefore" in given:
+        return f"not before {first}"
+    return f"not after {last}" if last else first
+
+
+def _with_era(date: str) -> str:
+    return f"{int(year[1])} BC" if (year := re.match(r"-(\d+)", date)) else date
 
 
 def _value(element: Any) -> str:
@@ -84,7 +122,7 @@ class Fields:
     """The fields of a file's texts. What many of them share is read once."""
 
     def __init__(self, file: SourceFile, root: Any, options: ReadOptions) -> None:
-        self.root = root
+        self.root, self.options = root, options
         self._of_header = cache(lambda header: _header_values(file, header, options))
         self._date = cache(_date)
 
@@ -93,7 +131,19 @@ class Fields:
         around = [*reversed(list(document.iterancestors())), document]
         headers = (each.find("{*}teiHeader") for each in around)
         values = [self._of_header(header) for header in headers if header is not None]
-        return {name: value for each in values for name, value in each.items()}
+        meta = {name: value for each in values for name, value in each.items()}
+        # A project often lists all of its languages in every header.
+        is_open = "language" not in meta or "; " in meta["language"]
+        if is_open and "language" not in self.options.header and (own := self._language(document)):
+            meta["language"] = own
+        return meta
+
+    def _language(self, document: Any) -> str:
+        places = [*document.findall("{*}text/{*}body"), *document.findall("{*}text")]
+        if places and (edition := main_edition(places[0], self.options.reading)) is not None:
+            places.insert(0, edition)
+        stated = [each.get("mainLang") for each in document.iterfind("{*}teiHeader//{*}textLang")]
+        return next(filter(None, [*(each.get(XML + "lang") for each in places), *stated]), "")
 
     def of_part(self, part: Any) -> dict[str, str]:
         """Describe one of a document's texts. It shares the date and the speaker around it."""
@@ -139,8 +189,7 @@ def _date(element: Any) -> str:
                 places.append(child[0])
             break
     places += element.findall("{*}closer//{*}date")
-    dates = (place.get(key) for place in places for key in ("when", "when-iso", "from"))
-    return next(filter(None, dates), "")
+    return next(filter(None, map(_when, places)), "")
 
 
 def _in_note(element: Any) -> bool:

@@ -29,7 +29,15 @@ _NOT_TEXT = {
 _READINGS = {"editor": ("corr", "expan", "reg"), "source": ("sic", "abbr", "orig")}
 # Outside a <choice>, these hold the letters that only one of the readings has.
 _NOT_IN_READING = {"editor": ("am", "surplus"), "source": ("ex",)}
-_BESIDE_AN_EDITION = {"translation", "commentary", "apparatus", "bibliography"}
+_BESIDE_AN_EDITION = {
+    *("translation", "commentary", "apparatus", "bibliography"),
+    *("description", "history", "figure", "metadata"),
+}
+# An edition's `subtype`s, from the one that is read most readily. "" stands for any other.
+_EDITIONS = {
+    "editor": ("primary", None, "", "diplomatic"),
+    "source": ("diplomatic", "primary", None, ""),
+}
 _PARATEXT_TYPES = {"titlepage", "contents", "toc", "imprint", "colophon", "advertisement"}
 
 
@@ -45,7 +53,7 @@ def why_not_text(element: Any, name: str, reading: str) -> str:
         return "it is a number in the margin"
     if name == "app" and _stands_apart(element):
         return "it is in an apparatus that stands apart from the text"
-    if name == "div" and _is_beside_an_edition(element):
+    if name in ("div", "front", "back") and _is_beside_an_edition(element, name, reading):
         return "it is a translation, a commentary or the like, beside the edition"
     return ""
 
@@ -68,16 +76,28 @@ def _stands_apart(app: Any) -> bool:
     return "from" in app.attrib or (not has_lemma and ("loc" in app.attrib or "to" in app.attrib))
 
 
-def _is_beside_an_edition(div: Any) -> bool:
-    """Tell whether EpiDoc has the text itself in another division."""
-    kind = div.get("type")
+def _is_beside_an_edition(element: Any, name: str, reading: str) -> bool:
+    """Tell whether the file has the text itself in another division, as EpiDoc has."""
+    parent, kind = element.getparent(), element.get("type")
+    if name != "div":
+        kinds = {div.get("type") for div in parent.iterfind("{*}body/{*}div")}
+        return kinds - _BESIDE_AN_EDITION == {"edition"}
     if kind != "edition" and kind not in _BESIDE_AN_EDITION:
         return False
-    subtypes = [each.get("subtype") for each in div.getparent().findall("{*}div[@type='edition']")]
-    if kind != "edition":
-        return bool(subtypes)
-    main = next(subtype for subtype in ("primary", None, subtypes[0]) if subtype in subtypes)
-    return bool(div.get("subtype") != main)
+    main = main_edition(parent, reading)
+    return main is not None and (kind != "edition" or element.get("subtype") != main.get("subtype"))
+
+
+def main_edition(parent: Any, reading: str) -> Any:
+    """Return the first division of the edition that is read. Templates leave some empty."""
+    order = _EDITIONS[reading]
+
+    def rank(div: Any) -> tuple[bool, int]:
+        subtype = div.get("subtype")
+        is_empty = not any(map(str.strip, div.itertext()))
+        return is_empty, order.index(subtype if subtype in order else "")
+
+    return min(parent.iterfind("{*}div[@type='edition']"), key=rank, default=None)
 
 
 def holds_text(element: Any, name: str) -> bool:

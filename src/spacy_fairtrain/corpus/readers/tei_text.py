@@ -75,6 +75,7 @@ class RunningText:
     _is_joined: bool = False
     _is_line_end: bool = False
     _is_after_note: bool = False
+    _is_set_apart: bool = False
     _lost_letters: Any = None
 
     def read(self, roots: Iterable[Any]) -> Self:
@@ -151,7 +152,9 @@ class RunningText:
             self._end_block()
         elif element.get("join") in ("right", "both"):
             self._join()
-        elif name in SET_APART or (self.has_joins and name in ("w", "pc")):
+        elif name in SET_APART:
+            self._is_set_apart = True
+        elif self.has_joins and name in ("w", "pc"):
             self._end_word()
 
     def _end_block(self) -> None:
@@ -188,6 +191,8 @@ class RunningText:
             self._lost_letters = gap
 
     def _add(self, text: str, node: Any, in_tail: bool, at: int | None) -> None:
+        if self._is_set_apart and text[0] not in ".,;:!?)]":
+            self._end_word()
         if self._lost_letters is not None:
             self._settle_lost_letters(text)
         if self._is_after_note and self.runs and _parts_words(self.runs[-1].text[-1:], text[0]):
@@ -198,7 +203,7 @@ class RunningText:
         self._pieces.append(space)
         self.runs.append(Run(end + len(space), text, node, in_tail, at))
         self._space, self._is_joined, self._is_line_end = "", False, False
-        self._is_after_note = False
+        self._is_after_note = self._is_set_apart = False
 
     def _settle_lost_letters(self, following: str) -> None:
         gap, self._lost_letters = self._lost_letters, None

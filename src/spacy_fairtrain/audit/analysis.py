@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ..errors import InputError, unknown
+from ..errors import InputError, listing, unknown
 from ..messages import Message
 from ..metrics import ALL, DETAILS
 from ..tasks import Task
 from ..tasks.counts import Block, Counts
-from . import messages as auditing
 from .adjusting import adjusted_ratios, samples_by_stratum
 from .allowance import share_out
 from .attributes import Attribute, GroupSamples
@@ -66,7 +65,13 @@ def analyse(
             part = GroupSamples(Block(label, "document", {}, ["auc"]), {0: sample})
             _add_groups(compared[ALL], part, rates, raw)
         if options.rare_labels and options.positive is None:
-            notes.append(auditing.too_rare_to_learn(sorted(options.rare_labels)))
+            sentence = (
+                f"{len(options.rare_labels):,} label(s) have fewer than five training texts, too "
+                "few to learn. They count in the overall scores, but not in the means over labels "
+                "(mean F-score, balanced accuracy and AUC): "
+                f"{listing(sorted(options.rare_labels), 12)}."
+            )
+            notes.append(Message("too_rare_to_learn", sentence))
     adjustments = plan_adjustments(attributes, mentions, fields.strata, items)
     if fields.strata and not any(adjustment.is_asked for adjustment in adjustments):
         raise InputError(
@@ -78,7 +83,11 @@ def analyse(
     )
 
     if unit is None:
-        notes.append(auditing.rows_as_units())
+        sentence = (
+            "Each row counts as independent. If some column says which rows share an author or a "
+            "source, name it as the unit."
+        )
+        notes.append(Message("rows_as_units", sentence))
     influence = Influence(compared, adjustments, fields, task)
     table, groups = rates.table(), _group_table(compared, influence)
     detail = table["metric"].isin(DETAILS).to_numpy()

@@ -125,11 +125,16 @@ def unit_codes(name: str, column: Coded, notes: list[Message]) -> Array:
     same = same_names({value: 1 for value in column.names if not _CODE.fullmatch(value)})
     keys = [spelling_key(same.get(value, value)) for value in column.names]
     if joined := len(keys) - len(set(keys)):
-        notes.append(auditing.unit_spellings_joined(name, joined))
+        sentence = (
+            f"{joined} spelling(s) of {name} differ from another only in case, accents, marks, "
+            "initials or the order of words, and count as that one."
+        )
+        notes.append(Message("unit_spellings_joined", sentence))
     codes = pd.factorize(np.array(keys, dtype=object))[0][column.codes]
     lacking = np.array([not key for key in keys])[column.codes]
     if lacking.any():
-        notes.append(auditing.items_without_unit(name, int(lacking.sum())))
+        sentence = f"{lacking.sum()} item(s) have no {name}; each counts as a unit of its own."
+        notes.append(Message("items_without_unit", sentence))
         codes[lacking] = len(keys) + np.arange(lacking.sum())
     return np.asarray(codes)
 
@@ -179,7 +184,7 @@ def _settled(
         column = column.unbinned
     counts = column.counts(weights)
     if bins is None and not column.unbinned and (bins := automatic_bins(counts, decimal)):
-        notes.append(auditing.binned(name, len(counts)))
+        notes.append(Message("binned", f"{name} has {len(counts)} values, which were put in bins."))
     reasons: dict[str, str] = {}
     if bins is None:
         spellings = common_spellings(counts)
@@ -190,7 +195,11 @@ def _settled(
     else:
         spellings = bin_values(name, list(counts), bins, decimal, reasons)
     for reason, values in by_reason(reasons, counts).items():
-        notes.append(auditing.counted_as_missing(name, values, reason))
+        sentence = (
+            f"{sum(values.values()):,} text(s) are in the group (missing), since their {name} "
+            f"{reason}: {listing(values, 5)}."
+        )
+        notes.append(Message("counted_as_missing", sentence))
     return column.renamed([spellings[value] or MISSING for value in column.names])
 
 

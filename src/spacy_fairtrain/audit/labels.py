@@ -59,9 +59,11 @@ def check_labels_meet(gold: set[str], predicted: set[str], notes: list[Message])
         )
         raise InputError(problem, "Rename one side's labels to the other's.")
     if predicted - gold:
-        notes.append(
-            auditing.labels_not_in_gold(sorted(predicted - gold), sorted(gold - predicted))
-        )
+        sentence = "Predicted but in no gold annotation, and so always wrong: "
+        sentence += f"{listing(sorted(predicted - gold))}."
+        if never_predicted := sorted(gold - predicted):
+            sentence += f" Never predicted: {listing(never_predicted)}."
+        notes.append(Message("labels_not_in_gold", sentence))
 
 
 def refuse_other_names(confusion: Sequence[tuple[str, str, float]]) -> None:

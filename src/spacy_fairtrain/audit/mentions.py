@@ -11,7 +11,6 @@ from ..metrics import ALL
 from ..tasks import Task
 from ..tasks.counts import Block
 from ..values import find_name, spelling_key
-from . import messages as auditing
 from .counts import Items
 from .groups import Coded, Options, coded, make_groups
 from .intervals import Array
@@ -75,7 +74,7 @@ def group_mentions(
         if grouped := _with_groups(mentions, _as_function(rule)):
             attributes.append(_attribute(name, grouped, items, options, notes))
         else:
-            notes.append(auditing.no_mention_has_value(name))
+            notes.append(Message("no_mention_has_value", f"No gold span has a value for {name}."))
     return attributes
 
 

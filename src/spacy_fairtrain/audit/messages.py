@@ -1,9 +1,8 @@
 """Messages on how an audit read its input, and on what bears on its scores."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from ..errors import listing
 from ..formatting import with_interval
 from ..messages import RERUN, Message
 
@@ -13,14 +12,6 @@ _MOST_SPELLINGS = 5
 def _spellings(read_as: Mapping[str, str]) -> str:
     pairs = list(read_as.items())[:_MOST_SPELLINGS]
     return ", ".join(f"{old!r} as {new!r}" for old, new in pairs)
-
-
-def rows_as_units() -> Message:
-    return Message(
-        "rows_as_units",
-        "Each row counts as independent. If some column says which rows share an author or a "
-        "source, name it as the unit.",
-    )
 
 
 def unit_chosen(field: str) -> Message:
@@ -38,27 +29,10 @@ def documents_independent() -> Message:
     )
 
 
-def unit_spellings_joined(attribute: str, count: int) -> Message:
-    return Message(
-        "unit_spellings_joined",
-        f"{count} spelling(s) of {attribute} differ from another only in case, accents, marks, "
-        "initials or the order of words, and count as that one.",
-    )
-
-
-def items_without_unit(attribute: str, count: int) -> Message:
-    return Message(
-        "items_without_unit",
-        f"{count} item(s) have no {attribute}; each counts as a unit of its own.",
-    )
-
-
 def group_spellings_joined(attribute: str, read_as: Mapping[str, str]) -> Message:
     more = " and more" if len(read_as) > _MOST_SPELLINGS else ""
-    return Message(
-        "group_spellings_joined",
-        f"In {attribute}, spellings were read as one: {_spellings(read_as)}{more}.",
-    )
+    sentence = f"In {attribute}, spellings were read as one: {_spellings(read_as)}{more}."
+    return Message("group_spellings_joined", sentence)
 
 
 def label_spellings_joined(read_as: Mapping[str, str]) -> Message:
@@ -66,25 +40,6 @@ def label_spellings_joined(read_as: Mapping[str, str]) -> Message:
         "label_spellings_joined",
         f"Labels that differ only in spelling were read as one: {_spellings(read_as)}.",
     )
-
-
-def binned(attribute: str, values: int) -> Message:
-    return Message("binned", f"{attribute} has {values} values, which were put in bins.")
-
-
-def counted_as_missing(attribute: str, counts: Mapping[str, int], reason: str) -> Message:
-    return Message(
-        "counted_as_missing",
-        f"{sum(counts.values()):,} text(s) are in the group (missing), since their {attribute} "
-        f"{reason}: {listing(counts, 5)}.",
-    )
-
-
-def labels_not_in_gold(labels: Sequence[str], never_predicted: Sequence[str]) -> Message:
-    sentence = f"Predicted but in no gold annotation, and so always wrong: {listing(labels)}."
-    if never_predicted:
-        sentence += f" Never predicted: {listing(never_predicted)}."
-    return Message("labels_not_in_gold", sentence)
 
 
 def one_gold_class() -> Message:
@@ -99,10 +54,6 @@ def examples_without_gold(count: int) -> Message:
         "examples_without_gold",
         f"{count} example(s) have no gold annotation set, and were not scored.",
     )
-
-
-def no_mention_has_value(attribute: str) -> Message:
-    return Message("no_mention_has_value", f"No gold span has a value for {attribute}.")
 
 
 def perhaps_trained_on_these() -> Message:
@@ -158,15 +109,6 @@ def chosen_passages_scored(count: int) -> Message:
     )
 
 
-def too_rare_to_learn(labels: Sequence[str]) -> Message:
-    return Message(
-        "too_rare_to_learn",
-        f"{len(labels):,} label(s) have fewer than five training texts, too few to learn. They "
-        "count in the overall scores, but not in the means over labels (mean F-score, balanced "
-        f"accuracy and AUC): {listing(labels, 12)}.",
-    )
-
-
 def accuracy_follows_the_mix() -> Message:
     return Message(
         "accuracy_follows_the_mix",
@@ -194,20 +136,18 @@ def correlation(model: Bounded) -> str:
 
 
 def correlation_beside_cosine(model: Bounded, cosine: Bounded, difference: Bounded) -> Message:
-    if math.isnan(model[0]):
-        return Message(
-            "correlation_beside_cosine",
-            "There is no Spearman's correlation: the pairs are too few, or their numbers equal.",
-        )
     sentence = correlation(model)
-    if math.isnan(cosine[0]):
-        return Message("correlation_beside_cosine", sentence)
-    verdict = "not clearly better or worse"
-    if difference[1] > 0 or difference[2] < 0:
-        verdict = "clearly better" if difference[0] > 0 else "clearly worse"
-    return Message(
-        "correlation_beside_cosine",
-        f"{sentence} The plain cosine of the two texts, with no training, has "
-        f"{with_interval(*cosine, 3)}. The difference is {with_interval(*difference, 3)}, so the "
-        f"model ranks the pairs {verdict}.",
-    )
+    if math.isnan(model[0]):
+        sentence = (
+            "There is no Spearman's correlation: the pairs are too few, or their numbers equal."
+        )
+    elif not math.isnan(cosine[0]):
+        verdict = "not clearly better or worse"
+        if difference[1] > 0 or difference[2] < 0:
+            verdict = "clearly better" if difference[0] > 0 else "clearly worse"
+        sentence += (
+            " The plain cosine of the two texts, with no training, has "
+            f"{with_interval(*cosine, 3)}. The difference is {with_interval(*difference, 3)}, so "
+            f"the model ranks the pairs {verdict}."
+        )
+    return Message("correlation", sentence)

@@ -35,17 +35,11 @@ def what_is_clear(comparisons: int, seeds: int | None = None) -> Message:
         f"A change is called clear only if chance cannot explain it, allowing for {comparisons} "
         "comparison(s)"
     )
-    if seeds is None:
-        return Message("what_is_clear", f"{sentence}.")
-    if seeds > 1:
-        return Message(
-            "what_is_clear",
-            f"{sentence} and for the luck of training, measured with {seeds} seeds.",
-        )
-    return Message(
-        "what_is_clear",
-        f"{sentence}. With one seed, a change can still be the luck of one training.",
-    )
+    if seeds is not None and seeds > 1:
+        sentence += f" and for the luck of training, measured with {seeds} seeds"
+    elif seeds is not None:
+        sentence += ". With one seed, a change can still be the luck of one training"
+    return Message("what_is_clear", f"{sentence}.")
 
 
 def doubling_the_data(metric: str, change: Change, *, is_clear_gain: bool) -> Message:
@@ -78,13 +72,6 @@ def gap_without_remedy(attribute: str, worse: str, better: str, metric: str, gap
     )
 
 
-def gap_not_borne_out() -> Message:
-    return Message(
-        "gap_not_borne_out",
-        "The test set does not bear out the gap on dev, so there may be none to mend.",
-    )
-
-
 def remedy_chosen(remedy: str, change: Change, gap: float, *, is_clear_gain: bool) -> Message:
     outcome = "a clear gain" if is_clear_gain else "no clear gain"
     return Message(
@@ -95,41 +82,7 @@ def remedy_chosen(remedy: str, change: Change, gap: float, *, is_clear_gain: boo
 
 
 def levelling_down(remedy: str, *, is_clear: bool) -> Message:
+    cause = "by a fall for the better group, which may be chance"
     if is_clear:
-        return Message(
-            "levelling_down", f"{remedy} narrows the gap only because the better group got worse."
-        )
-    return Message(
-        "levelling_down",
-        f"{remedy} narrows the gap only by a fall for the better group, which may be chance.",
-    )
-
-
-def no_remedy_chosen() -> Message:
-    return Message(
-        "no_remedy_chosen",
-        "No remedy did better on dev than the model without one, so none is chosen.",
-    )
-
-
-def no_remedy_helped() -> Message:
-    return Message("no_remedy_helped", "No remedy clearly helped the worse group on test.")
-
-
-def selection_not_tried() -> Message:
-    return Message(
-        "selection_not_tried",
-        "Selecting on the worst group was not tried: this model has no steps to select among.",
-    )
-
-
-def thresholds_not_tried(reason: str) -> Message:
-    return Message("thresholds_not_tried", f"Thresholds were not tried: {reason}.")
-
-
-def thresholds_need_group(criterion: str, attribute: str) -> Message:
-    return Message(
-        "thresholds_need_group",
-        f"The thresholds aim at {criterion}, and need each text's {attribute} when predicting; "
-        "without it the usual threshold applies.",
-    )
+        cause = "because the better group got worse"
+    return Message("levelling_down", f"{remedy} narrows the gap only {cause}.")

@@ -76,12 +76,16 @@ def mitigate(
     try:
         adjusted = with_thresholds(model, parts["dev"], corpus, attribute)
     except NotApplicable as reason:
-        notes.append(sentences.thresholds_not_tried(str(reason)))
+        notes.append(Message("thresholds_not_tried", f"Thresholds were not tried: {reason}."))
     else:
         with staged(folder / THRESHOLDS) as scratch:
             adjusted.to_disk(scratch / "model-best")
         results[THRESHOLDS] = dev_and_test_scores(adjusted)
-        notes.append(sentences.thresholds_need_group(corpus.mitigate.criterion, attribute))
+        sentence = (
+            f"The thresholds aim at {corpus.mitigate.criterion}, and need each text's {attribute} "
+            "when predicting; without it the usual threshold applies."
+        )
+        notes.append(Message("thresholds_need_group", sentence))
     again = [scores_of(trial.held_out().examples, corpus, [attribute]) for trial in reruns]
     table = remedy_table(results, ranked[0], ranked[-1], again)
     notes.append(sentences.what_is_clear(2 * (len(results) - 1), seeds))
@@ -99,7 +103,10 @@ def _trials(
     notes: list[Message] = []
     if recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
         del changes["worst_group"]
-        notes.append(sentences.selection_not_tried())
+        sentence = (
+            "Selecting on the worst group was not tried: this model has no steps to select among."
+        )
+        notes.append(Message("selection_not_tried", sentence))
     corpus = recipe.corpus.model_copy(update={"groups": [attribute]})
     recipes = {
         name: replace(recipe, corpus=corpus, settings=recipe.settings.model_copy(update=change))
@@ -165,7 +172,8 @@ def conclusions(table: pd.DataFrame) -> list[Message]:
     groups = (plain.attribute, plain.worse_group, plain.better_group)
     notes: list[Message] = [sentences.gap_without_remedy(*groups, plain.metric, plain.gap)]
     if plain.gap <= 0:
-        notes.append(sentences.gap_not_borne_out())
+        sentence = "The test set does not bear out the gap on dev, so there may be none to mend."
+        notes.append(Message("gap_not_borne_out", sentence))
     any_helped = False
     for row in remedies:
         change = Estimate(row.worse_change, row.worse_change_low, row.worse_change_high)
@@ -177,7 +185,9 @@ def conclusions(table: pd.DataFrame) -> list[Message]:
             is_clear = row.better_clear_gap == "worse"
             notes.append(sentences.levelling_down(row.remedy, is_clear=is_clear))
     if plain.chosen:
-        notes.append(sentences.no_remedy_chosen())
+        sentence = "No remedy did better on dev than the model without one, so none is chosen."
+        notes.append(Message("no_remedy_chosen", sentence))
     if not any_helped:
-        notes.append(sentences.no_remedy_helped())
+        sentence = "No remedy clearly helped the worse group on test."
+        notes.append(Message("no_remedy_helped", sentence))
     return notes

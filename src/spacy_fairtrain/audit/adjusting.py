@@ -1,4 +1,4 @@
-"""Comparing like with like: two groups' rates as they would be with the same mix of strata.
+"""Direct standardisation: two groups' rates as they would be with the same mix of strata.
 
 A stratum is a value of the field that is held equal, such as one period. The method is direct
 standardisation; docs/statistics.md gives it and its coverage.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..tasks.counts import Block
-from .borrowing import MOST_BORROWED, estimate_together
+from .borrowing import MOST_POOLED, estimate_together
 from .counts import Cells, Items
 from .groups import Coded
 from .intervals import (
@@ -132,7 +132,7 @@ def _standardise(cells: Sequence[_Cell], units: Array, copies: Array) -> tuple[R
     size = 1 / (total + alike**2 @ copies - alike_within_cells)
     size = np.where(binomial > 0, np.fmin(size, binomial / by_unit), size)
     freedom = total**2 / np.nansum(variances**2 / of_cells("freedom"), axis=0)
-    most = kish_freedom(shares, copies) + MOST_BORROWED * first.proportion
+    most = kish_freedom(shares, copies) + MOST_POOLED * first.proportion
     denominator = np.nansum(of_cells("denominator"), axis=0)
     rates = Rates(
         numerator=value * denominator,

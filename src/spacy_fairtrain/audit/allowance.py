@@ -1,6 +1,6 @@
-"""The one rule by which a difference counts as clear, however many comparisons are shown.
+"""The multiple-testing correction: when a difference is significant, or in the report, clear.
 
-A model with no gap may have a 5% chance that any of them is called clear (Bonferroni).
+A model with no gap may have a 5% chance that any of them is significant (weighted Bonferroni).
 """
 
 from collections.abc import Sequence
@@ -35,10 +35,10 @@ def share_out(tables: Sequence[pd.DataFrame], tested: Sequence[Array], task: Tas
 
 def _families(table: pd.DataFrame, task: Task) -> Array:
     headlines = headline_rows(table, task)
-    is_overall = table["label"].isin([ALL, *headlines["label"]]).to_numpy()
-    if task.level == "span":
-        is_overall = is_overall & (table["level"] != "token").to_numpy()
-    families = np.where(is_overall, _OTHER_SCORES, _SINGLE_LABELS)
+    is_overall = table["label"].isin([ALL, *headlines["label"]])
+    families = np.where(
+        is_overall & (table["level"] != task.density_level), _OTHER_SCORES, _SINGLE_LABELS
+    )
     is_plain = [CROSS not in name for name in headlines["attribute"]]
     families[headlines.index[is_plain]] = _MAIN
     return families

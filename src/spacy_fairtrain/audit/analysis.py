@@ -148,7 +148,7 @@ def _judged(
     task: Task,
     epsilon: float,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Make the tables of ratios, adjusted ratios and trends, which share one allowance."""
+    """Make the tables of ratios, adjusted ratios and trends, which share one correction."""
     (raw_keys, raw_ratios), (adjusted_keys, like_ratios) = raw.joined(), adjusted.joined()
     trend_keys, slopes = trend_rows(fields.scales, texts.items, texts.blocks, task)
     alphas = share_out(

@@ -1,4 +1,4 @@
-"""Letting the groups of one attribute share what they show of how alike a unit's items are.
+"""Partial pooling of the intraclass correlation over the groups of one attribute.
 
 A group of two or three units cannot measure its own clustering, and alone gets an interval that
 says nothing. docs/statistics.md gives the method and its coverage.
@@ -24,7 +24,7 @@ from .intervals import (
 )
 
 _PRIOR_CORRELATION = 0.05
-MOST_BORROWED = 4
+MOST_POOLED = 4
 
 
 class _Clustering(NamedTuple):
@@ -42,7 +42,7 @@ class _Clustering(NamedTuple):
 
 @quietly
 def estimate_together(samples: Sequence[Sample]) -> list[Rates]:
-    """Estimate each group's rates. Means, and a group that has no other, borrow nothing."""
+    """Estimate each group's rates. Means, and a group that has no other, are not pooled."""
     alone = [estimate(sample) for sample in samples]
     if len(samples) < 2:
         return alone
@@ -81,17 +81,17 @@ def _moderated(
     alone: Rates, own: _Clustering, elsewhere: Array, its_weight: Array, shared_freedom: Array
 ) -> Rates:
     """Blend a group's own correlation with that `elsewhere`, but never undercut its jackknife."""
-    borrowed = 1 / (own.sharpness / its_weight + 1 / MOST_BORROWED)
-    freedom = borrowed + own.weight
-    correlation = np.maximum((borrowed * elsewhere + own.weight * own.correlation) / freedom, 0)
+    pooled = 1 / (own.sharpness / its_weight + 1 / MOST_POOLED)
+    freedom = pooled + own.weight
+    correlation = np.maximum((pooled * elsewhere + own.weight * own.correlation) / freedom, 0)
     binomial = alone.value * (1 - alone.value)
     size = alone.denominator / (1 + (own.unit_size - 1) * correlation)
     size = np.where(binomial > 0, np.fmin(size, binomial / own.variance), size)
-    borrows = alone.proportion & (own.unit_size > 1)
+    is_pooled = alone.proportion & (own.unit_size > 1)
     return replace(
         alone,
-        size=np.where(borrows, size, alone.size),
-        variance=np.where(borrows, binomial / size, alone.variance),
-        freedom=np.where(borrows, freedom, alone.freedom),
-        shared_freedom=np.where(borrows, shared_freedom, np.inf),
+        size=np.where(is_pooled, size, alone.size),
+        variance=np.where(is_pooled, binomial / size, alone.variance),
+        freedom=np.where(is_pooled, freedom, alone.freedom),
+        shared_freedom=np.where(is_pooled, shared_freedom, np.inf),
     )

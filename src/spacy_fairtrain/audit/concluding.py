@@ -16,7 +16,7 @@ from .gap_sentences import Comparison
 from .groups import CROSS
 from .headline import headline_rows
 from .influence import Influence
-from .like_with_like import LikeWithLike
+from .like_with_like import AdjustedFindings
 from .result import Audit
 from .trend_sentences import Trend, Without
 
@@ -28,27 +28,25 @@ _STRENGTH_OF_VERDICT = {"outside": 0, "inconclusive": 1, "not_estimable": 1, "wi
 def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) -> list[Finding]:
     """List the clear gaps and trends, each with what qualifies it, and then what else is known."""
     raw, adjusted = (_clear_rows(table) for table in (audit.ratios, audit.adjusted))
-    is_span = audit.task_kind.level == "span"
-    per_token = [row for row in (*raw, *adjusted) if is_span and row.level == "token"]
-    raw, adjusted = (
-        [r for r in rows if not is_span or r.level != "token"] for rows in (raw, adjusted)
-    )
+    density = audit.task_kind.density_level
+    per_token = [row for row in (*raw, *adjusted) if row.level == density]
+    raw, adjusted = ([row for row in rows if row.level != density] for rows in (raw, adjusted))
     gaps = _main_gaps([*raw, *_hidden_by_raw(adjusted, raw)])
     clear_trends = trend_list(audit.trends[audit.trends["clear_gap"] != ""])
     trends = _main_trends(clear_trends, audit)
-    like_with_like = LikeWithLike(audit, adjustments)
+    on_adjusted = AdjustedFindings(audit, adjustments)
 
     findings = []
     for row in gaps[:MOST_GAPS]:
         findings.append(_gap(row, audit.rates))
         if findings[-1].kind == "gap":
             findings += _vanishing(row, influence.on_ratio(row), audit.unit)
-            findings += like_with_like.beside(row)
+            findings += on_adjusted.beside(row)
     for trend in trends:
         texts = (trend_sentences.trend(trend), trend_sentences.trend_in_brief(trend))
         findings.append(Finding("trend", trend.attribute, "", *texts))
         findings += _vanishing(trend, influence.on_trend(trend), audit.unit)
-    named = len(gaps[:MOST_GAPS]) + len(trends) + like_with_like.clear_rows_named(gaps[:MOST_GAPS])
+    named = len(gaps[:MOST_GAPS]) + len(trends) + on_adjusted.clear_rows_named(gaps[:MOST_GAPS])
     if more := len(raw) + len(adjusted) + len(clear_trends) - named:
         findings.append(Finding("more", "", "", sentences.more_gaps(more)))
     if per_token:
@@ -61,7 +59,7 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
         *findings,
         *_without_gap(open_rows, audit),
         *_without_trend(audit, {trend.attribute for trend in trends}),
-        *like_with_like.the_rest(),
+        *on_adjusted.the_rest(),
         *_owed_to_one_unit(open_rows, influence, audit.unit),
         *_dominated_groups(audit),
     ]

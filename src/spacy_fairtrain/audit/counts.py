@@ -20,7 +20,7 @@ class Items:
     units: Array | None
     """None where every row is a unit of its own."""
     sampling: Array | None = None
-    """How much of the corpus each item stands for, where they were drawn with unequal chances."""
+    """How much of the corpus each item stands for, where they were sampled with unequal chances."""
 
     def sampling_of(self, items: Array | list[int]) -> Array | None:
         return None if self.sampling is None else self.sampling[items]

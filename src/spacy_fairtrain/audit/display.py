@@ -99,7 +99,7 @@ def _five_ratios(audit: "Audit") -> Table:
         by_criterion[row.criterion] = number(row.ratio) + _mark(row)
     header = [f"ratios for {audit.task_kind.all_words if label == ALL else label}"]
     for name in FIVE:
-        is_per_token = audit.task_kind.level == "span" and CRITERIA[name].name not in PER_SPAN
+        is_per_token = audit.task_kind.density_level and CRITERIA[name].name not in PER_SPAN
         header.append(f"{_SHORT[name]}*" if is_per_token else _SHORT[name])
     rows = [
         [group, *(by_criterion.get(name, "– ") for name in FIVE)]
@@ -130,7 +130,7 @@ def _legend(audit: "Audit") -> str:
         f"Intervals are by {audit.unit}. The band is {audit.epsilon:.2g} to "
         f"{1 / audit.epsilon:.3g}: ! marks a ratio outside it, and ? one that is not settled."
     )
-    return f"{legend} * is counted per token." if audit.task_kind.level == "span" else legend
+    return f"{legend} * is counted per token." if audit.task_kind.density_level else legend
 
 
 def audit_text(audit: "Audit") -> str:

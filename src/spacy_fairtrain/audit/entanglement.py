@@ -12,7 +12,7 @@ from .groups import CROSS, Coded
 from .intervals import Array
 from .mentions import MentionAttribute
 
-_ENTANGLED = 0.25
+_CONFOUNDED = 0.25
 """The least association (Cramér's V) at which two attributes are adjusted for each other."""
 
 
@@ -21,7 +21,7 @@ class Adjustment(NamedTuple):
     strata: Mapping[str, Coded]
     """The fields to hold equal."""
     is_asked: bool
-    is_entangled: bool
+    is_confounded: bool
 
     @property
     def name(self) -> str:
@@ -34,23 +34,23 @@ def plan_adjustments(
     strata: Mapping[str, Coded],
     items: Items,
 ) -> list[Adjustment]:
-    """List the adjustments that were asked for, and one for each entangled pair of attributes."""
+    """List the adjustments that were asked for, and one for each confounded pair of attributes."""
     plain = [name for name in attributes if CROSS not in name]
-    entangled = [
+    confounded = [
         (name, other)
         for name, other in permutations(plain, 2)
-        if association(attributes[name], attributes[other], items) >= _ENTANGLED
+        if association(attributes[name], attributes[other], items) >= _CONFOUNDED
     ]
     plans = {}
     for name in attributes:
         others = {field: strata[field] for field in strata if field not in name.split(CROSS)}
         if others:
             goes_with = any(
-                association(attributes[name], field, items) >= _ENTANGLED
+                association(attributes[name], field, items) >= _CONFOUNDED
                 for field in others.values()
             )
             plans[name, *others] = Adjustment(name, others, True, goes_with)
-    for name, other in entangled:
+    for name, other in confounded:
         plans.setdefault((name, other), Adjustment(name, {other: attributes[other]}, False, True))
     for mention in mentions if strata else ():
         of_spans = {name: field.take(mention.texts) for name, field in strata.items()}

@@ -13,7 +13,7 @@ from .trend_sentences import Trend
 class Finding:
     kind: str
     """gap (the errors differ), trend (they drift), share (a label is given more or less often),
-    more (the tables have further gaps), adjusted (like with like), unit (much hangs on one),
+    more (the tables have further gaps), adjusted (for a confounder), unit (much hangs on one),
     similar, no_trend or open."""
     attribute: str
     group: str

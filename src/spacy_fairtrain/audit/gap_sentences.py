@@ -58,12 +58,12 @@ def change_with_interval(change: float, low: float, high: float, metric: Metric)
 
 def largest_gap(rows: Sequence[Comparison]) -> str:
     """Say, rounding up, how large the 95% intervals allow any of these differences to be."""
-    reach = max(max(-row.difference_low, row.difference_high) for row in rows)
+    bound = max(max(-row.difference_low, row.difference_high) for row in rows)
     if _is_share(metric := CRITERIA[rows[0].criterion]):
-        points = round(min(math.floor(100 * reach) + 1, 100 * metric.largest_change))
+        points = round(min(math.floor(100 * bound) + 1, 100 * metric.largest_change))
         return f"{points} point{'s' if points > 1 else ''}"
-    step = 10.0 ** (math.floor(math.log10(reach)) - 1) if reach else 1
-    return f"{(math.floor(reach / step) + 1) * step:,.10g}"
+    step = 10.0 ** (math.floor(math.log10(bound)) - 1) if bound else 1
+    return f"{(math.floor(bound / step) + 1) * step:,.10g}"
 
 
 def group_words(row: Comparison) -> str:

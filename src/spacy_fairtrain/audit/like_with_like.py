@@ -13,8 +13,8 @@ from .headline import headline_rows
 from .result import Audit
 
 
-class LikeWithLike:
-    """Shows each adjustment at least once, and says only once that two are entangled."""
+class AdjustedFindings:
+    """Shows each adjustment at least once, and says only once that two are confounded."""
 
     def __init__(self, audit: Audit, adjustments: Sequence[Adjustment]) -> None:
         self.audit, self.adjustments = audit, adjustments
@@ -61,11 +61,11 @@ class LikeWithLike:
 
     def _finding(self, adjustment: Adjustment, row: Comparison) -> Finding:
         pairs = [{each.attribute, each.adjusted_for} for each in self.shown]
-        is_news = adjustment.is_entangled and {row.attribute, row.adjusted_for} not in pairs
+        is_news = adjustment.is_confounded and {row.attribute, row.adjusted_for} not in pairs
         self.shown.append(row)
         raw = self._raw(row)
-        note = trend_sentences.like_with_like(raw, row, is_entangled=is_news)
-        brief = trend_sentences.like_with_like_in_brief(raw, row)
+        note = trend_sentences.adjusted_ratio(raw, row, is_confounded=is_news)
+        brief = trend_sentences.adjusted_ratio_in_brief(raw, row)
         return Finding("adjusted", row.attribute, row.group, note, brief)
 
 

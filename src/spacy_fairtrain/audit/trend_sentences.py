@@ -1,4 +1,4 @@
-"""The sentences on trends, on comparing like with like, and on single units."""
+"""The sentences on trends, on adjusted ratios, and on single units."""
 
 import math
 from collections.abc import Sequence
@@ -65,8 +65,8 @@ def trend(row: Trend) -> str:
 
 def trend_in_brief(row: Trend) -> str:
     opening = "It works" if row.clear_gap in ("worse", "better") else "Its numbers run"
-    reach = f"from {row.first:.6g} to {row.last:.6g}"
-    return f"{opening} {row.clear_gap} as {row.attribute} rises, {reach}."
+    ends = f"from {row.first:.6g} to {row.last:.6g}"
+    return f"{opening} {row.clear_gap} as {row.attribute} rises, {ends}."
 
 
 def no_trend(row: Trend) -> str:
@@ -90,7 +90,7 @@ def _what_adjusting_shows(raw: Comparison, adjusted: Comparison) -> str:
     return "Most of the gap remains, but it is no longer clear."
 
 
-def like_with_like_in_brief(raw: Comparison, adjusted: Comparison) -> str:
+def adjusted_ratio_in_brief(raw: Comparison, adjusted: Comparison) -> str:
     """Say what adjusting does to a gap, or nothing if there is no gap to qualify."""
     if not raw.clear_gap:
         return ""
@@ -107,15 +107,15 @@ def _mostly_goes(raw: Comparison, adjusted: Comparison) -> bool:
     return adjusted.difference / raw.difference < 0.5
 
 
-def _entangled(row: Comparison) -> str:
+def _confounded(row: Comparison) -> str:
     return (
         f"{row.attribute} and {row.adjusted_for} are entangled: a difference by one may be owed to "
         "the other. "
     )
 
 
-def like_with_like(raw: Comparison, adjusted: Comparison, *, is_entangled: bool) -> str:
-    opening = _entangled(adjusted) if is_entangled else ""
+def adjusted_ratio(raw: Comparison, adjusted: Comparison, *, is_confounded: bool) -> str:
+    opening = _confounded(adjusted) if is_confounded else ""
     if adjusted.verdict == "not_estimable":
         return (
             f"{opening}At equal {adjusted.adjusted_for}, nothing can be concluded "
@@ -130,8 +130,8 @@ def like_with_like(raw: Comparison, adjusted: Comparison, *, is_entangled: bool)
     )
 
 
-def _one(unit_word: str, name: str) -> str:
-    return f"one {unit_word} ({name})" if name else f"one {unit_word}"
+def _one(unit_word: str, name: str, one: str = "one") -> str:
+    return f"{one} {unit_word} ({name})" if name else f"{one} {unit_word}"
 
 
 def vanishes(without: Without, unit_word: str, measure: str) -> str:
@@ -159,7 +159,7 @@ def one_unit_supplies_most(shares: Sequence[tuple[str, str, float]], unit_word: 
     if len(shares) == 1:
         ((group, name, share),) = shares
         return (
-            f"{_one(unit_word, name).replace('one', 'One', 1)} supplies {share:.0%} of {group}, so "
+            f"{_one(unit_word, name, 'One')} supplies {share:.0%} of {group}, so "
             f"its score is mostly that {unit_word}'s."
         )
     cases = (f"{group} ({share:.0%} from {name or 'one'})" for group, name, share in shares)

@@ -37,9 +37,9 @@ class Slopes(Columns):
 
     @quietly
     def interval(self, level: float | Array = 0.95) -> tuple[Array, Array]:
-        reach = t_quantile(self.freedom, level) * np.sqrt(self.variance)
-        reach = np.where(self.estimable, reach, np.nan)
-        return self.value - reach, self.value + reach
+        half_width = t_quantile(self.freedom, level) * np.sqrt(self.variance)
+        half_width = np.where(self.estimable, half_width, np.nan)
+        return self.value - half_width, self.value + half_width
 
     def is_clear(self, alpha: Array | float) -> Array:
         low, high = self.interval(1 - alpha)
@@ -115,7 +115,7 @@ def _steps(places: Array) -> Array:
 
 
 def _has_trend(metric: str, block: Block, task: Task) -> bool:
-    is_density = task.level == "span" and block.level == "token"
+    is_density = block.level == task.density_level
     return bool(METRICS[metric].criterion) and metric != "positive_rate" and not is_density
 
 

@@ -44,9 +44,7 @@ def name_gaps(
     words = np.full(len(clear), "", dtype=object)
     for row in np.flatnonzero(clear).tolist():
         metric, is_higher = metrics[row], change[row] > 0
-        # Per token, a span task's rates mostly show how dense the names are.
-        is_density = task.level == "span" and levels[row] == "token"
-        if is_density or metric.name in ("positive_rate", "signed_error"):
+        if levels[row] == task.density_level or metric.name in ("positive_rate", "signed_error"):
             words[row] = "higher" if is_higher else "lower"
         else:
             words[row] = "better" if is_higher == metric.higher_is_better else "worse"

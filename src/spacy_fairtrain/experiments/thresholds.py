@@ -120,7 +120,7 @@ def with_thresholds(
             raise NotApplicable(f"spans have no true negatives, which {criterion} needs")
         nlp = spacy.load(model, config={f"components.{task.name}.threshold": _LOWEST_SPAN_SCORE})
         default, goal = head["threshold"], "f1"
-    elif task.level == "text" and not task.numeric:
+    elif task.has_classes:
         nlp = spacy.load(model)
         label = _label_to_decide(nlp, corpus)
         default, goal = 0.5, "accuracy"

@@ -58,11 +58,12 @@ class Data(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Picture:
+class SavedFigure:
     name: str
     caption: str
     svg: str
     data: Data
+    title: str
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class Facts:
 
     @property
     def comparisons(self) -> int:
-        """How many comparisons share the allowance for chance."""
+        """How many comparisons the multiple-testing correction covers."""
         tables = (self.audit.ratios, self.audit.adjusted, self.audit.trends)
         return sum(int(table["alpha"].notna().sum()) for table in tables)
 

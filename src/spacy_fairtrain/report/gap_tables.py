@@ -155,8 +155,7 @@ def _score_cells(row: Any, base_rates: Mapping[Any, float]) -> list[Cell]:
 def _worth_showing(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
     """Keep the rows on the main label, and any other that shows a gap."""
     is_main = table["label"] == main_label(audit)
-    if audit.task_kind.level == "span":
-        is_main &= table["level"] != "token"
+    is_main &= table["level"] != audit.task_kind.density_level
     return table[is_main | (table["clear_gap"] != "")].head(_MOST_FURTHER_ROWS)
 
 

@@ -193,7 +193,7 @@ def _statistics(facts: Facts) -> Iterator[str]:
 
 def _scoring(audit: Audit) -> Iterator[str]:
     metrics = set(audit.overall["metric"])
-    if audit.task_kind.level == "span":
+    if audit.task_kind.has_setting("matching"):
         overlaps = any(message.code == "overlap_counts" for message in audit.messages)
         boundaries = "overlap" if overlaps else "match exactly"
         yield f"A span counts as found if its label matches and its boundaries {boundaries}."

@@ -17,7 +17,7 @@ from .learnt import learnt
 from .methods import methods, references
 from .mistakes import mistake_list
 from .origin_tables import origin_tables
-from .pictures import pictures
+from .pictures import save_figures
 from .statement import statement
 from .tables import latex_table, markdown_table, markdown_text
 from .terms import Terms
@@ -81,7 +81,7 @@ def _page(facts: Facts, figure_folder: Path) -> str:
         statement=statement(facts),
         further=prose.further_sentences(facts),
         books_sentence=prose.books_sentence,
-        pictures=pictures(facts, figure_folder),
+        figures=save_figures(facts, figure_folder),
         ratios=gap_tables.ratios_by_attribute(audit),
         adjusted=gap_tables.adjusted_tables(audit),
         trends=gap_tables.trend_table(audit),

@@ -59,7 +59,7 @@ class Terms:
             f"ratios from {audit.epsilon:.2g} to {1 / audit.epsilon:.3g}, which by a rule of thumb "
             "are small differences. Lying within it does not make a model fair."
         )
-        if audit.task_kind.level == "question":
+        if "exact_match" in set(audit.overall["metric"]):
             self.waiting["F-score"] = (
                 "how far an answer shares its words with the annotated one, from 0 (not at all) to "
                 "1 (wholly)."

@@ -45,6 +45,8 @@ class Task(ABC):
     """Whether an annotation's label is a number."""
     keeps_case: ClassVar[bool] = False
     """Whether labels that differ in letter case are different labels."""
+    has_classes: ClassVar[bool] = False
+    """Whether it puts whole texts in classes, each with a probability in `doc.cats`."""
     has_labels: ClassVar[bool] = True
     """False where the answers are free text."""
     is_trainable: ClassVar[bool] = True
@@ -55,6 +57,10 @@ class Task(ABC):
     headline_metric: ClassVar[str]
     """The one rate by which an audit sums up a model."""
     has_macro_average: ClassVar[bool] = False
+    density_level: ClassVar[str | None] = None
+    """The level of the counts whose rates mostly show how dense the annotations are."""
+    errors_have_size: ClassVar[bool] = False
+    """Whether errors are ranked by their size, and not by the model's confidence."""
     default_model: ClassVar[str]
     config_part: ClassVar[str]
     """The file in configs/tasks/ with the component that learns this task."""
@@ -177,7 +183,7 @@ class Task(ABC):
         for block in self.count(examples).blocks:
             if block.label != ALL and "recall" in block.metrics:
                 cells = {name: values.astype(float) for name, values in block.counts.items()}
-                known = sum(cells.values()) > 0 if self.level == "text" else True
+                known = sum(cells.values()) > 0 if self.has_classes else True
                 missed, false = cells["fn"], cells["fp"]
                 errors[block.label] = CountErrors(missed - false, missed + false, known)
         return errors

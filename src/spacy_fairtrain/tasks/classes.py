@@ -49,6 +49,7 @@ class Decisions:
 
 class Classes(Task):
     level = "text"
+    has_classes = True
     score_key = "cats_macro_f"
     has_macro_average = True
     default_model = "linear"

@@ -57,6 +57,7 @@ class Generation(Task):
 
     name = "generation"
     level = "text"
+    errors_have_size = True
     is_trainable = False
     has_labels = False
     score_key = "chrf"

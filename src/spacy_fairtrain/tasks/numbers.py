@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 class Numbers(Task):
     name = "regression"
     level = "text"
+    errors_have_size = True
     numeric = True
     keeps_case = True
     score_key = "r2"

@@ -31,6 +31,7 @@ MATCHINGS = {"exact": exact_hits, "overlap": overlapping_hits}
 @dataclass(frozen=True, kw_only=True)
 class Spans(Task):
     level = "span"
+    density_level = "token"
     headline_metric = "f1"
     default_model = "cnn"
     encoder_config_part = "spans"

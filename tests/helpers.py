@@ -13,6 +13,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_fairtrain.files import read_csv, read_json
+from spacy_fairtrain.messages import load_messages
 from spacy_fairtrain.scaffold import init_project
 
 ROOT = Path(__file__).parents[1]
@@ -94,6 +95,12 @@ def cats_example(gold, predicted, **meta):
     docs = [Doc(VOCAB, words=["text"]) for _ in range(2)]
     docs[0].cats, docs[1].cats, docs[1].user_data["meta"] = predicted, gold, meta
     return Example(*docs)
+
+
+def said(source, code):
+    """Join the texts of the messages with this code, of an audit or of what JSON stores."""
+    messages = load_messages(source) if isinstance(source, dict) else source.messages
+    return " ".join(message.text for message in messages if message.code == code)
 
 
 def one(table, **wanted):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import VOCAB, cats_example, one, span_example
+from helpers import VOCAB, cats_example, one, said, span_example
 from sklearn import metrics
 from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc
@@ -125,7 +125,7 @@ def test_weights_count_only_where_every_text_has_one():
     audit = audit_examples(examples, task="ner")
     score = one(audit.overall, label="(all)", metric="f1").value
     assert score == pytest.approx(get_ner_prf(examples)["ents_f"])
-    assert "every text counts once" in str(audit.notes)
+    assert said(audit, "weights_set_aside")
 
 
 @pytest.mark.parametrize("weight", [0, -1, None, "heavy"])

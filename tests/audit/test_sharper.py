@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cats_example, one, span_example
+from helpers import cats_example, one, said, span_example
 from scipy import stats
 
 from spacy_fairtrain import Audit, InputError, audit_examples, audit_table
@@ -34,7 +34,7 @@ def overall(table, **wanted):
     return one(table, label="(all)", **{key: "accuracy"}, **wanted)
 
 
-def said(result, kind):
+def findings_of(result, kind):
     return " ".join(finding.text for finding in result.findings if finding.kind == kind)
 
 
@@ -80,7 +80,7 @@ def test_a_trend_in_the_error_of_numbers_with_rows_as_units():
     result = audit(frame, groups=[], unit=None, task="regression", trends="ocr")
     trend = one(result.trends, metric="mae")
     assert trend.slope == pytest.approx(stats.linregress(frame.ocr, frame.pred.abs()).slope)
-    assert "does better as ocr rises" in said(result, "trend")
+    assert "does better as ocr rises" in findings_of(result, "trend")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_an_ordered_attribute_gets_a_trend_unasked(spell):
     frame = falling().assign(when=lambda frame: frame.year.map(spell))
     result = audit(frame, groups=["when"])
     assert overall(result.trends).slope == pytest.approx(-1 / 300, rel=0.25)
-    assert "does worse as when rises" in said(result, "trend")
+    assert "does worse as when rises" in findings_of(result, "trend")
 
 
 def test_names_and_two_codes_have_no_trend_and_a_decade_yields_to_its_year():
@@ -107,7 +107,7 @@ def test_names_and_two_codes_have_no_trend_and_a_decade_yields_to_its_year():
 def test_texts_without_a_year_are_counted_and_one_outlying_year_is_no_trend():
     frame = falling().assign(year=lambda f: f.year.astype(object).where(f.year > 1803, "n.d."))
     result = audit(frame, groups=[], trends=["year"])
-    assert overall(result.trends).units == 22 and "200 text(s) have no year" in str(result.notes)
+    assert overall(result.trends).units == 22 and "200 text(s)" in said(result, "left_out_of_trend")
     lone = units(*({"year": 1800, "right": 90} for _ in range(9)), {"year": 1900, "right": 20})
     trend = overall(audit(lone, groups=[], trends=["year"]).trends)
     assert np.isnan(trend.low) and not trend.clear_gap and "same value" in trend.reason
@@ -130,7 +130,7 @@ def test_entangled_attributes_are_named_unasked_with_both_ratios():
     result = audit(by_period(), groups=["gender", "period"], reference={"gender": "male"})
     raw, adjusted = (overall(t, attribute="gender") for t in (result.ratios, result.adjusted))
     assert (raw.clear_gap, adjusted.clear_gap, round(adjusted.ratio, 1)) == ("worse", "", 1)
-    text = said(result, "adjusted")
+    text = findings_of(result, "adjusted")
     assert text.count("are entangled") == 1 and "period may account for it" in text
     assert f"is {raw.ratio:.2f} [" in text and f"and {adjusted.ratio:.2f} [" in text
     even = audit(by_period(mixes=[(6, 6, 6)] * 2), groups=["gender", "period"])
@@ -141,7 +141,7 @@ def test_a_gap_that_the_mix_hides_is_found():
     frame = by_period(gap=24, mixes=((4, 8, 28), (28, 8, 4)))
     result = audit(frame, groups=["gender"], adjust_for="period", reference={"gender": "male"})
     assert overall(result.ratios).verdict == "within"
-    assert "worse for gender = female than for male, at equal period" in said(result, "gap")
+    assert "worse for gender = female than for male, at equal period" in findings_of(result, "gap")
 
 
 def test_groups_with_no_stratum_in_common_cannot_be_told_apart():
@@ -149,7 +149,7 @@ def test_groups_with_no_stratum_in_common_cannot_be_told_apart():
         by_period(mixes=((8, 0, 0), (0, 0, 8))), groups=["gender"], adjust_for=["period"]
     )
     assert overall(result.adjusted).verdict == "not_estimable"
-    assert "nothing alike to compare" in said(result, "adjusted")
+    assert "nothing alike to compare" in findings_of(result, "adjusted")
 
 
 def test_adjusting_reaches_groups_of_mentions_and_is_refused_with_nothing_to_adjust():
@@ -171,7 +171,7 @@ def test_adjusting_reaches_groups_of_mentions_and_is_refused_with_nothing_to_adj
 def test_one_unit_that_supplies_most_of_a_group_is_named():
     sizes = {"a": (900, 50, 50), "b": (400, 400, 400)}
     frame = units(*({"group": g, "texts": n, "right": 0.8 * n} for g in sizes for n in sizes[g]))
-    text = said(audit(frame, groups=["group"]), "unit")
+    text = findings_of(audit(frame, groups=["group"]), "unit")
     assert "(author 0) supplies 90% of group = a" in text and "group = b" not in text
 
 
@@ -182,16 +182,18 @@ def test_a_finding_that_vanishes_without_one_unit_says_so_and_a_sturdy_one_does_
         return audit(frame, groups=["group"])
 
     frail, sturdy = with_few(55, 60), with_few(40, 45, 42, 44, 41, 43)
-    assert said(frail, "gap") and "vanishes without one unit (author" in said(frail, "unit")
-    assert said(sturdy, "gap") and not said(sturdy, "unit")
-    assert "is owed to one unit (author 2)" in said(with_few(90, 89, 5), "unit")
+    assert findings_of(frail, "gap") and "vanishes without one unit (author" in findings_of(
+        frail, "unit"
+    )
+    assert findings_of(sturdy, "gap") and not findings_of(sturdy, "unit")
+    assert "is owed to one unit (author 2)" in findings_of(with_few(90, 89, 5), "unit")
 
 
 def test_an_open_result_says_what_it_rules_out():
     frame = units(*({"group": group, "right": 60 + 5 * n} for group in "ab" for n in range(3)))
     result = audit(frame, groups=["group"])
     row = overall(result.ratios)
-    points = int(said(result, "open").split("any gap is smaller than ")[1].split()[0])
+    points = int(findings_of(result, "open").split("any gap is smaller than ")[1].split()[0])
     assert row.verdict == "inconclusive"
     assert points - 1 <= 100 * max(-row.difference_low, row.difference_high) < points
 
@@ -212,7 +214,9 @@ def test_the_findings_never_disagree_with_the_tables(seed):
     assert ratios["alpha"].sum() == pytest.approx(0.05)
     in_tables = set(ratios.loc[ratios["clear_gap"].isin(["worse", "better"]), "group"])
     assert {finding.group for finding in result.findings if finding.kind == "gap"} == in_tables
-    assert not [group for group in in_tables if group in said(result, "open").split(" is close")[0]]
+    assert not [
+        group for group in in_tables if group in findings_of(result, "open").split(" is close")[0]
+    ]
 
 
 def test_the_command_gives_the_same_tables_and_they_are_stored(tmp_path):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cats_example, one, write_jsonl
+from helpers import cats_example, one, said, write_jsonl
 from scipy import stats
 
 from spacy_fairtrain import InputError, audit_examples, audit_table, corrected_counts
@@ -70,8 +70,8 @@ def test_an_audit_and_a_count():
     sizes = pd.Series(EXPECTED).replace("", "(missing)").value_counts().to_dict()
     audit = audit_table(frame, gold="gold", predicted="pred", groups=["date"])
     assert dict(audit.groups[["group", "items"]].to_numpy()[1:]) == sizes
-    said = "3 text(s) are in the group (missing), since their date is a placeholder"
-    assert any(said in note and "'1111-01-01'" in note for note in audit.notes)
+    text = said(audit, "counted_as_missing")
+    assert "3 text(s)" in text and "placeholder" in text and "'1111-01-01'" in text
     counts = corrected_counts(frame, gold="gold", predicted="pred", groups=["date"])
     assert dict(counts[["group", "documents"]].to_numpy()[1:]) == sizes
 
@@ -106,7 +106,7 @@ def drifting(years):
 def trend_of(frame):
     options = {"groups": [], "task": "regression", "trends": ["date"]}
     audit = audit_table(frame, gold="gold", predicted="pred", **options)
-    return one(audit.trends, metric="mae"), " ".join(audit.notes)
+    return one(audit.trends, metric="mae"), said(audit, "no_place_in_trend")
 
 
 @pytest.mark.parametrize("stray", ["1111-01-01", "9999", "0001-01-01", "1181", "2022", "18--"])
@@ -116,7 +116,7 @@ def test_a_stray_date_does_not_bend_a_trend(stray):
     trend, notes = trend_of(frame)
     line = stats.linregress(years, errors[:-2])
     assert (trend.first, trend.last, trend.slope) == pytest.approx((1782, 1844, line.slope))
-    assert "2 text(s) are left out of the trend" in notes and repr(stray) in notes
+    assert "2 text(s)" in notes and repr(stray) in notes
 
 
 def test_a_medieval_corpus_keeps_the_year_1111():
@@ -126,7 +126,7 @@ def test_a_medieval_corpus_keeps_the_year_1111():
     assert (trend.first, trend.slope) == pytest.approx(
         (1111, stats.linregress(years, errors).slope)
     )
-    assert "left out" not in notes
+    assert not notes
 
 
 def test_texts_of_unknown_date_are_not_compared_as_if_of_one_date():

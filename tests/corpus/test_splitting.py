@@ -4,7 +4,7 @@ from itertools import pairwise
 from unittest import mock
 
 import pytest
-from helpers import VOCAB, write_jsonl
+from helpers import VOCAB, said, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import LEXICON, misread, prose
@@ -83,8 +83,8 @@ def test_copies_of_a_text_stay_together():
 
 def test_a_rare_label_is_named():
     rows = [(n, "a" if n else "rare", f"text {n}") for n in range(20)]
-    notes = split_corpus(docs_of(rows), CORPUS, 0).summary["notes"]
-    assert "Too rare to reach the test set: 'label rare'." in notes
+    summary = split_corpus(docs_of(rows), CORPUS, 0).summary
+    assert "test set: 'label rare'" in said(summary, "too_rare")
 
 
 def test_too_few_units_are_refused():
@@ -101,7 +101,7 @@ def test_one_long_text_is_split_by_runs_of_sentences(tmp_path):
     assert all(text.startswith(doc.text, doc.user_data["offset"]) for doc in docs)
     assert Counter(span.text for doc in docs for span in doc.ents) == {"Ada": 200}
     assert all(doc.text.endswith("today. ") and doc.user_data["id"] == "book" for doc in docs)
-    assert "runs of neighbouring sentences" in split_corpus(docs, corpus, 0).summary["notes"][0]
+    assert said(split_corpus(docs, corpus, 0).summary, "runs_as_units")
 
 
 @given(st.text("ab .!\n。", max_size=400), st.integers(20, 60), st.lists(st.integers(0, 400)))
@@ -141,9 +141,9 @@ def test_spellings_of_a_unit_are_folded_openly_and_look_alikes_joined(tmp_path):
     )
     conversion = convert(corpus)
     assert "'O’Brien' was read as \"O'Brien\"" in conversion.summary["changes"][0]["reason"]
-    notes = split_corpus(conversion.docs, corpus, 0).summary["notes"]
+    summary = split_corpus(conversion.docs, corpus, 0).summary
     assert len({doc.user_data["unit"] for doc in conversion.docs}) == 3
-    assert "Brontë, Anne = Anne Bronte" in notes[0]
+    assert "Brontë, Anne = Anne Bronte" in said(summary, "respellings_joined")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -164,5 +164,4 @@ def test_the_shares_hold_when_each_label_has_two_authors(seed):
 )
 def test_shares_that_cannot_hold_are_explained(author, label, cause):
     docs = docs_of((author(n), str(label(n)), f"text {n}") for n in range(100))
-    warning = split_corpus(docs, CORPUS, 0).summary["notes"][0]
-    assert warning.startswith("WARNING: the shares cannot be held") and cause in warning
+    assert cause in said(split_corpus(docs, CORPUS, 0).summary, "shares_missed")

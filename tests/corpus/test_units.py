@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 import yaml
-from helpers import Project, write_jsonl
+from helpers import Project, said, write_jsonl
 from invented import LEXICON, prose, write_table
 
 from spacy_fairtrain import InputError, api, cli
@@ -91,9 +91,7 @@ def test_a_unit_that_parts_the_authors_who_fix_the_label_stops(tmp_path):
     with pytest.raises(InputError, match="`unit: author`.*shared_units: keep"):
         api.split(corpus)
     kept = corpus.settings.changed(split={"shared_units": "keep"})
-    assert "largely fixed by author" in " ".join(
-        split_corpus(corpus.docs, kept, 0).summary["notes"]
-    )
+    assert "author" in said(split_corpus(corpus.docs, kept, 0).summary, "label_follows")
 
 
 def test_an_author_who_is_the_label_is_no_unit(tmp_path):

@@ -128,8 +128,8 @@ def test_levelling_down_is_named_and_the_choice_is_made_on_dev():
 
     results = {"none": (scores(5, 9),) * 2, "down": (scores(6, 9), scores(5, 6))}
     keys = ("ocr", "poor"), ("ocr", "good")
-    said = " ".join(conclusions(remedy_table(results, *keys)))
-    assert "only because the better group got worse" in said and "No remedy clearly helped" in said
+    texts = {each.code: each.text for each in conclusions(remedy_table(results, *keys))}
+    assert "got worse" in texts["levelling_down"] and "no_remedy_helped" in texts
     table = remedy_table(results | {"lucky": (scores(5, 9), scores(9, 9))}, *keys)
     assert list(table["chosen"]) == [False, True, False]
 

@@ -6,7 +6,7 @@ from statistics import harmonic_mean
 
 import numpy as np
 import pytest
-from helpers import VOCAB, one, write_jsonl
+from helpers import VOCAB, one, said, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import WHERE, WHO, documented_table, inquests, write_table
@@ -90,7 +90,7 @@ def test_the_audit_has_the_means_over_questions_and_a_missing_answer_is_wrong():
     assert one(audit.overall, label="(all)", metric="exact_match").value == 2 / 5
     assert one(audit.overall, label="no answer", metric="f1").value == pytest.approx(1 / 3)
     assert one(audit.rates, group="f", label="(all)", metric="f1").value == pytest.approx(5 / 6)
-    assert any("1 question(s) have no prediction" in note for note in audit.notes)
+    assert "1 question(s)" in said(audit, "questions_without_prediction")
     kinds = [mistake["kind"] for each in examples for mistake in QA.mistakes(each)]
     assert kinds == ["wrong_boundary", "untagged", "false_hit"]
 

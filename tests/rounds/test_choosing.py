@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import cats_example, rows_for, small_cnn, write_jsonl
+from helpers import cats_example, rows_for, said, small_cnn, write_jsonl
 from sklearn.metrics import accuracy_score
 
 from spacy_fairtrain import audit_examples
@@ -122,7 +122,7 @@ def test_weighted_scores_agree_with_scikit_learn_and_a_group_keeps_its_true_coun
         0
     ]
     assert (rare["numerator"], rare["denominator"]) == (sum(right[:40]), 40)
-    assert any("weighted" in note for note in audit.notes)
+    assert said(audit, "passages_weighted")
 
 
 @pytest.mark.parametrize(

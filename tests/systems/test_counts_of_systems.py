@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import one
+from helpers import one, said
 
 from spacy_fairtrain import InputError, corrected_counts
 from spacy_fairtrain.cli import main
@@ -49,7 +49,7 @@ def test_a_sample_of_equal_numbers_from_unequal_kinds_is_weighted(by):
     counts = counted(frame, frame.sample(frac=1, random_state=0).groupby(by).cumcount() < 1500)
     row = one(counts, group="(all)", label="sermon")
     assert row["corrected"] == pytest.approx((frame["truth"] == "sermon").sum(), rel=0.025)
-    assert "weighted to match" in counts.attrs["notes"][0]
+    assert said(counts.attrs, "sample_weighted") == counts.attrs["notes"][0]
 
 
 def test_what_the_sample_cannot_show_gets_no_estimate():

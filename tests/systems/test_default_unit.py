@@ -2,8 +2,8 @@
 
 import pandas as pd
 import pytest
-from auditing import audited, notes
-from helpers import one
+from auditing import audited
+from helpers import one, said
 
 
 @pytest.mark.parametrize("route", ["--gold=label", "--task=textcat"])
@@ -22,4 +22,4 @@ def test_a_field_that_names_the_unit_is_taken(tmp_path, route, field):
     ]
     taken, named, none = (one(each.overall, metric="accuracy", label="(all)") for each in audits)
     assert (taken["units"], named["units"], none["units"]) == (6, 6, 48)
-    assert taken["low"] == named["low"] < none["low"] and "--unit names" in notes(audits[0])
+    assert taken["low"] == named["low"] < none["low"] and said(audits[0], "unit_taken")

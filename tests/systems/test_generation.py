@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import sacrebleu
 import spacy
-from auditing import audited, notes, scored, value, write
-from helpers import one, sample_rows
+from auditing import audited, scored, value, write
+from helpers import one, said, sample_rows
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
@@ -165,7 +165,9 @@ def test_the_worst_outputs_come_first_with_their_input_and_group(tmp_path):
     worst, other = read_csv(tmp_path / "errors.csv")
     assert (worst["document"], worst["confidence"], worst["group: half"]) == ("line 4", "1", "b")
     assert (worst["gold_text"], worst["context"]) == (REFERENCES[3], SECOND[3])
-    assert other["predicted_text"] == outputs[2] and "1 output(s) are empty" in notes(system.audit)
+    assert other["predicted_text"] == outputs[2] and "1 output(s)" in said(
+        system.audit, "empty_outputs"
+    )
 
 
 def test_a_lost_line_is_refused_even_if_another_was_added(tmp_path):
@@ -178,7 +180,8 @@ def test_a_lost_line_is_refused_even_if_another_was_added(tmp_path):
     expected = sacrebleu.corpus_chrf([*shifted, "The end"], [REFERENCES]).score / 100
     audit = audited(*command, tmp_path / "out.txt", "--in-order")
     assert value(audit, "chrf") == pytest.approx(expected)
-    assert "WARNING" not in notes(audited(*command, lines(tmp_path / "out.txt", OUTPUTS)))
+    messages = audited(*command, lines(tmp_path / "out.txt", OUTPUTS)).messages
+    assert {message.severity for message in messages} == {"info"}
 
 
 def test_two_files_can_be_compared_as_wholes(tmp_path):

@@ -4,7 +4,8 @@ import random
 
 import pandas as pd
 import pytest
-from auditing import audited, notes, strict_counts, value, write
+from auditing import audited, strict_counts, value, write
+from helpers import said
 from sklearn.metrics import accuracy_score
 
 from spacy_fairtrain import InputError
@@ -168,7 +169,7 @@ def test_a_table_and_a_corpus_get_scikit_learns_accuracy(tmp_path, option):
     predicted.reset_index(drop=True).to_csv(tmp_path / "p.csv", sep=";")
     audit = audited(tmp_path / "gold.csv", option, "--predicted", tmp_path / "p.csv")
     assert value(audit, "accuracy") == pytest.approx(accuracy_score(gold["label"], guess))
-    assert "by its 'letter_no', which they call 'nr'" in notes(audit)
+    assert "'letter_no', which they call 'nr'" in said(audit, "paired_by")
 
 
 def test_spans_answers_numbers_and_texts_are_paired_by_a_key(tmp_path):
@@ -190,7 +191,7 @@ def test_spans_answers_numbers_and_texts_are_paired_by_a_key(tmp_path):
         assert value(audit, metric) == best
     table = "id,letter_no,mention,type\n1,5,Una,PER\n2,7,Ada,PER\n3,5,wrote,PER\n"
     audit = audited(gold, "--task=ner", "--predicted", write(tmp_path / "p.csv", table))
-    assert strict_counts(audit) == (2, 1, 2) and "no prediction" not in notes(audit)
+    assert strict_counts(audit) == (2, 1, 2) and not said(audit, "missing_count_as_wrong")
 
 
 def test_metadata_are_joined_by_a_key_too(tmp_path):

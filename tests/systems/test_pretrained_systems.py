@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from auditing import audited, notes, scored, strict_counts, value, write
-from helpers import sample_rows
+from auditing import audited, scored, strict_counts, value, write
+from helpers import said, sample_rows
 
 from spacy_fairtrain import InputError
 
@@ -45,7 +45,9 @@ def test_classes_have_the_pipelines_probabilities_and_long_texts_are_read_whole(
     gold = write(tmp_path / "g.jsonl", [{"text": t, "label": x} for t, x in texts.items()])
     renames = ("--rename-predicted=POSITIVE=good", "--rename-predicted=NEGATIVE=bad")
     (system,) = scored(gold, "--task=textcat", "--model", SENTIMENT, *renames)
-    assert value(system.audit, "accuracy") == 1 and "1 text(s) are longer" in notes(system.audit)
+    assert value(system.audit, "accuracy") == 1 and "1 text(s)" in said(
+        system.audit, "read_in_windows"
+    )
     (best,) = transformers.pipeline("text-classification", SENTIMENT)("A joy to read.")
     assert system.output.kept[0]["prediction"]["POSITIVE"] == pytest.approx(best["score"], abs=1e-5)
 
@@ -57,7 +59,7 @@ def test_a_revision_can_be_named_and_its_commit_is_noted(tmp_path):
     gold = write(tmp_path / "gold.jsonl", rows)
     audit = audited(gold, "--task=textcat", f"--model={SENTIMENT}@main")
     commit = Path(hf_hub_download(SENTIMENT, "config.json")).parent.name
-    assert value(audit, "accuracy") == 1 and f"at the revision {commit}" in notes(audit)
+    assert value(audit, "accuracy") == 1 and commit in said(audit, "model_revision")
 
 
 def test_a_reader_answers(tmp_path):

@@ -6,7 +6,7 @@ import random
 import pandas as pd
 import pytest
 from auditing import audited, notes, scored, strict_counts, value, write
-from helpers import ROOT, one
+from helpers import ROOT, one, said
 from sklearn.metrics import accuracy_score, f1_score, mean_absolute_error, roc_auc_score
 
 from spacy_fairtrain import InputError, audit_table, corrected_counts
@@ -94,8 +94,8 @@ def test_every_route_of_an_audit_scores_what_the_replies_mean(tmp_path, frame):
         macro = f1_score(frame["label"], frame["meant"], labels=LABELS, average="macro")
         assert value(audit, "macro_f1") == pytest.approx(macro)
         assert set(audit.overall["label"]) == {"(all)", *LABELS} and audit.calibration.empty
-        assert notes(audit).count("fit no label") == 1
-        assert "4 prediction(s) fit no label" in notes(audit) and "'weather' (1)" in notes(audit)
+        assert [each.code for each in audit.messages].count("fits_no_label") == 1
+        assert all(part in said(audit, "fits_no_label") for part in ("4 pred", "'weather' (1)"))
     system.write_tables(tmp_path)
     assert {row["confidence"] for row in read_csv(tmp_path / "errors.csv")} == {""}
     assert not [name for name in read_csv(tmp_path / "predictions.csv")[0] if "p(" in name]
@@ -120,7 +120,7 @@ def test_counts_of_replies_equal_those_of_what_they_mean(frame):
     )
     pd.testing.assert_frame_equal(clean, raw)
     assert raw["raw"].tolist() == [(frame["meant"] == label).sum() for label in LABELS]
-    assert "4 prediction(s) fit no label" in " ".join(raw.attrs["notes"])
+    assert "4 prediction(s)" in said(raw.attrs, "fits_no_label")
 
 
 def test_a_label_that_the_sample_missed_is_counted_unless_the_labels_are_named():
@@ -200,7 +200,7 @@ def test_missing_numbers_stop_the_audit_and_cannot_improve_the_error(tmp_path, r
         audited(*command)
     assert value(audited(*command, "--missing=wrong"), "mae") > mean_absolute_error(gold, guess)
     rest = audited(*command, "--missing=leave_out")
-    assert value(rest, "mae") == 1 and "those of the other 2 alone" in notes(rest)
+    assert value(rest, "mae") == 1 and "other 2" in said(rest, "missing_left_out")
 
 
 def numbers(values):
@@ -397,7 +397,7 @@ def test_deleting_and_spoiling_predictions_shrinks_no_denominator(tmp_path, task
         row["prediction"] = spoilt
     files = write(tmp_path / "g.jsonl", gold), write(tmp_path / "p.jsonl", given[:-3])
     audit = audited(files[0], "--task", task, "--predicted", files[1], "--missing=wrong")
-    assert value(audit, metric) == 0.5 and "of 12 text(s) have no prediction" in notes(audit)
+    assert value(audit, metric) == 0.5 and "of 12 text(s)" in said(audit, "missing_count_as_wrong")
 
 
 def test_a_label_with_brackets_is_no_second_class_in_another_spelling():

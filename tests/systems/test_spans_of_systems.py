@@ -5,6 +5,7 @@ import string
 
 import pytest
 from auditing import audited, notes, scored, strict_counts, value, write
+from helpers import said
 from hypothesis import given
 from hypothesis import strategies as st
 from nervaluate import Evaluator
@@ -97,7 +98,7 @@ def test_both_files_are_read_in_the_layer_that_is_named(tmp_path):
     gold = write(tmp_path / "gold.tsv", f"{HEADER}\nRome\tB-loc\tB-loc.town\t_")
     predicted = write(tmp_path / "mine.tsv", f"{HEADER}\nRome\tO\tB-loc.town\t_")
     audit = audited(gold, "--task=ner", "--predicted", predicted, "--layer", "NE-FINE-LIT")
-    assert strict_counts(audit) == (1, 0, 0) and "Was the gold read twice?" in notes(audit)
+    assert strict_counts(audit) == (1, 0, 0) and said(audit, "equals_the_gold")
     both = write(tmp_path / "both.conll", "To O O\nRome B-LOC B-LOC\nand O B-LOC\nBath B-LOC O")
     audit = audited(both, "--task=ner", "--layer=2", "--predicted", both, "--predicted-field=3")
     assert strict_counts(audit) == (1, 1, 1)
@@ -157,7 +158,7 @@ def test_offsets_that_miss_their_words_move_to_the_nearest_occurrence(tmp_path):
 def test_a_span_inside_a_word_is_wrong_and_many_such_bring_a_warning(tmp_path):
     predicted = write(tmp_path / "p.json", {"a": [[0, 2, "PER"], [9, 17, "LOC"]], "b": []})
     audit = audited(write(tmp_path / "g.jsonl", GOLD), "--task=ner", "--predicted", predicted)
-    assert strict_counts(audit) == (1, 1, 5) and "50% of the predicted spans" in notes(audit)
+    assert strict_counts(audit) == (1, 1, 5) and "50%" in said(audit, "offsets_cut_words")
 
 
 def test_labels_are_mapped_on_both_sides(tmp_path):
@@ -183,7 +184,7 @@ def test_a_word_that_the_system_divides_otherwise_has_no_right_tag(tmp_path):
     gold = write(tmp_path / "gold.conll", "I PRON\ncannot AUX\ngo VERB\nhome NOUN\n")
     predicted = write(tmp_path / "p.conll", "I PRON\ncan AUX\nnot PART\ngo VERB\nhome ADV\n")
     audit = audited(gold, "--task=tagger", "--predicted", predicted)
-    assert value(audit, "accuracy") == 0.5 and "1 gold word(s) are no single" in notes(audit)
+    assert value(audit, "accuracy") == 0.5 and "1 gold word(s)" in said(audit, "words_without_tag")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """A project's model is not audited on its own training set."""
 
 import pytest
-from auditing import notes, scored, write
-from helpers import one, rows_for
+from auditing import scored, write
+from helpers import one, rows_for, said
 
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.files import read_csv
@@ -26,7 +26,7 @@ def test_the_training_set_is_left_out_alone_and_beside_another_system(project, t
     other = write(tmp_path / "p.jsonl", [{"text": row["text"], "pred": "letter"} for row in rows])
     (first, _) = scored(source, *model, "--predicted", other)
     assert one(first.audit.overall, metric="accuracy", label="(all)")["denominator"] == held_out
-    assert "because a model was trained on them" in notes(first.audit)
+    assert said(first.audit, "trained_texts_left_out")
     with pytest.raises(SystemExit):
         main(["audit", str(project.data / "train.spacy"), *model, f"--output={tmp_path / 'x'}"])
     assert "--trained-texts keep" in capsys.readouterr().err

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import cats_example, sample_rows
+from helpers import cats_example, said, sample_rows
 from sklearn import metrics
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -45,7 +45,7 @@ def test_the_means_over_labels_agree_with_scikit_learn_and_leave_out_the_rare():
     audit = audit_examples(examples, task="textcat", rare_labels=["c"])
     expected = metrics.f1_score(truth, guess, labels=[0, 1], average="macro")
     assert overall(audit)["value"]["macro_f1"] == pytest.approx(expected)
-    assert any("too few to learn" in note and "'c'" in note for note in audit.notes)
+    assert "'c'" in said(audit, "too_rare_to_learn")
 
 
 def test_the_interval_of_the_auc_is_as_wide_as_a_bootstraps():
@@ -87,8 +87,8 @@ def test_a_model_that_learnt_nothing_says_so_first_and_judges_no_group(project):
     project.corpus("textcat", rows, unit=None, groups=["sex"], **keys).run(
         "convert", "split", "train"
     )
-    said = project.run("evaluate", "report").splitlines()
-    assert said[1].startswith("WARNING: the model does not beat a trivial baseline")
+    lines = project.run("evaluate", "report").splitlines()
+    assert lines[1].startswith("WARNING: the model does not beat a trivial baseline")
     assert {row["verdict"] for row in project.read("ratios.csv")} <= {
         "inconclusive",
         "not_estimable",

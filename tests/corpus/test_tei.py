@@ -43,6 +43,8 @@ READINGS = {
     '<div type="edition"><p/></div><div type="edition" subtype="x">a</div>': "a",
     '<div type="edition" subtype="diplomatic">A</div><div type="edition" subtype="x">a</div>': "a",
     "<castItem><role>Ada</role>, <roleDesc>a cook</roleDesc>.</castItem>": "Ada, a cook.",
+    "<l><abbr>Iniuriu's<expan> <ex>iniurius es</ex></expan></abbr>,</l>": "Iniuriu's,",
+    "<l><abbr>Aug<expan>ustus</expan></abbr></l>": "Augustus",
     '<div xml:space="preserve"><ab>\n  <lb/>one\n  <lb/>two  \n</ab></div>': "one two",
     '<p xml:space="preserve">one  <hi>two</hi>\nthree</p>': "one  two\nthree",
     "<p><expan><abbr>Aug<am>g</am></abbr><ex>usti</ex></expan> e<surplus>e</surplus>t</p>": (
@@ -199,6 +201,19 @@ def test_a_journal_is_divided_into_dated_entries(tmp_path):
     ]
     assert spans_in(conversion.docs) == [["Ada", "name"]]
     assert [entry.item for entry in conversion.ledger.entries] == ["In May", "name 3-6 'May'"]
+
+
+@pytest.mark.parametrize("name", ["p", "div"])
+def test_an_undated_entry_does_not_take_the_date_of_the_first(tmp_path, name):
+    entries = ['<date when="1819"/>a', '<date when="1823"/>b', "c"]
+    path = tei(tmp_path, "".join(f"<{name}>{entry}</{name}>" for entry in entries))
+    assert [r.meta.get("date") for r in records(path, divide_at=name)] == ["1819", "1823", None]
+    assert "date" not in records(path)[0].meta
+
+
+def test_a_letter_without_a_date_in_its_header_has_that_of_its_dateline(tmp_path):
+    body = '<div><opener><date when="1820-03"/></opener><p>Since <date when="1800"/></p></div>'
+    assert records(tei(tmp_path, body))[0].meta["date"] == "1820-03"
 
 
 def test_texts_within_texts_are_read_once(tmp_path):

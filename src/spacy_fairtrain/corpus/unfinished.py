@@ -92,13 +92,10 @@ def _doubt_of(record: Record) -> tuple[Doubt | None, str]:
 
 
 def _stop_for_unfinished(records: Sequence[Record]) -> None:
-    by_doubt: dict[Doubt, list[Record]] = {}
-    for record in records:
-        doubt, key = _doubt_of(record)
-        if doubt and doubt.keep and key == _UNFINISHED and not record.unchecked:
-            by_doubt.setdefault(doubt, []).append(record)
-    for doubt, doubtful in by_doubt.items():
-        raise _undecided(doubtful, doubt, _UNFINISHED)
+    judged = [each for each in records if not each.unchecked and _doubt_of(each)[1] == _UNFINISHED]
+    for doubt in (each.unfinished for each in judged):
+        if doubt and doubt.keep:
+            raise _undecided([r for r in judged if r.unfinished == doubt], doubt, _UNFINISHED)
 
 
 def _is_kept(record: Record, settings: Reading, ledger: Ledger) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -124,7 +125,7 @@ class Fields:
     def __init__(self, file: SourceFile, root: Any, options: ReadOptions) -> None:
         self.root, self.options = root, options
         self._of_header = cache(lambda header: _header_values(file, header, options))
-        self._date = cache(_date)
+        self._shared_date = cache(_shared_date)
 
     def of_document(self, document: Any) -> dict[str, str]:
         """Read a <TEI>'s header. That of a corpus around it says what its own does not."""
@@ -132,6 +133,11 @@ class Fields:
         headers = (each.find("{*}teiHeader") for each in around)
         values = [self._of_header(header) for header in headers if header is not None]
         meta = {name: value for each in values for name, value in each.items()}
+        if "date" not in meta and "date" not in self.options.header:
+            body, divisions = (document.findall(f"{{*}}text/{{*}}body{x}") for x in ("", "/{*}div"))
+            around = [*divisions, *body] if len(divisions) == 1 else body
+            if date := next(filter(None, map(self._shared_date, around)), ""):
+                meta["date"] = date
         # A project often lists all of its languages in every header.
         is_open = "language" not in meta or "; " in meta["language"]
         if is_open and "language" not in self.options.header and (own := self._language(document)):
@@ -155,7 +161,7 @@ class Fields:
             **{name: part.get(name, "").replace("#", "") for name in _ATTRIBUTES},
             "language": part.get(XML + "lang", ""),
             "heading": _text_of_child(part, "head"),
-            "date": next(filter(None, map(self._date, around)), ""),
+            "date": next(filter(None, chain(_dates(part), map(self._shared_date, around[1:]))), ""),
             "speaker": "; ".join(speakers) or _text_of_child(part, "speaker").rstrip(".:"),
             "speaker_sex": "; ".join(dict.fromkeys(filter(None, map(self._sexes.get, speakers)))),
         }
@@ -176,20 +182,29 @@ def _text_of_child(element: Any, name: str) -> str:
     return "" if child is None else tidy("".join(child.itertext()))
 
 
-def _date(element: Any) -> str:
-    """Find the date that an element bears, as against those that its text mentions."""
+def _shared_date(element: Any) -> str:
+    """Return the date of all that is in an element. Dated paragraphs have none in common."""
+    opening = {_when(date) for child in element if (date := _opening_date(child)) is not None}
+    return next(_dates(element, may_open=len(opening) == 1), "")
+
+
+def _dates(element: Any, may_open: bool = True) -> Iterator[str]:
+    """Yield the dates that an element bears, as against those that its text mentions."""
     places = [element]
     for child in element:
         if local_name(child) in _HEADINGS:
             places += [each for each in child.iter("{*}date", "{*}docDate") if not _in_note(each)]
-        elif local_name(child) == "date":
-            places.append(child)
-        elif local_name(child) in ("p", "ab", "div"):
-            if len(child) and local_name(child[0]) == "date" and not (child.text or "").strip():
-                places.append(child[0])
+        elif may_open and (date := _opening_date(child)) is not None:
+            places.append(date)
+        if local_name(child) in ("p", "ab", "div"):
             break
-    places += element.findall("{*}closer//{*}date")
-    return next(filter(None, map(_when, places)), "")
+    return filter(None, map(_when, [*places, *element.findall("{*}closer//{*}date")]))
+
+
+def _opening_date(child: Any) -> Any:
+    if local_name(child) in ("p", "ab") and len(child) and not (child.text or "").strip():
+        child = child[0]
+    return child if local_name(child) == "date" else None
 
 
 def _in_note(element: Any) -> bool:

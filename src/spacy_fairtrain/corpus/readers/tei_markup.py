@@ -49,6 +49,8 @@ def why_not_text(element: Any, name: str, reading: str) -> str:
         return f"it is inside <{name}>, which is not running text"
     if name in _NOT_IN_READING[reading] and _is_editorial(element, name):
         return f"it is inside <{name}>, which is not in the {reading}'s reading"
+    if name == "expan" and _repeats_its_abbreviation(element):
+        return "it spells out the abbreviation that it stands in"
     if name == "label" and element.get("type") == "milestone":
         return "it is a number in the margin"
     if name == "app" and _stands_apart(element):
@@ -68,6 +70,13 @@ def _is_erased_inscription(deletion: Any) -> bool:
 def _is_editorial(element: Any, name: str) -> bool:
     """Tell an abbreviation's mark in its expansion from one that is all that the file has."""
     return name != "am" or any(local_name(each) == "expan" for each in element.iterancestors())
+
+
+def _repeats_its_abbreviation(expan: Any) -> bool:
+    """Tell Perseus's whole expansion inside an <abbr> from one that only adds letters."""
+    parent = expan.getparent()
+    short = (parent.text or "").strip().casefold() if local_name(parent) == "abbr" else ""
+    return bool(short) and "".join(expan.itertext()).strip().casefold().startswith(short[0])
 
 
 def _stands_apart(app: Any) -> bool:

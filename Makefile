@@ -6,15 +6,15 @@ EXTRAS ?=
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-VARS := $(if $(CORPUS),--vars.corpus "$(CORPUS)") $(if $(MODEL),--vars.model "$(MODEL)")
+VARS := $(if $(CORPUS),--corpus "$(CORPUS)") $(if $(MODEL),--model "$(MODEL)")
 
 .PHONY: run study test lint lowest
 
 run: $(VENV)/.has-$(or $(EXTRAS),base)
-	$(BIN)/python -m weasel run all . $(VARS)
+	$(BIN)/python -m spacy_fairtrain run all $(VARS)
 
 study: $(VENV)/.has-$(or $(EXTRAS),base)
-	$(BIN)/python -m weasel run study . $(VARS)
+	$(BIN)/python -m spacy_fairtrain run study $(VARS)
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(PYTEST)

@@ -66,7 +66,7 @@ def main(name, model, encoder, seeds, float32, trial):
         settings = Training(model=model, encoder=encoder, overrides=overrides)
         recipe = Recipe(corpus=corpus, settings=settings, seed=seed, cache=cache)
         output = FOLDER / f"{name}-{trial or model}-{Path(recipe.encoder).name}-{seed}"
-        summary = train_model(recipe, sets, output, quiet=True)
+        summary = train_model(recipe, sets, output, shows="nothing")
         dev.append(100 * summary["dev_score"])
         row(output.name, "dev", dev[-1], "CPU seconds", summary["cpu_seconds"])
         if trial:

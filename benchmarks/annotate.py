@@ -1,6 +1,6 @@
 """`annotate` beside `spacy apply`, and its peak memory as the corpus grows.
 
-Needs `weasel run all` on litbank with `--vars.model cnn`. An argument runs one part: speed,
+Needs `fairtrain run all` on litbank with `--model cnn`. An argument runs one part: speed,
 agreement or memory. `workers MODEL WORDS PAIRS` sets two workers against one, for any model.
 """
 
@@ -49,7 +49,7 @@ def write_texts(words, damage):
 def annotate(path=TEXTS, workers=1, meter=measure, model="cnn"):
     remove(MODEL.with_name(model) / "annotations")
     options = ["--corpus=litbank", f"--model={model}", f"--input={path}", f"--workers={workers}"]
-    return meter("scripts/annotate.py", *options)
+    return meter("-m", "spacy_fairtrain.step", "annotate", *options)
 
 
 def apply(*options):

@@ -29,14 +29,14 @@ from spacy_fairtrain import api, read_corpus
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.settings import load_corpus_file
 from spacy_fairtrain.evaluation.held_out import predict_examples
-from spacy_fairtrain.scaffold import init_project
+from spacy_fairtrain.project.scaffold import init_project
 
 FOLDER = (WORK / "books").resolve()
 NOVELS = "assets/eltec-eng/level1"
 
 
 def run_workflow(name, keys):
-    """Run `weasel run all` in a new project. Returns its CPU seconds and its peak in MB."""
+    """Run `fairtrain run all` in a new project. Returns its CPU seconds and its peak in MB."""
     project = FOLDER / name
     shutil.rmtree(project, ignore_errors=True)
     with contextlib.redirect_stdout(sys.stderr):
@@ -48,7 +48,7 @@ def run_workflow(name, keys):
 
 def measured():
     """Runs in a process of its own, so that its children are the workflow alone."""
-    command = [sys.executable, "-m", "weasel", "run", "all", ".", "--vars.corpus", "mine"]
+    command = [sys.executable, "-m", "weasel", "run", "all", ".", "--corpus", "mine"]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     subprocess.run(command, check=True, stdout=sys.stderr, env=environment)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -1,6 +1,6 @@
 """Corrected counts on LitBank, with the gold of most books hidden.
 
-Needs: weasel run crossval . --vars.corpus litbank --vars.model frozen. Every book then has
+Needs: fairtrain run crossval --corpus litbank --model frozen. Every book then has
 predictions by a model that never saw it. Each draw shows the gold of a few authors only.
 """
 

@@ -9,7 +9,6 @@ import contextlib
 import io
 import json
 import random
-import runpy
 import shutil
 import sys
 import time
@@ -27,12 +26,13 @@ from spacy_fairtrain.corpus.splitting import split_corpus
 from spacy_fairtrain.cutting import count_words
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.evaluation.scoring import scores_of
+from spacy_fairtrain.project.run import Run
+from spacy_fairtrain.project.runner import run_script
+from spacy_fairtrain.project.scaffold import init_project
 from spacy_fairtrain.rounds import planning
 from spacy_fairtrain.rounds.review import find_suspects
-from spacy_fairtrain.scaffold import init_project
 from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.values import spelling_key
-from spacy_fairtrain.workflow.run import Run
 
 FOLDER = (WORK / "rounds").resolve()
 LABELS = ["PER", "FAC", "LOC", "GPE", "VEH", "ORG"]
@@ -73,16 +73,20 @@ class Project:
 
     def arguments(self, step, **variables):
         variables = {"corpus": "pool", "model": "frozen", "seed": self.run.seed} | variables
-        return [f"scripts/{step}.py", *(f"--{name}={value}" for name, value in variables.items())]
+        return [
+            "-m",
+            "spacy_fairtrain.step",
+            step,
+            *(f"--{name}={value}" for name, value in variables.items()),
+        ]
 
     def do(self, *steps, **variables):
         for step in steps:
             with (
                 contextlib.chdir(self.root),
-                mock.patch.object(sys, "argv", self.arguments(step, **variables)),
                 contextlib.redirect_stdout(io.StringIO()),
             ):
-                runpy.run_path(f"scripts/{step}.py", run_name="__main__")
+                run_script(step, self.arguments(step, **variables)[3:])
 
     def rounds(self):
         with contextlib.chdir(self.root):
@@ -212,7 +216,7 @@ def cost(gold, seeds):
     pairs = []
     for seed in seeds:
         project = Project("cost", seed, gold, shares_cache=False)
-        with mock.patch("spacy_fairtrain.steps.suggesting.plan_round", timed):
+        with mock.patch("spacy_fairtrain.project.steps.suggest.plan_round", timed):
             for _ in range(3):
                 project.round(5000, "")
                 project.train()

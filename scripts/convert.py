@@ -6,7 +6,7 @@ from spacy_fairtrain import api
 def convert(run: api.Run) -> None:
     corpus = api.convert(corpus_file=run.corpus_file)
     corpus.to_disk(run.data)
-    print(corpus)
+    run.detail(corpus)
 
 
 if __name__ == "__main__":

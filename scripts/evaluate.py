@@ -6,7 +6,7 @@ from spacy_fairtrain import api
 def evaluate(run: api.Run) -> None:
     results = api.evaluate(api.Model.of(run))
     results.to_disk(run.output)
-    print(results)
+    run.detail(results)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,7 @@ from spacy_fairtrain import api
 
 
 def report(run: api.Run) -> None:
-    results = api.Results.of(run)
-    page = api.report(results, run.output)
-    print(f"{results.advice}\n\nThe report is {page}")
+    api.report(api.Results.of(run), run.output)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from spacy_fairtrain import api
 def split(run: api.Run) -> None:
     sets = api.split(api.Corpus.of(run), seed=run.seed)
     sets.to_disk(run.data)
-    print(sets)
+    run.detail(sets)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,14 @@ from spacy_fairtrain import api
 
 
 def train(run: api.Run) -> None:
-    model = api.train(
-        api.Sets.of(run), run.output, model=run.model, seed=run.seed, gpu_id=run.gpu_id
+    api.train(
+        api.Sets.of(run),
+        run.output,
+        model=run.model,
+        seed=run.seed,
+        gpu_id=run.gpu_id,
+        verbose=run.verbose,
     )
-    print(f"The model is {model.folder / 'model-best'}")
 
 
 if __name__ == "__main__":

@@ -2,19 +2,18 @@ import contextlib
 import io
 import json
 import re
-import runpy
-import sys
 from pathlib import Path
-from unittest import mock
 
 import spacy
 import yaml
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from spacy_fairtrain.errors import plain_errors
 from spacy_fairtrain.files import read_csv, read_json
 from spacy_fairtrain.messages import load_messages
-from spacy_fairtrain.scaffold import init_project
+from spacy_fairtrain.project.runner import run_script
+from spacy_fairtrain.project.scaffold import init_project
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -133,20 +132,24 @@ class Project:
         return self
 
     def command(self, step, **variables):
-        options = {"corpus": "mine", "workers": 1} | variables
-        return [f"scripts/{step}.py", *(f"--{name}={value}" for name, value in options.items())]
+        options = {"corpus": "mine", "workers": 1, "verbose": True} | variables
+        return [
+            "-m",
+            "spacy_fairtrain.step",
+            step,
+            *(f"--{name}={value}" for name, value in options.items()),
+        ]
 
     def run(self, *steps, **variables):
         """Returns what the steps print."""
         printed = io.StringIO()
         for step in steps or ("convert", "split", "train", "evaluate"):
-            command = self.command(step, **variables)
             with (
                 contextlib.chdir(self.root),
-                mock.patch.object(sys, "argv", command),
+                plain_errors(),
                 contextlib.redirect_stdout(printed),
             ):
-                runpy.run_path(command[0], run_name="__main__")
+                run_script(step, self.command(step, **variables)[3:])
         return printed.getvalue()
 
     def error(self, *steps, **variables):

@@ -174,6 +174,7 @@ def test_a_step_runs_as_weasel_calls_it_on_windows(project):
         "model": "default",
         "seed": "0",
         "force": "False",
+        "verbose": "True",
     }.items():
         line = line.replace(f"${{vars.{name}}}", value)
     command = [sys.executable, *shlex.split(line, posix=False)[1:]]

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from . import api
-from .aliases import keep_old_paths
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -20,8 +19,6 @@ __all__ = [
     "read_corpus",
     "read_texts",
 ]
-
-keep_old_paths()
 
 
 def __getattr__(name: str) -> Any:

@@ -15,33 +15,33 @@ if TYPE_CHECKING:
     from .corpus.read_texts import Text as Text
     from .corpus.read_texts import read_texts as read_texts
     from .errors import InputError as InputError
-    from .steps.annotating import Annotations as Annotations
-    from .steps.annotating import annotate as annotate
-    from .steps.converting import Corpus as Corpus
-    from .steps.converting import convert as convert
-    from .steps.evaluating import Results as Results
-    from .steps.evaluating import evaluate as evaluate
-    from .steps.evaluating import report as report
-    from .steps.experimenting import Experiment as Experiment
-    from .steps.experimenting import compare as compare
-    from .steps.experimenting import cross_validate as cross_validate
-    from .steps.experimenting import learning_curve as learning_curve
-    from .steps.experimenting import mitigate as mitigate
-    from .steps.experimenting import probe as probe
-    from .steps.housekeeping import clean as clean
-    from .steps.housekeeping import fetch as fetch
-    from .steps.housekeeping import package as package
-    from .steps.splitting import Sets as Sets
-    from .steps.splitting import split as split
-    from .steps.studying import study as study
-    from .steps.suggesting import Batch as Batch
-    from .steps.suggesting import review as review
-    from .steps.suggesting import suggest as suggest
-    from .steps.training import Model as Model
-    from .steps.training import train as train
+    from .project.run import Run as Run
+    from .project.runner import run_step as run_step
+    from .project.steps.annotate import Annotations as Annotations
+    from .project.steps.annotate import annotate as annotate
+    from .project.steps.clean import clean as clean
+    from .project.steps.compare import compare as compare
+    from .project.steps.convert import Corpus as Corpus
+    from .project.steps.convert import convert as convert
+    from .project.steps.crossval import cross_validate as cross_validate
+    from .project.steps.curve import learning_curve as learning_curve
+    from .project.steps.evaluate import Results as Results
+    from .project.steps.evaluate import evaluate as evaluate
+    from .project.steps.experiment import Experiment as Experiment
+    from .project.steps.fetch import fetch as fetch
+    from .project.steps.mitigate import mitigate as mitigate
+    from .project.steps.package import package as package
+    from .project.steps.probe import probe as probe
+    from .project.steps.report import report as report
+    from .project.steps.review import review as review
+    from .project.steps.split import Sets as Sets
+    from .project.steps.split import split as split
+    from .project.steps.study import study as study
+    from .project.steps.suggest import Batch as Batch
+    from .project.steps.suggest import suggest as suggest
+    from .project.steps.train import Model as Model
+    from .project.steps.train import train as train
     from .systems.counts import corrected_counts as corrected_counts
-    from .workflow.run import Run as Run
-    from .workflow.steps import run_step as run_step
 
 _NAMES_BY_MODULE = {
     "audit.examples": ["audit_examples"],
@@ -50,25 +50,27 @@ _NAMES_BY_MODULE = {
     "corpus.convert": ["read_corpus"],
     "corpus.read_texts": ["Text", "read_texts"],
     "errors": ["InputError"],
-    "steps.annotating": ["Annotations", "annotate"],
-    "steps.converting": ["Corpus", "convert"],
-    "steps.evaluating": ["Results", "evaluate", "report"],
-    "steps.experimenting": [
-        "Experiment",
-        "compare",
-        "cross_validate",
-        "learning_curve",
-        "mitigate",
-        "probe",
-    ],
-    "steps.housekeeping": ["clean", "fetch", "package"],
-    "steps.splitting": ["Sets", "split"],
-    "steps.studying": ["study"],
-    "steps.suggesting": ["Batch", "review", "suggest"],
-    "steps.training": ["Model", "train"],
+    "project.steps.annotate": ["Annotations", "annotate"],
+    "project.steps.clean": ["clean"],
+    "project.steps.compare": ["compare"],
+    "project.steps.convert": ["Corpus", "convert"],
+    "project.steps.crossval": ["cross_validate"],
+    "project.steps.curve": ["learning_curve"],
+    "project.steps.evaluate": ["Results", "evaluate"],
+    "project.steps.experiment": ["Experiment"],
+    "project.steps.fetch": ["fetch"],
+    "project.steps.mitigate": ["mitigate"],
+    "project.steps.package": ["package"],
+    "project.steps.probe": ["probe"],
+    "project.steps.report": ["report"],
+    "project.steps.review": ["review"],
+    "project.steps.split": ["Sets", "split"],
+    "project.steps.study": ["study"],
+    "project.steps.suggest": ["Batch", "suggest"],
+    "project.steps.train": ["Model", "train"],
     "systems.counts": ["corrected_counts"],
-    "workflow.run": ["Run"],
-    "workflow.steps": ["run_step"],
+    "project.run": ["Run"],
+    "project.runner": ["run_step"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 

@@ -1,6 +1,7 @@
 """The command `fairtrain`. Heavy imports wait until the arguments are known to be right."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from .arguments import (
     check_audit,
 )
 from .errors import InputError, plain_errors
+from .project.command import run_command
 from .tasks import all_tasks, get_task
 
 if TYPE_CHECKING:
@@ -27,9 +29,13 @@ _CORPUS_KEYS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    args = _parser().parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
     with plain_errors():
-        args.command(args)
+        if words[:1] == ["run"]:  # its options come from project.yml
+            run_command(words[1:])
+        else:
+            args = _parser().parse_args(words)
+            args.command(args)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -47,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=text, description=f"{text.capitalize()}.")
         own.set_defaults(command=command)
         add_arguments(own)
+    commands.add_parser("run", help="run a step of the project, or all")
     return parser
 
 
@@ -75,7 +82,7 @@ def _init(args: argparse.Namespace) -> None:
         )
     if args.pool and not (args.source or rounds):
         raise InputError("A pool needs the labels to annotate with.", "Add, say: --labels PER,LOC")
-    from .scaffold import init_project
+    from .project.scaffold import init_project
 
     init_project(args.folder, own)
 

@@ -1,6 +1,7 @@
 """Writing outputs whole or not at all, and telling whether files have changed."""
 
 import csv
+import glob
 import hashlib
 import io
 import json
@@ -63,6 +64,23 @@ def restore_interrupted(folder: Path) -> None:
             remove(previous)
         else:
             previous.rename(target)
+
+
+def files_of(source: Path) -> tuple[Path, list[Path]]:
+    """Return the folder that a source's paths start from, and its files."""
+    if source.is_dir():
+        return source, [path for path in source.rglob("*") if path.is_file() or not path.exists()]
+    if source.is_file():
+        # A brat document is two files, whichever of them was named.
+        pair = [source.with_suffix(suffix) for suffix in (".ann", ".txt")]
+        return source.parent, pair if source in pair and all(map(Path.is_file, pair)) else [source]
+    matches = [Path(match) for match in glob.glob(str(source), recursive=True)]  # noqa: PTH207
+    root = next(
+        parent for parent in (*source.parents, Path()) if not re.search(r"[*?[]", str(parent))
+    )
+    return root, sorted(
+        {path for match in matches if match.exists() for path in files_of(match)[1]}
+    )
 
 
 def is_hidden(path: PurePath) -> bool:

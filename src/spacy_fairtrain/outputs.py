@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from .errors import InputError, listing
-from .files import FORMAT_VERSION, digest_path, read_json, remove, staged, write_json
+from .files import FORMAT_VERSION, digest_path, read_json, remove, staged, write_json, write_text
 from .locking import locked
 
 TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
@@ -19,6 +19,7 @@ EVALUATION_FILES = (*AUDIT_FILES, "errors.csv", PREDICTIONS)
 LATER_FILES = tuple(f"{name}.csv" for name in LATER_TABLES)
 EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv", "correlations.csv")
 """What an evaluation writes for some corpora only."""
+SCORE_FILES = (*EVALUATION_FILES, *LATER_FILES, *EXTRA_TABLES)
 REPORT_FILES = ("report.html", "table.tex", "table.md")
 STATEMENT = "statement.txt"
 FIGURE_FILES = tuple(
@@ -84,19 +85,55 @@ def output_folder(folder: Path) -> AbstractContextManager[Path]:
     return staged(folder) if (folder / STEP_RECORDS).is_dir() else shared_folder(folder)
 
 
-def claim_folder(folder: Path) -> None:
-    """Take a folder for files that are replaced whole. It must be new, empty or ours already."""
-    mark = folder / _OUR_FOLDER / "claimed"
-    if mark.exists() or (folder / STEP_RECORDS).is_dir():
+@contextmanager
+def own_folder(folder: Path, purpose: str = "") -> Iterator[Path]:
+    """Take a folder for files that are replaced whole. It must be new, empty or ours already.
+
+    What is written there is noted, so that `discard_all_written` can tell it from the user's files.
+    """
+    if (folder / STEP_RECORDS).is_dir():
+        yield folder
         return
-    if folder.is_file() or any(folder.glob("[!.]*")):
+    mark, manifest = folder / _OUR_FOLDER / "claimed", folder / _OUR_FOLDER / "claimed.json"
+    is_ours = mark.exists() and mark.read_text() == purpose
+    if not is_ours and (folder.is_file() or any(folder.glob("[!.]*"))):
         raise InputError(
             "There are other files here, and nothing is overwritten.",
             "Choose a new or empty folder.",
             file=folder,
         )
-    mark.parent.mkdir(parents=True, exist_ok=True)
-    mark.touch()
+    write_text(mark, purpose)
+    before = _modified(folder)
+    try:
+        yield folder
+    finally:
+        written = [name for name, time in _modified(folder).items() if before.get(name) != time]
+        earlier = _unchanged_files(folder, manifest) if manifest.exists() else {}
+        _write_manifest(manifest, earlier | {name: digest_path(folder / name) for name in written})
+
+
+def _modified(folder: Path) -> dict[str, int]:
+    return {name: (folder / name).stat().st_mtime_ns for name in files_in(folder)}
+
+
+def discard_all_written(folder: Path) -> tuple[int, int]:
+    """Delete the files that are still as we wrote them, and count those deleted and those kept."""
+    manifests = sorted(folder.rglob(f"{_OUR_FOLDER}/*.json"))
+    if not manifests:
+        raise InputError("No results of spacy-fairtrain are noted here.", file=folder)
+    ours = {
+        each.parents[1] / name
+        for each in manifests
+        for name in _unchanged_files(each.parents[1], each)
+    }
+    for path in (*ours, *(each.parent for each in manifests)):
+        remove(path)
+    for parent in sorted({up for path in ours for up in path.parents if up.is_relative_to(folder)})[
+        ::-1
+    ]:
+        with suppress(OSError):  # it holds a file of the user's
+            parent.rmdir()
+    return len(ours), len(files_in(folder))
 
 
 def discard_written(folder: Path, patterns: Iterable[str]) -> None:

@@ -1,7 +1,13 @@
 """The files of the project template, whether installed from a wheel or run from a checkout."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from .errors import unknown
+from .files import write_bytes
+
+PACKAGE = Path(__file__).parent
+CORPORA = Path("configs/corpora")
 # pyproject.toml lists the same for the wheel.
 _ENTRIES = (
     "project.yml",
@@ -15,14 +21,8 @@ _ENTRIES = (
 
 
 def template_root() -> Path:
-    installed = Path(__file__).parent / "template_files"
-    return installed if installed.is_dir() else Path(__file__).parents[2]
-
-
-def own_or_packaged(path: str | Path) -> Path:
-    """Return a project's file or, if it has none of that name, the package's where there is one."""
-    packaged = template_root() / path
-    return packaged if not Path(path).exists() and packaged.is_file() else Path(path)
+    installed = PACKAGE / "template_files"
+    return installed if installed.is_dir() else PACKAGE.parents[1]
 
 
 def template_files() -> dict[str, Path]:
@@ -35,3 +35,28 @@ def template_files() -> dict[str, Path]:
         for path in paths
         if path.is_file() and "__pycache__" not in path.parts
     }
+
+
+def own_or_packaged(path: str | Path) -> Path:
+    """Return a project's file or, if it has none of that name, the package's where there is one."""
+    return (
+        Path(path)
+        if Path(path).exists()
+        else template_files().get(Path(path).as_posix(), Path(path))
+    )
+
+
+def find_corpus_file(name: str) -> Path:
+    """Find a corpus file by its name, in the project or among the package's public corpora."""
+    folders = (template_root() / CORPORA, CORPORA)
+    files = {path.stem: path for folder in folders for path in sorted(folder.glob("*.y*ml"))}
+    if name not in files:
+        raise unknown(f"corpus file in {CORPORA.as_posix()} called", name, sorted(files))
+    return files[name]
+
+
+def provide_assets(paths: Iterable[str]) -> None:
+    """Copy those of the package's assets, such as word lists, that are named and not yet here."""
+    for path in map(Path, paths):
+        if path.parts[:1] == ("assets",) and (packaged := own_or_packaged(path)) != path:
+            write_bytes(path, packaged.read_bytes())

@@ -6,11 +6,10 @@ import re
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 
 from .files import digest, digest_path
+from .template import PACKAGE
 
-PACKAGE = Path(__file__).parent
 _DEPENDENCIES = (
     *("spacy", "thinc", "numpy", "scipy", "scikit-learn", "onnxruntime", "tokenizers"),
     *("spacy-transformers", "transformers", "torch"),

@@ -38,7 +38,7 @@ def test_a_new_project_finds_the_planted_gap_and_packages_its_model(tmp_path):
     assert one(audit.ratios, group="poor", label="(all)", criterion="f1").high < 0.9
     assert "Skipping 'train'" in python("-m", "spacy", "project", "run", "train")
 
-    python("-m", "weasel", "run", "package")
+    python("-m", "spacy_fairtrain", "run", "package")
     install(project / "packages")
     load = "import spacy; print(spacy.load('en_sample_cnn')('News of Melton came by barge.').ents)"
     assert python("-c", load, cwd=tmp_path) == "(Melton,)\n"

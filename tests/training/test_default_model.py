@@ -4,7 +4,7 @@ import pytest
 import yaml
 from helpers import rows_for, write_jsonl
 
-from spacy_fairtrain.scaffold import init_project
+from spacy_fairtrain.project.scaffold import init_project
 from spacy_fairtrain.training.diagnosis import diagnose
 
 

@@ -19,7 +19,7 @@ from spacy_fairtrain.components.features import Features
 from spacy_fairtrain.components.pretrained import Pretrained
 from spacy_fairtrain.components.torch_loading import require_transformers
 from spacy_fairtrain.evaluation.held_out import HeldOut
-from spacy_fairtrain.workflow.packaging import build_wheels, package_name
+from spacy_fairtrain.project.packaging import build_wheels, package_name
 
 TASKS = ["ner", "spancat", "textcat", "textcat_multilabel", "tagger", "regression"]
 

@@ -87,7 +87,10 @@ def test_a_model_is_not_mixed_with_its_successor(sets, tmp_path):
         api.evaluate(first)
 
 
-@pytest.mark.parametrize("name", ["convert", "split", "train", "evaluate", "annotate", "report"])
+@pytest.mark.parametrize(
+    "name",
+    [name for name in dir(api) if ".steps." in getattr(api, name).__module__ and name.islower()],
+)
 def test_every_keyword_is_explicit_and_documented(name):
     function = getattr(api, name)
     for parameter in inspect.signature(function).parameters.values():

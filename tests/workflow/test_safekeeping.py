@@ -98,7 +98,7 @@ def test_clean_deletes_nothing_while_the_users_work_is_there(quick, name):
 @pytest.mark.parametrize("damage", [b"", b"[]", b"null", b'{"inputs": 1}', b"\xff\0{"])
 def test_a_damaged_record_means_a_rerun(quick, damage):
     (quick.output / ".steps/train.json").write_bytes(damage)
-    assert "weasel run all" in quick.error("evaluate")
+    assert "fairtrain run all" in quick.error("evaluate")
     assert "Training the model" in quick.run("train")
 
 
@@ -121,15 +121,13 @@ def test_results_of_earlier_settings_are_marked_and_not_used(quick, change):
     marker, keys = quick.output / "crossval/OUT-OF-DATE.txt", dict(quick.keys)
     assert "measured by cross-validation" in annotate()
     assert "The results of 'crossval'" in quick.edit(**change).run()
-    assert "weasel run crossval" in marker.read_text()
+    assert "fairtrain run crossval" in marker.read_text()
     assert "probe" in (quick.output / "OUT-OF-DATE.txt").read_text()
     assert "`crossval` are out of date" in annotate()
     quick.edit(**keys).run()
     assert not marker.exists()
 
 
-def test_a_skipped_step_says_what_to_type_and_force_redoes_finished_folds(quick):
-    command = "weasel run train . --vars.corpus mine --vars.model linear --vars.force true"
-    assert command in quick.run("train")
+def test_force_redoes_finished_folds(quick):
     assert "already trained" not in quick.run("crossval", folds=2, force=True)
     assert "true or false" in quick.error("train", force="maybe")

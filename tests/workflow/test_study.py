@@ -6,8 +6,8 @@ import pytest
 from helpers import rows_for
 
 from spacy_fairtrain.files import read_csv, write_json
-from spacy_fairtrain.steps.experimenting import _seconds_of_a_fold
-from spacy_fairtrain.workflow.run import Run
+from spacy_fairtrain.project.run import Run
+from spacy_fairtrain.project.steps.crossval import _seconds_of_a_fold
 
 
 def commands_in(page):
@@ -20,11 +20,11 @@ def test_an_open_result_names_the_study_and_all_advice_has_its_command(project):
         "convert", "split", "train", "evaluate", seed=2
     )
     printed = project.run("report", seed=2)
-    command = "weasel run study . --vars.corpus mine --vars.model linear --vars.seed 2"
+    command = "fairtrain run study --corpus mine --model linear --seed 2"
     assert "too few to settle" in " ".join(printed.split()) and f"\n  {command}\n" in printed
     commands = commands_in((project.output / "report.html").read_text("utf-8"))
     assert commands[0] == command and len(commands) > 2
-    assert all(command.removeprefix("weasel run study") in each for each in commands)
+    assert all(command.removeprefix("fairtrain run study") in each for each in commands)
 
 
 def test_a_name_in_a_command_stays_text(project, monkeypatch):
@@ -42,7 +42,7 @@ def test_a_folds_expected_time_includes_its_testing(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_study_leads_with_cross_validation_and_resumes(project, capfd):
+def test_the_study_leads_with_cross_validation_and_resumes(project):
     project.corpus("textcat", rows_for("textcat", 120))
     printed = " ".join(project.run("study", folds=2, workers=1).split())
     folder = project.output / "study"
@@ -55,14 +55,12 @@ def test_the_study_leads_with_cross_validation_and_resumes(project, capfd):
     assert read_csv(folder / "groups.csv")[0]["items"] == "120"
 
     (project.output / "crossval/fold-2/finished").unlink()
-    capfd.readouterr()
-    project.run("study", folds=2, workers=1)
-    again = capfd.readouterr().out  # its steps are processes of their own
+    again = project.run("study", folds=2, workers=1)
     assert "Skipping 'train'" in again and "1 of 2 models are already trained" in again
     assert (folder / "statement.txt").read_text("utf-8").startswith(statement)
 
     project.edit(adjust_for=["ocr"]).run("evaluate")
     assert "2 of 2 models are already trained" in project.run("crossval", folds=2)
-    assert "weasel run study" in (folder / "OUT-OF-DATE.txt").read_text("utf-8")
+    assert "fairtrain run study" in (folder / "OUT-OF-DATE.txt").read_text("utf-8")
     project.run("clean")
     assert not folder.exists()

@@ -1,6 +1,7 @@
 """The steps on a small corpus: outputs, skipping, bad input and failures."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -74,8 +75,10 @@ def test_only_what_depends_on_a_change_is_rerun(quick):
 
 
 def test_a_changed_library_retrains_only_if_training_has_changed(quick, monkeypatch):
-    monkeypatch.setattr("spacy_fairtrain.workflow.records.library_digest", lambda: "newer")
+    shutil.rmtree(quick.root / "corpus/.stamps")
+    monkeypatch.setattr("spacy_fairtrain.project.records.library_digest", lambda: "newer")
     assert rerun(quick) == ["convert", "split", "evaluate"]
+    shutil.rmtree(quick.root / "corpus/.stamps")
     monkeypatch.setattr("spacy_fairtrain.training.recipe.training_digest", lambda: "newer")
     assert rerun(quick) == ["train", "evaluate"]
 

@@ -133,11 +133,15 @@ def _legend(audit: "Audit") -> str:
     return f"{legend} * is counted per token." if audit.task_kind.density_level else legend
 
 
-def audit_text(audit: "Audit") -> str:
-    """Sum up an audit for a terminal."""
+def overall_paragraph(audit: "Audit") -> str:
     # No-break spaces keep each score on one line with its interval.
     overall = overall_line(audit).replace(" [", "\u00a0[").replace(", 0", ",\u00a00")
-    parts = [paragraph(overall).replace("\u00a0", " ")]
+    return paragraph(overall).replace("\u00a0", " ")
+
+
+def audit_text(audit: "Audit") -> str:
+    """Sum up an audit for a terminal."""
+    parts = [overall_paragraph(audit)]
     parts += [table(header, rows) for header, rows in _tables(audit)]
     if len(audit.ratios):
         parts.append(paragraph(_legend(audit)))

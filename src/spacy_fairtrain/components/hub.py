@@ -26,7 +26,7 @@ _LOG_IN = "run `hf auth login`"
 _WITHOUT_DOWNLOAD = (
     "Connect to the network for one run, or name a folder that holds the model. These models "
     "need no download: `cnn` for spans and tags, and `linear` for whole texts. Choose one with "
-    "--vars.model, or under `training` in the corpus file."
+    "--model, or under `training` in the corpus file."
 )
 
 

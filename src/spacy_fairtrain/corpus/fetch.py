@@ -13,6 +13,7 @@ from tqdm import tqdm
 from ..console import paragraph
 from ..errors import InputError
 from ..files import atomic, digest_path, free_name
+from ..template import own_or_packaged
 from .downloading import REMEDY, Body, Downloader, DownloadError
 from .settings import Download
 from .sources import MAX_FILE_BYTES, single_file
@@ -63,7 +64,7 @@ def _set_aside(altered: list[str], folder: Path) -> None:
 
 def _checksums(path: str) -> dict[str, str]:
     """Read a list in the form that sha256sum writes."""
-    file = single_file(path)
+    file = single_file(own_or_packaged(path))
     checksums: dict[str, str] = {}
     for number, line in enumerate(file.lines(), 1):
         sha, _, name = (part.strip() for part in line.partition(" "))

@@ -3,10 +3,8 @@
 Archives are read in place and never unpacked, so no name in one can reach the disk.
 """
 
-import glob
 import gzip
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ..errors import InputError
-from ..files import is_hidden
+from ..files import files_of, is_hidden
 from .decoding import ENCODING_REMEDY, find_encoding, is_utf8
 
 MAX_FILE_BYTES = 2 * 2**30
@@ -130,7 +128,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
         "".encode(encoding or "utf-8")
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}.", "Try utf-8 or cp1250.") from None
-    root, paths = _paths(Path(source).expanduser())
+    root, paths = files_of(Path(source).expanduser())
     files: dict[PurePosixPath, SourceFile] = {}
     for path in sorted(paths):
         relative = PurePosixPath(path.relative_to(root).as_posix())
@@ -177,21 +175,6 @@ def files_within(file: SourceFile) -> dict[str, SourceFile]:
         )
         for member, name in names.items()
     }
-
-
-def _paths(source: Path) -> tuple[Path, list[Path]]:
-    """Return the folder that a source's paths start from, and its files."""
-    if source.is_dir():
-        return source, [path for path in source.rglob("*") if path.is_file() or not path.exists()]
-    if source.is_file():
-        # A brat document is two files, whichever of them was named.
-        pair = [source.with_suffix(suffix) for suffix in (".ann", ".txt")]
-        return source.parent, pair if source in pair and all(map(Path.is_file, pair)) else [source]
-    matches = [Path(match) for match in glob.glob(str(source), recursive=True)]  # noqa: PTH207
-    root = next(
-        parent for parent in (*source.parents, Path()) if not re.search(r"[*?[]", str(parent))
-    )
-    return root, sorted({path for match in matches if match.exists() for path in _paths(match)[1]})
 
 
 def _open_binary(path: Path) -> IO[bytes]:

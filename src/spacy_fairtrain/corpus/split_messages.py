@@ -251,19 +251,19 @@ def nothing_to_score(*, has_pool: bool) -> tuple[str, str]:
     if has_pool:
         return (
             "No test passage has been annotated yet, so there is nothing to score a model on.",
-            "Annotate more of the batch, or run: weasel run suggest . --vars.focus test",
+            "Annotate more of the batch, or run: fairtrain run suggest --focus test",
         )
     return (
         "Nobody has checked any of these labels, so a score would only show how well the model "
         "imitates the list or model that made them.",
-        "Name the texts as a `pool` in the corpus file, and run: weasel run suggest",
+        "Name the texts as a `pool` in the corpus file, and run: fairtrain run suggest",
     )
 
 
 def too_few_training_passages() -> tuple[str, str]:
     return (
         "Too little is annotated to train on: that takes training passages from two units or more.",
-        "Annotate more of the batch, or run: weasel run suggest",
+        "Annotate more of the batch, or run: fairtrain run suggest",
     )
 
 
@@ -271,14 +271,14 @@ def nothing_to_cross_validate() -> tuple[str, str]:
     return (
         "Cross-validation needs a checked `source`. A round's training passages were chosen for "
         "being hard, so scores on them would not hold for the pool.",
-        "For narrower intervals, run: weasel run suggest . --vars.focus test",
+        "For narrower intervals, run: fairtrain run suggest --focus test",
     )
 
 
 def nothing_annotated(folders: Sequence[Path]) -> tuple[str, str]:
     """Return the problem and the remedy for a pool that has no answer yet."""
     if not folders:
-        return "Nothing of the pool is annotated yet.", "Run: weasel run suggest"
+        return "Nothing of the pool is annotated yet.", "Run: fairtrain run suggest"
     return (
         "No passage has an answer yet.",
         f"Annotate the batch in {folders[-1]}, and save the result there, as its README.txt says.",

@@ -55,7 +55,7 @@ class Trial:
 
     def run(self) -> str:
         os.chdir(self.root)  # on a cluster, the worker started elsewhere
-        summary = train_model(self.recipe, self.folder, self.folder, quiet=True)
+        summary = train_model(self.recipe, self.folder, self.folder, shows="nothing")
         remove(self.folder / "model-last")
         nlp = load_model(
             self.folder / "model-best", gpu_id=self.recipe.gpu_id, cache=self.recipe.cache

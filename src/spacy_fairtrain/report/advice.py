@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from ..audit.groups import CROSS
@@ -52,8 +51,7 @@ def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
         yield "See whether more annotation would help.", "curve", {}
         return
     if facts.split and corpus.source:
-        # A project of the first release has no script for the study.
-        yield _why_study(facts), "study" if Path("scripts/study.py").exists() else "crossval", {}
+        yield _why_study(facts), "study", {}
     kind = all_model_kinds().get((facts.training or {}).get("model", ""))
     learns = kind is None or kind.learns
     gaps = [

@@ -120,14 +120,14 @@ def next_hours(state: str, group: tuple[str, str, int] | None) -> list[Message]:
     """Advise on the next round. `group` is the least known one, with its unused test units."""
     command: Command | None = None
     if state == "rising":
-        what = "training: run `suggest` with `--vars.focus training`."
+        what = "training: run `suggest` with `--focus training`."
         command = Command("suggest", "training")
     elif state in ("too_early", "unknown"):
         what, command = "both training and testing: run `suggest` as it is.", Command("suggest")
     elif group and group[2]:
         what = "testing, with `suggest`."
     else:
-        what = "testing. Annotate more test passages: run `suggest` with `--vars.focus test`."
+        what = "testing. Annotate more test passages: run `suggest` with `--focus test`."
         command = Command("suggest", "test")
     advice = Message("next_hours", f"The next hours are best spent on {what}", command=command)
     return [advice, _least_certain_group(*group)] if group else [advice]
@@ -144,6 +144,6 @@ def _least_certain_group(attribute: str, name: str, spare: int) -> Message:
     return Message(
         "least_certain_group",
         f"{opening}, which has {spare:,} more test unit(s). To draw from those, add "
-        f'`--vars.focus "{attribute}={name}"`.',
+        f'`--focus "{attribute}={name}"`.',
         command=Command("suggest", f"{attribute}={name}"),
     )

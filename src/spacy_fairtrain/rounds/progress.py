@@ -117,7 +117,7 @@ def _train_unless_kept(parts: Parts, folder: Path, mark: str, recipe: Recipe) ->
     remove(folder)
     for name, docs in parts.items():
         write_docs(folder / f"{name}.spacy", docs)
-    train_model(recipe, folder, folder, quiet=True)
+    train_model(recipe, folder, folder, shows="nothing")
     remove(folder / "model-last")
     _share_encoder(folder)
     write_text(folder / "finished", mark)

@@ -48,7 +48,7 @@ class Recipe:
             other = next(kind.name for kind in kinds if kind.learns and kind.supports(task))
             raise InputError(
                 f"`{step}` is for a model that learns, and `{self.kind.name}` is used as it is.",
-                f"Add: --vars.model {other}",
+                f"Add: --model {other}",
             )
 
     def fingerprint(self) -> list[object]:

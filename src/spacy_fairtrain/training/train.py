@@ -6,7 +6,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from spacy.language import Language
 from spacy.tokens import DocBin
@@ -47,7 +47,26 @@ class _Console(io.StringIO):
         sys.stdout.flush()
 
 
-def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False) -> dict[str, Any]:
+class _Heartbeat(io.StringIO):
+    """Shows twice a minute that training goes on, where no terminal can show a progress bar."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.started = self.last = time.monotonic()
+
+    def flush(self) -> None:
+        if not sys.stderr.isatty() and time.monotonic() - self.last > 30:
+            self.last = time.monotonic()
+            print(f"Still training, after {self.last - self.started:.0f} s.", file=sys.stderr)
+
+
+def train_model(
+    recipe: Recipe,
+    data: Path,
+    output: Path,
+    *,
+    shows: Literal["log", "progress", "nothing"] = "log",
+) -> dict[str, Any]:
     """Do what `spacy train` does, on `data`'s train.spacy and dev.spacy. Returns training.json."""
     started, cpu_started = time.monotonic(), time.process_time()
     check_training_set(recipe, data)
@@ -82,8 +101,8 @@ def train_model(recipe: Recipe, data: Path, output: Path, *, quiet: bool = False
             nlp,
             scratch,
             use_gpu=recipe.gpu_id,
-            stdout=io.StringIO() if quiet else _Console(),
-            stderr=io.StringIO() if quiet else sys.stderr,
+            stdout={"log": _Console, "progress": _Heartbeat, "nothing": io.StringIO}[shows](),
+            stderr=io.StringIO() if shows == "nothing" else sys.stderr,
         )
         if isinstance(reading, TextReading) and recipe.corpus.task_kind.numeric and not learner:
             nlp.meta["fairtrain"]["reading"] = _add_margin(scratch / "model-best", data, recipe)

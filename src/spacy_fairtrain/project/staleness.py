@@ -1,0 +1,88 @@
+"""Marking the results that come from earlier data or settings, so that none passes as current."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..console import paragraph
+from ..errors import InputError
+from ..files import remove, write_text
+from ..outputs import matching
+from .records import is_current, read_record
+from .run import Run
+from .steps.base import Step, all_steps
+
+MARKER = "OUT-OF-DATE.txt"
+
+
+def mark_stale_results(run: Run) -> None:
+    """Put a note beside each result of this corpus that is out of date, and remove older notes."""
+    judge = _Judge()
+    stale: dict[Path, dict[str, str]] = {}
+    for model_run in _model_runs(run):
+        for step in all_steps().values():
+            folder = step.folder(model_run)
+            commands = stale.setdefault(folder, {})
+            if _has_results(step, folder) and judge.is_stale(step, model_run):
+                commands[step.name] = model_run.command(step.name)
+    for folder, commands in stale.items():
+        _write_marker(folder, commands)
+
+
+def has_markers(run: Run) -> bool:
+    return any(next(root.rglob(MARKER), None) for root in (run.data, run.output.parent))
+
+
+def _model_runs(run: Run) -> list[Run]:
+    """List the run for each model that has results, and is still named in the corpus file."""
+    runs = {run.model_name: run}
+    for folder in sorted(run.output.parent.glob("[!.]*")):
+        other = replace(run, model=folder.name)
+        try:
+            runs.setdefault(other.model_name, other)
+        except InputError:
+            continue
+    return list(runs.values())
+
+
+def _has_results(step: Step, folder: Path) -> bool:
+    return bool(matching(folder, step.outputs or step.workfiles))
+
+
+class _Judge:
+    """Tells whether a step is stale, and remembers it, since digesting a model takes time."""
+
+    def __init__(self) -> None:
+        self.verdicts: dict[tuple[str, Path], bool] = {}
+
+    def is_stale(self, step: Step, run: Run) -> bool:
+        key = step.name, step.folder(run)
+        if key not in self.verdicts:
+            needed = all_steps().get(step.needs or "")
+            builds_on_stale = needed is not None and self.is_stale(needed, run)
+            self.verdicts[key] = builds_on_stale or has_changed(step, run)
+        return self.verdicts[key]
+
+
+def has_changed(step: Step, run: Run) -> bool:
+    """Tell whether the data or settings have changed since a step ran, with the seed it had."""
+    record = read_record(step, step.folder(run))
+    try:
+        return not is_current(step, replace(run, **record.variables) if record else run)
+    except (InputError, OSError):  # a source, or a model's settings, have gone
+        return True
+
+
+def _write_marker(folder: Path, commands: dict[str, str]) -> None:
+    marker = folder / MARKER
+    if not commands:
+        remove(marker)
+        return
+    earlier = marker.read_text("utf-8") if marker.exists() else ""
+    lines = ["The results of these steps come from earlier data or settings. Do not cite them.", ""]
+    lines += [f"{name}: {command}" for name, command in commands.items()]
+    write_text(marker, "\n".join(lines) + "\n")
+    for name in commands:
+        if (
+            not all_steps()[name].is_skippable and f"\n{name}: " not in earlier
+        ):  # `all` renews the others
+            print(paragraph(f"The results of '{name}' in {folder} are now out of date."))

@@ -1,0 +1,245 @@
+"""The step `annotate`: running a model over a corpus, and counting with its errors allowed for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import pandas as pd
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ...annotate import messages as sentences
+from ...annotate.answers import counting_for_task, questions_to_ask, write_answers
+from ...annotate.counting import Counting
+from ...annotate.exports import check_export
+from ...annotate.exports import export as write_export
+from ...annotate.run import annotate as annotate_texts
+from ...annotate.shards import Job
+from ...console import bullets
+from ...corpus.dataframes import as_path
+from ...corpus.docbins import read_docs
+from ...corpus.fingerprint import fingerprint
+from ...corpus.texts import Texts
+from ...errors import InputError
+from ...evaluation.held_out import HeldOut, predict_examples
+from ...files import digest, digest_path, read_csv, read_json, write_frame, write_text
+from ...messages import Message
+from ...notebook_html import html_block, html_list, html_paragraph, html_table
+from ...outputs import own_folder
+from ...report.drawing import save_figure
+from ...report.figures import counts_figure
+from ...report.terminal import counts_rows, counts_text
+from ...versions import library_digest
+from .. import inputs
+from ..run import Run
+from ..staleness import has_changed
+from .base import Step, all_steps, figure_files
+from .train import Model
+
+_MOST_FAILURES_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """What a model found in a corpus, and how often, corrected for its errors."""
+
+    folder: Path
+    counts: pd.DataFrame
+    """Each label's count by group: as the model has it, and corrected, with an interval."""
+    notes: list[str]
+    """What the corrected counts rest on, and what speaks against them."""
+    _remarks: int
+    _failures: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each annotation, with its document, metadata and context."""
+        table = pd.DataFrame(read_csv(self.folder / "annotations.csv"))
+        for name in table.columns.intersection(["start", "end", "score"]):
+            table[name] = pd.to_numeric(table[name])
+        return table
+
+    def require_all_read(self) -> None:
+        """Raise an InputError that names each file that could not be read."""
+        if self._failures:
+            raise InputError("\n".join(self._failure_lines()))
+
+    def _failure_lines(self) -> list[str]:
+        opening = f"{len(self._failures)} file(s) could not be read; the others are done."
+        return [opening, *self._failures[:_MOST_FAILURES_SHOWN]]
+
+    def _closing(self) -> list[str]:
+        lines = [f"The results are in {self.folder}"]
+        if self._remarks:
+            lines.append(f"ledger.csv there has {self._remarks} remark(s) on the input.")
+        if self._failures:
+            lines.append(self._failure_lines()[0])
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            [counts_text(self.counts), bullets(self.notes), "\n".join(self._closing())]
+        )
+
+    def _repr_html_(self) -> str:
+        closing = map(html_paragraph, self._closing())
+        return html_block(html_table(*counts_rows(self.counts)), html_list(self.notes), *closing)
+
+
+def annotate(
+    model: Model,
+    source: str | Path | pd.DataFrame,
+    output: str | Path,
+    *,
+    questions: Sequence[str] | str = (),
+    export: Sequence[str] | str = (),
+    workers: int = 1,
+    scheduler: str = "",
+) -> Annotations:
+    """Run a model over unannotated texts, and count what it finds. An interrupted run resumes.
+
+    Args:
+        model: What `train` returned.
+        source: The texts, as a file, folder, glob, zip or DataFrame. "" is the corpus's `pool`.
+        output: The folder for the results: a new or empty one, or that of an earlier call.
+        questions: For qa, what to ask of every text, in place of the corpus file's list.
+        export: Also write any of "labelstudio", "brat" and "tei", for people to correct.
+        workers: The number of processes.
+        scheduler: The address of a Dask scheduler to use in their place.
+    """
+    source = as_path(source)
+    if not source and not model.settings.pool:
+        raise InputError("No texts are named.", "Add: --input PATH")
+    formats = export.replace(",", " ").split() if isinstance(export, str) else export
+    for name in formats:
+        check_export(name, model.settings.task)
+    asked = _questions(model, [questions] if isinstance(questions, str) else questions)
+    model._require_unchanged()
+    with own_folder(Path(output)) as folder:
+        return _annotate(model, source, folder, asked, formats, workers, scheduler)
+
+
+def _annotate(
+    model: Model,
+    source: str,
+    folder: Path,
+    asked: tuple[str, ...],
+    formats: Sequence[str],
+    workers: int,
+    scheduler: str,
+) -> Annotations:
+    bins = read_json(model._setup.data / "conversion.json")["bins"]
+    texts = Texts(source or model.settings.pool, model.settings, bins, is_pool=not source)
+    job, prepare_counting = _job(model, folder, asked), cache(partial(_counting, model))
+    annotated = annotate_texts(
+        texts, job, workers=workers, scheduler=scheduler, meanwhile=prepare_counting
+    )
+    print(f"{annotated.shards} shard(s), of which {annotated.reused} were done already.")
+    if asked:
+        fields = {name: None for each in annotated.documents("Reading") for name in each["meta"]}
+        documents = annotated.documents("Writing answers.csv")
+        write_answers(folder / "answers.csv", asked, list(fields), documents)
+    for name in formats:
+        if remarks := write_export(name, texts, annotated):
+            print(
+                f"{remarks} span(s) or label(s) could not be exported as they are; see "
+                f"export-{name}.csv."
+            )
+
+    counting, basis = prepare_counting()
+    counts, warnings = counting.table(annotated.documents())
+    is_random = counting.is_drawn and not source
+    assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
+    notes = list(map(str, [basis, assumption, *warnings]))
+    write_frame(folder / "counts.csv", counts)
+    write_text(folder / "counts.txt", bullets(notes) + "\n")
+    save_figure(counts_figure(counts), folder / "counts")
+    return Annotations(folder, counts, notes, texts.remarks, texts.failures)
+
+
+def _job(model: Model, folder: Path, questions: tuple[str, ...]) -> Job:
+    """Describe the work of annotating into `folder`, for any process to do a part of."""
+    path, gpu_id = model.folder / "model-best", model._setup.recipe.gpu_id
+    return Job(
+        model=path.resolve(),
+        task=model.settings.task,
+        passage_characters=model.settings.passage_characters,
+        folder=folder.resolve(),
+        gpu_id=gpu_id,
+        questions=questions,
+        key=digest(digest_path(path), gpu_id, *questions, library_digest()),
+    )
+
+
+def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
+    settings = model.settings
+    if settings.task_kind.level == "question":
+        gold = read_docs(model._setup.data / "all.spacy", Vocab())
+        return questions_to_ask(given or settings.annotate.questions, gold)
+    if given:
+        raise InputError(f"`questions` are for qa, and the task is {settings.task}.")
+    return ()
+
+
+def _counting(model: Model) -> tuple[Counting, Message]:
+    """Prepare the correction of counts, and say on which predictions it rests."""
+    if run := model._setup.run:
+        vocab = Vocab()
+        folds, basis = _held_out_predictions(run, vocab)
+    else:
+        vocab, folds = model.nlp.vocab, [predict_examples(model.nlp, model._docs("test"))]
+        basis = sentences.errors_from_test_set_alone()
+    task, gold = model.settings.task_kind, model._setup.docs("all", vocab)
+    return counting_for_task(task)(task, model.settings.groups, gold, folds), basis
+
+
+def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], Message]:
+    """Take those of cross-validation if they are up to date, and else those on the test set."""
+    crossval = run.output / "crossval"
+    has_crossval = (crossval / "metrics.json").exists()
+    if "pool" in read_json(run.data / "conversion.json"):  # only the test set speaks for the pool
+        test = HeldOut.from_disk(run.data, run.output, vocab).examples
+        return [test], sentences.errors_from_test_set_alone()
+    if has_crossval and not has_changed(all_steps()["crossval"], run):
+        count = len(read_json(crossval / "metrics.json")["folds"])
+        folders = [crossval / f"fold-{number}" for number in range(1, count + 1)]
+        folds = [HeldOut.from_disk(folder, folder, vocab).examples for folder in folders]
+        return folds, sentences.errors_from_crossval()
+    test = HeldOut.from_disk(run.data, run.output, vocab).examples
+    return [test], sentences.errors_from_test_set(crossval_is_stale=has_crossval)
+
+
+def _in_project(run: Run) -> None:
+    annotations = annotate(
+        Model.of(run),
+        run.input,
+        run.output / "annotations",
+        export=run.export,
+        workers=run.processes,
+        scheduler=run.scheduler,
+    )
+    print(f"\n{annotations}")
+    annotations.require_all_read()
+
+
+STEPS = [
+    Step(
+        name="annotate",
+        function=_in_project,
+        needs="evaluate",
+        folder=lambda run: run.output / "annotations",
+        inputs=lambda run: (
+            inputs.trained_model(run),
+            fingerprint(run.corpus, {"groups", "annotate"}),
+        ),
+        outputs=("annotations.csv",),
+        extras=(
+            *("ledger.csv", "answers.csv", "counts.csv", "counts.txt", "labelstudio.json"),
+            *figure_files("counts"),
+            *(f"export-{name}.csv" for name in ("labelstudio", "brat", "tei")),
+        ),
+        workfiles=(f"docs/{'[0-9]' * 6}.spacy", "brat", "tei"),
+        progress=(".parts/*.json",),
+    )
+]

@@ -1,0 +1,150 @@
+"""The step `evaluate`: from a model to its scores on the test set, overall and by group."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from spacy.training import Example
+
+from ...audit.result import Audit
+from ...doc_data import WEIGHT_KEY
+from ...evaluation.scoring import Evaluation, evaluate_model
+from ...files import read_json
+from ...notebook_html import html_block, html_paragraph, html_table
+from ...outputs import EVALUATION_FILES, EXTRA_TABLES, LATER_FILES, output_folder
+from ...report.advice import advice
+from ...report.facts import Facts
+from ...report.terminal import advice_text, baseline_text, rounds_rows, rounds_text
+from ...rounds.progress import progress_by_round
+from .. import inputs
+from ..run import Run
+from ..setup import Setup
+from .base import TRIAL_FILES, Step
+from .train import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """How well a model works on held-out texts, overall and by group."""
+
+    _facts: Facts
+    _evaluation: Evaluation
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """Read the results that a project's step `evaluate` wrote."""
+        facts = Setup.of(run).facts(run.output)
+        scores = {key: value for key, value in facts.scores.items() if key != "fairness"}
+        tables = {name: rows for name, rows in facts.tables.items() if name in EXTRA_TABLES}
+        mistakes = list(facts.mistakes or [])
+        return cls(facts, Evaluation(facts.audit, scores, mistakes, [], tables))
+
+    @property
+    def audit(self) -> Audit:
+        """The tables of scores and ratios, and the findings."""
+        return self._facts.audit
+
+    @property
+    def advice(self) -> str:
+        """What is best done next and, in a project, the command for it."""
+        return advice_text(advice(self._facts)[:1])
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """A row for each disagreement between the model and the annotations."""
+        return pd.DataFrame(self._evaluation.mistakes)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """For whole texts, a row for each held-out one, with its prediction and probabilities."""
+        table = pd.DataFrame(self._evaluation.tables.get("predictions.csv", []))
+        numbers = [name for name in table if name.startswith("p(")]
+        if self.audit.task_kind.numeric:
+            numbers = ["gold", "prediction", "low", "high"]
+        numbers += [WEIGHT_KEY] if WEIGHT_KEY in table else []
+        table[numbers] = table[numbers].apply(pd.to_numeric)
+        return table
+
+    def to_disk(self, folder: str | Path) -> None:
+        """Write metrics.json, the tables, errors.csv and the predictions."""
+        with output_folder(Path(folder)) as scratch:
+            self._evaluation.to_disk(scratch)
+
+    def __repr__(self) -> str:
+        text = f"{self._facts.title}\n{baseline_text(self._facts.scores)}\n{self.audit}"
+        return f"{text}\n\n{rounds_text(self._facts.rounds)}" if self._facts.rounds else text
+
+    def _repr_html_(self) -> str:
+        opening = map(html_paragraph, [self._facts.title, baseline_text(self._facts.scores)])
+        parts = [*opening, self.audit._repr_html_()]
+        if rounds := self._facts.rounds:
+            parts.append(html_table(*rounds_rows(rounds)))
+            parts.append(html_paragraph(f"{rounds['verdict']} {rounds['advice']}"))
+        return html_block(*parts)
+
+
+def evaluate(
+    model: Model,
+    *,
+    groups: Sequence[str] | None = None,
+    reference: Mapping[str, str] | None = None,
+    intersections: Sequence[Sequence[str]] | None = None,
+    positive: str | None = None,
+    matching: str | None = None,
+    epsilon: float | None = None,
+) -> Results:
+    """Score a model on its test set, overall and by group, beside a trivial baseline.
+
+    Args:
+        model: What `train` returned.
+        groups: The metadata fields to compare by, in place of those given to `convert`.
+        reference: For a field, the group to compare with. Without it, the largest.
+        intersections: Combinations of the fields to compare too.
+        positive: The one label to audit.
+        matching: "overlap" counts a span as found if it overlaps a gold span of its label.
+        epsilon: The lower edge of the band that counts as a small difference. Without it, 0.8.
+    """
+    settings = model.settings.changed(
+        groups=groups,
+        reference=reference,
+        intersections=intersections,
+        positive=positive,
+        matching=matching,
+        epsilon=epsilon,
+    )
+    unit = read_json(model._setup.data / "split.json")["unit"]
+    train, test = model._docs("train"), model._docs("test")
+    evaluation = evaluate_model(model.nlp, test, train, settings, unit)
+    if pool := read_json(model._setup.data / "conversion.json").get("pool"):
+        evaluation.scores["rounds"] = progress_by_round(
+            model.folder,
+            model._setup.data,
+            {"train": train, "dev": model._docs("dev")},
+            [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)],
+            pool,
+            replace(model._setup.recipe, corpus=settings),
+        )
+        evaluation.tables["rounds.csv"] = evaluation.scores["rounds"]["table"]
+    facts = Facts.from_evaluation(evaluation, model._setup.title, settings)
+    facts.read_origin(model.folder, model._setup.data)
+    return Results(facts, evaluation)
+
+
+STEPS = [
+    Step(
+        name="evaluate",
+        needs="train",
+        folder=lambda run: run.output,
+        inputs=lambda run: (
+            inputs.audit_settings(run),
+            inputs.digests(run.output, "model-best"),
+            inputs.digests(run.data, "test.spacy", "split.json"),
+        ),
+        outputs=EVALUATION_FILES,
+        extras=(*LATER_FILES, *EXTRA_TABLES),
+        workfiles=tuple(f"rounds/{pattern}" for pattern in TRIAL_FILES),
+        is_skippable=True,
+    )
+]

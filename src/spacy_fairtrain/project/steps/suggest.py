@@ -1,0 +1,172 @@
+"""The step `suggest`: active learning, which chooses the next batch for people to annotate."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ...components.loading import load_model
+from ...console import bullets, paragraph
+from ...corpus.rounds import read_rounds
+from ...corpus.settings import SPLITS, CorpusFile, load_corpus_file
+from ...corpus.tokens import blank_language
+from ...cutting import count_words
+from ...errors import InputError
+from ...files import read_json
+from ...messages import Message
+from ...report.terminal import pool_remarks
+from ...rounds import messages as sentences
+from ...rounds.batch import Item, next_folder, numbered, require_enough_labels, write_batch
+from ...rounds.doubt import gives_probabilities
+from ...rounds.names import NameList, read_names
+from ...rounds.planning import Knowledge, plan_round
+from ...spacy_internals import remember_more_words
+from ..cache import require
+from ..records import is_current
+from ..run import Run
+from .base import Step, chain_to, or_with_a_run, printing
+from .convert import convert
+from .split import split
+from .train import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """A batch to annotate. Printed, it says what it holds and what to do with it."""
+
+    folder: Path | None
+    """None where a review has found nothing to offer."""
+    table: pd.DataFrame
+    """A row for each passage or, of a review, for each annotation, the most suspect first."""
+    _paragraphs: list[str]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(filter(None, self._paragraphs))
+
+
+def _in_project(run: Run) -> Batch:
+    corpus = _with_a_pool(run.corpus)
+    known = Knowledge(rounds=read_rounds(corpus))
+    if corpus.source:
+        require("split", run)
+        known.sets = {name: run.docs(name) for name in SPLITS}
+    known.label_counts = label_counts(run.data)
+    if (model := run.output / "model-best").is_dir():
+        known.model = load_model(model, gpu_id=run.gpu_id, cache=run.recipe.cache)
+    return _suggest(corpus, known, run, run.words, run.focus, run.seed)
+
+
+@or_with_a_run(_in_project)
+def suggest(
+    corpus_file: str | Path,
+    *,
+    model: Model | None = None,
+    words: int = 5000,
+    focus: str = "",
+    seed: int = 0,
+) -> Batch:
+    """Choose the pool's next passages to annotate, and write them as a batch.
+
+    Args:
+        corpus_file: A corpus file with a `pool`. The batch goes to rounds/ under its name.
+        model: What `train` returned for the rounds so far. It chooses passages and suggests labels.
+        words: The size of the batch.
+        focus: "training", "test", or one group's test passages, as in "gender=female".
+        seed: Decides the draw and, without a model, the split of any `source`.
+    """
+    corpus = _with_a_pool(load_corpus_file(Path(corpus_file)))
+    known = Knowledge(rounds=read_rounds(corpus))
+    if model:
+        known.model, known.label_counts = model.nlp, label_counts(model._setup.data)
+        known.sets = {name: model._docs(name) for name in SPLITS if corpus.source}
+    elif corpus.source:
+        converted = convert(corpus_file=corpus_file)
+        sets = split(converted, seed=seed)
+        known.label_counts = dict(converted._conversion.summary["labels"])
+        known.sets = {name: sets._docs(name) for name in SPLITS}
+    return _suggest(corpus, known, None, words, focus, seed)
+
+
+def _with_a_pool(corpus: CorpusFile) -> CorpusFile:
+    task = corpus.task_kind
+    if not task.has_rounds or task.pairs:
+        what = f"{task.name} on pairs" if task.pairs else task.name
+        raise InputError(f"`suggest` is for spans and classes of single texts, and not for {what}.")
+    if not corpus.pool:
+        remedy = "Name your unannotated texts as `pool` in the corpus file."
+        raise InputError("This corpus has no pool to choose from.", remedy)
+    return corpus
+
+
+def _suggest(
+    corpus: CorpusFile, known: Knowledge, run: Run | None, words: int, focus: str, seed: int
+) -> Batch:
+    task, labels = corpus.task_kind, labels_to_offer(corpus, known.label_counts)
+    if known.model:
+        remember_more_words(known.model)
+    elif corpus.rounds.names:
+        names = read_names(corpus.rounds.names, labels)
+        nlp = blank_language(corpus.lang, corpus.tokens)
+        known.names = NameList(names, nlp, corpus.person_labels)
+        labels = labels or sorted(set(names.values()))
+    require_enough_labels(labels, task)
+    folder = next_folder(corpus, known.rounds)
+    plan = plan_round(corpus, known, folder, words=words, focus=focus, seed=seed)
+    steps = write_batch(folder, plan.items, task, labels, after_annotating(run), design=plan.design)
+    notes = [*plan.notes, *pool_remarks(plan.census), *_notes_on_knowledge(corpus, known, run)]
+    passages = [item.passage.model_dump(exclude={"document_key"}) for item in plan.items]
+    opening = _contents(int(folder.name), plan.items, known)
+    return Batch(folder, pd.DataFrame(passages), [opening, bullets(notes), numbered(steps)])
+
+
+def after_annotating(run: Run | None) -> str:
+    return run.command("all") if run else "api.convert, api.split and api.train"
+
+
+def label_counts(data: Path) -> dict[str, int]:
+    summary = data / "conversion.json"
+    return dict(read_json(summary)["labels"]) if summary.exists() else {}
+
+
+def labels_to_offer(corpus: CorpusFile, in_the_data: Iterable[str]) -> list[str]:
+    """List the labels of the corpus file, as `labels` renames them, and any others in the data."""
+    named = [corpus.labels.get(label, label) for label in corpus.rounds.labels]
+    return list(dict.fromkeys(filter(None, [*named, *sorted(in_the_data)])))
+
+
+def _notes_on_knowledge(corpus: CorpusFile, known: Knowledge, run: Run | None) -> list[Message]:
+    notes: list[Message] = []
+    if open_rounds := [each.number for each in known.rounds if not each.answer_files()]:
+        notes.append(sentences.rounds_without_answer(open_rounds))
+    has_annotations = corpus.source or len(open_rounds) < len(known.rounds)
+    if run and has_annotations and not all(is_current(step, run) for step in chain_to("train")):
+        notes.append(sentences.model_lags_behind(run.command("all")))
+    if known.model and not gives_probabilities(known.model, corpus.task_kind):
+        notes.append(sentences.model_gives_no_probabilities())
+    return notes
+
+
+def _contents(number: int, items: Sequence[Item], known: Knowledge) -> str:
+    passages, words = Counter[str](), Counter[str]()
+    for item in items:
+        passages[item.passage.role] += 1
+        words[item.passage.role] += count_words(item.passage.text)
+    chosen = "spread over the pool"
+    if known.model:
+        chosen = "chosen by the model's doubt, and carry its suggestions"
+    elif known.names:
+        chosen = "spread over the pool, and carry suggestions from the list of names"
+    lines = [f"Round {number} has {len(items):,} passages with {words.total():,} words."]
+    if passages["train"]:
+        lines.append(f"{passages['train']:,} are for training. They were {chosen}.")
+    if passages["test"]:
+        lines.append(
+            f"{passages['test']:,} are for testing. They were drawn at random, and carry no "
+            "suggestion."
+        )
+    return paragraph(" ".join(lines))
+
+
+STEPS = [Step(name="suggest", function=printing(_in_project))]

@@ -1,0 +1,156 @@
+"""The step `train`: from the train and dev sets to a saved model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...components.loading import load_model
+from ...console import paragraph
+from ...corpus.settings import CorpusFile, Training, validated
+from ...errors import InputError
+from ...files import digest_path, read_json
+from ...notebook_html import html_block, html_paragraph
+from ...outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, discard_written, own_folder
+from ...training.recipe import Recipe
+from ...training.train import train_model
+from .. import inputs
+from ..run import Run
+from ..setup import Setup
+from .base import MODEL_FILES, Step
+from .split import Sets
+
+
+@dataclass(eq=False)
+class Model:
+    """A trained model in its folder, and the sets that belong to it."""
+
+    folder: Path
+    _setup: Setup
+    _stamp: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._summary = read_json(self.folder / "training.json")
+        self._stamp = self._current_stamp()
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """Take the model that a project's step `train` wrote."""
+        return cls(run.output, Setup.of(run))
+
+    @property
+    def settings(self) -> CorpusFile:
+        """The settings of its corpus."""
+        return self._setup.corpus
+
+    @cached_property
+    def nlp(self) -> Language:
+        """The spaCy pipeline, which `spacy.load` also reads from the folder's model-best."""
+        self._require_unchanged()
+        return load_model(self.folder / "model-best", gpu_id=self._setup.recipe.gpu_id)
+
+    def _docs(self, name: str) -> list[Doc]:
+        self._require_unchanged()
+        return self._setup.docs(name, self.nlp.vocab)
+
+    def _current_stamp(self) -> list[str]:
+        return [
+            digest_path(self.folder / "training.json"),
+            digest_path(self._setup.data / "test.spacy"),
+        ]
+
+    def _require_unchanged(self) -> None:
+        """Refuse to mix this model with the files of one that was trained in its place."""
+        if self._stamp != self._current_stamp():
+            raise InputError(
+                "Another model has been trained in this folder since.",
+                "Use the newer model, or give each its own folder.",
+                file=self.folder,
+            )
+
+    def _sentences(self) -> list[str]:
+        summary = self._summary
+        return [
+            f"Its dev {summary['score_name']} is {summary['dev_score']:.3f}. "
+            f"{summary['diagnosis']['text']}",
+            f"The model is {self.folder / 'model-best'}",
+        ]
+
+    def __repr__(self) -> str:
+        score, place = self._sentences()
+        return f"{self._setup.title}\n{paragraph(score)}\n{place}"
+
+    def _repr_html_(self) -> str:
+        return html_block(*map(html_paragraph, [self._setup.title, *self._sentences()]))
+
+
+def train(
+    sets: Sets,
+    output: str | Path,
+    *,
+    model: str = "default",
+    seed: int = 0,
+    gpu_id: int = -1,
+    encoder: str | None = None,
+    epochs: float | None = None,
+    learner: str | None = None,
+    select: str | None = None,
+    representation: str | None = None,
+    mask_names: bool | None = None,
+    oversample: Sequence[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    verbose: bool = True,
+) -> Model:
+    """Train a model, and keep the step that does best on dev. The test set plays no part.
+
+    Args:
+        sets: What `split` returned.
+        output: The model's folder: a new or empty one, or that of an earlier model.
+        model: "cnn", "linear", "frozen", "transformer", or a name under the key `models`.
+        seed: Decides the random start and the order of the texts.
+        gpu_id: The GPU's number, or -1 for the CPU.
+        encoder: The pretrained encoder of "frozen" or "transformer", as a name or a folder.
+        epochs: How often to go through the training set. Without it, the size decides.
+        learner: For a model that is fitted in one step: "logistic", "svm", "forest" or "mlp".
+        select: Keep the step with the best "score", "dev_loss" or "worst_group".
+        representation: For "linear": "tfidf", "counts", or "frequent_words" as in stylometry.
+        mask_names: For whole texts, hide proper names from the model.
+        oversample: "labels" or metadata fields, whose rare values are repeated in training.
+        overrides: Settings of the spaCy config, by their dotted names.
+        verbose: Print the losses and the dev score at each evaluation.
+    """
+    keys = {"encoder": encoder, "epochs": epochs, "learner": learner, "select": select}
+    keys |= {"representation": representation, "mask_names": mask_names}
+    extra = validated(Training, keys | {"oversample": oversample, "overrides": overrides})
+    folder, corpus = Path(output), sets.settings
+    setup = Setup.within(folder, corpus, model=model, seed=seed, gpu_id=gpu_id, extra=extra)
+    with own_folder(folder):
+        if isinstance(sets._parts, Path):  # a project's, whose configs and cache count
+            recipe = Recipe(corpus=corpus, settings=setup.recipe.settings, seed=seed, gpu_id=gpu_id)
+            setup = Setup(setup.model_name, recipe, sets._parts)
+        else:
+            sets._store(setup.data)
+        print(f"Training the model {setup.model_name} for {corpus.task}.", flush=True)
+        train_model(setup.recipe, setup.data, folder, shows="log" if verbose else "progress")
+    discard_written(folder, [*SCORE_FILES, *REPORT_FILES, *FIGURE_FILES])
+    return Model(folder, setup)
+
+
+STEPS = [
+    Step(
+        name="train",
+        needs="split",
+        folder=lambda run: run.output,
+        inputs=inputs.trained_on,
+        outputs=MODEL_FILES,
+        extras=("features.csv",),
+        workfiles=("model-last",),
+        outdates=("evaluate", "report"),
+        is_skippable=True,
+        summary=lambda run: f"The model is {run.output / 'model-best'}",
+    )
+]

@@ -1,1 +1,0 @@
-"""The steps as functions, with results that show themselves. api.py hands them out."""

@@ -35,7 +35,8 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(autouse=True, scope="session")
 def subprocesses_without_torch():
-    with mock.patch.dict(os.environ, PYTHONPATH=str(ROOT / "tests" / "without_torch")):
+    paths = [str(ROOT / "tests" / "without_torch"), os.environ.get("PYTHONPATH")]
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(filter(None, paths))):
         yield
 
 

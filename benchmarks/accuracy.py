@@ -21,6 +21,7 @@ from spacy_fairtrain.corpus.fetch import fetch
 from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
 from spacy_fairtrain.corpus.splitting import split_corpus
 from spacy_fairtrain.evaluation.held_out import predict_examples
+from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.training.train import train_model
 
@@ -53,7 +54,9 @@ def prepare(name, trial=None):
 
 
 def score_on_test_set(nlp, name, task):
-    examples = predict_examples(nlp, read_docs(FOLDER / name / "test.spacy", nlp.vocab))
+    examples = predict_examples(
+        Pipeline(nlp, task), read_docs(FOLDER / name / "test.spacy", nlp.vocab)
+    )
     return 100 * task.spacy_scores(examples)[task.score_key]
 
 

@@ -29,6 +29,7 @@ from spacy_fairtrain import api, read_corpus
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.settings import load_corpus_file
 from spacy_fairtrain.evaluation.held_out import predict_examples
+from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.project.scaffold import init_project
 
 FOLDER = (WORK / "books").resolve()
@@ -145,7 +146,10 @@ def peer(*files):
             sets, task = api.split(corpus, seed=seed), settings.task_kind
             with contextlib.redirect_stdout(sys.stderr):
                 model = api.train(sets, FOLDER / "peer", seed=seed)
-            ours = [task.labels(each.predicted) for each in predict_examples(model.nlp, sets.test)]
+            ours = [
+                task.labels(each.predicted)
+                for each in predict_examples(Pipeline(model.nlp, task), sets.test)
+            ]
             gold = [task.labels(doc) for doc in sets.test]
             theirs = peer_labels(sets, whole_texts)
             results.append([micro_and_macro(gold, predicted) for predicted in (ours, theirs)])

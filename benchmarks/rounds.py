@@ -26,6 +26,7 @@ from spacy_fairtrain.corpus.splitting import split_corpus
 from spacy_fairtrain.cutting import count_words
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.evaluation.scoring import scores_of
+from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.project.run import Run
 from spacy_fairtrain.project.runner import run_script
 from spacy_fairtrain.project.scaffold import init_project
@@ -119,7 +120,8 @@ class Project:
     def f_score(self, docs):
         with contextlib.chdir(self.root):
             nlp = load_model(self.run.output / "model-best", cache=self.run.recipe.cache)
-            return 100 * scores_of(predict_examples(nlp, docs), self.run.corpus).score().value
+            examples = predict_examples(Pipeline(nlp, self.run.corpus.task_kind), docs)
+            return 100 * scores_of(examples, self.run.corpus).score().value
 
     def set_aside(self):
         """All the gold of the units that are for testing."""
@@ -189,7 +191,9 @@ def coverage(gold, seeds):
                 project.do("convert", "split")
             with contextlib.chdir(project.root):
                 nlp = load_model(project.run.output / "model-best", cache=project.run.recipe.cache)
-                examples = predict_examples(nlp, project.run.docs("test", nlp.vocab))
+                examples = predict_examples(
+                    Pipeline(nlp, project.run.corpus.task_kind), project.run.docs("test", nlp.vocab)
+                )
                 value, low, high = (
                     100 * x for x in scores_of(examples, project.run.corpus).score()
                 )

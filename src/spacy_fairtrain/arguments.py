@@ -190,23 +190,22 @@ def _add_corpus(parser: ArgumentParser, title: str) -> _Add:
 
 def check_audit(args: Namespace) -> None:
     """Refuse an audit that lacks something, or has an option that would be ignored."""
-    if not (args.predicted or args.model) or not (args.task or (args.gold and not args.model)):
+    if not (args.predicted or args.model) or not (args.task or args.gold):
         raise InputError(
-            "Give --gold and --predicted for a table, or --task with --predicted or --model for "
-            "a corpus."
+            "Give --predicted or --model, with --gold for a table or --task for a corpus."
         )
     task = get_task(args.task or "textcat")
     is_spans, is_written = task.level == "span", not task.is_trainable
     has_classes = task.has_labels and not task.numeric
     # Each option, whether it applies, and what it is for.
     rules = [
-        (
-            "gold",
-            task.level == "text" and (is_written or not args.model),
-            "a table of predicted classes, numbers or texts; a corpus has --label",
-        ),
+        ("gold", task.level == "text", "a table of classes, numbers or texts"),
         ("label", not args.gold, "a corpus, in the place of --gold"),
-        ("probability", args.gold and len(args.predicted) == 1, "a table with one --predicted"),
+        (
+            "probability",
+            args.gold and len(args.predicted) == 1 and not args.model,
+            "a table with one --predicted",
+        ),
         ("metric", len(args.predicted + args.model) > 1, "comparing several systems"),
         ("labels", is_spans, "spans; for classes, there is --positive"),
         ("positive", has_classes, "tasks with labels"),

@@ -8,9 +8,9 @@ import spacy
 from helpers import sample_rows, small_cnn
 from spacy.tokens import Doc
 
-from spacy_fairtrain.annotate import entities
-from spacy_fairtrain.annotate.entities import is_plain_recogniser, recognise
 from spacy_fairtrain.components.loading import load_model
+from spacy_fairtrain.predictors import entities
+from spacy_fairtrain.predictors.entities import is_plain_recogniser, recognise
 
 TOK2VEC = {"width": 16, "depth": 1, "embed_size": 100}
 

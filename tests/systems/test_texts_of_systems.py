@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from spacy_fairtrain import InputError
 from spacy_fairtrain.cli import main
-from spacy_fairtrain.systems.comparison import compare_systems
+from spacy_fairtrain.evaluation.comparison import compare_systems
 from spacy_fairtrain.systems.request import name_systems
 
 rng = random.Random(0)
@@ -167,7 +167,7 @@ def test_systems_get_short_names_that_differ(tmp_path):
         ("--gold=label --predicted=id --layer=2", "--layer is for a corpus"),
         ("--gold=label --predicted=id --predicted-field=x", "are for a file, not a column"),
         ("--gold=label --gold=id --predicted=id", "needs one gold column"),
-        ("--predicted=id", "Give --gold and --predicted for a table"),
+        ("--predicted=id", "with --gold for a table"),
     ],
 )
 def test_an_option_is_applied_or_refused(tmp_path, options, message):

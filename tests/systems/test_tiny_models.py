@@ -9,8 +9,9 @@ from auditing import audited, scored, strict_counts, write
 from helpers import sample_rows
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.systems.output import Output
-from spacy_fairtrain.systems.pretrained import generate
+from spacy_fairtrain.corpus.records import Record
+from spacy_fairtrain.predictors.hugging_face import HuggingFace
+from spacy_fairtrain.tasks import get_task
 
 transformers = pytest.importorskip("transformers")
 torch = pytest.importorskip("torch")
@@ -131,9 +132,11 @@ def test_a_writer_gives_the_text_of_transformers_and_drops_no_input_unasked(tmp_
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
     written = model.generate(**tokenizer("a", return_tensors="pt"), max_new_tokens=80)
     expected = tokenizer.batch_decode(written, skip_special_tokens=True)
-    assert generate(str(tmp_path), ["a"], Output("m", [])) == expected != [""]
+    model = HuggingFace(str(tmp_path), get_task("generation"))
+    short, long = Record("", "a", ""), Record("", "a " * 99, "")
+    assert [each.annotations[0].quote for each in model.predict([short])] == expected != [""]
     with pytest.raises(InputError, match="1 of 2 text.*80 wordpieces.*--truncate"):
-        generate(str(tmp_path), ["a", "a " * 99], Output("m", []))
-    output = Output("m", [])
-    generate(str(tmp_path), ["a " * 99], output, truncate=True)
-    assert "only the first 80 wordpieces" in output.notes[0].text
+        model.predict([short, long])
+    model.truncate = True
+    model.predict([long])
+    assert "inputs_cut_short" in [note.code for note in model.notes]

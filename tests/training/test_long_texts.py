@@ -18,6 +18,8 @@ from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.errors import InputError
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.files import read_csv
+from spacy_fairtrain.predictors.pipeline import Pipeline
+from spacy_fairtrain.tasks import get_task
 
 FILLER = ["the", "a", "of", "and", "she", "he", "went", "saw", "old", "day", "room", "letter"]
 TASKS = ["textcat", "textcat_multilabel", "regression"]
@@ -101,7 +103,11 @@ def test_a_test_passage_is_cut_where_annotate_would_cut_it(tmp_path):
     gold = convert(CorpusFile(source=str(path), task="ner", passage_characters=40)).docs
     nlp = spacy.blank("xx")
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "WORK", "pattern": title}])
-    examples = [each for each in predict_examples(nlp, gold) if each.reference.ents]
+    examples = [
+        each
+        for each in predict_examples(Pipeline(nlp, get_task("ner")), gold)
+        if each.reference.ents
+    ]
     assert [len(example.predicted.ents) for example in examples] == [0, 1]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import exprel, stdtrit
 
+from ..audit.counts import effective_weights
 from ..audit.intervals import Array, Sample, estimate
 
 _UNSEEN_ERRORS = 4
@@ -21,6 +22,16 @@ class Errors:
     """The gold count less the predicted."""
     noise: float
     """The variance of the total shortfall if errors were independent: their number."""
+
+    @classmethod
+    def by_unit(
+        cls, units: Array, weights: Array, sizes: Array | int, shortfalls: Array, noise: Array
+    ) -> "Errors":
+        """Sum the errors of single texts, each with its sampling weight."""
+        unit = np.unique(units, return_inverse=True)[1]
+        weights = effective_weights(weights, np.zeros_like(unit))
+        sizes, shortfalls = (np.bincount(unit, each * weights) for each in (sizes, shortfalls))
+        return cls(sizes, shortfalls, float(noise @ weights**2))
 
 
 class Corrected(NamedTuple):

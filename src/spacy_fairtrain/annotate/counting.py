@@ -10,7 +10,6 @@ import pandas as pd
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..audit.counts import effective_weights
 from ..audit.intervals import Array
 from ..bins import MISSING, group_order
 from ..corpus.units import document_key
@@ -130,13 +129,8 @@ class Counting:
         no_errors = CountErrors(self.sizes * 0, self.sizes * 0, known=self.errs_on_any_label)
         shortfall, noise, known = self.errors.get(label, no_errors)
         chosen = chosen & known & (self.sizes > 0)
-        unit = np.unique(self.units[chosen], return_inverse=True)[1]
-        weights = effective_weights(self.weights[chosen], np.zeros_like(unit))
-        return Errors(
-            np.bincount(unit, self.sizes[chosen] * weights),
-            np.bincount(unit, shortfall[chosen] * weights),
-            float(noise[chosen] @ weights**2),
-        )
+        columns = (self.units, self.weights, self.sizes, shortfall, noise)
+        return Errors.by_unit(*(column[chosen] for column in columns))
 
     def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
         """Return the counts, and the warnings that go with them."""

@@ -9,15 +9,14 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..components.loading import blank_docs, load_model, predict
+from ..components.loading import load_model
 from ..corpus.docbins import write_docs
 from ..corpus.records import Annotation, Record
 from ..corpus.units import text_key
-from ..cutting import cut_text
 from ..files import digest, digest_path, read_json, write_json
+from ..predictors.pipeline import Pipeline
 from ..spacy_internals import remember_more_words
 from ..tasks import Task, get_task
-from .entities import is_plain_recogniser, recognise
 
 CONTEXT = 60
 # A model's vocabulary grows with every new form that it reads, and OCR never runs out of them.
@@ -74,31 +73,18 @@ class Shard:
         """Annotate the texts and write both files. Returns the characters and seconds it took."""
         job = self.job
         documents = [_describe(record) for record in self.records]
-        pieces = [
-            (n, *piece) for n, record in enumerate(self.records) for piece in self._cut(record)
-        ]
-        asked = {"questions": list(job.questions)} if job.questions else {}
-        texts = (
-            (
-                self.records[n].text[start:end],
-                {"id": self.records[n].id, "offset": start, "meta": self.records[n].meta, **asked},
-            )
-            for n, start, end in pieces
-        )
-
-        nlp = _model(job)
+        task = get_task(job.task)
+        predictor = Pipeline(_model(job), task, job.passage_characters, job.questions)
         started = time.monotonic()
-        quick = is_plain_recogniser(nlp)
-        docs = recognise(nlp, blank_docs(nlp, texts)) if quick else predict(nlp, texts, 48)
 
         def annotated() -> Iterator[Doc]:
-            for (n, start, _), doc in zip(pieces, docs, strict=True):
-                documents[n]["words"] += doc.user_data.get("book", {}).get("words", len(doc))
-                documents[n]["found"] += _annotation_rows(
-                    doc, get_task(job.task), start, self.records[n].text
-                )
-                doc.user_data["unchecked"] = True
-                yield doc
+            predictions = predictor.predict(self.records)
+            for record, document, found in zip(self.records, documents, predictions, strict=True):
+                document["found"] = _annotation_rows(found.annotations, task, record.text)
+                for doc in found.as_docs(record, task):
+                    document["words"] += doc.user_data.get("book", {}).get("words", len(doc))
+                    doc.user_data["unchecked"] = True
+                    yield doc
 
         write_docs(job.docbin(self.number), annotated())
         write_json(
@@ -111,11 +97,6 @@ class Shard:
             plain=True,
         )
         return self.characters, time.monotonic() - started
-
-    def _cut(self, record: Record) -> list[tuple[int, int]]:
-        if get_task(self.job.task).keeps_texts_whole:
-            return [(0, len(record.text))]
-        return list(cut_text(record.text, self.job.passage_characters, (), record.sentence_starts))
 
 
 def _model(job: Job) -> Language:
@@ -143,20 +124,20 @@ def _describe(record: Record) -> dict[str, Any]:
     return facts | {"sample": record.text[middle : middle + 1000], "words": 0, "found": []}
 
 
-def _annotation_rows(doc: Doc, task: Task, offset: int, text: str) -> list[list[Any]]:
-    """List each annotation's label, start, end, words, context and score, in the whole `text`."""
+def _annotation_rows(annotations: list[Annotation], task: Task, text: str) -> list[list[Any]]:
+    """List each annotation's label, start, end, words, context and score."""
     if task.level == "text":
-        annotations = task.annotations(doc) or [Annotation("")]
+        annotations = annotations or [Annotation("")]
         opening = text[: 4 * CONTEXT]
         return [[each.label, None, None, "", opening, _rounded(each.score)] for each in annotations]
     rows = []
-    for annotation in task.annotations(doc):
+    for annotation in annotations:
         if annotation.start < 0:  # a question with no answer
             rows.append([annotation.label, None, None, "", "", _rounded(annotation.score)])
             continue
-        words = text[offset + annotation.start : offset + annotation.end]
+        words = text[annotation.start : annotation.end]
         if trimmed := words.strip():
-            start = offset + annotation.start + len(words) - len(words.lstrip())
+            start = annotation.start + len(words) - len(words.lstrip())
             end = start + len(trimmed)
             context = text[max(0, start - CONTEXT) : end + CONTEXT]
             rows.append(

@@ -87,7 +87,7 @@ def _moderated(
     binomial = alone.value * (1 - alone.value)
     size = alone.denominator / (1 + (own.unit_size - 1) * correlation)
     size = np.where(binomial > 0, np.fmin(size, binomial / own.variance), size)
-    is_pooled = alone.proportion & (own.unit_size > 1)
+    is_pooled = alone.proportion & (own.unit_size > 1 + 1e-9)  # rounding must not decide
     return replace(
         alone,
         size=np.where(is_pooled, size, alone.size),

@@ -1,30 +1,33 @@
 """Two sets of predictions on the same units: the score of each, and the paired difference."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from ..errors import InputError
 from ..metrics import ALL, METRICS
 from ..tasks import Task
-from ..tasks.counts import Block
+from ..tasks.counts import Block, block_with
 from ..values import find_name
 from .allowance import level_for
 from .averages import label_means
 from .borrowing import estimate_together
-from .counts import Cells, errors_by_item
+from .counts import Cells, Items, errors_by_item
 from .examples import metadata_column, units_of
-from .groups import Options, make_groups, whole
+from .groups import Coded, Options, make_groups, whole
 from .intervals import Array, Rates, Sample, compare
 from .pairing import NO_NOISE, Noise, paired_noise
 
 if TYPE_CHECKING:
+    from spacy.tokens import Doc
     from spacy.training import Example
 
 Key = tuple[str, str]
 """An attribute and one of its groups."""
+_MEANS_OF_LABELS = ("macro_f1", "balanced_accuracy")
 
 
 def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
@@ -74,34 +77,13 @@ class Scores:
         unit: str | None = None,
         block: Block | None = None,
         positive: str | None = None,
-    ) -> Self:
+    ) -> "Scores":
         """Score the headline rate of the label `positive` or of all, or the rate in `block`."""
         if block is None:
             blocks = task.count(examples).blocks
             block = _label_block(blocks, positive)._replace(metrics=[task.headline_metric])
         docs = [example.reference for example in examples]
-        items, _ = units_of(docs, unit, [])
-        columns = {name: metadata_column(docs, name) for name in groups}
-        attributes = make_groups(columns, None, Options(max_groups=len(docs)), [])
-        scores = cls({}, block.metrics[0])
-        for name, attribute in {ALL: whole(len(docs)), **attributes}.items():
-            by_group = Cells(items, attribute.codes, len(attribute.names)).samples(block)
-            errors = errors_by_item(block) * items.counted(attribute.codes)
-            for number, group in enumerate(attribute.names):
-                scores.samples[name, group] = by_group[number]
-                scores.errors[name, group] = errors[attribute.codes == number]
-        return scores
-
-    @classmethod
-    def balanced(cls, examples: Sequence["Example"], task: Task, rare: Collection[str]) -> Self:
-        """Score the balanced accuracy, of all texts alone."""
-        items, _ = units_of([example.reference for example in examples], None, [])
-        cells, blocks = (
-            Cells(items, np.zeros(len(examples), dtype=int), 1),
-            task.count(examples).blocks,
-        )
-        _, means = label_means(blocks, list(map(cells.samples, blocks)), [0], task, rare)
-        return cls({(ALL, ALL): means["balanced_accuracy"][0]}, "balanced_accuracy")
+        return Tallied.of(docs, task, [block], groups, unit=unit).scores(block.metrics[0])
 
     @property
     def sign(self) -> int:
@@ -165,3 +147,52 @@ class Scores:
             if rate.units[0] > 1 and rate.denominator[0] >= smallest
         ]
         return sorted(large, key=lambda key: self.sign * rates[key].value[0])
+
+
+@dataclass(frozen=True)
+class Tallied:
+    """One system's counts. Its items are single texts or passages, in the gold's order."""
+
+    task: Task
+    blocks: list[Block]
+    """The first is of the label that is audited."""
+    items: Items
+    attributes: Mapping[str, Coded]
+
+    @classmethod
+    def of(
+        cls,
+        gold: Sequence["Doc"],
+        task: Task,
+        blocks: list[Block],
+        groups: Sequence[str] = (),
+        *,
+        unit: str | None = None,
+        intersections: Sequence[Sequence[str]] = (),
+    ) -> Self:
+        columns = {name: metadata_column(gold, name) for name in groups}
+        options = Options(intersections=intersections, max_groups=len(gold))
+        attributes = make_groups(columns, None, options, [])
+        return cls(task, blocks, units_of(gold, unit, [])[0], attributes)
+
+    def scores(self, metric: str, rare: Collection[str] = ()) -> Scores:
+        """Score by any metric. The means over labels leave out the `rare` ones."""
+        scores = Scores({}, metric)
+        for name, column in {ALL: whole(len(self.items.weights)), **self.attributes}.items():
+            cells = Cells(self.items, column.codes, len(column.names))
+            if metric in _MEANS_OF_LABELS and self.task.has_macro_average:
+                compared = np.flatnonzero(np.diff(cells.edges) > (name != ALL)).tolist()
+                samples = list(map(cells.samples, self.blocks))
+                means = label_means(self.blocks, samples, compared, self.task, rare)[1][metric]
+                scores.samples.update({(name, column.names[n]): means[n] for n in means})
+                continue
+            block = block_with([b for b in self.blocks if b.label == self.blocks[0].label], metric)
+            errors = errors_by_item(block) * self.items.counted(column.codes)
+            for code, sample in enumerate(cells.samples(block)):
+                scores.samples[name, column.names[code]] = sample
+                if METRICS[metric].is_counted:
+                    scores.errors[name, column.names[code]] = errors[column.codes == code]
+        if (ALL, ALL) not in scores.samples:
+            problem = f"{metric} needs two classes and two units."
+            raise InputError(problem, "Choose another --metric.")
+        return scores

@@ -1,9 +1,10 @@
-"""The unit of an audit from Python, where none is named."""
+"""The unit of an audit, where none is named."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from ..messages import Message
 from ..unit_fields import unit_fields
+from ..unit_names import same_names
 from ..values import find_name, spelling_key
 from . import messages as auditing
 from .groups import Coded
@@ -22,12 +23,25 @@ def settle_unit(
 
     `taken` are the groups and labels, which cannot be the unit too.
     """
-    names, used = list(fields), list(taken)
+    names = list(fields)
     if unit:
         return None if spelling_key(unit) == "none" and unit not in names else unit
-    for name in filter(None, [find_name("unit", names), *unit_fields(names)]):
-        sizes = [size for value, size in column(name).counts().items() if value.strip()]
-        if not find_name(name, used) and _FEWEST_UNITS <= len(sizes) < sum(sizes):
-            notes.append(auditing.unit_chosen(name))
+    if name := default_unit({name: column(name).counts() for name in possible_units(names, taken)}):
+        notes.append(auditing.unit_chosen(name))
+    return name
+
+
+def possible_units(fields: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """List the fields that may serve: the `unit` that a project stored, an author, a volume."""
+    names, used = list(fields), list(taken)
+    found = filter(None, [find_name("unit", names), *unit_fields(names)])
+    return [name for name in found if not find_name(name, used)]
+
+
+def default_unit(values: Mapping[str, Mapping[str, int]]) -> str | None:
+    """Choose among the possible units, given the number of texts with each of their values."""
+    for name, counts in values.items():
+        filled = {value: count for value, count in counts.items() if value.strip()}
+        if _FEWEST_UNITS <= len(set(same_names(filled).values())) < sum(filled.values()):
             return name
     return None

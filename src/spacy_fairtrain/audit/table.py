@@ -201,7 +201,7 @@ def count_table(
         counts, decisions = _count_classes(truth, guess, sizes, kind, options, notes)
         if probability:
             counts.forecasts = _forecasts(
-                frame, probability, decisions, merged.item_of_row, options
+                frame, probability, decisions, merged.item_of_row, kind, options
             )
     columns = {name: column.take(merged.first_rows) for name, column in columns.items()}
     unit_names = unit_names and unit_names.take(merged.first_rows)
@@ -300,6 +300,7 @@ def _forecasts(
     probability: str | Mapping[str, str],
     decisions: _Decisions,
     item_of_row: Array,
+    task: Task,
     options: Options,
 ) -> list[Forecasts]:
     """Pair each column of probabilities with whether they came true."""
@@ -310,9 +311,17 @@ def _forecasts(
         return Forecasts(label, np.arange(len(frame)), values, came_true[item_of_row])
 
     has, given = decisions
+    is_right = np.all([has[label] == given[label] for label in has], axis=0)
     if isinstance(probability, str) and options.positive is None:
-        is_right = np.all([has[label] == given[label] for label in has], axis=0)
         return [forecast(ALL, probability, is_right)]
     columns = {options.positive: probability} if isinstance(probability, str) else probability
     labelled = {find_label(wanted, list(has)): column for wanted, column in columns.items()}
-    return [forecast(label, column, has[label]) for label, column in labelled.items()]
+    each = [forecast(label, column, has[label]) for label, column in labelled.items()]
+    if options.positive is not None:
+        return [one for one in each if one.label == find_label(options.positive, list(has))]
+    if labelled.keys() < has.keys() - {NO_LABEL}:
+        return each
+    rows, values, came_true = (np.array([one[n] for one in each]) for n in (1, 2, 3))
+    if task.exclusive:
+        return [Forecasts(ALL, rows[0], values.max(axis=0), is_right[item_of_row]), *each]
+    return [Forecasts(ALL, rows.T.ravel(), values.T.ravel(), came_true.T.ravel()), *each]

@@ -54,10 +54,6 @@ def load_model(name: str | Path, *, gpu_id: int = -1, cache: Path | None = None)
     return use_fast_matrices(nlp)
 
 
-def blank_docs(nlp: Language, texts: Iterable[TextWithData]) -> Iterator[Doc]:
-    return (blank_doc(nlp, text, data) for text, data in texts)
-
-
 def predict(
     nlp: Language, texts: Iterable[TextWithData], batch_size: int | None = None
 ) -> Iterator[Doc]:
@@ -72,7 +68,7 @@ def predict(
         texts = starmap(reading.sampled, texts)
     else:
         reading = PassageReading()
-    parts = divided(nlp, reading, blank_docs(nlp, texts))
+    parts = divided(nlp, reading, (blank_doc(nlp, *each) for each in texts))
     for doc in joined(nlp.pipe(parts, batch_size=batch_size, disable=passage_pipes(nlp))):
         drop_states(doc)
         yield doc

@@ -5,7 +5,7 @@ from typing import Any
 
 from spacy.training import Example
 
-from ..audit.contrast import Scores
+from ..audit.contrast import Scores, Tallied
 from ..audit.result import Audit
 from ..corpus.settings import CorpusFile
 from ..doc_data import drawn
@@ -28,7 +28,9 @@ def against_baseline(
     lead = _compared(*(Scores.of(each, task, positive=corpus.positive) for each in both))
     baseline = {"description": task.baseline_words, "label": label, **lead}
     if audit.lead_metric == "balanced_accuracy":
-        baseline["lead"] = _compared(*(Scores.balanced(each, task, rare_labels) for each in both))
+        gold = [example.reference for example in examples]
+        tallies = (Tallied.of(gold, task, task.count(each).blocks) for each in both)
+        baseline["lead"] = _compared(*(x.scores("balanced_accuracy", rare_labels) for x in tallies))
     return baseline
 
 

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
-from ..components.loading import predict
 from ..corpus.docbins import read_docs
-from ..doc_data import questions_of
+from ..corpus.records import Record
+from ..cutting import CUTS
+from ..doc_data import meta_of, questions_of
 from ..outputs import PREDICTIONS
+from ..predictors.base import Predictor
 from ..tasks import Task
 
 
@@ -50,23 +51,24 @@ class HeldOut:
         return examples
 
 
-def predict_examples(nlp: Language, gold: Sequence[Doc]) -> list[Example]:
-    """Run a model on the texts and metadata of gold Docs, hiding their annotations."""
-    kept = ("id", "unit", "offset", "meta", "book", "questions", "cuts")
-    texts = (
-        (doc.text, {key: doc.user_data[key] for key in kept if key in doc.user_data})
-        for doc in gold
+def predict_examples(predictor: Predictor, gold: Sequence[Doc]) -> list[Example]:
+    """Run a predictor on the texts and metadata of gold Docs, hiding their annotations."""
+    texts = list(map(_without_gold, gold))
+    found = tqdm(
+        predictor.predict(texts), "Predicting", len(gold), disable=None, delay=1, leave=False
     )
-    docs = tqdm(
-        predict(nlp, texts),
-        "Predicting",
-        len(gold),
-        unit=" texts",
-        disable=None,
-        delay=1,
-        leave=False,
-    )
-    return [Example(doc, _as_read(each, doc)) for doc, each in zip(docs, gold, strict=True)]
+    examples = []
+    for prediction, text, reference in zip(found, texts, gold, strict=True):
+        (doc,) = prediction.as_docs(text, predictor.task)
+        examples.append(Example(doc, _as_read(reference, doc)))
+    return examples
+
+
+def _without_gold(doc: Doc) -> Record:
+    data = doc.user_data
+    kept = {key: data[key] for key in ("unit", "book", "questions", CUTS) if key in data}
+    name, offset = data.get("id", ""), data.get("offset", 0)
+    return Record(name, doc.text, "", meta=meta_of(doc), offset=offset, user_data=kept)
 
 
 def _as_read(gold: Doc, predicted: Doc) -> Doc:

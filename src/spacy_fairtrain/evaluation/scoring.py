@@ -21,9 +21,10 @@ from ..audit.result import Audit
 from ..audit.withdrawing import without_conclusions
 from ..corpus.docbins import write_docs
 from ..corpus.settings import CorpusFile
-from ..doc_data import SPANS_KEY, WEIGHT_KEY
+from ..doc_data import WEIGHT_KEY
 from ..files import staged, write_csv
 from ..outputs import PREDICTIONS
+from ..predictors.pipeline import Pipeline
 from ..tasks import Task, all_tasks
 from ..tasks.weighted_scores import weights_of
 from ..training.changes import read_pairs
@@ -71,21 +72,12 @@ class Evaluation:
 
 
 def evaluate_model(
-    nlp: Language,
-    gold: Sequence[Doc],
-    train: Sequence[Doc],
-    corpus: CorpusFile,
-    unit: str | None,
-    *,
-    spans_key: str | None = None,
+    nlp: Language, gold: Sequence[Doc], train: Sequence[Doc], corpus: CorpusFile, unit: str | None
 ) -> Evaluation:
-    """Run a model on the gold Docs and score it. `spans_key` names its span group, if not "sc"."""
+    """Run a model on the gold Docs and score it."""
     started = time.perf_counter()
-    examples = predict_examples(nlp, gold)
+    examples = predict_examples(Pipeline(nlp, corpus.task_kind), gold)
     speed = sum(map(len, gold)) / (time.perf_counter() - started)
-    if spans_key:
-        for doc in (example.predicted for example in examples):
-            doc.spans[SPANS_KEY] = doc.spans.get(spans_key, [])
     evaluation = evaluate([HeldOut(examples, list(train))], corpus, unit)
     evaluation.scores = (
         _pipeline_scores(nlp, examples, corpus) | evaluation.scores | {"speed": speed}

@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 from spacy.vocab import Vocab
 
-from ..audit.contrast import Scores
-from ..audit.pairing import NO_NOISE
 from ..corpus.settings import CorpusFile
+from ..evaluation.comparison import compare_systems, overall_rows
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import scores_of
 from ..files import read_json
@@ -64,18 +63,11 @@ def compare_models(
         for name in order
     }
     luck = {name: scores[name].seed_noise(again[name]) for name in order}
-    best, rows = scores[order[0]], []
-    for name, of_model in scores.items():
-        row = _row(name, of_model) | costs.get(name, {})
-        if name in again:
-            deviation = luck[name].variance ** 0.5 if again[name] else None
-            row |= {"seeds": 1 + len(again[name]), "seed_deviation": deviation}
-        if of_model is not best:
-            noise = luck[order[0]].plus(luck.get(name, NO_NOISE))
-            row |= of_model.minus(best, seeds=noise).columns("difference")
-            row["clear_gap"] = of_model.clear_gap(best, len(scores) - 1, seeds=noise)
-        rows.append(row)
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    table = overall_rows(compare_systems(scores, luck), scores)
+    for name in order:
+        deviation = luck[name].variance ** 0.5 if again[name] else None
+        costs[name] |= {"seeds": 1 + len(again[name]), "seed_deviation": deviation}
+    return table.join(pd.DataFrame([costs.get(name, {}) for name in table["model"]]))[_COLUMNS]
 
 
 def _dev_score_and_cost(folder: Path) -> dict[str, Any]:
@@ -85,16 +77,3 @@ def _dev_score_and_cost(folder: Path) -> dict[str, Any]:
         "training_seconds": training["seconds"],
         "words_per_second": round(read_json(folder / "metrics.json")["speed"]),
     }
-
-
-def _row(name: str, scores: Scores) -> dict[str, Any]:
-    row: dict[str, Any] = {
-        "model": name,
-        "metric": scores.metric,
-        "worst_group": "",
-        "clear_gap": "",
-    }
-    row |= scores.score()._asdict()
-    if ranked := scores.ranked_groups():
-        row |= {"worst_group": " = ".join(ranked[0]), "worst_value": scores.score(ranked[0]).value}
-    return row

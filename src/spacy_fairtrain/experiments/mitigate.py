@@ -19,6 +19,7 @@ from ..evaluation.scoring import scores_of
 from ..files import staged
 from ..messages import Message
 from ..metrics import METRICS
+from ..predictors.pipeline import Pipeline
 from ..training.recipe import Recipe
 from ..training.sampling import LABELS
 from . import messages as sentences
@@ -52,7 +53,11 @@ def mitigate(
 
     def dev_and_test_scores(pipeline: Language) -> tuple[Scores, Scores]:
         dev, test = (
-            scores_of(predict_examples(pipeline, parts[name]), corpus, [attribute])
+            scores_of(
+                predict_examples(Pipeline(pipeline, corpus.task_kind), parts[name]),
+                corpus,
+                [attribute],
+            )
             for name in ("dev", "test")
         )
         return dev, test

@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
 from ..metrics import ALL
+from ..predictors.pipeline import Pipeline
 from ..tasks.counts import Block
 from ..training.changes import (
     Change,
@@ -48,7 +49,7 @@ ORIGINAL = "original"
 def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0) -> pd.DataFrame:
     """Measure the effect of each change, over the texts that it touched."""
     changes = _changes(corpus)
-    original = predict_examples(nlp, gold)
+    original = predict_examples(Pipeline(nlp, corpus.task_kind), gold)
     versions = {ORIGINAL: original}
     touched = {}
     for name, change in changes.items():
@@ -56,7 +57,11 @@ def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0)
         docs = [apply_changes(doc, [change], rng) for doc in gold]
         touched[name] = [n for n, doc in enumerate(docs) if doc.text != gold[n].text]
         changed = dict(
-            zip(touched[name], predict_examples(nlp, [docs[n] for n in touched[name]]), strict=True)
+            zip(
+                touched[name],
+                predict_examples(Pipeline(nlp, corpus.task_kind), [docs[n] for n in touched[name]]),
+                strict=True,
+            )
         )
         versions[name] = [changed.get(n, example) for n, example in enumerate(original)]
     # Any new name is less familiar than the original, so lists are also compared with each other.

@@ -21,6 +21,7 @@ from ..doc_data import meta_of
 from ..evaluation.held_out import predict_examples
 from ..metrics import CRITERIA, METRICS, Metric
 from ..pairs import join_pair
+from ..predictors.pipeline import Pipeline
 from ..tasks import Task
 from ..tasks.spans import Spans
 from ..values import require_name
@@ -127,7 +128,7 @@ def with_thresholds(
     else:
         raise NotApplicable("this model gives no probabilities")
     by_group: dict[str, list[Example]] = {}
-    for example in predict_examples(nlp, dev):
+    for example in predict_examples(Pipeline(nlp, task), dev):
         by_group.setdefault(meta_of(example.reference).get(attribute) or MISSING, []).append(
             example
         )

@@ -19,6 +19,7 @@ from ..evaluation.held_out import HeldOut, predict_examples
 from ..files import digest, digest_path, remove, write_text
 from ..outputs import PREDICTIONS
 from ..parallel import run_tasks
+from ..predictors.pipeline import Pipeline
 from ..training.config import assemble_config
 from ..training.recipe import Recipe
 from ..training.train import train_model
@@ -60,7 +61,10 @@ class Trial:
         nlp = load_model(
             self.folder / "model-best", gpu_id=self.recipe.gpu_id, cache=self.recipe.cache
         )
-        examples = predict_examples(nlp, read_docs(self.folder / "test.spacy", nlp.vocab))
+        examples = predict_examples(
+            Pipeline(nlp, self.recipe.corpus.task_kind),
+            read_docs(self.folder / "test.spacy", nlp.vocab),
+        )
         write_docs(self.folder / PREDICTIONS, (example.predicted for example in examples))
         write_text(self.folder / "finished", self._mark())
         return (

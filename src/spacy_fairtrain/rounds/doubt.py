@@ -8,10 +8,10 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from tqdm import tqdm
 
-from ..annotate.entities import is_plain_recogniser, token_doubts
 from ..components.loading import predict
 from ..components.spans import Candidate, SpanRecognizer
 from ..cutting import CUTS
+from ..predictors.entities import is_plain_recogniser, token_doubts
 from ..tasks import Task
 from ..values import name_key
 

@@ -21,6 +21,7 @@ from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
 from ..files import digest, remove, write_text
 from ..messages import Message, dump_messages
+from ..predictors.pipeline import Pipeline
 from ..training.recipe import Recipe
 from ..training.train import train_model
 from . import messages as sentences
@@ -136,7 +137,9 @@ def _share_encoder(folder: Path) -> None:
 
 def _predict(folder: Path, data: Path, recipe: Recipe) -> list[Example]:
     nlp = load_model(folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
-    return predict_examples(nlp, read_docs(data / "test.spacy", nlp.vocab))
+    return predict_examples(
+        Pipeline(nlp, recipe.corpus.task_kind), read_docs(data / "test.spacy", nlp.vocab)
+    )
 
 
 def _row(number: int, scores: Scores, words: int, pool: Mapping[str, Any]) -> dict[str, Any]:

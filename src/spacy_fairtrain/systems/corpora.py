@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -12,10 +12,8 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..audit import messages as auditing
-from ..audit.examples import metadata_column, units_of
-from ..audit.groups import Options, make_groups
-from ..components.loading import load_model
+from ..audit.contrast import Tallied
+from ..audit.default_unit import default_unit
 from ..corpus.convert import Conversion, convert
 from ..corpus.ledger import Ledger
 from ..corpus.reading import Source
@@ -24,28 +22,25 @@ from ..corpus.settings import CorpusFile, validated
 from ..corpus.sources import find_files
 from ..corpus.tokens import blank_language
 from ..corpus.units import assign_units, by_document
-from ..doc_data import SPANS_KEY, meta_of
+from ..doc_data import meta_of
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
+from ..files import read_json
 from ..messages import Message
 from ..tasks import Task
 from ..values import find_name, require_name
 from . import messages as sentences
-from .comparison import Tallied
-from .default_unit import default_unit, possible_units
 from .examples import make_examples, share_tokens
-from .fitting import align, fit, require_shared_labels
 from .missing import texts_to_score
 from .output import Output, Predictions
-from .pipelines import is_hugging_face, run_pipeline
-from .pretrained import labels_of, run_pretrained
+from .predicting import predictions_of
 from .reading import read_output
 from .request import Request, Scored, System
 from .rows import JSON, TABLE, is_path, layout_of
 from .trained_texts import unseen_documents
 
 
-def corpus_settings(request: Request) -> dict[str, object]:
+def _corpus_settings(request: Request) -> dict[str, object]:
     """Return the keys of the corpus file that would ask for the same audit."""
     options = request.options
     fields = [*request.groups, *options.adjust_for]
@@ -56,12 +51,20 @@ def corpus_settings(request: Request) -> dict[str, object]:
         **{name: getattr(options, name) for name in (*names, "adjust_for")},
         "derive": {name: {"from": name, "bins": width} for name, width in bins.items()},
         "labels": request.rename,
+        **({"paratext": "leave_out"} if all(map(_leaves_out_paratext, request.systems)) else {}),
     }
+
+
+def _leaves_out_paratext(system: System) -> bool:
+    """Tell whether a model was trained without front matter, which our TEI reader can drop."""
+    meta = Path(system.source, "meta.json")
+    trained = read_json(meta).get("fairtrain", {}) if system.is_model and meta.is_file() else {}
+    return bool(trained.get("paratext") == "leave_out")
 
 
 def score_on_corpus(request: Request) -> list[Scored]:
     """Read the gold once, and audit each system's predictions of it."""
-    corpus = validated(CorpusFile, corpus_settings(request))
+    corpus = validated(CorpusFile, _corpus_settings(request))
     task, nlp = corpus.task_kind, blank_language(corpus.lang, "fine")
     outputs = [_read(system, request, corpus) for system in request.systems]
     systems: list[Predictions] = []
@@ -71,44 +74,35 @@ def score_on_corpus(request: Request) -> list[Scored]:
         for label in request.fitting.only:
             require_name("gold label", label, sorted(labels))
         for system, output in zip(request.systems, outputs, strict=True):
-            systems.append(_predictions(system, output, gold, request))
+            systems.append(predictions_of(system, output, gold, request))
         share_tokens(gold, systems, nlp, task)
 
     conversion = convert(corpus, nlp=nlp, prepare=prepare)
-    unit, notes = settle_units(conversion.docs, corpus, request)
+    unit, notes = _settle_units(conversion.docs, corpus, request)
     if only := list(request.fitting.only):
         _keep_labels(conversion.docs, only, task)
         notes.append(sentences.only_these_labels(only))
     kept = np.array(unseen_documents(conversion.docs, request, notes))
     gaps = [np.array([each is None for each in own])[kept] for own in systems]
     kept[kept] = texts_to_score(gaps, outputs, task, request.fitting.missing)
-    docs = passages_of(conversion.docs, kept)
+    docs = [doc for own in compress(by_document(conversion.docs).values(), kept) for doc in own]
     scored = []
-    for system, output, predictions in zip(request.systems, outputs, systems, strict=True):
-        examples = make_examples(docs, list(compress(predictions, kept)), task)
-        output.notes += [
-            *notes,
-            *([auditing.perhaps_trained_on_these()] if system.is_model else []),
-        ]
+    for output, predictions in zip(outputs, systems, strict=True):
+        examples = make_examples(docs, list(compress(predictions, kept)), task, output.docs)
+        output.notes += notes
         scored.append(_scored(output, examples, corpus, conversion, unit))
     return scored
 
 
-def settle_units(
+def _settle_units(
     docs: Sequence[Doc], corpus: CorpusFile, request: Request
 ) -> tuple[str, list[Message]]:
     """Give each Doc its unit, and return the word for one and the notes on them."""
     metadata = [meta_of(passages[0]) for passages in by_document(docs).values()]
-    fields = possible_units(dict.fromkeys(name for meta in metadata for name in meta), request)
-    values = {name: Counter(meta.get(name, "") for meta in metadata) for name in fields}
-    taken: list[Message] = []
-    unit, notes = assign_units(docs, corpus.unit or default_unit(values, taken), corpus.task_kind)
-    return unit, [*taken, *notes]
-
-
-def passages_of(docs: Sequence[Doc], is_kept: Iterable[bool]) -> list[Doc]:
-    """List the passages of the documents that are kept."""
-    return [doc for own in compress(by_document(docs).values(), is_kept) for doc in own]
+    fields = request.possible_units(dict.fromkeys(name for meta in metadata for name in meta))
+    found = default_unit({name: Counter(m.get(name, "") for m in metadata) for name in fields})
+    unit, notes = assign_units(docs, corpus.unit or found, corpus.task_kind)
+    return unit, [sentences.unit_taken(found), *notes] if found else notes
 
 
 def _read(system: System, request: Request, corpus: CorpusFile) -> Output:
@@ -124,28 +118,6 @@ def _read(system: System, request: Request, corpus: CorpusFile) -> Output:
         parts = Source(corpus, Ledger()).parts
         how = replace(how, gold_layers={part.format.name: corpus.layer for part in parts})
     return read_output(system.source, system.name, how)
-
-
-def _predictions(
-    system: System, output: Output, gold: Sequence[Record], request: Request
-) -> Predictions:
-    task = request.task
-    predictions: Predictions
-    if not system.is_model:
-        predictions = align(gold, output, request.fitting)
-    else:
-        if is_hugging_face(system.source):
-            require_shared_labels(
-                gold, labels_of(system.source, task), system.name, request.fitting
-            )
-            found = run_pretrained(system.source, gold, task, output, truncate=request.truncate)
-        else:
-            reads_own_key = task.with_settings(spans_key=request.spans_key or SPANS_KEY)
-            found = run_pipeline(load_model(system.source), gold, reads_own_key)
-        output.keep(gold, found, task)
-        predictions = list(found)
-    fit(gold, predictions, output, request.fitting)
-    return predictions
 
 
 def _keep_labels(docs: Sequence[Doc], labels: Sequence[str], task: Task) -> None:
@@ -195,8 +167,4 @@ def _tally(examples: Sequence[Example], corpus: CorpusFile) -> Tallied:
     blocks = task.count(examples).blocks
     if corpus.positive:
         blocks = [block for block in blocks if find_name(corpus.positive, [block.label])]
-    columns = {name: metadata_column(docs, name) for name in corpus.groups}
-    options = Options(intersections=corpus.intersections, max_groups=corpus.max_groups)
-    return Tallied(
-        task, blocks, units_of(docs, None, [])[0], make_groups(columns, None, options, [])
-    )
+    return Tallied.of(docs, task, blocks, corpus.groups, intersections=corpus.intersections)

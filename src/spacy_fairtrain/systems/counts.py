@@ -12,7 +12,6 @@ from scipy.special import chdtrc
 from ..annotate import messages as sentences
 from ..annotate.correction import Errors, corrected_by_rows, corrected_count
 from ..audit.columns import column_of, is_blank, numbers_of
-from ..audit.counts import effective_weights
 from ..audit.groups import CROSS, Coded, Options, as_names, coded, make_groups, unit_codes, whole
 from ..audit.predicted import predicted_numbers
 from ..audit.table import task_for_table
@@ -215,17 +214,11 @@ class _Sample:
         if self.is_unrepresented[inside].any():
             return [np.nan] * 3, "not corrected: the sample is uneven, and lacks some kind of row"
         own &= self.weights > 0
-        unit = np.unique(self.units[own], return_inverse=True)[1]
-        if not unit.any():
+        if len(np.unique(self.units[own])) < 2:
             return [np.nan] * 3, "not corrected: fewer than two checked units"
-        weights = effective_weights(self.weights[own], np.zeros_like(unit))
         shortfall = has[own].astype(float) - given[self.is_checked][own]
         raw = known + float(given[unchecked].sum())
-        errors = Errors(
-            np.bincount(unit, weights),
-            np.bincount(unit, shortfall * weights),
-            float(shortfall**2 @ weights**2),
-        )
+        errors = Errors.by_unit(self.units[own], self.weights[own], 1, shortfall, shortfall**2)
         if task.numeric:
             return corrected_count(raw, size, errors, skewed=False), ""
         if (errors.sizes == 1).all():

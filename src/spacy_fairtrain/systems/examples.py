@@ -1,7 +1,7 @@
 """From gold records and fitted predictions to spaCy Examples that share their tokens."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ from ..doc_data import SPANS_KEY
 from ..tasks import Task
 from .letters import NOWHERE
 from .output import Predictions
-from .relabelling import chosen_classes, class_scores
+from .relabelling import chosen_classes, class_scores, has_scores
 
 
 def share_tokens(
@@ -34,13 +34,18 @@ def share_tokens(
             record.tokens = places
 
 
-def make_examples(docs: Sequence[Doc], predictions: Predictions, task: Task) -> list[Example]:
-    """Pair each gold Doc with a copy that has the predictions in its annotations' place."""
+def make_examples(
+    docs: Sequence[Doc], predictions: Predictions, task: Task, own: Mapping[str, Doc]
+) -> list[Example]:
+    """Pair each gold Doc with a copy that has the predictions in its annotations' place.
+
+    A pipeline's `own` Doc of a whole text serves as the copy.
+    """
     labels = sorted({label for doc in docs for label in doc.cats})
-    has_all_scores = all(_has_scores(each or [], task) for each in predictions)
+    has_all_scores = all(has_scores(each or [], task) for each in predictions)
     examples: list[Example] = []
     for passages, annotations in zip(by_document(docs).values(), predictions, strict=True):
-        copies = [_blank_copy(doc) for doc in passages]
+        copies = [own.get(doc.user_data["id"]) or _blank_copy(doc) for doc in passages]
         if not task.keeps_texts_whole:
             _set_in_passages(copies, annotations or [], task)
         elif task.level == "text" and not task.numeric:
@@ -49,11 +54,6 @@ def make_examples(docs: Sequence[Doc], predictions: Predictions, task: Task) -> 
             task.set_gold(copies[0], annotations, ())
         examples += map(Example, copies, passages)
     return examples
-
-
-def _has_scores(annotations: Sequence[Annotation], task: Task) -> bool:
-    scores = [each.score for each in annotations]
-    return bool(scores) and None not in scores and (any(scores) or not task.exclusive)
 
 
 def _blank_copy(gold: Doc) -> Doc:

@@ -146,9 +146,7 @@ def require_shared_labels(
     gold: Sequence[Record], labels: Sequence[str], name: str, how: Fitting
 ) -> None:
     """Refuse a model none of whose labels is the gold's, before it has run for minutes."""
-    if how.task.has_labels and not how.task.numeric:
-        known = [Annotation(label, score=0.5) for label in labels]
-        _fit_labels(gold, [known], Output(name, []), how)
+    _fit_labels(gold, [[Annotation(label, score=0.5) for label in labels]], Output(name, []), how)
 
 
 def _fit_labels(

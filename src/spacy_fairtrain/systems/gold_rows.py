@@ -17,7 +17,6 @@ from ..corpus.sources import SourceFile, find_files, single_file
 from ..errors import InputError, listing
 from ..values import find_any_name, find_name, require_name
 from . import messages as sentences
-from .default_unit import possible_units
 from .frames import read_frame
 from .keys import Keys
 from .output import Output
@@ -127,7 +126,7 @@ def _frame(
             files[0],
             expected,
             wanted=wanted,
-            more=lambda columns: possible_units(columns, request),
+            more=request.possible_units,
             numeric=_numeric_columns(request),
             sheet=keys.get("sheet"),
             decimal=keys.get("decimal"),

@@ -48,13 +48,13 @@ def read_numbers(
     missing: str | None,
 ) -> None:
     """Turn replies into numbers. Those that give none are missing."""
-    replies = [each[0].label if each else "" for each in predictions]
-    read = numbers_in(filter(None, replies), decimal)
-    numbers = np.array([read.get(reply, np.nan) for reply in replies])
+    given = [each[0] if each else Annotation("") for each in predictions]
+    read = numbers_in((each.label for each in given if each.label and each.score is None), decimal)
+    numbers = np.array([read.get(each.label, each.score) for each in given], dtype=float)
     places = [
-        f"{record.id or f'line {record.line}'}{f' has {reply[:30]!r}' if reply else ''}"
-        for record, reply in zip(gold, replies, strict=True)
-        if reply not in read
+        f"{record.id or f'line {record.line}'}{f' has {each.label[:30]!r}' if each.label else ''}"
+        for record, each, number in zip(gold, given, numbers, strict=True)
+        if np.isnan(number)
     ]
     truth = np.array([float(record.annotations[0].label) for record in gold])
     settled = settle_numbers(truth, numbers, places, output, missing).tolist()

@@ -1,7 +1,7 @@
 """One system's predictions, with the account of what did not fit the gold."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ class Output:
     """The column that was read for having a name that the gold's might have too."""
     kept: list[dict[str, Any]] = field(default_factory=list)
     """The rows of predictions.jsonl, for a model that was run here."""
+    docs: dict[str, Any] = field(default_factory=dict)
+    """By id, a pipeline's Docs of whole texts, with a book's passages or a number's range."""
 
     def keep(
         self, gold: Sequence[Record], found: Sequence[Sequence[Annotation]], task: Task
@@ -45,8 +47,7 @@ class Output:
             self.kept.append(row | _as_cells(record, annotations, task))
 
     def write_tables(self, folder: Path) -> None:
-        if self.records or self.ledger.entries:
-            write_csv(folder / "alignment.csv", Entry._fields, self.ledger.entries)
+        write_csv(folder / "alignment.csv", Entry._fields, self.ledger.entries)
         if self.kept:
             lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in self.kept)
             write_text(folder / "predictions.jsonl", "".join(lines))
@@ -61,6 +62,15 @@ class Output:
         return [*self.notes, *summed]
 
 
+def with_all_classes(
+    annotations: list[Annotation], cats: Mapping[str, float], task: Task
+) -> list[Annotation]:
+    """Give every class with its probability, since renaming them may change which one wins."""
+    if task.level != "text" or task.numeric or not cats:
+        return annotations
+    return [Annotation(label, score=float(score)) for label, score in cats.items()]
+
+
 def _as_cells(record: Record, annotations: Sequence[Annotation], task: Task) -> dict[str, Any]:
     if task.level == "token":
         words = [record.text[each.start : each.end] for each in annotations]
@@ -71,5 +81,5 @@ def _as_cells(record: Record, annotations: Sequence[Annotation], task: Task) -> 
     if not task.has_labels:
         return {"prediction": annotations[0].quote}
     if task.numeric:
-        return {"prediction": float(annotations[0].label)}
+        return {"prediction": annotations[0].score}
     return {"prediction": {each.label: each.score for each in annotations}}

@@ -18,7 +18,7 @@ from ..values import find_any_name, find_name
 from . import messages as sentences
 from .batch_output import FAILURE, REQUEST_ID
 from .cells import SPAN_LABELS, SPAN_LISTS, SPAN_WORDS, TEXT_KEYS, read_cell, span_in
-from .output import Output
+from .output import Output, with_all_classes
 from .rows import COLUMNS, JSON, LINES, ONLY_VALUE, ROW_IDS, Row, layout_of, read_rows
 
 _PREDICTION_NAMES = (
@@ -264,7 +264,6 @@ def _read_docbin(file: SourceFile, task: Task) -> list[Record]:
     from spacy.vocab import Vocab
 
     from ..corpus.docbins import read_docs
-    from .pipelines import annotations_of
 
     records = []
     for doc in read_docs(Path(file.name), Vocab()):
@@ -272,7 +271,7 @@ def _read_docbin(file: SourceFile, task: Task) -> list[Record]:
         text = "" if "book" in doc.user_data else doc.text
         record = Record(as_text(doc.user_data.get("id")), text, file.name, labelled=True)
         record.question = next(iter(doc.user_data.get("questions", ())), "")
-        record.annotations = annotations_of(doc, task)
+        record.annotations = with_all_classes(task.annotations(doc), doc.cats, task)
         record.unusable = "" if record.annotations else "the Doc has no prediction"
         records.append(record)
     return records

@@ -171,3 +171,9 @@ def chosen_classes(annotations: Sequence[Annotation], task: Task) -> list[str]:
     if task.exclusive:
         return [max(scores, key=scores.__getitem__) if any(scores.values()) else NO_LABEL]
     return [label for label, score in scores.items() if score >= 0.5]
+
+
+def has_scores(annotations: Sequence[Annotation], task: Task) -> bool:
+    """Tell probabilities from bare labels."""
+    scores = [each.score for each in annotations]
+    return bool(scores) and None not in scores and (any(scores) or not task.exclusive)

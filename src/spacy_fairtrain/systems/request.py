@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+from ..audit.contrast import Tallied
+from ..audit.default_unit import possible_units
 from ..audit.groups import Options
 from ..audit.result import Audit
 from ..errors import InputError
 from ..tasks import Task
-from .comparison import Tallied
 from .fitting import Fitting
 from .output import Output
 from .reading import HowToRead
@@ -54,6 +55,12 @@ class Request:
     @property
     def groups(self) -> list[str]:
         return list(self.corpus.get("groups", ()))
+
+    def possible_units(self, fields: Iterable[str]) -> list[str]:
+        # Groups of one unit each could not be compared, nor is a predicted author a unit.
+        taken = [*self.groups, *self.gold_columns, *(each.source for each in self.systems)]
+        taken += filter(None, [self.corpus.get("label")])
+        return [] if self.has_decided_on_a_unit else possible_units(fields, taken)
 
 
 @dataclass

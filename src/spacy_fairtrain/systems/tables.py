@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from ..audit import messages as auditing
 from ..audit.columns import is_blank, texts_of, true_numbers
+from ..audit.contrast import Tallied
 from ..audit.counts import Items
+from ..audit.default_unit import default_unit
 from ..audit.groups import as_text, coded
 from ..audit.mistakes import COLUMNS, GROUP_PREFIX
 from ..audit.table import CountedTable, count_table
@@ -25,18 +26,19 @@ from ..tasks.generation import Generation
 from ..tasks.mistakes import Mistake
 from ..values import find_name, split_labels
 from . import messages as sentences
-from .comparison import Tallied
-from .default_unit import default_unit, possible_units
+from .cells import read_cell
 from .fitting import align, fit
 from .gold_rows import GoldRows, read_gold_rows
 from .missing import settle_numbers, texts_to_score
-from .output import Output
+from .output import Output, Predictions
+from .predicting import predictions_of
 from .reading import read_output
-from .relabelling import chosen_classes, fold_classes, label_map
+from .relabelling import chosen_classes, class_scores, fold_classes, has_scores, label_map
 from .request import Request, Scored, System
 from .rows import is_path
 
 _FOR_A_CORPUS = ("layer", "question", "matching", "empty_texts", "unfinished_texts", "divide_at")
+_SAMPLE_ROWS = 1000
 _SHIFTED_RUN = 5
 _LEAST_LIKENESS = 50
 """In per cent. Unrelated sentences of one language have about 40."""
@@ -49,6 +51,8 @@ class _Added(NamedTuple):
     output: Output
     column: str
     is_missing: Array
+    scores: pd.DataFrame | None = None
+    """For classes, a column of probabilities for each. A bare label has none."""
 
 
 def score_on_rows(request: Request) -> list[Scored]:
@@ -57,9 +61,9 @@ def score_on_rows(request: Request) -> list[Scored]:
         if key in request.corpus:
             raise InputError(f"--{key.replace('_', '-')} is for a corpus, and not for a table.")
     gold = read_gold_rows(request, _only_columns_needed(request))
-    fields = possible_units((str(name) for name in gold.frame if name not in gold.columns), request)
-    values = {name: coded(gold.frame[name]).counts() for name in fields}
-    if unit := default_unit(values, gold.account.notes):
+    fields = request.possible_units(str(name) for name in gold.frame if name not in gold.columns)
+    if unit := default_unit({name: coded(gold.frame[name]).counts() for name in fields}):
+        gold.account.notes.append(sentences.unit_taken(unit))
         request = replace(request, corpus={**request.corpus, "unit": unit})
     gold.frame[gold.columns[0]] = _renamed(gold.frame[gold.columns[0]], request)
     for path in request.more_gold:
@@ -82,7 +86,8 @@ def score_on_rows(request: Request) -> list[Scored]:
     kept[kept] = texts_to_score(lacking, outputs, request.task, request.fitting.missing)
     if not kept.all():
         gold.frame = gold.frame[kept]
-    return [_scored(each.output, each.column, gold, request) for each in added]
+        added = [x if x.scores is None else x._replace(scores=x.scores[kept]) for x in added]
+    return [_scored(each, gold, request) for each in added]
 
 
 def _only_columns_needed(request: Request) -> list[str] | None:
@@ -126,26 +131,62 @@ def _add_gold_file(path: str, gold: GoldRows, request: Request) -> str:
 def _add_system(system: System, gold: GoldRows, request: Request) -> _Added:
     output, column = Output(system.name, []), f"({system.name})"
     own = None if system.is_model else find_name(system.source, map(str, gold.frame.columns))
-    cells: Any
-    if own:
-        if own in gold.columns:
-            output.notes.append(sentences.equals_the_gold())
+    task = request.task
+    if own in gold.columns:
+        output.notes.append(sentences.equals_the_gold())
+    if own and not _holds_scores(gold.frame[own], request):  # quick, for millions of rows
         cells, is_missing = _from_column(gold.frame[own], output, gold, request)
-        if cells is None:
-            return _Added(output, own, is_missing)
-    elif system.is_model:
-        cells = _generated(system, output, gold, request)
-        is_missing = np.zeros(len(cells), dtype=bool)
-    elif is_path(system.source):
-        output = read_output(system.source, system.name, request.reading)
-        cells, is_missing = _aligned(output, gold, request)
+        if cells is not None:
+            gold.frame[column] = cells
+        return _Added(output, own if cells is None else column, is_missing)
+    if system.is_model and not gold.text:
+        remedy = "Name their column with --text or, for generation, their file with --input."
+        raise InputError("A model needs texts to work on.", remedy, file=request.source)
+    if not own and not system.is_model:
+        output = _read_file(system, gold, request)
+    records = _gold_records(gold, request)
+    if own:
+        predictions = _read_cells(gold.frame[own], records, request)
+        fit(records, predictions, output, request.fitting)
     else:
-        columns = [str(name) for name in gold.frame.columns if not str(name).startswith("(")]
-        if not columns:
-            raise InputError("There is no file here.", "Check the path.", file=system.source)
-        raise unknown("file or column", system.source, columns, file=request.source)
-    gold.frame[column] = cells
-    return _Added(output, column, is_missing)
+        predictions = predictions_of(system, output, records, request)
+    is_missing, scores = np.array([each is None for each in predictions]), None
+    if not task.has_labels:
+        gold.frame[column] = [each[0].quote or "" if each else "" for each in predictions]
+        is_missing = is_blank(coded(gold.frame[column])) & (not system.is_model)
+    elif task.numeric:
+        gold.frame[column] = [float(each[0].label) if each else np.nan for each in predictions]
+    else:
+        gold.frame[column] = [";".join(chosen_classes(each or [], task)) for each in predictions]
+        if (
+            output.records
+            and (gold.frame[column] == gold.frame[gold.columns[0]].map(as_text)).all()
+        ):
+            output.notes.insert(0, sentences.equals_the_gold())
+        rows = [class_scores(x, task) if x and has_scores(x, task) else {} for x in predictions]
+        scores = pd.DataFrame(rows, gold.frame.index)
+    return _Added(output, column, is_missing, scores)
+
+
+def _read_file(system: System, gold: GoldRows, request: Request) -> Output:
+    if is_path(system.source):
+        return read_output(system.source, system.name, request.reading)
+    columns = [str(name) for name in gold.frame.columns if not str(name).startswith("(")]
+    if not columns:
+        raise InputError("There is no file here.", "Check the path.", file=system.source)
+    raise unknown("file or column", system.source, columns, file=request.source)
+
+
+def _holds_scores(column: pd.Series, request: Request) -> bool:
+    cells = coded(column.head(_SAMPLE_ROWS)).names if request.task.has_macro_average else []
+    return any(cell.startswith(("{", "[{")) for cell in cells)
+
+
+def _read_cells(column: pd.Series, gold: Sequence[Record], request: Request) -> Predictions:
+    rows = [replace(record, annotations=[]) for record in gold]
+    for row, cell in zip(rows, column, strict=True):
+        read_cell(row, cell if isinstance(cell, list | dict) else as_text(cell), request.task)
+    return [None if row.unusable else row.annotations for row in rows]
 
 
 def _from_column(
@@ -188,44 +229,28 @@ def _gold_numbers(gold: GoldRows, request: Request) -> Array:
         raise InputError(str(error), file=request.source) from None
 
 
-def _aligned(output: Output, gold: GoldRows, request: Request) -> tuple[list[Any], Array]:
-    """Return a file's predictions in the order of the gold's rows, and which are missing."""
-    task, records = request.task, gold.records(request.source)
-    if not task.has_labels:
-        texts = [x[0].quote or "" if x else "" for x in align(records, output, request.fitting)]
-        return texts, np.array([not text.strip() for text in texts])
-    cells = gold.frame[gold.columns[0]].map(as_text).tolist()
-    if task.numeric:
+def _gold_records(gold: GoldRows, request: Request) -> list[Record]:
+    records, cells = gold.records(request.source), gold.frame[gold.columns[0]].map(as_text).tolist()
+    if request.task.numeric:
         cells = list(map(repr, _gold_numbers(gold, request).tolist()))
-    for record, cell in zip(records, cells, strict=True):
+    for record, cell in zip(records, cells, strict=True) if request.task.has_labels else ():
         record.annotations = [Annotation(label) for label in _labels(cell, request)]
-    predictions = align(records, output, request.fitting)
-    fit(records, predictions, output, request.fitting)
-    is_missing = np.array([each is None for each in predictions])
-    if task.numeric:
-        return [float(each[0].label) if each else np.nan for each in predictions], is_missing
-    chosen = [";".join(chosen_classes(each or [], task)) for each in predictions]
-    if chosen == cells:
-        output.notes.insert(0, sentences.equals_the_gold())
-    return chosen, is_missing
+    return records
 
 
-def _generated(system: System, output: Output, gold: GoldRows, request: Request) -> list[str]:
-    from .pretrained import generate
-
-    if request.task.has_labels or not gold.text:
-        remedy = "Name their column with --text, or their file with --input."
-        if request.task.has_labels:
-            remedy = "Name their column with --text, and that of the labels with --label."
-        raise InputError("A model needs texts to work on.", remedy, file=request.source)
-    records: list[Record] = gold.records(request.source)
-    asked = [record for record in records if record.text.strip()]
-    inputs = [request.prompt + each.text for each in asked]
-    written = iter(generate(system.source, inputs, output, truncate=request.truncate))
-    texts = [next(written) if record.text.strip() else "" for record in records]
-    output.keep(records, [[Annotation("", quote=text)] for text in texts], request.task)
-    output.notes.append(auditing.perhaps_trained_on_these())
-    return texts
+def _probabilities(system: _Added, gold: GoldRows, request: Request) -> dict[str, str]:
+    """Add a column for each class that occurs, if every text that is scored has probabilities."""
+    if system.scores is None:
+        return {}
+    scores = system.scores
+    if scores.isna().all(axis=1).any() or scores.fillna(0).isin((0, 1)).all(axis=None):
+        return {}
+    cells = (cell for name in (gold.columns[0], system.column) for cell in gold.frame[name])
+    labels = {label for cell in set(map(as_text, cells)) for label in _labels(cell, request)}
+    columns = {x: f"({system.output.name}: {x})" for x in sorted(labels.intersection(scores))}
+    for label, column in columns.items():
+        gold.frame[column] = scores[label].fillna(0).to_numpy()
+    return columns
 
 
 def _lines_with_text(gold: GoldRows, columns: Sequence[str]) -> Array:
@@ -235,7 +260,8 @@ def _lines_with_text(gold: GoldRows, columns: Sequence[str]) -> Array:
     return np.array(is_written, dtype=bool)
 
 
-def _scored(output: Output, column: str, gold: GoldRows, request: Request) -> Scored:
+def _scored(system: _Added, gold: GoldRows, request: Request) -> Scored:
+    output, column = system.output, system.column
     try:
         counted = count_table(
             gold.frame,
@@ -244,7 +270,7 @@ def _scored(output: Output, column: str, gold: GoldRows, request: Request) -> Sc
             request.groups,
             request.corpus.get("unit"),
             task=request.task.name,
-            probability=request.probability,
+            probability=request.probability or _probabilities(system, gold, request),
             options=request.options,
         )
         audit = counted.audit()

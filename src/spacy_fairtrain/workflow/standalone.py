@@ -4,16 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..audit import messages as auditing
 from ..audit.result import Audit
 from ..console import bullets
 from ..errors import InputError
+from ..evaluation.comparison import compare_systems, comparison_text, overall_rows
 from ..files import write_frame
 from ..outputs import shared_folder
 from ..report.facts import Facts
 from ..report.page import write_report
 from ..report.terminal import conversion_text
-from ..systems.comparison import compare_systems, comparison_text, overall_rows
 from ..systems.gold_rows import has_no_texts
 from ..systems.request import Request, Scored, folder_name
 from ..systems.tables import score_on_rows
@@ -22,8 +21,6 @@ from ..systems.tables import score_on_rows
 def audit_systems(request: Request, output: Path) -> list[Audit]:
     """Audit each system, write the reports, and print their gist."""
     _keep_earlier_predictions(request, output)
-    if _is_one_pipeline(request):
-        return [_audit_pipeline(request, output)]
     systems = score_systems(request)
     _write_and_show(systems, request, output)
     return [system.audit for system in systems]
@@ -52,15 +49,6 @@ def score_systems(request: Request) -> list[Scored]:
 def _has_corpus(request: Request) -> bool:
     """Tell whether the gold is texts with annotations, or only rows of labels or references."""
     return not request.gold_columns and request.task.is_trainable and not has_no_texts(request)
-
-
-def _is_one_pipeline(request: Request) -> bool:
-    first, *others = request.systems
-    if others or not first.is_model or request.fitting.rename or request.fitting.only:
-        return False
-    from ..systems.pipelines import is_hugging_face
-
-    return not is_hugging_face(first.source) and _has_corpus(request)
 
 
 def _write_and_show(systems: list[Scored], request: Request, output: Path) -> None:
@@ -97,34 +85,3 @@ def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFr
     facts = Facts.from_disk(folder, title, system.corpus)
     facts.conversion, facts.comparison = system.conversion, comparison
     write_report(facts, folder)
-
-
-def _audit_pipeline(request: Request, output: Path) -> Audit:
-    """Audit one spaCy pipeline with its own tokens, exactly as the step `evaluate` would."""
-    from ..components.loading import load_model
-    from ..corpus.convert import convert
-    from ..corpus.settings import CorpusFile, validated
-    from ..evaluation.scoring import evaluate_model
-    from ..systems.corpora import corpus_settings, passages_of, settle_units
-    from ..systems.trained_texts import unseen_documents
-
-    (system,) = request.systems
-    nlp = load_model(system.source)
-    trained = nlp.meta.get("fairtrain", {})
-    own = {key: trained[key] for key in ("passage_characters", "paratext") if key in trained}
-    corpus = validated(CorpusFile, own | corpus_settings(request))
-    conversion = convert(corpus, nlp=nlp)
-    print(conversion_text(conversion.summary), end="\n\n")
-    unit, notes = settle_units(conversion.docs, corpus, request)
-    docs = passages_of(conversion.docs, unseen_documents(conversion.docs, request, notes))
-    evaluation = evaluate_model(nlp, docs, [], corpus, unit, spans_key=request.spans_key)
-    evaluation.audit.messages.extend([*notes, auditing.perhaps_trained_on_these()])
-    with shared_folder(output, replace_all=True) as scratch:
-        evaluation.to_disk(scratch)
-        conversion.write_ledger(scratch)
-        title = f"Audit of {system.name} on {Path(request.source).name}"
-        facts = Facts.from_disk(scratch, title, corpus)
-        facts.conversion = conversion.summary
-        write_report(facts, scratch)
-    print(f"{evaluation.audit}\n\nThe report is {output / 'report.html'}")
-    return evaluation.audit

@@ -27,6 +27,7 @@ from ...files import digest, digest_path, read_csv, read_json, write_frame, writ
 from ...messages import Message
 from ...notebook_html import html_block, html_list, html_paragraph, html_table
 from ...outputs import own_folder
+from ...predictors.pipeline import Pipeline
 from ...report.drawing import save_figure
 from ...report.figures import counts_figure
 from ...report.terminal import counts_rows, counts_text
@@ -188,7 +189,8 @@ def _counting(model: Model) -> tuple[Counting, Message]:
         vocab = Vocab()
         folds, basis = _held_out_predictions(run, vocab)
     else:
-        vocab, folds = model.nlp.vocab, [predict_examples(model.nlp, model._docs("test"))]
+        pipeline = Pipeline(model.nlp, model.settings.task_kind)
+        vocab, folds = model.nlp.vocab, [predict_examples(pipeline, model._docs("test"))]
         basis = sentences.errors_from_test_set_alone()
     task, gold = model.settings.task_kind, model._setup.docs("all", vocab)
     return counting_for_task(task)(task, model.settings.groups, gold, folds), basis

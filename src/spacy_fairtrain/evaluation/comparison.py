@@ -1,85 +1,47 @@
 """Several systems on the same texts: each one's score, and its paired difference from the first."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..audit.averages import label_means
 from ..audit.contrast import Scores
-from ..audit.counts import Cells, Items, errors_by_item
-from ..audit.groups import Coded, whole
-from ..audit.intervals import Sample
+from ..audit.pairing import NO_NOISE, Noise
 from ..console import paragraph, table
-from ..errors import InputError
 from ..formatting import with_interval
 from ..metrics import ALL, METRICS
-from ..tasks import Task
-from ..tasks.counts import Block, block_with
-from . import messages as sentences
 
 COLUMNS = [
     "model", "attribute", "group", "metric", "value", "low", "high", "against", "difference",
     "difference_low", "difference_high", "clear_gap",
 ]  # fmt: skip
-_MEANS_OF_LABELS = ("macro_f1", "balanced_accuracy")
 _MOST_GROUPS_SHOWN = 12
 
 
-@dataclass(frozen=True)
-class Tallied:
-    """One system's counts. Its items are single texts or passages, in the gold's order."""
-
-    task: Task
-    blocks: list[Block]
-    """The first is of the label that is audited."""
-    items: Items
-    attributes: Mapping[str, Coded]
-
-    def scores(self, metric: str) -> Scores:
-        scores = Scores({}, metric)
-        for name, column in {ALL: whole(len(self.items.weights)), **self.attributes}.items():
-            cells = Cells(self.items, column.codes, len(column.names))
-            if metric in _MEANS_OF_LABELS and self.task.has_macro_average:
-                for code, sample in self._means(cells)[metric].items():
-                    scores.samples[name, column.names[code]] = sample
-                continue
-            block = block_with([b for b in self.blocks if b.label == self.blocks[0].label], metric)
-            errors = errors_by_item(block) * self.items.counted(column.codes)
-            for code, sample in enumerate(cells.samples(block)):
-                scores.samples[name, column.names[code]] = sample
-                if METRICS[metric].is_counted:
-                    scores.errors[name, column.names[code]] = errors[column.codes == code]
-        if (ALL, ALL) not in scores.samples:
-            raise InputError(
-                f"{metric} needs two classes and two units.", "Choose another --metric."
-            )
-        return scores
-
-    def _means(self, cells: Cells) -> dict[str, dict[int, Sample]]:
-        compared = np.flatnonzero(np.diff(cells.edges) > 1).tolist()
-        samples = [cells.samples(block) for block in self.blocks]
-        return label_means(self.blocks, samples, compared, self.task, ())[1]
-
-
-def compare_systems(scores: Mapping[str, Scores]) -> pd.DataFrame:
+def compare_systems(
+    scores: Mapping[str, Scores], luck: Mapping[str, Noise] | None = None
+) -> pd.DataFrame:
     """Tabulate every system, overall and by group, beside the first.
 
     A gap is clear if it survives Bonferroni's correction. The overall differences share one 5%,
     and those within groups another, so that many groups cannot drown a plain overall gap.
+    `luck` is how much a system's score varies from one training to the next.
     """
     (first_name, first), *others = scores.items()
-    rows = []
+    rows, luck = [], luck or {}
     for key in first.samples:
         family = len(others) * (1 if key == (ALL, ALL) else len(first.samples) - 1)
         for name, own in scores.items():
             row = dict.fromkeys(("against", "clear_gap"), "") | own.score(key)._asdict()
             row |= {"model": name, "attribute": key[0], "group": key[1], "metric": own.metric}
             if own is not first:
-                row |= {"against": first_name, **own.minus(first, key).columns("difference")}
-                row["clear_gap"] = own.clear_gap(first, family, key)
+                seeds = luck.get(first_name, NO_NOISE).plus(luck.get(name, NO_NOISE))
+                row |= own.minus(first, key, seeds=seeds).columns("difference")
+                row |= {
+                    "against": first_name,
+                    "clear_gap": own.clear_gap(first, family, key, seeds),
+                }
             rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -120,5 +82,10 @@ def comparison_text(comparison: pd.DataFrame) -> str:
     if len(gaps):
         names = gaps["model"] + ", " + gaps["attribute"] + " = " + gaps["group"]
         parts.append(lay_out("within groups", names[:_MOST_GROUPS_SHOWN]))
-    hidden = max(0, len(gaps) - _MOST_GROUPS_SHOWN)
-    return "\n\n".join([*parts, paragraph(sentences.differences_explained(first, hidden))])
+    hidden = len(gaps) - _MOST_GROUPS_SHOWN
+    legend = (
+        f"A difference is a system's score less that of {first}, on the same units. To be called "
+        "clear, it must pass a test that allows for the number of comparisons. comparison.csv has "
+        f"every group{f', with {hidden} more that are clear' if hidden > 0 else ''}."
+    )
+    return "\n\n".join([*parts, paragraph(legend)])

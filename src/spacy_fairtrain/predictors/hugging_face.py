@@ -1,11 +1,14 @@
-"""Running a Hugging Face model over the gold texts, with nothing cut off in silence."""
+"""A Hugging Face model as a predictor, with nothing cut off in silence."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import spacy
 from tqdm import tqdm
 
 from ..components.hub import hub_source, shown
@@ -13,12 +16,15 @@ from ..components.torch_loading import load_config, load_network, load_tokenizer
 from ..corpus.records import Annotation, Record
 from ..corpus.tag_schemes import entities_of, read_tag_set
 from ..cutting import WITHOUT_SPACES
+from ..doc_data import VALUE_KEY
 from ..errors import InputError, listing
+from ..messages import Message
 from ..pairs import split_pair
 from ..tasks import Task
 from ..tasks.counts import Array
 from . import messages as sentences
-from .output import Output
+from .base import Prediction
+from .pipeline import Pipeline
 
 _BATCH_PIECES = 2048
 # Accents and vowel signs, which \w does not match, belong to their words.
@@ -33,37 +39,74 @@ _HEADS = {
 }
 
 
-def run_pretrained(
-    name: str, gold: Sequence[Record], task: Task, output: Output, *, truncate: bool = False
-) -> list[list[Annotation]]:
-    """Return the predictions for each gold record. A long pair is refused, unless `truncate`."""
-    _note_revision(name, output)
-    if task.level == "question":
-        from .pipelines import run_pipeline
-
-        return run_pipeline(_reader(name), gold, task)
-    if task.level == "text":
-        return _classify_texts(load_model(name, _HEADS[task.level]), gold, task, output, truncate)
-    return _classify_words(load_model(name, _HEADS[task.level]), gold, task)
+def is_hugging_face(model: str) -> bool:
+    """Tell a Hugging Face model's folder, or its name on the hub, from a spaCy pipeline."""
+    folder = Path(model)
+    if folder.exists():
+        return (folder / "config.json").is_file() and not (folder / "config.cfg").is_file()
+    if "@" in model:  # only a model on the hub has a revision
+        return bool(re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", model.partition("@")[0].strip()))
+    is_in_a_folder_here = folder.parent.is_dir()
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model)) and not is_in_a_folder_here
 
 
-def _note_revision(name: str, output: Output) -> None:
-    if source := hub_source(name):
-        output.notes.append(sentences.model_revision(*source.split("@")))
+@dataclass
+class HuggingFace:
+    """A model that was fine-tuned for the task. A tagger tags a text's `tokens`, if it has any."""
 
+    name: str
+    task: Task
+    notes: list[Message] = field(default_factory=list)
+    truncate: bool = False
+    """Whether to read the start of a long text that cannot be read in parts, or to stop."""
+    prompt: str = ""
+    """For generation, what to put before each text."""
 
-def labels_of(name: str, task: Task) -> list[str]:
-    """List the labels that a model can give, from its description alone."""
-    labels = list(_config(name, _HEADS[task.level]).id2label.values())
-    if task.level != "span":
-        return labels
-    if all(map(_UNNAMED_LABEL.fullmatch, labels)):
-        raise InputError(
-            f"The model {shown(name)} calls its tags {listing(labels, 3)}, so nothing says which "
-            "of them begin or continue an entity.",
-            _in_its_config('the tags, as in "id2label": {"0": "O", "1": "B-PER", "2": "I-PER"}'),
-        )
-    return [tag.label for tag in map(read_tag_set(labels), labels) if tag]
+    def predict(self, texts: Sequence[Record]) -> list[Prediction]:
+        task = self.task
+        if source := hub_source(self.name):
+            self.notes.append(sentences.model_revision(*source.split("@")))
+        if not task.is_trainable:
+            inputs = [self.prompt + each.text for each in texts if each.text.strip()]
+            written = iter(_generate(self, inputs))
+            quotes = [next(written) if each.text.strip() else "" for each in texts]
+            return [Prediction([Annotation("", quote=quote)]) for quote in quotes]
+        if task.level == "question":
+            nlp = spacy.blank("xx")
+            nlp.add_pipe("fairtrain_reader", config={"reader": self.name})
+            nlp.initialize()
+            return list(Pipeline(nlp, task).predict(texts))
+        model = load_model(self.name, _HEADS[task.level])
+        if task.level == "text":
+            return list(_classify_texts(model, texts, self))
+        return list(map(Prediction, _classify_words(model, texts, task)))
+
+    def labels(self) -> list[str]:
+        """List the labels that the model can give, from its description alone."""
+        labels = list(_config(self.name, _HEADS[self.task.level]).id2label.values())
+        if self.task.level != "span":
+            return labels
+        if all(map(_UNNAMED_LABEL.fullmatch, labels)):
+            example = '"id2label": {"0": "O", "1": "B-PER", "2": "I-PER"}'
+            raise InputError(
+                f"The model {shown(self.name)} calls its tags {listing(labels, 3)}, so nothing "
+                "says which of them begin or continue an entity.",
+                _in_its_config(f"the tags, as in {example}"),
+            )
+        return [tag.label for tag in map(read_tag_set(labels), labels) if tag]
+
+    def require_scale(self, gold: Sequence[float]) -> None:
+        """Refuse a model whose numbers cannot reach the gold's."""
+        config = _config(self.name, _HEADS["text"])
+        is_pressed = config.problem_type != "regression" and len(config.id2label) == 1
+        if is_pressed and not all(0 <= number <= 1 for number in gold):
+            raise InputError(
+                f"The model {shown(self.name)} does not say that it is for regression, so "
+                "transformers presses its output between 0 and 1. Your gold has numbers outside "
+                "that range.",
+                "Bring the gold to that scale, or have the model give its plain output. "
+                + _in_its_config('"problem_type": "regression"'),
+            )
 
 
 def _in_its_config(setting: str) -> str:
@@ -71,15 +114,6 @@ def _in_its_config(setting: str) -> str:
         f"In the model's config.json, state {setting}. For a copy of the model to edit, run: "
         "hf download NAME --local-dir FOLDER"
     )
-
-
-def _reader(name: str) -> Any:
-    import spacy
-
-    nlp = spacy.blank("xx")
-    nlp.add_pipe("fairtrain_reader", config={"reader": name})
-    nlp.initialize()
-    return nlp
 
 
 class Model(NamedTuple):
@@ -162,9 +196,7 @@ def _in_windows(model: Model, texts: Sequence[str], overlap: int) -> Any:
     )
 
 
-def _activation(
-    model: Model, gold: Sequence[Record], task: Task, name: str
-) -> Callable[[Array], Array]:
+def _activation(model: Model, task: Task, name: str) -> Callable[[Array], Array]:
     """Choose what makes scores of a classifier's outputs, as the pipeline of transformers does."""
     from scipy.special import expit, softmax
 
@@ -177,54 +209,43 @@ def _activation(
         raise InputError(f"The model {name!r} gives {gives}, and the task is {task.name}.")
     if kind == "regression":
         return lambda logits: logits
-    numbers = (float(each.label) for record in gold for each in record.annotations)
-    if task.numeric and not all(0 <= number <= 1 for number in numbers):
-        raise InputError(
-            f"The model {name!r} does not say that it is for regression, so transformers presses "
-            "its output between 0 and 1. Your gold has numbers outside that range.",
-            "Bring the gold to that scale, or have the model give its plain output. "
-            + _in_its_config('"problem_type": "regression"'),
-        )
     return expit if is_single or kind == "multi_label_classification" else partial(softmax, axis=1)
 
 
 def _classify_texts(
-    model: Model, gold: Sequence[Record], task: Task, output: Output, truncate: bool
-) -> list[list[Annotation]]:
-    activate = _activation(model, gold, task, output.name)
-    if task.pairs:
-        encoded, owners = _encoded_pairs(model, gold, output, truncate), np.arange(len(gold))
+    model: Model, texts: Sequence[Record], how: HuggingFace
+) -> Iterator[Prediction]:
+    activate = _activation(model, how.task, how.name)
+    if how.task.pairs:
+        encoded, owners = _encoded_pairs(model, texts, how), np.arange(len(texts))
     else:
-        encoded = _in_windows(model, [record.text for record in gold], 0)
+        encoded = _in_windows(model, [record.text for record in texts], 0)
         owners = np.array(encoded["overflow_to_sample_mapping"])
     if long := int((np.bincount(owners) > 1).sum()):
-        output.notes.append(sentences.read_in_windows(long))
+        how.notes.append(sentences.read_in_windows(long))
     values = activate(np.array(_logits(model, encoded), dtype=float))
     lengths = np.array([len(ids) for ids in encoded["input_ids"]])
     sums = np.array([np.bincount(owners, column * lengths) for column in values.T]).T
-    means = (sums / np.bincount(owners, lengths)[:, None]).tolist()
-    if task.numeric:
-        return [[Annotation(f"{row[0]:.9f}")] for row in means]
-    return [
-        [Annotation(label, score=score) for label, score in zip(model.labels, row, strict=True)]
-        for row in means
-    ]
+    doc = spacy.blank("xx")("")  # the task decides among the classes, and reads them from a Doc
+    for row in (sums / np.bincount(owners, lengths)[:, None]).tolist():
+        doc.cats = dict(zip([VALUE_KEY] if how.task.numeric else model.labels, row, strict=True))
+        yield Prediction(how.task.annotations(doc), doc.cats)
 
 
-def _encoded_pairs(model: Model, gold: Sequence[Record], output: Output, truncate: bool) -> Any:
-    sides = [list(side) for side in zip(*(split_pair(each.text) for each in gold), strict=True)]
+def _encoded_pairs(model: Model, texts: Sequence[Record], how: HuggingFace) -> Any:
+    sides = [list(side) for side in zip(*(split_pair(each.text) for each in texts), strict=True)]
     lengths = [len(ids) for ids in model.tokenizer(*sides)["input_ids"]]
-    _check_lengths(lengths, [each.text for each in gold], model, output, truncate)
+    _check_lengths(lengths, [each.text for each in texts], model, how)
     return model.tokenizer(*sides, truncation=True, max_length=model.longest_input)
 
 
 def _check_lengths(
-    lengths: Sequence[int], texts: Sequence[str], model: Model, output: Output, truncate: bool
+    lengths: Sequence[int], texts: Sequence[str], model: Model, how: HuggingFace
 ) -> None:
     """Stop at inputs that cannot be read in parts, unless their beginnings are to be scored."""
     limit = model.longest_input
     long = [text for text, length in zip(texts, lengths, strict=True) if length > limit]
-    if long and not truncate:
+    if long and not how.truncate:
         raise InputError(
             f"{len(long):,} of {len(texts):,} text(s) are longer than the {limit:,} wordpieces "
             f"that the model reads. The first begins {long[0][:60]!r}.",
@@ -232,20 +253,20 @@ def _check_lengths(
             "model on what it makes of their beginnings.",
         )
     if long:
-        output.notes.append(sentences.inputs_cut_short(len(long), limit))
+        how.notes.append(sentences.inputs_cut_short(len(long), limit))
 
 
-def _classify_words(model: Model, gold: Sequence[Record], task: Task) -> list[list[Annotation]]:
+def _classify_words(model: Model, texts: Sequence[Record], task: Task) -> list[list[Annotation]]:
     """Give each word the tag of its first wordpiece, from the window with the most context."""
     from scipy.special import softmax
 
-    words = [_words_of(record, task) for record in gold]
-    encoded = _in_windows(model, [record.text for record in gold], model.longest_input // 4)
+    words = [_words_of(record, task) for record in texts]
+    encoded = _in_windows(model, [record.text for record in texts], model.longest_input // 4)
     scores = [np.zeros((len(places), len(model.labels))) for places in words]
     margins = [np.full(len(places), -1) for places in words]
     columns = (encoded["overflow_to_sample_mapping"], encoded["offset_mapping"])
     for text, offsets, logits in zip(*columns, _logits(model, encoded), strict=True):
-        found, pieces, margin = _first_pieces(words[text], np.array(offsets), gold[text].text)
+        found, pieces, margin = _first_pieces(words[text], np.array(offsets), texts[text].text)
         is_better = margin > margins[text][found]
         margins[text][found[is_better]] = margin[is_better]
         scores[text][found[is_better]] = softmax(logits[pieces[is_better]], axis=1)
@@ -262,9 +283,8 @@ def _classify_words(model: Model, gold: Sequence[Record], task: Task) -> list[li
 
 
 def _words_of(record: Record, task: Task) -> Array:
-    """Return the places of the words to tag: a tagger is given the gold's."""
-    if task.level == "token":
-        places = [(word.start, word.end) for word in record.annotations]
+    if task.level == "token" and record.tokens is not None:
+        places = record.tokens
     else:
         places = [match.span() for match in _WORD.finditer(record.text)]
     return np.array(places, dtype=int).reshape(-1, 2)
@@ -294,17 +314,14 @@ def _entities(words: Sequence[Annotation], labels: Sequence[str]) -> list[Annota
     ]
 
 
-def generate(
-    name: str, inputs: Sequence[str], output: Output, *, truncate: bool = False
-) -> list[str]:
+def _generate(how: HuggingFace, inputs: Sequence[str]) -> list[str]:
     """Let a sequence-to-sequence model write a text for each input, without sampling."""
     import torch
 
-    _note_revision(name, output)
-    model = load_model(name, "Seq2SeqLM")
+    model = load_model(how.name, "Seq2SeqLM")
     tokenizer, limit = model.tokenizer, model.longest_input
     lengths = [len(ids) for ids in tokenizer(list(inputs))["input_ids"]]
-    _check_lengths(lengths, inputs, model, output, truncate)
+    _check_lengths(lengths, inputs, model, how)
     has_positions = hasattr(model.network.config, "max_position_embeddings")  # T5 has no such end
     texts: dict[int, str] = {}
     unfinished = 0
@@ -328,5 +345,5 @@ def generate(
         unfinished += int((written[:, 1:] != tokenizer.pad_token_id).sum(dim=1).ge(room).sum())
         texts |= zip(batch, tokenizer.batch_decode(written, skip_special_tokens=True), strict=True)
     if unfinished:
-        output.notes.append(sentences.outputs_cut_short(unfinished))
+        how.notes.append(sentences.outputs_cut_short(unfinished))
     return [texts[position] for position in range(len(inputs))]

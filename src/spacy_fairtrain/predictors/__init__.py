@@ -1,0 +1,1 @@
+"""Whatever annotates texts, behind the one protocol `Predictor`."""

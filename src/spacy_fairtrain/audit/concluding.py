@@ -133,7 +133,7 @@ def _gap(row: Comparison, rates: pd.DataFrame) -> Finding:
 
 def _vanishing(row: Comparison | Trend, repeats: Sequence[Without], unit: str) -> list[Finding]:
     """Name the unit without which a finding is weakest, if it is then no longer clear."""
-    unclear = [each for each in repeats if not each.is_clear]
+    unclear = [each for each in repeats if not each.is_significant]
     if not unclear:
         return []
     without = min(unclear, key=lambda each: abs(each.difference))

@@ -17,7 +17,7 @@ from .fields import Fields
 from .intervals import Array, Ratios, Sample, compare, left_out, quietly, without_unit
 from .trend_sentences import Without
 from .trends import Scale, fit
-from .verdicts import is_clear
+from .verdicts import is_significant
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class Influence:
             change, low, high = (
                 float(span * each[0]) for each in (slopes.value, *slopes.interval())
             )
-            is_still_clear = bool(slopes.is_clear(row.alpha)[0])
-            repeated.append(Without(self.name_of(unit), is_still_clear, change, change, low, high))
+            still_holds = bool(slopes.is_significant(row.alpha)[0])
+            repeated.append(Without(self.name_of(unit), still_holds, change, change, low, high))
         return repeated
 
     def _adjusted_without(
@@ -106,9 +106,9 @@ class Influence:
         shown = (ratios.value, *ratios.interval())
         if is_signed:
             shown = (difference, *ratios.difference_interval())
-        is_still_clear = bool(is_clear(ratios, row.alpha, signed=is_signed)[0])
+        still_holds = bool(is_significant(ratios, row.alpha, signed=is_signed)[0])
         numbers = (float(each[0]) for each in (difference, *shown))
-        return Without(self.name_of(unit), is_still_clear, *numbers)
+        return Without(self.name_of(unit), still_holds, *numbers)
 
 
 def _one_rate(

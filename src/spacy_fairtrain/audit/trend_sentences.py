@@ -37,7 +37,7 @@ class Without(NamedTuple):
     """A result as it is with one unit left out."""
 
     unit: str
-    is_clear: bool
+    is_significant: bool
     difference: float
     value: float
     """The ratio or, where there is none, the difference or the change."""

@@ -41,7 +41,7 @@ class Slopes(Columns):
         half_width = np.where(self.estimable, half_width, np.nan)
         return self.value - half_width, self.value + half_width
 
-    def is_clear(self, alpha: Array | float) -> Array:
+    def is_significant(self, alpha: Array | float) -> Array:
         low, high = self.interval(1 - alpha)
         return np.asarray((low > 0) | (high < 0))
 
@@ -166,7 +166,7 @@ def judge_trends(keys: pd.DataFrame, slopes: Slopes, alpha: Array, task: Task) -
         f"there are fewer than {_FEWEST_UNITS} units": slopes.units < _FEWEST_UNITS,
         "nearly all units have the same value": ~slopes.estimable,
     }
-    clear = slopes.is_clear(alpha)
+    clear = slopes.is_significant(alpha)
     return keys[_KEYS[:3]].assign(
         slope=slope,
         low=low,

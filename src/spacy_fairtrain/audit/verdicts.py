@@ -22,7 +22,7 @@ def is_tested(ratios: Ratios, keys: pd.DataFrame) -> Array:
     return np.asarray(ratios.estimable & (_is_signed(keys) | ~np.isnan(ratios.value)))
 
 
-def is_clear(
+def is_significant(
     ratios: Ratios, alpha: Array | float, *, signed: Array | bool = False, growth: float = 1
 ) -> Array:
     """Mark the comparisons that exclude equality at their share `alpha` of the false alarms.
@@ -59,7 +59,7 @@ def judge(
     ratio, low, high = (
         np.where(signed, np.nan, values) for values in (ratios.value, *ratios.interval())
     )
-    clear = is_clear(ratios, alpha, signed=signed)
+    clear = is_significant(ratios, alpha, signed=signed)
     verdict = _verdicts(low, high, clear, epsilon)
     excludes_one = (low > 1) | (high < 1)
     no_overlap = (keys["adjusted_for"] != "").to_numpy() & (group.denominator == 0)
@@ -127,7 +127,7 @@ def _more_units(ratios: Ratios, undecided: Array, alpha: Array, epsilon: float) 
         low, high = part.interval(growth=growth)
         beyond = np.flatnonzero((high < epsilon) | (low > 1 / epsilon))
         clear = np.zeros(len(rows), dtype=bool)  # it matters only beyond the band
-        clear[beyond] = is_clear(part.take(beyond), alpha[rows[beyond]], growth=growth)
+        clear[beyond] = is_significant(part.take(beyond), alpha[rows[beyond]], growth=growth)
         settled = _verdicts(low, high, clear, epsilon) != "inconclusive"
         added = sum(np.ceil((growth - 1) * side.units) for side in (part.group, part.reference))
         needed[rows[settled]] = np.asarray(added)[settled]

@@ -19,7 +19,7 @@ Formula = Callable[[Mapping[str, Array]], Array]
 NONE = "(none)"
 """In a confusion matrix, the side that has no label."""
 CELLS = ("tp", "fp", "fn", "tn")
-"""Right hits, false hits, misses and right rejections."""
+"""True positives, false positives, false negatives and true negatives."""
 
 
 class Block(NamedTuple):
@@ -79,7 +79,7 @@ def class_block(label: str, gold: Array, predicted: Array, known: Array | bool =
 
 
 def unfit_block(is_given: Array) -> Block:
-    """Count a false hit for each item that was given something that is no label."""
+    """Count a false positive for each item that was given something that is no label."""
     return class_block(NO_LABEL, np.zeros_like(is_given), is_given, is_given)
 
 

@@ -44,7 +44,7 @@ class SpanTally:
                 self.scored.append((item, score, position in right))
 
     def add_unplaced(self, item: int, labels: Sequence[str]) -> None:
-        """Count as false hits the predictions that have no place in the text."""
+        """Count as false positives the predictions that have no place in the text."""
         for label in labels:
             self._add_one(item, label, "fp")
             self.confusion[NONE, label] += 1
@@ -56,7 +56,7 @@ class SpanTally:
     def _add_spans(self, item: int, match: Matched) -> None:
         for gold in match.hits:
             self._add_one(item, gold.label, "tp")
-        for prediction in match.false_hits():
+        for prediction in match.false_positives():
             self._add_one(item, prediction.mention.label, "fp")
         for miss in match.misses():
             self._add_one(item, miss.gold.label, "fn")
@@ -91,7 +91,7 @@ class SpanTally:
         self.lengths[item] = words.sum()
 
     def _add_confusion(self, match: Matched) -> None:
-        unexplained = [prediction.mention for prediction in match.false_hits()]
+        unexplained = [prediction.mention for prediction in match.false_positives()]
         for gold, kind, instead in match.misses():
             if kind == "wrong_label" and instead and instead.mention in unexplained:
                 unexplained.remove(instead.mention)

@@ -24,7 +24,7 @@ class Miss(NamedTuple):
     kind: str
     """untagged, wrong_label or wrong_boundary."""
     instead: Prediction | None
-    """The false hit in its place."""
+    """The false positive in its place."""
 
 
 @dataclass
@@ -34,17 +34,17 @@ class Matched:
     hits: dict[Mention, int]
     """For each gold span that was found, the position of its prediction."""
 
-    def false_hits(self) -> list[Prediction]:
+    def false_positives(self) -> list[Prediction]:
         right = set(self.hits.values())
         return [item for position, item in enumerate(self.predicted) if position not in right]
 
     def misses(self) -> list[Miss]:
-        false_hits = self.false_hits()
-        return [_explain(gold, false_hits) for gold in self.gold if gold not in self.hits]
+        false_positives = self.false_positives()
+        return [_explain(gold, false_positives) for gold in self.gold if gold not in self.hits]
 
 
-def _explain(gold: Mention, false_hits: Sequence[Prediction]) -> Miss:
-    """Name how a gold span was missed, by the false hit that is most like it."""
+def _explain(gold: Mention, false_positives: Sequence[Prediction]) -> Miss:
+    """Name how a gold span was missed, by the false positive that is most like it."""
 
     def has_same_words(prediction: Prediction) -> bool:
         return (prediction.mention.start, prediction.mention.end) == (gold.start, gold.end)
@@ -53,7 +53,7 @@ def _explain(gold: Mention, false_hits: Sequence[Prediction]) -> Miss:
         mention = prediction.mention
         return has_same_words(prediction), mention.label == gold.label, gold.shared(mention)
 
-    overlapping = [prediction for prediction in false_hits if gold.shared(prediction.mention)]
+    overlapping = [prediction for prediction in false_positives if gold.shared(prediction.mention)]
     if not overlapping:
         return Miss(gold, "untagged", None)
     nearest = max(overlapping, key=likeness)

@@ -145,7 +145,7 @@ class Spans(Task):
             predicted, score = instead or (None, None)
             yield mistake_on_words(doc, kind, gold, predicted, score)
         explained = [miss.instead for miss in misses]
-        for prediction in match.false_hits():
+        for prediction in match.false_positives():
             if prediction not in explained:
                 yield mistake_on_words(doc, "false_hit", None, *prediction)
         for label, words in _unplaced(example):

@@ -1,4 +1,4 @@
-"""spaCy's scores, under spaCy's names, for test texts that were drawn with unequal chances.
+"""spaCy's scores, under spaCy's names, for test texts that were sampled with unequal chances.
 
 spaCy's own scorers count every text once. These give what they would if each text stood in the
 test set as often as its weight says.

@@ -24,7 +24,10 @@ ENGLISH = "The coach left the inn at noon, and went along the river to the mill.
         ("Herr Müller fährt über die Brücke nach Köln.", "mac-roman"),
         ("東京へ行きました。今日は雨です。", "shift_jis"),
         (f"{ENGLISH}Miss Brontë said “no”.", "cp1252"),
-        ("Plain words.\n" * 20_000 + "Řehoř Dvořák přišel včera do Třebíče.\n" * 3, "cp1250"),
+        (f"{ENGLISH}Señor Cæsar paid £5 for Molière’s fête.", "cp1252"),
+        ("Řehoř Dvořák přišel včera do Třebíče a koupil dvě knihy.", "cp852"),
+        ("Οι Άγγλοι πήγαν στην Αθήνα χθες το βράδυ για να δουν την αδελφή του.", "cp1253"),
+        ("Così andò in città, e più tardi tornò a casa perché era già notte.", "cp1252"),
         ("text,label", "utf-16-le"),
     ],
     ids=lambda value: value[:9],
@@ -34,10 +37,16 @@ def test_a_code_page_is_recognised(tmp_path, text, encoding):
     assert next(read_texts(tmp_path)).text == text
 
 
-def test_an_unclear_encoding_stops_until_it_is_named(tmp_path):
-    text = f"{ENGLISH}Mr Dvořák came."
+@pytest.mark.parametrize("name", ["Dvořák", "Kučera", "Plzeň", "Łódź", "Wałęsa", "Petőfi"])
+@pytest.mark.parametrize(
+    "opening",
+    [f"“{ENGLISH}”", "Herr Müller fährt über die Brücke nach Köln. " * 9, ENGLISH * 400],
+    ids=["English", "German", "long"],
+)
+def test_an_unclear_encoding_stops_until_it_is_named(tmp_path, opening, name):
+    text = f"{opening} {name} came."
     (tmp_path / "a.txt").write_bytes(text.encode("cp1250"))
-    with pytest.raises(InputError, match="'Dvořák' in .*'Dvoøák' in cp1252.*`encoding`"):
+    with pytest.raises(InputError, match=f"'{name}' in cp1250, and .* in cp1252.*`encoding`"):
         next(read_texts(tmp_path))
     assert next(read_texts(tmp_path, encoding="cp1250")).text == text
 

@@ -81,6 +81,8 @@ def _prepared(file: SourceFile, document: Document) -> io.BytesIO:
                 for paragraph in root.iter("{*}p"):
                     document.leave_out(_words(paragraph), reason)
                 root.clear()
+            elif local_name(root) in ("styles", "numbering"):
+                root.clear()  # they hold no text, and mammoth takes longer over them than over it
             elif local_name(root) in ("document", "footnotes", "endnotes"):
                 if root.find(".//{*}altChunk") is not None:
                     raise file.error("The document's text is in files within it.", _REMEDY)

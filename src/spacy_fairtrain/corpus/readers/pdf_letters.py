@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from .ocr_layout import Box
@@ -16,6 +17,9 @@ _BROKEN_HERE = "\x02\ufffe"
 _WORD = re.compile(rf"[^ \t\r\n{_BROKEN_HERE}]+[{_BROKEN_HERE}]?|[{_BROKEN_HERE}]")
 _NO_LETTER = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffd\uffff]")
 _NOTE_MARK = re.compile(r"(?<=[^\W\d_]{2})[.,;:!?’”\"')]*(\d{1,3})\W?$")
+_LONG_RUN = re.compile("[A-Za-zÀ-ÖØ-öø-ž]{7,}")
+_SPACED_LIGATURE = re.compile("(?<=f[fil]) (?=[a-zà-ž])")
+_NARROW_SPACE, _TOUCHING = 0.1, 0.04
 _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328"
 _ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", _COMBINING, strict=True))
 _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
@@ -41,6 +45,7 @@ class Letters:
             self._load(page)
         self._letters = list(self.text.translate(str.maketrans(_TEX_LIGATURES if is_tex else {})))
         self._place_accents()
+        self._close_ligatures()
 
     def _load(self, page: Any) -> None:
         self._textpage = page.get_textpage()
@@ -56,7 +61,8 @@ class Letters:
             mark = _NOTE_MARK.search(match[0])
             cut = start + mark.start(1) if mark else end
             is_marked = mark and self._is_raised(cut, start)
-            for first, last in [(start, cut), (cut, end)] if is_marked else [(start, end)]:
+            edges = [start, *self._narrow_spaces(match), *([cut] if is_marked else []), end]
+            for first, last in pairwise(edges):
                 if (word := self._word(first, last)).text.strip():
                     yield word, self._turns_at(first) == self._turns
 
@@ -73,6 +79,27 @@ class Letters:
         found = self._rectangle
         self._raw.FPDFText_GetLooseCharBox(self._handle, place, ctypes.byref(found))
         return self.upright(found.left, found.bottom, found.right, found.top)
+
+    def _gap(self, before: int, after: int) -> float:
+        """Measure the room between two letters, in their height."""
+        one, other = self._box(before), self._box(after)
+        return (other.left - one.right) / (one.height or 1)
+
+    def _narrow_spaces(self, word: re.Match[str]) -> Iterator[int]:
+        """Find the spaces of a tightly set line, which PDFium takes for none."""
+        for run in _LONG_RUN.finditer(self.text, *word.span()):
+            gaps = {at: self._gap(at - 1, at) for at in range(run.start() + 1, run.end())}
+            wide = [at for at, gap in gaps.items() if gap > _NARROW_SPACE]
+            others = (gap for at, gap in gaps.items() if at not in wide)
+            # Letters that are spaced out or unevenly placed tell nothing.
+            if 0 < 3 * len(wide) < len(gaps) and max(others) < _TOUCHING:
+                yield from wide
+
+    def _close_ligatures(self) -> None:
+        """Remove the space that some programs draw underneath a ligature."""
+        for match in _SPACED_LIGATURE.finditer(self.text):
+            if abs(self._gap((at := match.start()) - 1, at + 1)) < _TOUCHING:
+                self.text, self._letters[at] = f"{self.text[:at]}_{self.text[at + 1 :]}", ""
 
     def _is_raised(self, place: int, beside: int) -> bool:
         mark, letter = self._box(place), self._box(beside)

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import json
 import random
+import shutil
 
 import pytest
 from document_files import SCAN, draw, para, run, write_docx, write_epub, write_pdf
@@ -172,6 +173,12 @@ def test_an_accent_and_a_notes_mark_that_are_drawn_apart(tmp_path):
     assert text_and_left_out(write_pdf(tmp_path / "a.pdf", [page]))[0] == "Miss Brontë left York 12"
 
 
+def test_a_pdfs_narrow_spaces_are_found_and_one_under_a_ligature_is_not(tmp_path):
+    page = "BT /F 10 Tf 72 700 Td [(The letters of) -130 (importance to de\\256 ) 278 (ne)] TJ ET"
+    text, _ = text_and_left_out(write_pdf(tmp_path / "a.pdf", [page]))
+    assert text == "The letters of importance to define"
+
+
 def test_words_that_are_drawn_twice_to_look_bold_are_read_once(tmp_path):
     page = draw(LEFT + RIGHT) + draw(LEFT + RIGHT, x=72.4)
     assert text_and_left_out(write_pdf(tmp_path / "a.pdf", [page]))[0] == " ".join(LEFT + RIGHT)
@@ -261,6 +268,48 @@ def test_what_lies_beside_plain_texts_is_no_document(tmp_path):
     assert sorted(each.id for each in read_texts(tmp_path)) == list("0123")
     write_pdf(tmp_path / "codebook.pdf", [SCAN])
     assert len(read_corpus(tmp_path, "textcat")) == 4
+
+
+def test_stray_data_and_pictures_displace_no_document(tmp_path):
+    one_of_each(tmp_path)
+    write(tmp_path / "settings.json", '{"zoom": 1}')
+    write(tmp_path / "scanner.xml", "<scan/>")
+    write(tmp_path / "photo.JPG", b"\xff\xd8\xff")
+    texts, entries = read(tmp_path)
+    assert [each.id for each in texts] == list("abcdef")
+    failed = {entry.item for entry in entries if entry.kind == "file"}
+    assert failed == {"settings.json", "scanner.xml"}
+
+
+@pytest.mark.parametrize("suffix", ["", ".txt", ".doc", ".pdf", ".docx"])
+def test_a_document_is_read_whatever_it_is_called(tmp_path, suffix):
+    for path in one_of_each(tmp_path):
+        if path.suffix in (".docx", ".pdf", ".epub"):
+            path.rename(path.with_suffix(suffix))
+    texts = [each.text for each in read_texts(tmp_path)]
+    assert {"From Word.", "From PDF.", "From EPUB."} <= set(texts)
+
+
+def test_markup_that_is_called_a_text_is_not_read_as_words(tmp_path, caplog):
+    write(tmp_path / "a.txt", "<!DOCTYPE html><html><body><p>A <b>page</b>.</p></body></html>")
+    write(tmp_path / "b.txt", "{\\rtf1\\ansi A letter.}")
+    assert [each.text for each in read_texts(tmp_path)] == ["A page."]
+    assert "b.txt: The file is RTF" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("place", "root", "top"),
+    [("letters", "letters", "."), ("letters", ".", "letters"), ("letters/all", ".", "letters")],
+)
+def test_a_zip_beside_its_unpacked_files_is_not_read_again(tmp_path, place, root, top):
+    folder = tmp_path / "texts"
+    for name in "abcd":
+        write(folder / "letters" / f"{name}.txt", f"Letter {name}.")
+    archive = shutil.make_archive(tmp_path / "packed", "zip", folder / root, top)
+    shutil.move(archive, folder / f"{place}.zip")
+    write(folder / "letters" / "d.txt", "Letter d, corrected.")
+    texts = [each.text for each in read_texts(folder)]
+    assert texts == ["Letter a.", "Letter b.", "Letter c.", "Letter d, corrected."]
 
 
 def test_other_texts_of_one_name_are_both_read(tmp_path):

@@ -1,7 +1,10 @@
 """Telling each file's format, and which files of a source are the corpus."""
 
+from dataclasses import replace
+
 from ..errors import InputError, listing, unknown
 from .companions import find_companions
+from .ledger import Ledger
 from .mixtures import COMPANION, without_strays
 from .readers import Format, all_formats
 from .readers.documents import FAMILY
@@ -10,6 +13,7 @@ from .readers.options import ReadOptions
 from .sources import SourceFile
 
 _TEXTS, _TABLE = "texts", "table"
+_PICTURES = {".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".jp2", ".heic"}
 
 
 def detect_format(file: SourceFile) -> str | None:
@@ -31,13 +35,11 @@ def assign_formats(
     if len(files) == 1 and named:
         return [(files[0], formats[named])]
     detected = _detect_all(_without_companions(files, named, options), options)
+    if not (named or options.annotated):
+        detected = _without_other_data(detected, options)
     detected = without_strays(detected, named, options)
     present = {name for _, name in detected if name}
-    wanted = (
-        _mistakable_for(formats[named], present)
-        if named
-        else _main_formats(present, files, options)
-    )
+    wanted = _mistakable_for(formats[named], present) if named else _main_formats(detected, options)
     by_use_of_texts = {formats[name].plain_texts: formats[name] for name in wanted if name}
     pairs = []
     for file, name in detected:
@@ -45,6 +47,8 @@ def assign_formats(
             pairs.append((file, by_use_of_texts["documents"]))
         elif name in wanted:
             pairs.append((file, formats[named or str(name)]))
+        elif file.suffix in _PICTURES:
+            options.ledger.note_file(file.name, COMPANION, file.path.name, "it is a picture")
         elif name is None:
             options.ledger.note_file(
                 file.name, "file", file.path.name, "the file's format is unknown"
@@ -84,6 +88,23 @@ def _detect_all(
     return detected
 
 
+def _without_other_data(
+    detected: list[tuple[SourceFile, str | None]], options: ReadOptions
+) -> list[tuple[SourceFile, str | None]]:
+    """Drop stray JSON and XML that holds no text, lest it be taken for the corpus."""
+    formats = {file: all_formats()[name] for file, name in detected if name}
+    data = [file for file, each in formats.items() if each.family == "json" or each.name == "tei"]
+    documents = sum(each.family == FAMILY for each in formats.values())
+    quiet, failed = replace(options, ledger=Ledger()), set()
+    for file in data if len(data) < documents else ():
+        try:
+            next(formats[file].read(file, quiet), None)
+        except InputError as error:
+            options.ledger.note_file(file.name, "file", file.path.name, str(error))
+            failed.add(file)
+    return [(file, name) for file, name in detected if file not in failed]
+
+
 def _mistakable_for(format: Format, present: set[str]) -> set[str | None]:
     """Return what detection may have called the files of a format that the user named."""
     family: set[str | None] = {format.name}
@@ -93,9 +114,10 @@ def _mistakable_for(format: Format, present: set[str]) -> set[str | None]:
 
 
 def _main_formats(
-    present: set[str], files: list[SourceFile], options: ReadOptions
+    detected: list[tuple[SourceFile, str | None]], options: ReadOptions
 ) -> set[str | None]:
     """Choose the formats of the corpus itself, and refuse a mixture that is unclear."""
+    present = {name: file for file, name in reversed(detected) if name}
     formats = [all_formats()[name] for name in present]
     uses_of_texts = {format.plain_texts for format in formats} - {"foreign"}
     if not options.annotated:
@@ -110,7 +132,7 @@ def _main_formats(
         raise InputError(
             f"The files are in several formats: {listing(sorted(each.name for each in formats))}.",
             "Name one as `format`. If a table describes the texts, name it as the metadata table.",
-            file=files[0].name,
+            file=present[min(formats, key=lambda each: each.family != _TABLE).name].name,
         )
     return {format.name for format in formats}
 

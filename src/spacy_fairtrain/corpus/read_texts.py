@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import InputError
 from .ledger import Entry
 from .settings import CorpusFile, load_corpus_file, validated
-from .texts import Texts
+from .texts import Texts, with_file
 
 _log = logging.getLogger("spacy_fairtrain")
 
@@ -92,9 +92,5 @@ def pool_texts(corpus: CorpusFile, on_remark: Callable[[Entry], None]) -> Iterat
         yield Text(name, record.text, record.meta, record.file)
     if not ids:
         causes = "\n".join(texts.failures[:5]) or "Its documents are empty, or all left out."
-        raise InputError("No text could be read.", causes, file=", ".join(corpus.pool))
-
-
-def with_file(entry: Entry) -> str:
-    """Return an entry's reason, with the name of its file once."""
-    return entry.reason if entry.file in entry.reason else f"{entry.file}: {entry.reason}"
+        pool = None if texts.failures else ", ".join(corpus.pool)  # a failure names its file
+        raise InputError("No text could be read.", causes, file=pool)

@@ -130,7 +130,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
         raise InputError(f"There is no encoding {encoding!r}.", "Try utf-8 or cp1250.") from None
     root, paths = files_of(Path(source).expanduser())
     files: dict[PurePosixPath, SourceFile] = {}
-    for path in sorted(paths):
+    for path in sorted(paths, key=lambda path: (path.suffix.lower() == ".zip", path)):
         relative = PurePosixPath(path.relative_to(root).as_posix())
         if len(paths) == 1 or not is_hidden(relative):
             opener = partial(_open_binary, path)
@@ -246,12 +246,27 @@ def _add(file: SourceFile, depth: int) -> None:
     except InputError as error:  # raised when the file is read, so that `annotate` can go on
         file.siblings[file.path] = replace(file, opener=partial(_fail, error))
         return
-    for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
-        if inner.name and not member.is_dir() and not is_hidden(inner):
+    members = [
+        (inner, member)
+        for member in sorted(archive.infolist(), key=lambda member: member.filename)
+        if (inner := PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))).name
+        and not (member.is_dir() or is_hidden(inner))
+    ]
+    unpacked = _unpacked(file, {inner: member.file_size for inner, member in members})
+    for inner, member in members:
+        if inner not in unpacked:
             name, path = f"{file.name}/{inner}", file.path.with_suffix("") / inner
             opener = partial(archive.open, member)
             _add(
                 SourceFile(name, path, member.file_size, opener, file.encoding, file.siblings),
                 depth + 1,
             )
+
+
+def _unpacked(archive: SourceFile, sizes: dict[PurePosixPath, int]) -> set[PurePosixPath]:
+    """Return the members that lie unpacked beside a zip, if most of them do so unchanged."""
+    for folder in (archive.path.with_suffix(""), archive.path.parent, archive.path.parent.parent):
+        found = {each: file for each in sizes if (file := archive.siblings.get(folder / each))}
+        if 2 * sum(file.size == sizes[each] for each, file in found.items()) > len(sizes):
+            return set(found)
+    return set()

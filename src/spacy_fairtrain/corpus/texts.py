@@ -89,8 +89,7 @@ class Texts:
         for entry in self.ledger.entries:
             on_remark(entry)
             if entry.kind == "file":
-                named = entry.file in entry.reason
-                self.failures.append(entry.reason if named else f"{entry.file}: {entry.reason}")
+                self.failures.append(with_file(entry))
         self.remarks += len(self.ledger.entries)
         self.ledger.entries.clear()
 
@@ -140,6 +139,11 @@ class Texts:
                     break
             self._scales[name] = Scale(sorted(values), self.corpus.decimal)
         return self._scales[name]
+
+
+def with_file(entry: Entry) -> str:
+    """Return an entry's reason, with the name of its file once."""
+    return entry.reason if entry.file in entry.reason else f"{entry.file}: {entry.reason}"
 
 
 def _are_plain_numbers(values: set[str], decimal: str | None) -> bool:

@@ -14,7 +14,8 @@ from tqdm import tqdm
 
 from ..console import paragraph, printable
 from ..corpus.ledger import Entry
-from ..corpus.read_texts import Text, pool_settings, pool_texts, with_file
+from ..corpus.read_texts import Text, pool_settings, pool_texts
+from ..corpus.texts import with_file
 from ..cutting import count_words
 from ..errors import InputError, listing
 from ..files import atomic, csv_writer, digest_path, write_csv, write_text

@@ -15,6 +15,9 @@ from .volumes import folder_of_text, is_label
 FAMILY = "texts"
 """They mix with each other and with plain texts."""
 _LONGEST_ITEM = 200
+_SIGNATURES = re.compile(
+    r"(?s)(?P<pdf>%PDF-\d)|PK\x03\x04(?:(?P<epub>.*META-INF/container)|(?P<docx>.*word/document))"
+)
 _LIGATURES = dict(zip("ﬀﬁﬂﬃﬄﬅﬆ", ["ff", "fi", "fl", "ffi", "ffl", "ſt", "st"], strict=True))
 _TYPESETTING = str.maketrans(_LIGATURES | dict.fromkeys("\xad\ufeff\u2060", ""))
 
@@ -44,11 +47,16 @@ def document_format(
             raise file.error(f"A file in the format {name} is read as text alone.", remedy)
         yield _record(file, extract(file), options)
 
+    def recognise(file: SourceFile) -> bool:
+        if signature := _SIGNATURES.match(file.head):  # whatever the file is called
+            return signature.lastgroup == name
+        # A web page may be hOCR, so it is left to the other formats to claim it first.
+        return name != "html" and file.suffix in suffixes
+
     return Format(
         name=name,
         read=read,
-        # A web page may be hOCR, so it is left to the other formats to claim it first.
-        recognise=lambda file: name != "html" and file.suffix in suffixes,
+        recognise=recognise,
         priority=Priority.FILE_NAME,
         suffixes=suffixes,
         family=FAMILY,

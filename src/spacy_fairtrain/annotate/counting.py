@@ -23,7 +23,6 @@ from . import messages as sentences
 from .correction import Errors, between_models, corrected_count
 from .familiarity import Vocabulary
 
-ASSUMPTION = sentences.random_sample_assumed()
 COLUMNS = [
     "attribute", "group", "label", "documents", "words", "raw", "corrected", "low", "high",
     "rate_per", "raw_rate", "corrected_rate", "rate_low", "rate_high", "annotated_units", "note",

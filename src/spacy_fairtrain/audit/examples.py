@@ -123,7 +123,7 @@ def audit_examples(
         if training_names is None and kind.level != "text":  # or else it learnt the gold's labels
             refuse_other_names(counts.confusion)
     if positive is not None:
-        _keep_one_label(counts, str(positive))
+        keep_one_label(counts, str(positive))
     attributes, fields = read_fields(columns, groups, unit_names, None, options, notes)
     return analyse(
         counts,
@@ -265,7 +265,7 @@ def _check_labels(counts: Counts, known: set[str], notes: list[Message]) -> None
         check_labels_meet(gold, predicted, notes)
 
 
-def _keep_one_label(counts: Counts, wanted: str) -> None:
+def keep_one_label(counts: Counts, wanted: str) -> None:
     label = require_name("label", wanted, [b.label for b in counts.blocks if b.label != ALL])
     counts.blocks = [block for block in counts.blocks if block.label == label]
     counts.forecasts = [forecast for forecast in counts.forecasts if forecast.label == label]

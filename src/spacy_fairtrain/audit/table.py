@@ -11,18 +11,11 @@ import pandas as pd
 from ..bins import Bins
 from ..errors import InputError, unknown
 from ..messages import Message
-from ..metrics import ALL, SEVEN
+from ..metrics import ALL
 from ..replies import NO_LABEL
 from ..tasks import Task, all_tasks
-from ..tasks.counts import (
-    Counts,
-    Forecasts,
-    class_block,
-    error_block,
-    exclusive_overall,
-    summed,
-    unfit_block,
-)
+from ..tasks.classes import Classes, Decisions
+from ..tasks.counts import Counts, Forecasts, error_block
 from ..tasks.generation import Generation
 from ..values import split_labels
 from . import messages as auditing
@@ -38,6 +31,7 @@ from .columns import (
 )
 from .counts import Items
 from .default_unit import settle_unit
+from .examples import keep_one_label
 from .fields import Fields, read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
 from .intervals import Array
@@ -53,13 +47,6 @@ class _Merged(NamedTuple):
     first_rows: Array
     """One row of each item."""
     sizes: Array
-
-
-class _Decisions(NamedTuple):
-    """For each label, which items have it and which are given it."""
-
-    has: dict[str, Array]
-    given: dict[str, Array]
 
 
 def audit_table(
@@ -198,11 +185,15 @@ def count_table(
             merged = _merge_rows(codes if units is None else [*codes, units])
         truth, guess = (column.take(merged.first_rows) for column in answers)
         sizes = Items(merged.sizes, None, sampling).counted()
-        counts, decisions = _count_classes(truth, guess, sizes, kind, options, notes)
+        assert isinstance(kind, Classes)
+        decisions = _decisions(truth, guess, sizes, kind, notes)
+        counts = kind.count_decisions(decisions)
         if probability:
             counts.forecasts = _forecasts(
                 frame, probability, decisions, merged.item_of_row, kind, options
             )
+        if options.positive is not None:
+            keep_one_label(counts, find_label(options.positive, decisions.labels))
     columns = {name: column.take(merged.first_rows) for name, column in columns.items()}
     unit_names = unit_names and unit_names.take(merged.first_rows)
     attributes, fields = read_fields(columns, groups, unit_names, merged.sizes, options, notes)
@@ -238,9 +229,9 @@ def _merge_rows(columns: Sequence[Array]) -> _Merged:
     return _Merged(item_of_row, first_rows, np.bincount(item_of_row).astype(float))
 
 
-def _count_classes(
-    gold: Coded, predicted: Coded, sizes: Array, task: Task, options: Options, notes: list[Message]
-) -> tuple[Counts, _Decisions]:
+def _decisions(
+    gold: Coded, predicted: Coded, sizes: Array, task: Task, notes: list[Message]
+) -> Decisions:
     def labels_in(cell: str) -> list[str]:
         return [cell] if task.exclusive else split_labels(cell)
 
@@ -257,48 +248,18 @@ def _count_classes(
             "For numbers, choose the task regression.",
         )
 
-    def items_by_label(column: Coded) -> dict[str, Array]:
+    def marks(column: Coded) -> Array:
         cells = [{spelling[label] for label in labels_in(cell)} for cell in column.names]
-        return {
-            label: np.array([label in cell for cell in cells])[column.codes] for label in labels
-        }
+        return np.asarray(np.array([[x in cell for x in labels] for cell in cells])[column.codes])
 
-    has, given = items_by_label(gold), items_by_label(predicted)
-    classes = [label for label in labels if label != NO_LABEL]
-    shown = classes if options.positive is None else [find_label(options.positive, classes)]
-    counts = Counts([class_block(label, has[label], given[label]) for label in shown])
-    if task.exclusive:
-        truth, guess = (
-            column.renamed([spelling[cell] for cell in column.names], labels).codes
-            for column in (gold, predicted)
-        )
-        counts.confusion = _confusion(truth, guess, sizes, labels)
-        overall = exclusive_overall(truth == guess, truth != guess)
-    else:
-        unfit = given.get(NO_LABEL, np.zeros(len(sizes), dtype=bool))
-        overall = summed([*counts.blocks, unfit_block(unfit)], SEVEN)
-    if options.positive is None:
-        counts.blocks.insert(0, overall)
-    return counts, _Decisions(has, given)
-
-
-def _confusion(
-    truth: Array, guess: Array, sizes: Array, labels: list[str]
-) -> list[tuple[str, str, float]]:
-    count = len(labels)
-    matrix = np.bincount(truth * count + guess, sizes, count**2).reshape(count, count)
-    if (matrix == matrix.round()).all():
-        matrix = matrix.astype(int)
-    return [
-        (labels[row], labels[column], matrix[row, column].item())
-        for row, column in np.argwhere(matrix)
-    ]
+    has, given = marks(gold), marks(predicted)
+    return Decisions(labels, has, given, given, np.ones_like(has), sizes)
 
 
 def _forecasts(
     frame: pd.DataFrame,
     probability: str | Mapping[str, str],
-    decisions: _Decisions,
+    decisions: Decisions,
     item_of_row: Array,
     task: Task,
     options: Options,
@@ -310,15 +271,13 @@ def _forecasts(
         refuse_rows(frame, column, (values < 0) | (values > 1), "are not between 0 and 1")
         return Forecasts(label, np.arange(len(frame)), values, came_true[item_of_row])
 
-    has, given = decisions
-    is_right = np.all([has[label] == given[label] for label in has], axis=0)
+    has = dict(zip(decisions.labels, decisions.has.T, strict=True))
+    is_right = np.asarray((decisions.has == decisions.given).all(axis=1))
     if isinstance(probability, str) and options.positive is None:
         return [forecast(ALL, probability, is_right)]
     columns = {options.positive: probability} if isinstance(probability, str) else probability
     labelled = {find_label(wanted, list(has)): column for wanted, column in columns.items()}
     each = [forecast(label, column, has[label]) for label, column in labelled.items()]
-    if options.positive is not None:
-        return [one for one in each if one.label == find_label(options.positive, list(has))]
     if labelled.keys() < has.keys() - {NO_LABEL}:
         return each
     rows, values, came_true = (np.array([one[n] for one in each]) for n in (1, 2, 3))

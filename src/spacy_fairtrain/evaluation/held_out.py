@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..corpus.docbins import read_docs
 from ..corpus.records import Record
 from ..cutting import CUTS
-from ..doc_data import meta_of, questions_of
+from ..doc_data import meta_of
 from ..outputs import PREDICTIONS
 from ..predictors.base import Predictor
 from ..tasks import Task
@@ -39,16 +39,17 @@ class HeldOut:
     def baseline(self, task: Task) -> list[Example]:
         """Predict the same texts with the task's trivial baseline."""
         annotate = task.baseline(self.train)
-        examples = []
-        for gold in (example.reference for example in self.examples):
-            words, spaces = (
-                [token.text for token in gold],
-                [bool(token.whitespace_) for token in gold],
-            )
-            doc = Doc(gold.vocab, words, spaces, user_data={"questions": questions_of(gold)})
-            annotate(doc)
-            examples.append(Example(doc, gold))
+        examples = [Example(blank_copy(each.reference), each.reference) for each in self.examples]
+        for example in examples:
+            annotate(example.predicted)
         return examples
+
+
+def blank_copy(gold: Doc) -> Doc:
+    doc = Doc(gold.vocab, [token.text for token in gold], gold.to_array("SPACY").tolist())
+    kept = ("id", "unit", "offset", "meta", "questions")
+    doc.user_data = {key: gold.user_data[key] for key in kept if key in gold.user_data}
+    return doc
 
 
 def predict_examples(predictor: Predictor, gold: Sequence[Doc]) -> list[Example]:

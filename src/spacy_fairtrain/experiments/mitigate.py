@@ -24,7 +24,7 @@ from ..training.recipe import Recipe
 from ..training.sampling import LABELS
 from . import messages as sentences
 from .thresholds import NotApplicable, with_thresholds
-from .trials import SEEDS, Trial, other_seeds, run_trials
+from .trials import SEEDS, Trial, other_seeds, run_trials, trained_model
 
 NONE = "none"
 THRESHOLDS = "thresholds"
@@ -52,14 +52,9 @@ def mitigate(
     }
 
     def dev_and_test_scores(pipeline: Language) -> tuple[Scores, Scores]:
-        dev, test = (
-            scores_of(
-                predict_examples(Pipeline(pipeline, corpus.task_kind), parts[name]),
-                corpus,
-                [attribute],
-            )
-            for name in ("dev", "test")
-        )
+        predictor = Pipeline(pipeline, corpus.task_kind)
+        examples = (predict_examples(predictor, parts[name]) for name in ("dev", "test"))
+        dev, test = (scores_of(each, corpus, [attribute]) for each in examples)
         return dev, test
 
     results = {NONE: dev_and_test_scores(nlp)}
@@ -75,9 +70,7 @@ def mitigate(
     reruns = other_seeds(recipe, parts, folder / NONE, seeds)
     run_trials([*trials.values(), *reruns], workers=workers)
     for name, trial in trials.items():
-        results[name] = dev_and_test_scores(
-            load_model(trial.folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
-        )
+        results[name] = dev_and_test_scores(trained_model(trial.folder, recipe).nlp)
     try:
         adjusted = with_thresholds(model, parts["dev"], corpus, attribute)
     except NotApplicable as reason:

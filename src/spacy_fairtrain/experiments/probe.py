@@ -48,21 +48,16 @@ ORIGINAL = "original"
 
 def probe(nlp: Language, gold: Sequence[Doc], corpus: CorpusFile, seed: int = 0) -> pd.DataFrame:
     """Measure the effect of each change, over the texts that it touched."""
-    changes = _changes(corpus)
-    original = predict_examples(Pipeline(nlp, corpus.task_kind), gold)
+    changes, model = _changes(corpus), Pipeline(nlp, corpus.task_kind)
+    original = predict_examples(model, gold)
     versions = {ORIGINAL: original}
     touched = {}
     for name, change in changes.items():
         rng = random.Random(seed)
         docs = [apply_changes(doc, [change], rng) for doc in gold]
         touched[name] = [n for n, doc in enumerate(docs) if doc.text != gold[n].text]
-        changed = dict(
-            zip(
-                touched[name],
-                predict_examples(Pipeline(nlp, corpus.task_kind), [docs[n] for n in touched[name]]),
-                strict=True,
-            )
-        )
+        examples = predict_examples(model, [docs[n] for n in touched[name]])
+        changed = dict(zip(touched[name], examples, strict=True))
         versions[name] = [changed.get(n, example) for n, example in enumerate(original)]
     # Any new name is less familiar than the original, so lists are also compared with each other.
     lists = [name for name in changes if name.startswith("names: ")]

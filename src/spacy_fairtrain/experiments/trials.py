@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.util import load_model_from_config
 from tqdm import tqdm
 
@@ -58,13 +59,7 @@ class Trial:
         os.chdir(self.root)  # on a cluster, the worker started elsewhere
         summary = train_model(self.recipe, self.folder, self.folder, shows="nothing")
         remove(self.folder / "model-last")
-        nlp = load_model(
-            self.folder / "model-best", gpu_id=self.recipe.gpu_id, cache=self.recipe.cache
-        )
-        examples = predict_examples(
-            Pipeline(nlp, self.recipe.corpus.task_kind),
-            read_docs(self.folder / "test.spacy", nlp.vocab),
-        )
+        examples = predict_test_set(self.folder, self.folder, self.recipe)
         write_docs(self.folder / PREDICTIONS, (example.predicted for example in examples))
         write_text(self.folder / "finished", self._mark())
         return (
@@ -123,3 +118,13 @@ def _embed_once(trial: Trial) -> None:
     mask_names = trial.recipe.settings.mask_names
     examples = [each for doc in docs for each in in_passages(nlp, doc, mask_names=mask_names)]
     nlp.get_pipe("encoder").initialize(lambda: examples, cache=str(trial.recipe.cache))  # type: ignore[attr-defined]
+
+
+def trained_model(folder: Path, recipe: Recipe) -> Pipeline:
+    nlp = load_model(folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
+    return Pipeline(nlp, recipe.corpus.task_kind)
+
+
+def predict_test_set(folder: Path, data: Path, recipe: Recipe) -> list[Example]:
+    model = trained_model(folder, recipe)
+    return predict_examples(model, read_docs(data / "test.spacy", model.nlp.vocab))

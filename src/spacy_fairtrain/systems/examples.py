@@ -12,6 +12,7 @@ from spacy.training import Example
 from ..corpus.records import Annotation, Record
 from ..corpus.units import by_document
 from ..doc_data import SPANS_KEY
+from ..evaluation.held_out import blank_copy
 from ..tasks import Task
 from .letters import NOWHERE
 from .output import Predictions
@@ -45,7 +46,7 @@ def make_examples(
     has_all_scores = all(has_scores(each or [], task) for each in predictions)
     examples: list[Example] = []
     for passages, annotations in zip(by_document(docs).values(), predictions, strict=True):
-        copies = [own.get(doc.user_data["id"]) or _blank_copy(doc) for doc in passages]
+        copies = [own.get(doc.user_data["id"]) or blank_copy(doc) for doc in passages]
         if not task.keeps_texts_whole:
             _set_in_passages(copies, annotations or [], task)
         elif task.level == "text" and not task.numeric:
@@ -54,13 +55,6 @@ def make_examples(
             task.set_gold(copies[0], annotations, ())
         examples += map(Example, copies, passages)
     return examples
-
-
-def _blank_copy(gold: Doc) -> Doc:
-    doc = Doc(gold.vocab, [token.text for token in gold], gold.to_array("SPACY").tolist())
-    kept = ("id", "unit", "offset", "meta", "questions")
-    doc.user_data = {key: gold.user_data[key] for key in kept if key in gold.user_data}
-    return doc
 
 
 def _set_in_passages(docs: Sequence[Doc], annotations: Sequence[Annotation], task: Task) -> None:

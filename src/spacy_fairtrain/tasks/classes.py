@@ -21,7 +21,6 @@ from .counts import (
     Counts,
     Forecasts,
     class_block,
-    confusion_rows,
     exclusive_overall,
     summed,
     unfit_block,
@@ -45,6 +44,8 @@ class Decisions:
     """The model's probabilities, with NaN where it gave none."""
     known: Array
     """Whether the gold annotation says anything of the label."""
+    sizes: Array | None = None
+    """How many texts each row stands for in the confusion matrix, if not one."""
 
 
 class Classes(Task):
@@ -68,7 +69,9 @@ class Classes(Task):
         doc.cats = dict.fromkeys(absent, 0.0) | {each.label: 1.0 for each in annotations}
 
     def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
-        table = self._decisions(examples)
+        return self.count_decisions(self._decisions(examples))
+
+    def count_decisions(self, table: Decisions) -> Counts:
         usable = table.known & ~np.isnan(table.scores)
         counts = Counts([])
         unused: list[Block] = []
@@ -177,9 +180,13 @@ class OneClass(Classes):
     def _add_overall(self, counts: Counts, table: Decisions) -> None:
         right = np.asarray((table.has & table.given).any(axis=1))
         counts.blocks.insert(0, exclusive_overall(right, ~right))
-        pairs = zip(table.has.argmax(axis=1), table.given.argmax(axis=1), strict=True)
-        named = Counter((table.labels[gold], table.labels[given]) for gold, given in pairs)
-        counts.confusion = confusion_rows(named)
+        labels = table.labels
+        cells = table.has.argmax(axis=1) * len(labels) + table.given.argmax(axis=1)
+        counts.confusion = [
+            (labels[cell // len(labels)], labels[cell % len(labels)], int(n) if n % 1 == 0 else n)
+            for cell, n in enumerate(np.bincount(cells, table.sizes).tolist())
+            if n
+        ]
         confidence = np.nanmax(table.scores, axis=1)
         counts.forecasts.insert(0, Forecasts(ALL, np.arange(len(right)), confidence, right))
 

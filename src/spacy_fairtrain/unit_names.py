@@ -6,8 +6,8 @@ In doubt two names are one. That costs a little balance, and the opposite would 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping
+from itertools import groupby, product
 
 from .values import spelling_key, tidy
 
@@ -18,6 +18,9 @@ _WRITTEN_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "�
 # As catalogues add them: "1820-1849", "(b. 1820)", "(novelist)".
 _ADDITION = re.compile(r"\(.*?\)|\b(?:(?:b|d|c|ca|fl)\.\s*)?\d{3,4}\??\s*-.*|,\s*\D{0,4}\d{4}\W*$")
 _TITLES = {"mr", "mrs", "miss", "ms", "dr", "rev", "sir", "lady", "herr", "frau", "mme", "mlle"}
+_NUMERAL = re.compile(r"[ivxl]+")
+_MOST_NAMESAKES = 3
+"""A name that lacks a word, and fits more persons than this, is taken for none of them."""
 
 Words = tuple[str, ...]
 
@@ -31,14 +34,23 @@ def same_names(counts: Mapping[str, int]) -> dict[str, str]:
     for name, part in persons:
         for key in _keys(part):
             names.merge(holders.setdefault(key, name), name)
-    plain = [(name, _words(_ADDITION.sub("", part))) for name, part in persons]
-    for name, words in plain:
+    plain: dict[Words, list[str]] = {}
+    for name, part in persons:
+        words = _words(_ADDITION.sub("", part))
+        untitled = tuple(word for word in words if word not in _TITLES)
         # A name with an addition is one with the bare name, but not with "Times 1860-1869".
-        for bare in (words, tuple(word for word in words if word not in _TITLES)):
+        for bare in (words, untitled):
             if (other := holders.get(_in_any_order(bare))) is not None:
                 names.merge(other, name)
-    for name, other in _abbreviations(plain):
-        names.merge(name, other)
+        if all(map(str.isalpha, untitled)):
+            plain.setdefault(_in_any_order(untitled), []).append(name)
+    for short, fuller in _fuller_names(list(plain)):
+        others = [name for words in fuller for name in plain[words]]
+        if len({names[name] for name in others}) > _MOST_NAMESAKES:
+            others = [name for words in fuller if len(words) == len(short) for name in plain[words]]
+        for name, other in product(plain[short], others):
+            if min(map(len, short)) == 1 or not re.search(r"\d", name):  # as above, for the dates
+                names.merge(name, other)
     best: dict[str, str] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase())):
         best.setdefault(names[name], tidy(name))
@@ -70,20 +82,20 @@ def _words(name: str) -> Words:
     return tuple("".join(run).lstrip("0") or "0" for kind, run in runs if kind in "LN")
 
 
-def _abbreviations(names: Sequence[tuple[str, Words]]) -> Iterable[tuple[str, str]]:
-    """Pair each name that has initials with those that they could stand for."""
-    persons = [(name, words) for name, words in names if all(map(str.isalpha, words))]
-    by_word: dict[tuple[str, str], list[tuple[str, Words]]] = {}
-    for name, words in persons:
+def _fuller_names(names: list[Words]) -> Iterator[tuple[Words, list[Words]]]:
+    """Yield each name, the longest first, with those of which it could be a short form."""
+    by_word: dict[str, set[Words]] = {}
+    for words in names:
         for word in set(words):
-            by_word.setdefault((word, _initials(words)), []).append((name, words))
-    for name, words in persons:
-        in_full = [word for word in words if len(word) > 1]
-        if in_full and len(in_full) < len(words):
-            for other, other_words in by_word[max(in_full, key=len), _initials(words)]:
-                if Counter(in_full) < Counter(word for word in other_words if len(word) > 1):
-                    yield name, other
+            by_word.setdefault(word, set()).add(words)
+    for words in sorted(names, key=lambda words: (-len("".join(words)), words)):
+        if in_full := [word for word in words if len(word) > 1]:
+            others = set.intersection(*sorted((by_word[word] for word in in_full), key=len))
+            yield words, [other for other in others - {words} if _is_short_for(words, other)]
 
 
-def _initials(words: Words) -> str:
-    return "".join(sorted(word[0] for word in words))
+def _is_short_for(short: Words, full: Words) -> bool:
+    """Tell whether each word is one of the other name's, or its initial. Book I is not Book II."""
+    unmatched, spare = Counter(short) - Counter(full), Counter(full) - Counter(short)
+    initials = Counter(word[0] for word in spare.elements() if not _NUMERAL.fullmatch(word))
+    return unmatched <= initials

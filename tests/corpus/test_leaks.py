@@ -2,14 +2,19 @@
 
 import json
 import random
+import shutil
+from collections import Counter
 
 import pytest
 from helpers import Project, write_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented import excerpt, misread, prose
+from spacy.vocab import Vocab
 
 from spacy_fairtrain import InputError, api
+from spacy_fairtrain.corpus.docbins import read_docs
+from spacy_fairtrain.corpus.settings import SPLITS
 from spacy_fairtrain.corpus.splitting import make_folds
 from spacy_fairtrain.files import read_csv, read_json
 
@@ -147,6 +152,65 @@ def test_copies_that_earlier_rounds_parted_no_longer_train(tmp_path):
     after = sets_in(project.edit(split={}))
     assert in_several({"a": before["train"], "b": before["test"]}, rows)
     assert in_several(after, rows) == [] and after["test"] == before["test"]
+
+
+def write_books(project, books):
+    rows = [{"id": name, "text": text} for name, text in books.items()]
+    write_jsonl(project.root / "pool.jsonl", rows)
+
+
+def twelve_books():
+    rng = random.Random(0)
+    return {f"b{n}": prose(rng, 500) for n in range(12)}
+
+
+def all_offered_is_used(project, offered):
+    project.run("convert", "split")
+    sizes = {name: len(read_docs(project.data / f"{name}.spacy", Vocab())) for name in SPLITS}
+    roles = Counter(role for role, _ in offered)
+    assert (sizes["train"] + sizes["dev"], sizes["test"]) == (roles["train"], roles["test"])
+
+
+@pytest.mark.parametrize("from_round", [1, 2])
+def test_a_volume_of_all_the_books_ties_none_of_them(tmp_path, from_round):
+    books, project, offered = twelve_books(), pool_project(tmp_path), []
+    for number in (1, 2):
+        whole = {"all": "\n\n".join(books.values())} if number >= from_round else {}
+        write_books(project, books | whole)
+        project.run("suggest", words=1200)
+        new = answered(project, number)
+        assert {role for role, _ in new} == {"train", "test"}
+        offered += new
+    assert len(set(offered)) == len({name for _, name in offered} - {"all"})
+    all_offered_is_used(project, offered)
+
+
+@pytest.mark.parametrize("name_of", [lambda n: f"b{(n + 1) % 12}", lambda n: f"new{n}"])
+def test_roles_follow_the_texts_when_files_are_renumbered(tmp_path, name_of):
+    books, project, offered = twelve_books(), pool_project(tmp_path), []
+    renamed = {name_of(n): text for n, text in enumerate(books.values())}
+    places = []
+    for number, pool in enumerate((books, renamed, renamed), 1):
+        write_books(project, pool)
+        project.run("suggest", words=500)
+        offered += answered(project, number)
+        units = read_json(tmp_path / f"rounds/mine/{number:02}/round.json")["design"]["units"]
+        places.append({text: units[f"document {name}"] for name, text in pool.items()})
+    assert places[0] == places[1] == places[2]
+    all_offered_is_used(project, offered)
+
+
+def test_a_round_outlasts_the_one_before_it_and_is_not_lost_by_its_name(tmp_path):
+    project, rounds = pool_project(tmp_path), tmp_path / "rounds/mine"
+    write_books(project, twelve_books())
+    project.run("suggest", words=300)
+    project.run("suggest", words=1200)
+    offered = answered(project, 2)
+    shutil.rmtree(rounds / "01")
+    shutil.copytree(rounds / "02", rounds / "02 - Copy")
+    all_offered_is_used(project, offered)
+    shutil.rmtree(rounds / "02")
+    assert "its name is no number" in project.error("suggest")
 
 
 def given_split(tmp_path, rows, task="textcat", **split):

@@ -27,6 +27,10 @@ from spacy_fairtrain.unit_names import same_names
         ["Толстой, Лев", "Лев Толстой", "Л. Толстой"],
         ["MS 012", "ms-12", "MS12"],
         ["Marx; Engels", "Engels"],
+        ["Rivera, Luis de", "L. Rivera", "Don Luis de Rivera"],
+        ["Braddon, Mary Elizabeth", "Mary Braddon", "M. E. Braddon", "Mrs Braddon"],
+        ["Goethe, Johann Wolfgang von", "J.W. Goethe", "Goethe"],
+        ["Karl Marx and Friedrich Engels", "Marx, Karl", "F. Engels"],
     ],
 )
 def test_respellings_are_one_name(names):
@@ -38,6 +42,8 @@ def test_other_names_stay_apart():
     names += ["11.2", "Times 1850-1859", "Times 1860-1869", "1850-01-02", "1850-02-01", "", "?"]
     names += ["कमल", "कोमल", "Author A", "Author B", "1850", "-", "(a)", "(b)"]
     names += ["1.2", "2.1", "N.Y. Times 1850-01-02", "N.Y. Times 1850-01-03"]
+    names += ["Book I", "Book II", "Book IV", "Book V", "Book VI"]
+    names += ["Smith", "Ann Smith", "Bob Smith", "Cy Smith", "Di Smith"]
     assert same_names(Counter(names)) == {name: name for name in names}
 
 

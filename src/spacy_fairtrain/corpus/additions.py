@@ -11,7 +11,7 @@ from ..tasks import Task
 from . import split_messages as sentences
 from .dealing import can_fill, deal, strata_of
 from .history import History
-from .leaks import Parts, leave_out, leave_out_copies
+from .leaks import Parts, leave_out, leave_out_copies, works_of
 from .settings import SPLITS, CorpusFile
 from .ties import first_relatives
 from .units import text_key
@@ -52,8 +52,7 @@ def _train_or_dev(
     if parts["dev"]:
         in_dev = {doc.user_data["unit"] for doc in parts["dev"]}
         return ["dev" if unit in in_dev else "train" for unit in units]
-    families = [doc.user_data.get("family") for doc in chosen]
-    keys = [list(filter(None, pair)) for pair in zip(units, families, strict=True)]
+    keys = [[doc.user_data["unit"], *works_of(doc)] for doc in chosen]
     ties = [units[first] for first in first_relatives(keys)]
     numbers = {unit: number for number, unit in enumerate(sorted(set(ties)))}
     if len(numbers) < 2:

@@ -35,7 +35,7 @@ def find_blocks(docs: Sequence[Doc], corpus: CorpusFile) -> Blocks:
     """Join the units that share a text or a near-copy of one. The Docs must have their units."""
     by_text = _by_text(docs, corpus)
     versions = [documents for _, documents in by_text]
-    copies = Copies([], [])
+    copies = Copies([], [], {})
     if corpus.split.seeks_near_copies:
         copies = _copies(by_text)
     identical = [documents for documents in versions if len(documents) > 1]

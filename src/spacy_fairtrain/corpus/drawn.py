@@ -53,8 +53,8 @@ def place_answers(
         facts = _how_drawn(offer, text, design, corpus)
         record.id, record.offset = text.record.id, offer.passage.start
         record.meta, record.user_data = dict(text.record.meta), {"drawn": facts}
-        if family := census.copies.families.get(text.key):
-            record.user_data["family"] = family
+        if works := census.copies.works.get(text.key):
+            record.user_data["works"] = sorted(works)
         if unbinned := text.record.user_data.get("unbinned"):
             record.user_data["unbinned"] = unbinned
         words[offer.round.number, facts["role"]] += count_words(record.text)
@@ -103,7 +103,7 @@ def _how_drawn(
         "document": passage.document_key,
     }
     if design and _is_for_testing(offer, corpus):
-        _, stratum = design.units[passage.unit]
+        _, stratum = design.units[text.unit_at(passage.start)]
         size = design.strata.get(stratum, len(passage.text))
         facts |= {"role": "test", "stratum": stratum, "stratum_size": size}
     return facts

@@ -49,12 +49,17 @@ def _copies(docs: Sequence[Doc], held_out: Sequence[Doc], corpus: CorpusFile) ->
     copies = [doc for key in ours.keys() & keys for piece in ours[key] for doc in piece]
     passages = {text_key([doc.text]) for doc in held_out}
     copies += (doc for doc in docs if not is_from_source(doc) and text_key([doc.text]) in passages)
-    families = {doc.user_data.get("family") for doc in held_out} - {None}
-    related = (doc for doc in docs if doc.user_data.get("family") in families)
+    works = {work for doc in held_out for work in works_of(doc)}
+    related = (doc for doc in docs if works.intersection(works_of(doc)))
     copies += (doc for doc in related if with_near_copies or drawn(doc))
     if with_near_copies:
         copies += _near_copies(list(ours.values()), list(theirs.values()), corpus)
     return set(map(id, copies))
+
+
+def works_of(doc: Doc) -> list[str]:
+    """List what the whole text has in common with others, where the Doc is only a part of it."""
+    return list(filter(None, [doc.user_data.get("family"), *doc.user_data.get("works", ())]))
 
 
 def _pieces(docs: Sequence[Doc]) -> dict[str, list[Piece]]:

@@ -18,6 +18,8 @@ from .shingles import Index, Match, Shingles, commonness
 _LEAST_OVERLAP = 0.25
 """Two texts are near-copies if this share of the shorter one stands in the longer one."""
 _LONGEST_CHAIN = 10
+_MOST_FOR_A_PART = 0.8
+"""A near-copy that has less than this share of the other's length is a part of it."""
 _MOST_FAILURES = 3
 _LONGEST_ALIGNED_WHOLE = 4000
 _MARGIN = 500
@@ -60,6 +62,11 @@ class Copies(NamedTuple):
     """The numbers of the texts that are near-copies of each other."""
     chained: list[int]
     """Texts that overlap in part, each with the next, and are too many to be one family."""
+    works: dict[int, set[int]]
+    """For each text of a family, the works that it holds, each known by one of its editions.
+
+    Two books are of one family if a third volume has both, and yet they share no work.
+    """
 
 
 def covered(stretches: Iterable[Stretch], start: int, end: int) -> int:
@@ -96,27 +103,41 @@ class CopyFinder:
     def copies(self) -> Copies:
         from scipy.cluster.hierarchy import DisjointSet
 
-        families, chains = DisjointSet(range(len(self._shingles.lengths))), DisjointSet()
-        index, in_part = self._shingles.index(), []
-        matches = (each for each in index.matches() if not families.connected(*each[:2]))
+        lengths, index = self._shingles.lengths, self._shingles.index()
+        editions, families = DisjointSet(range(len(lengths))), DisjointSet(range(len(lengths)))
+
+        def are_alike(shorter: int, longer: int) -> bool:
+            return lengths[shorter] >= _MOST_FOR_A_PART * lengths[longer]
+
+        pairs: dict[tuple[int, int], None] = {}
+        matches = (each for each in index.matches() if not editions.connected(*each[:2]))
         for overlap in self._confirmed(matches, index):
+            pair = overlap.shorter, overlap.longer
+            if overlap.is_near_copy:
+                pairs[pair] = None
             if overlap.is_whole:
-                families.merge(overlap.shorter, overlap.longer)
-            elif overlap.is_near_copy:
-                in_part.append((overlap.shorter, overlap.longer))
-        for first, second in in_part:
-            chains.add(families[first])
-            chains.add(families[second])
+                families.merge(*pair)
+                if are_alike(*pair):
+                    editions.merge(*pair)
+        chains, chained = DisjointSet(map(families.__getitem__, families)), list[int]()
+        for first, second in pairs:
             chains.merge(families[first], families[second])
-        chained: list[int] = []
         for first, *others in chains.subsets():
             if len(others) >= _LONGEST_CHAIN:
                 chained += (text for head in (first, *others) for text in families.subset(head))
             else:
                 for other in others:
                     families.merge(first, other)
-        several = (sorted(family) for family in families.subsets() if len(family) > 1)
-        return Copies(sorted(several), sorted(chained))
+        tied = [pair for pair in pairs if families.connected(*pair)]
+        for pair in tied:
+            if are_alike(*pair):
+                editions.merge(*pair)
+        held = {editions[text]: {editions[text]} for pair in tied for text in pair}
+        for shorter, longer in sorted(tied, key=lambda pair: lengths[pair[0]]):
+            held[editions[longer]] |= held[editions[shorter]]
+        several = sorted(sorted(family) for family in families.subsets() if len(family) > 1)
+        works = {text: held[editions[text]] for family in several for text in family}
+        return Copies(several, sorted(chained), works)
 
     def overlaps(self, boundary: int) -> list[Overlap]:
         """Return all that the texts before the number `boundary` share with the others."""

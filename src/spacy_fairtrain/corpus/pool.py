@@ -65,6 +65,8 @@ class UnitFacts(NamedTuple):
     """For each group attribute, the value of its longest document."""
     longest: int
     characters: int
+    text: str = ""
+    """The key of its longest document, by which it is known again under another name."""
 
 
 @dataclass
@@ -169,8 +171,9 @@ class Pool:
             size = 1 if self.is_for_classes else characters
             key = text.unit_at(start)
             unit = census.units.get(key, UnitFacts(0, values, 0, 0))
-            if length > unit.longest:
-                unit = unit._replace(values=values, longest=length)
+            longest = f"{text.key}, run {text.run_at(start)}" if self.run_characters else text.key
+            if (length, longest) > (unit.longest, unit.text):
+                unit = unit._replace(values=values, longest=length, text=longest)
             census.units[key] = unit._replace(
                 size=unit.size + size, characters=unit.characters + characters
             )

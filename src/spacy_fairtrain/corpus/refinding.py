@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from .pool import Census, Pool, PoolText
 from .rounds import Design, Passage
@@ -87,17 +88,21 @@ def with_renamed_units(
 ) -> Design:
     """Give each unit with a new name the role and the stratum that it had under its old one.
 
-    `passages` are those that were drawn under the design. A unit that joins several earlier ones
-    is for testing, if any of its passages was.
+    `passages` are those that were drawn under the design. A unit is known by its longest text and
+    by those, since its name may now be another's. It is for testing if any of its passages was.
     """
     units = dict(design.units)
-    for key in census.units.keys() - units.keys():
+    named = {text: key for key, text in design.texts.items()}
+    for key, unit in census.units.items():
+        if unit.text in named and design.texts.get(key) != unit.text:
+            units[key] = design.units[named[unit.text]]
         # Stored rounds may know a volume by its last folder alone.
-        if (earlier := key.rpartition("/")[2]) in design.units:
+        elif key not in units and (earlier := key.rpartition("/")[2]) in design.units:
             units[key] = design.units[earlier]
-    for passage in sorted(passages, key=lambda passage: passage.role == "test"):
-        if passage.id in documents and passage.unit in design.units:
-            key = documents[passage.id].unit_at(passage.start)
-            if key not in design.units or (passage.role == "test" and units[key][0] != "test"):
-                units[key] = design.units[passage.unit]
+    found = [passage for passage in passages if passage.id in documents]
+    for passage in sorted(found, key=lambda passage: passage.role == "test"):
+        key = documents[passage.id].unit_at(passage.start)
+        role: Literal["train", "test"] = "test" if passage.role == "test" else "train"
+        if key not in units or units[key][0] != role:
+            units[key] = (role, design.units[passage.unit][1])
     return design.model_copy(update={"units": units})

@@ -44,7 +44,9 @@ class Design(BaseModel):
     """With it, each unit and passage has one random number for all rounds."""
     run_characters: int
     units: dict[str, tuple[Literal["train", "test"], str]] = {}
-    """The role and the stratum of each unit. A round stores those that it added or changed."""
+    """The role and the stratum of each unit. Some stored rounds have only the new ones."""
+    texts: dict[str, str] = {}
+    """For each unit of the pool, the key of its longest document."""
     strata: dict[str, int] = {}
     """The size of each stratum in the pool, in characters or, for classes, in documents."""
 
@@ -90,7 +92,20 @@ def read_rounds(corpus: CorpusFile) -> list[Round]:
         return []
     folders = [path for path in corpus.rounds_folder.glob("*") if path.name.isdecimal()]
     folders.sort(key=lambda folder: int(folder.name))
+    for manifest in sorted(corpus.rounds_folder.glob(f"[!.]*/{MANIFEST}")):
+        other = manifest.parent
+        if other not in folders and not _contents([other]) <= _contents(folders):
+            raise InputError(
+                "This folder holds a round, but its name is no number, so it would be passed over.",
+                "Give it its number again. If it is a copy, put any answers that you want into "
+                "the round's own folder, and move it elsewhere.",
+                file=other,
+            )
     return [Round(folder, _read_manifest(folder / MANIFEST)) for folder in folders]
+
+
+def _contents(folders: Sequence[Path]) -> set[str]:
+    return {digest_path(path) for folder in folders for path in folder.glob("[!.]*")}
 
 
 def _read_manifest(path: Path) -> Manifest:
@@ -119,6 +134,13 @@ def design_of(rounds: Sequence[Round], corpus: CorpusFile) -> Design | None:
     if not designs:
         return None
     units = {key: place for design in designs for key, place in design.units.items()}
+    if any(passage.unit not in units for passage in drawn_passages(rounds, corpus)):
+        raise InputError(
+            "An earlier round's folder is missing. It tells which units are for testing.",
+            f"Restore its {MANIFEST}. Or raise `split: {{fresh_start: 1}}` in the corpus file: "
+            "your answers then train the model, and the test set begins anew.",
+            file=corpus.rounds_folder,
+        )
     return designs[-1].model_copy(update={"units": units})
 
 

@@ -19,27 +19,28 @@ Use = tuple[str, str, Role]
 @dataclass
 class Barred:
     census: Census
-    families: dict[Role, set[str]]
-    """For each role, the families of copies that cannot have it."""
+    works: dict[Role, set[str]]
+    """For each role, the works with several copies that cannot have it."""
     names: dict[Role, set[str]]
     """The same for units, each by the usual spelling of its name."""
 
     @classmethod
     def of(cls, census: Census, design: Design, uses: Iterable[Use]) -> Self:
         copies = census.copies
-        families: dict[Role, set[str]] = {"train": set(), "test": set()}
+        works: dict[Role, set[str]] = {"train": set(), "test": set()}
         names: dict[Role, set[str]] = {"train": set(), "test": set()}
         for key, unit, role in uses:
-            families[role] |= copies.families_of([key])
+            works[role].update(copies.works.get(key, ()))
             names[role].update(filter(None, [census.same_units.get(unit)]))
         test_units = {unit for unit in census.units if design.units[unit][0] == "test"}
-        copies_aside = {family for family, units in copies.units.items() if units & test_units}
+        copies_aside = {work for work, units in copies.units.items() if units & test_units}
         names_aside = {name for unit, name in census.same_units.items() if unit in test_units}
-        return cls(census, _barred(families, copies_aside), _barred(names, names_aside))
+        return cls(census, _barred(works, copies_aside), _barred(names, names_aside))
 
     def bars(self, key: str, unit: str, role: Role) -> bool:
         return (
-            self.census.copies.families.get(key) in self.families[role]
+            key in self.census.copies.collections
+            or not self.works[role].isdisjoint(self.census.copies.works.get(key, ()))
             or self.census.same_units.get(unit) in self.names[role]
         )
 

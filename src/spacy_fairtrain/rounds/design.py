@@ -45,6 +45,10 @@ def extended(
     new = [key for key in census.units if key not in units and leader[key] == key]
     if not units and not known:
         require_enough_units(len(new))
+    for key in new:
+        unit = census.units[key]
+        if unit.text in census.copies.collections and unit.longest == unit.characters:
+            known.setdefault(key, "train")  # nothing is drawn from it, so it would test nothing
     if units and len(new) < FEWEST_UNITS:  # too few for a stratum, so they join the largest
         stratum = max(design.strata, key=design.strata.__getitem__)
         for key in new:
@@ -117,4 +121,5 @@ def _with_units(design: Design, units: dict[str, tuple[Role, str]], census: Cens
     sizes = Counter[str]()
     for key, unit in census.units.items():
         sizes[units[key][1]] += unit.size
-    return design.model_copy(update={"units": units, "strata": dict(sizes)})
+    texts = {key: unit.text for key, unit in census.units.items()}
+    return design.model_copy(update={"units": units, "texts": texts, "strata": dict(sizes)})

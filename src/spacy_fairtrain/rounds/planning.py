@@ -51,7 +51,6 @@ class Knowledge:
 class Plan:
     items: list[Item]
     design: Design
-    """With only those units that this round added or changed."""
     census: Census
     notes: list[Message]
 
@@ -62,12 +61,10 @@ def plan_round(
     """Choose the passages of the next round. `focus` is as for the step `suggest`."""
     earlier = design_of(known.rounds, corpus)
     pool = Pool(corpus, earlier.run_characters if earlier else None)
-    census, roles = _survey(pool, known, earlier)
-    pool.require_a_decision(census)
-    before = earlier.units if earlier else {}
     offered = drawn_passages(known.rounds, corpus)
-    if earlier and (census.units.keys() - before.keys() or census.copies.families):
-        documents = find_documents(offered, pool.read("Finding earlier passages"), pool)
+    census, roles, documents = _survey(pool, known, offered)
+    pool.require_a_decision(census)
+    if earlier:
         earlier = with_renamed_units(earlier, offered, documents, census)
         offered = [_as_of_today(passage, documents.get(passage.id)) for passage in offered]
     design = extended(
@@ -81,9 +78,8 @@ def plan_round(
     barred = Barred.of(census, design, [*_source_uses(known, corpus), *map(_use, offered)])
     drawn = draw(pool, census, design, seen, barred, words)
     near = corpus.split.seeks_near_copies
-    in_order = passages_for_testing(
-        drawn.test, design, _test_passages(known.rounds, corpus), strata
-    )
+    tested = [passage for passage in offered if passage.role == "test"]
+    in_order = passages_for_testing(drawn.test, design, tested, strata)
     test = first_words(in_order, round(test_share * words), seen.texts, with_near_copies=near)
     train: list[Candidate] = []
     if test_share < 1:
@@ -105,8 +101,7 @@ def plan_round(
     notes = _notes(known, earlier, design, census)
     if sum(candidate.words for candidate in test) < round(test_share * words):
         notes.append(sentences.test_units_used_up())
-    changed = {key: place for key, place in design.units.items() if before.get(key) != place}
-    return Plan(items, design.model_copy(update={"units": changed}), census, notes)
+    return Plan(items, design, census, notes)
 
 
 def _first_design(pool: Pool, seed: int) -> Design:
@@ -139,31 +134,27 @@ def _listed_names(text: str, names: NameList | None) -> list[Doubt]:
     ]
 
 
-def _survey(pool: Pool, known: Knowledge, earlier: Design | None) -> tuple[Census, dict[str, Role]]:
-    """Count the pool, and find the units whose role the source or an earlier round has settled.
-
-    Those are found by their texts too, in case a unit or a file has been renamed.
-    """
-    corpus = pool.corpus
-    of_source = list(_source_uses(known, corpus))
+def _survey(
+    pool: Pool, known: Knowledge, offered: Sequence[Passage]
+) -> tuple[Census, dict[str, Role], dict[str, PoolText]]:
+    """Count the pool. Find the roles that the source has settled, and the passages' documents."""
+    of_source = list(_source_uses(known, pool.corpus))
     by_text = {key: role for key, _, role in of_source}
     roles = {unit: role for _, unit, role in of_source}
-    offered: dict[str, list[Passage]] = {}
-    for passage in drawn_passages(known.rounds, corpus):
-        offered.setdefault(passage.document_key, []).append(passage)
     census = Census()
-    for text in pool.survey(census, _source_texts(known, corpus)):
-        if text.key in by_text:
-            roles.setdefault(text.unit_at(0), by_text[text.key])
-        for passage in offered.get(text.key, []):
-            unit = text.unit_at(passage.start)
-            if earlier and unit not in earlier.units and roles.get(unit) != "test":
-                roles[unit] = "test" if passage.role == "test" else "train"
+
+    def texts() -> Iterator[PoolText]:
+        for text in pool.survey(census, _source_texts(known, pool.corpus)):
+            if text.key in by_text:
+                roles.setdefault(text.unit_at(0), by_text[text.key])
+            yield text
+
+    documents = find_documents(offered, texts(), pool)
     by_name = {census.same_units.get(unit): role for _, unit, role in of_source}
     for unit, name in census.same_units.items():
         if name in by_name:
             roles.setdefault(unit, by_name[name])
-    return census, {key: role for key, role in roles.items() if key in census.units}
+    return census, {key: role for key, role in roles.items() if key in census.units}, documents
 
 
 def _source_texts(known: Knowledge, corpus: CorpusFile) -> Iterator[SourceText]:
@@ -189,10 +180,6 @@ def _as_of_today(passage: Passage, document: PoolText | None) -> Passage:
         return passage
     today = {"document_key": document.key, "unit": document.unit_at(passage.start)}
     return passage.model_copy(update=today)
-
-
-def _test_passages(rounds: Sequence[Round], corpus: CorpusFile) -> list[Passage]:
-    return [passage for passage in drawn_passages(rounds, corpus) if passage.role == "test"]
 
 
 def _seen(known: Knowledge) -> Seen:
@@ -247,5 +234,5 @@ def _notes(
     if earlier is None or not census.units.keys() <= earlier.units.keys():
         notes.append(sentences.units_set_aside(roles["test"], roles.total()))
         if census.copies.units:
-            notes.append(sentences.copies_in_the_pool(len(census.copies.units)))
+            notes.append(sentences.copies_in_the_pool(len(census.copies.works)))
     return notes

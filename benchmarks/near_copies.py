@@ -2,9 +2,11 @@
 
 import random
 import time
+from unittest.mock import patch
 
 from harness import public_corpus, row
 
+from spacy_fairtrain.corpus import shingles
 from spacy_fairtrain.corpus.near_copies import near_copies
 
 PLANTED = 100
@@ -47,6 +49,11 @@ def main():
         counts = (found(texts, rates, rng, size) for rates in NOISE)
         row(f"litbank, {size} words", *counts, len(near_copies(texts)))
     words, seconds = " ".join(texts).split(), []
+    for millions, size in ((1, 25), (10, 25), (10, 70), (100, 150), (100, 600)):
+        share = (len(words) + PLANTED * size) / (millions * 10**6)
+        with patch.object(shingles, "_MOST_SHINGLES", share * shingles._MOST_SHINGLES):
+            counts = [found(texts, rates, rng, size) for rates in NOISE]
+        row(f"as in {millions} million, {size} words", *counts)
     for count in (2_000, 20_000):
         texts = [" ".join(rng.choices(words, k=200)) for _ in range(count)]
         started = time.process_time()

@@ -100,6 +100,17 @@ def test_a_unit_that_parts_the_authors_who_fix_the_label_stops(tmp_path):
     assert "author" in said(split_corpus(corpus.docs, kept, 0).summary, "label_follows")
 
 
+def test_the_chapters_of_a_book_with_no_author_stay_together(tmp_path):
+    rows = [
+        {"text": f"t{n}", "label": "ab"[n % 2], "author": f"P{n // 6}" * (n < 30), "book": n // 6}
+        for n in range(60)
+    ]
+    path = write_jsonl(tmp_path / "a.jsonl", rows)
+    sets = api.split(api.convert(path, task="textcat", unit="author"))
+    parts = (sets.train, sets.dev, sets.test)
+    assert sum(len({doc.user_data["meta"]["book"] for doc in docs}) for docs in parts) == 10
+
+
 def test_an_author_who_is_the_label_is_no_unit(tmp_path):
     rows = [{"text": f"t{n}", "author": "abc"[n % 3], "author_id": n % 3} for n in range(60)]
     path = write_jsonl(tmp_path / "mine.jsonl", rows)

@@ -15,7 +15,7 @@ from ..files import read_json, write_json
 from .docbins import read_docs
 from .earlier_passages import earlier_sets_of
 from .settings import SPLITS, CorpusFile
-from .units import RUN, by_document, document_key, lasting_key, text_key
+from .units import RUN, by_document, document_key, lasting_key, text_key, unit_value
 
 
 class _Split(BaseModel):
@@ -107,7 +107,7 @@ class History:
             elif self.current.unit == RUN:  # runs are cut anew whenever the corpus grows
                 keys.append(("", text_key([name, doc.text])))
             else:
-                value = meta_of(doc).get(self.unit_field or "", "")
+                value = unit_value(meta_of(doc), self.unit_field)
                 keys.append((lasting_key(value, name, documents[name]), documents[name]))
         return keys
 

@@ -25,7 +25,7 @@ from .records import Record
 from .settings import CorpusFile
 from .texts import Texts
 from .unit_choice import best_unit, candidate_fields, undecided_unit
-from .units import FEWEST_DOCUMENTS, RUNS, lasting_key, text_key
+from .units import FEWEST_DOCUMENTS, RUNS, lasting_key, text_key, unit_value
 
 FEWEST_UNITS = 4
 """Two to test on, since one gives no interval, and one each for the train and dev sets."""
@@ -147,8 +147,8 @@ class Pool:
             ids[record.id] += 1
             if ids[record.id] > 1:
                 record.id += f"#{ids[record.id]}"
-            unit_value = _value(record, self.corpus.unit or "")
-            yield PoolText(record, text_key([record.text]), unit_value, self.run_characters)
+            value = unit_value(record.meta, self.corpus.unit)
+            yield PoolText(record, text_key([record.text]), value, self.run_characters)
 
     def group_values(self, record: Record) -> tuple[str, ...]:
         return tuple(_value(record, name) for name in self.corpus.groups)

@@ -6,14 +6,16 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from spacy.tokens import Doc
 
 from ..doc_data import drawn, is_from_source, meta_of
 from ..messages import Message
 from ..tasks import Task
+from ..unit_fields import names_an_author, unit_fields
 from ..unit_names import same_names
-from ..values import spelling_key
+from ..values import find_name, spelling_key, tidy
 from . import split_messages as sentences
 from .ties import first_relatives, shares_texts, texts_in
 
@@ -28,7 +30,7 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
         return _families(docs, task)
     if unit is None:
         return _documents_or_runs(docs, task)
-    values = [meta_of(doc).get(unit, "") for doc in docs]
+    values = [unit_value(meta_of(doc), unit) for doc in docs]
     spellings = same_names(Counter(values))
     lacking = set()
     for doc, value in zip(docs, values, strict=True):
@@ -39,6 +41,21 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
     if lacking:
         notes.append(sentences.documents_without_unit(unit, len(lacking)))
     return unit, notes
+
+
+def unit_value(meta: Mapping[str, str], unit: str | None) -> str:
+    """Return a document's value of the unit or, if it has none, the volume that it is part of."""
+    if not unit:
+        return ""
+    for name in (find_name(unit, meta), *_volume_fields(tuple(meta))):
+        if name and (value := tidy(meta[name])):
+            return f"{name} {value}" if not find_name(unit, [name]) else value
+    return ""
+
+
+@lru_cache(maxsize=64)
+def _volume_fields(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in unit_fields(fields) if not names_an_author(name)]
 
 
 def _families(docs: Sequence[Doc], task: Task) -> tuple[str, list[Message]]:

@@ -14,7 +14,7 @@ from ..corpus.pool import Census, Pool, PoolText, SourceText
 from ..corpus.refinding import find_documents, with_renamed_units
 from ..corpus.rounds import Design, Passage, Round, design_of, drawn_passages
 from ..corpus.settings import CorpusFile
-from ..corpus.units import by_document, document_key, lasting_key
+from ..corpus.units import by_document, document_key, lasting_key, unit_value
 from ..doc_data import is_from_source, meta_of
 from ..errors import InputError
 from ..messages import Message
@@ -160,14 +160,14 @@ def _survey(
 def _source_texts(known: Knowledge, corpus: CorpusFile) -> Iterator[SourceText]:
     for name in known.sets:
         for docs in known.source_documents(name).values():
-            value = meta_of(docs[0]).get(corpus.unit or "", "")
+            value = unit_value(meta_of(docs[0]), corpus.unit)
             yield SourceText(document_key(docs), "".join(doc.text for doc in docs), value)
 
 
 def _source_uses(known: Knowledge, corpus: CorpusFile) -> Iterator[Use]:
     for name in known.sets:
         for document, docs in known.source_documents(name).items():
-            key, value = document_key(docs), meta_of(docs[0]).get(corpus.unit or "", "")
+            key, value = document_key(docs), unit_value(meta_of(docs[0]), corpus.unit)
             yield key, lasting_key(value, document, key), "test" if name == "test" else "train"
 
 

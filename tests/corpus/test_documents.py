@@ -275,10 +275,11 @@ def test_stray_data_and_pictures_displace_no_document(tmp_path):
     write(tmp_path / "settings.json", '{"zoom": 1}')
     write(tmp_path / "scanner.xml", "<scan/>")
     write(tmp_path / "photo.JPG", b"\xff\xd8\xff")
+    write_docx(tmp_path / "~WRL0001.tmp", para("An earlier draft."))
     texts, entries = read(tmp_path)
     assert [each.id for each in texts] == list("abcdef")
     failed = {entry.item for entry in entries if entry.kind == "file"}
-    assert failed == {"settings.json", "scanner.xml"}
+    assert failed == {"settings.json", "scanner.xml", "~WRL0001.tmp"}
 
 
 @pytest.mark.parametrize("suffix", ["", ".txt", ".doc", ".pdf", ".docx"])

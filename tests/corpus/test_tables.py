@@ -21,6 +21,7 @@ ENGLISH = "The coach left the inn at noon, and went along the river to the mill.
     [
         ("Ο Γιάννης πήγε στην Αθήνα χθες το βράδυ για να δει την αδελφή του.", "cp1253"),
         ("Иван Петрович приехал в Тверь поздно вечером.", "koi8-r"),
+        ("Иван Петрович приехал в Тверь, а я остался дома.", "mac-cyrillic"),
         ("Herr Müller fährt über die Brücke nach Köln.", "mac-roman"),
         ("東京へ行きました。今日は雨です。", "shift_jis"),
         (f"{ENGLISH}Miss Brontë said “no”.", "cp1252"),

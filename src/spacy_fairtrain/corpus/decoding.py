@@ -9,8 +9,8 @@ _WESTERN, _CENTRAL = "cp1252", "cp1250"
 # What Windows, old Macs, DOS and Unix save. Rarer ones would only make near ties.
 _ENCODINGS = [
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp874", "cp932", "cp949", "gb18030", "big5"),
-    *(f"cp{number}" for number in (*range(1250, 1259), 850, 852, 866)),
-    *("euc-jp", "koi8-r", "iso-8859-2", "iso-8859-5", "iso-8859-7", "mac-roman"),
+    *(f"cp{number}" for number in (*range(1250, 1259), 850, 852, 855, 866)),
+    *("euc-jp", "koi8-r", "iso-8859-2", "iso-8859-5", "iso-8859-7", "mac-roman", "mac-cyrillic"),
 ]
 # chardet's confidence tells more of a text's length than of its encoding, so ratios decide.
 _TIE, _WESTERN_HEAD_START = 1.01, 1.25

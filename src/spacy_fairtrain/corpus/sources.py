@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -265,8 +266,12 @@ def _add(file: SourceFile, depth: int) -> None:
 
 def _unpacked(archive: SourceFile, sizes: dict[PurePosixPath, int]) -> set[PurePosixPath]:
     """Return the members that lie unpacked beside a zip, if most of them do so unchanged."""
-    for folder in (archive.path.with_suffix(""), archive.path.parent, archive.path.parent.parent):
-        found = {each: file for each in sizes if (file := archive.siblings.get(folder / each))}
+    # It may have been unpacked into a folder of its name, and may have one folder around it all.
+    for folder, top in product((archive.path.with_suffix(""), archive.path.parent), (0, 1)):
+        places = {each: folder.joinpath(*each.parts[top:]) for each in sizes}
+        found = {
+            each: archive.siblings[at] for each, at in places.items() if at in archive.siblings
+        }
         if 2 * sum(file.size == sizes[each] for each, file in found.items()) > len(sizes):
             return set(found)
     return set()

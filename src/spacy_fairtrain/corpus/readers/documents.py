@@ -18,6 +18,8 @@ _LONGEST_ITEM = 200
 _SIGNATURES = re.compile(
     r"(?s)(?P<pdf>%PDF-\d)|PK\x03\x04(?:(?P<epub>.*META-INF/container)|(?P<docx>.*word/document))"
 )
+_MISNAMED = {"", ".txt", ".doc", ".docx", ".rtf", ".pdf", ".epub", ".htm", ".html"}
+"""Under these the content decides. Word's .tmp and .wbk files are backups, and stay unread."""
 _LIGATURES = dict(zip("ﬀﬁﬂﬃﬄﬅﬆ", ["ff", "fi", "fl", "ffi", "ffl", "ſt", "st"], strict=True))
 _TYPESETTING = str.maketrans(_LIGATURES | dict.fromkeys("\xad\ufeff\u2060", ""))
 
@@ -48,7 +50,7 @@ def document_format(
         yield _record(file, extract(file), options)
 
     def recognise(file: SourceFile) -> bool:
-        if signature := _SIGNATURES.match(file.head):  # whatever the file is called
+        if file.suffix in _MISNAMED and (signature := _SIGNATURES.match(file.head)):
             return signature.lastgroup == name
         # A web page may be hOCR, so it is left to the other formats to claim it first.
         return name != "html" and file.suffix in suffixes

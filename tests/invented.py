@@ -75,22 +75,12 @@ def run_commands(block, folder, after_init=lambda: None):
     """Run a block of the manual in this process, and return its project and what it printed."""
     printed, project = io.StringIO(), Project(folder) if (folder / "project.yml").exists() else None
     for program, *words in map(shlex.split, block.splitlines()):
-        if program == "fairtrain":
-            with contextlib.chdir(folder), contextlib.redirect_stdout(printed):
-                cli.main(words)
-        elif program == "cd":
+        if program == "cd":
             project = Project(Path(folder, *words))
             after_init()
-        else:
-            assert [program, words[0]] == ["weasel", "run"]
-            variables = dict(zip(words[3::2], words[4::2], strict=True))
-            variables = {key.removeprefix("--vars."): value for key, value in variables.items()}
-            all_steps = ["fetch", "convert", "split", "train", "evaluate", "report"]
-            steps = all_steps if words[1] == "all" else [words[1]]
-            printed.write(project.run(*steps, corpus=corpus_name(project), **variables))
+            continue
+        assert program == "fairtrain"
+        place = project.root if words[0] == "run" else folder
+        with contextlib.chdir(place), contextlib.redirect_stdout(printed):
+            cli.main(words)
     return project, printed.getvalue()
-
-
-def corpus_name(project):
-    text = (project.root / "project.yml").read_text("utf-8")
-    return text.partition('corpus: "')[2].partition('"')[0]

@@ -5,7 +5,7 @@ import random
 import pytest
 from helpers import spans_in
 
-from spacy_fairtrain import InputError, read_corpus, read_texts
+from spacy_fairtrain import InputError, api, read_corpus, read_texts
 from spacy_fairtrain.annotate.tei import tei_with_names
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.ledger import Ledger
@@ -263,3 +263,16 @@ def test_a_setting_that_no_file_can_use_is_refused_with_its_line(tmp_path):
         Source(load_corpus_file(path), Ledger()).refuse_idle_settings(path)
     with_pool = load_corpus_file(path).changed(pool=str(tei(tmp_path, "<p>a</p>")))
     Source(with_pool, Ledger()).refuse_idle_settings(path)
+
+
+def test_a_metadata_table_overrides_the_header_in_any_letter_case(tmp_path):
+    (tmp_path / "a.xml").write_text(
+        '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><profileDesc><creation>'
+        '<date when="1900"/></creation></profileDesc></teiHeader>'
+        "<text><body><p><persName>Ada</persName> wrote.</p></body></text></TEI>"
+    )
+    (tmp_path / "t.csv").write_text("file,Date\na.xml,1843\n")
+    table = {"table": str(tmp_path / "t.csv")}
+    for metadata, date in ((None, "1900"), (table, "1843")):
+        (doc,) = api.convert(tmp_path / "a.xml", task="ner", metadata=metadata).docs
+        assert doc.user_data["meta"]["date"] == date

@@ -45,7 +45,8 @@ def check_annotations(
 def nothing_found(wanted: str, ledger: Ledger, source: str) -> InputError:
     return InputError(
         f"No {wanted} were found.{_losses(ledger)}",
-        "Check the task, and that the export holds the annotations; `layer` chooses among several.",
+        "Check the task, and that the export holds the annotations. `layer` chooses among several "
+        "layers, and `elements` among TEI's elements.",
         file=source,
     )
 

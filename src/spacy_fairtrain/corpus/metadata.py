@@ -73,9 +73,9 @@ class Describer:
                     problem, "Keep one row for each.", file=self.settings.table, line=line
                 )
         self.used.add(key)
-        record.meta |= {
-            name: value for name, value in values.items() if value or name not in record.meta
-        }
+        for name, value in values.items():
+            if value or not find_name(name, record.meta):
+                _set_field(record, name, value)
 
     def report_unused(self) -> None:
         if self.rows and not self.used:
@@ -91,6 +91,12 @@ class Describer:
                 self.ledger.note_file(
                     str(self.settings.table), "row", values[self.key], reason, line
                 )
+
+
+def _set_field(record: Record, name: str, value: str) -> None:
+    """Set a field, and any of that name in another letter case, which would hide the new one."""
+    others = [field for field in record.meta if find_name(name, [field])]
+    record.meta |= dict.fromkeys([name, *others], value)
 
 
 def _join_key(value: str) -> str:
@@ -140,9 +146,7 @@ def derive_attributes(
         if rule.bins is not None:
             values = _binned(records, name, values, rule.bins, settings, ledger)
         for record, value in zip(records, values, strict=True):
-            # A field of this name in another letter case would otherwise hide the new one.
-            for field in [name, *(field for field in record.meta if find_name(name, [field]))]:
-                record.meta[field] = value
+            _set_field(record, name, value)
 
 
 def _binned(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -15,19 +15,14 @@ from ..doc_data import is_unchecked
 from ..errors import InputError, listing
 from ..files import staged, write_csv, write_json
 from ..values import spelling_key
-from . import split_messages as sentences
 from .annotators import merge_copies
-from .answers import offers_of, read_answers
 from .book_copies import BookSampler
 from .checks import check_annotations, nothing_found
-from .corrections import apply_corrections
 from .docbins import write_docs
 from .docs import make_docs, token_advice
-from .drawn import DrawnPassages, place_answers
 from .labels import (
     flatten,
     read_numbers,
-    rename_answers,
     rename_labels,
     take_labels_from_metadata,
     tidy_annotations,
@@ -44,7 +39,6 @@ from .metadata import (
 from .near_copies import CopyFinder
 from .reading import Source
 from .records import Record
-from .rounds import read_rounds
 from .sampling import thin_books
 from .settings import CorpusFile, Reading, validated
 from .ties import count_tokens
@@ -53,6 +47,13 @@ from .unchecked import settle_unchecked
 from .unfinished import finished_work, latest_revisions
 
 _log = logging.getLogger("spacy_fairtrain")
+
+
+class FromPool(NamedTuple):
+    """What comes with passages from a pool: the bins of its groups, and a summary of the draw."""
+
+    bins: dict[str, Any]
+    summary: dict[str, Any]
 
 
 @dataclass
@@ -149,11 +150,13 @@ def convert(
     origin: object = None,
     nlp: Language | None = None,
     prepare: Callable[[list[Record]], None] | None = None,
+    add_answers: Callable[[list[Record], Ledger], FromPool | None] | None = None,
 ) -> Conversion:
     """Read a corpus into Docs, which for spans and tags are passages unless `cut` is false.
 
-    `origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer. `prepare`
-    sees the finished records, and may set their tokens, before they become Docs.
+    `origin` is the corpus file, for messages. `nlp` brings a model's own tokenizer.
+    `add_answers` adds to the sources' records and corrects them. `prepare` sees the finished
+    records, and may set their tokens, before they become Docs.
     """
     task, ledger = settings.task_kind, Ledger()
     source = Source(settings, ledger, annotated=annotated)
@@ -165,9 +168,7 @@ def convert(
     records = _read_sources(source, annotated, origin, samples_books) if settings.sources() else []
     name = ", ".join([*(path for path, _ in settings.sources()), *settings.pool])
     _distinguish_ids(records, ledger)
-    passages = None
-    if annotated and isinstance(settings, CorpusFile):
-        passages = _add_rounds(records, settings, ledger)
+    from_pool = add_answers(records, ledger) if add_answers else None
     counts: Counter[str] = Counter()
     if annotated:
         if not task.numeric:
@@ -177,9 +178,7 @@ def convert(
         raise nothing_found("texts", ledger, name)
     if not origin:
         source.note_idle_settings()
-    bins = settle_groups(
-        records, settings, ledger, origin, passages.census.bins if passages else {}
-    )
+    bins = settle_groups(records, settings, ledger, origin, from_pool.bins if from_pool else {})
     if annotated and isinstance(settings, CorpusFile):
         require_audit_fields(records, settings, origin)
     if prepare:
@@ -210,8 +209,8 @@ def convert(
         summary["item"] = settings.task_kind.item
     if books:
         summary["books"] = books
-    if passages:
-        summary["pool"] = passages.summary
+    if from_pool:
+        summary["pool"] = from_pool.summary
     if unchecked := sum(len(doc) for doc in docs if is_unchecked(doc)):
         summary["unchecked_words"] = unchecked
     return Conversion(docs, ledger, summary)
@@ -247,31 +246,7 @@ def _read_sources(
         return records
     records = settle_unchecked(finished_work(records, settings, ledger), ledger)
     rename_labels(records, settings, ledger)
-    return _gold(records, settings, ledger)
-
-
-def _add_rounds(records: list[Record], corpus: CorpusFile, ledger: Ledger) -> DrawnPassages | None:
-    """Add the pool's answered passages to the records, and then apply the reviews' corrections."""
-    all_rounds = read_rounds(corpus)
-    offers = offers_of(all_rounds)
-    answers = read_answers(all_rounds, corpus, ledger)
-    last = max((offers[record.id].round.number for record in answers), default=0)
-    rounds = [each for each in all_rounds if each.number <= last]
-    answers = settle_unchecked(finished_work(answers, corpus, ledger), ledger)
-    rename_answers(answers, records, corpus, ledger)
-    reviewed = [record for record in answers if offers[record.id].passage.role == "review"]
-    from_pool = [record for record in answers if offers[record.id].passage.role != "review"]
-    if not records and not from_pool and corpus.pool:
-        raise InputError(*sentences.nothing_annotated([each.folder for each in all_rounds]))
-    if from_pool and not corpus.pool:
-        remedy = "Name it as `pool` in the corpus file, or move the rounds elsewhere."
-        raise InputError("These rounds have lost their pool.", remedy, file=corpus.rounds_folder)
-    passages = None
-    if from_pool:
-        passages = place_answers(_gold(from_pool, corpus, ledger), rounds, corpus, ledger)
-        records += passages.records
-    apply_corrections(records, _gold(reviewed, corpus, ledger), offers, corpus.task_kind, ledger)
-    return passages
+    return gold_records(records, settings, ledger)
 
 
 def _progress(items: Sequence[Any], doing: str, unit: str) -> Any:
@@ -297,7 +272,7 @@ def _usable(
     return [record for record, reason in zip(records, reasons, strict=True) if not reason]
 
 
-def _gold(records: list[Record], settings: Reading, ledger: Ledger) -> list[Record]:
+def gold_records(records: list[Record], settings: Reading, ledger: Ledger) -> list[Record]:
     """Make the annotations fit for the task, with one record for each document."""
     task = settings.task_kind
     if task.numeric:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +20,7 @@ from ...files import read_csv, read_json
 from ...notebook_html import html_block, html_list, html_paragraph
 from ...outputs import output_folder
 from ...report.terminal import conversion_remarks, conversion_text, conversion_totals
+from ...rounds.gold import add_rounds
 from ...template import own_or_packaged
 from .. import inputs
 from ..run import Run
@@ -126,7 +128,8 @@ def convert(
         settings = validated(CorpusFile, keys)
     else:
         settings = load_corpus_file(own_or_packaged(corpus_file)).changed(**keys)
-    return Corpus(settings, convert_files(settings, origin=corpus_file))
+    answers = partial(add_rounds, settings)
+    return Corpus(settings, convert_files(settings, origin=corpus_file, add_answers=answers))
 
 
 def _summary(run: Run) -> str:

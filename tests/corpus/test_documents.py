@@ -406,3 +406,16 @@ def test_the_command_overwrites_no_other_file(tmp_path):
     with pytest.raises(SystemExit):
         main(["read", str(write(tmp_path / "a.txt", "New.")), "--output", str(gold)])
     assert "Mine." in gold.read_text()
+
+
+def test_a_document_is_dropped_only_for_a_true_copy(tmp_path):
+    texts = {name: f"Letter {name} tells of the harvest in {name}shire." for name in "abcde"}
+    for name, text in texts.items():
+        write_docx(tmp_path / f"{name.upper()}.docx", para(run(text)))
+        (tmp_path / f"{name}.txt").write_text(text)
+    (tmp_path / "d.txt").write_text("Ask the archive for this one.")
+    (tmp_path / "e.txt").write_text("Letter e tells")
+    write_docx(tmp_path / "Licence to sell beer.docx", para(run("He may sell beer.")))
+    read = [document.text.strip() for document in read_texts(tmp_path)]
+    others = ["Ask the archive for this one.", "Letter e tells", "He may sell beer."]
+    assert sorted(read) == sorted([*texts.values(), *others])

@@ -104,5 +104,5 @@ def test_its_copy_of_a_config_counts_until_it_is_deleted(old):
     ],
 )
 def test_a_newer_file_is_refused(old, name):
-    write_json(old.root / name, read_json(old.root / name) | {"format_version": 99})
+    write_json(old.root / name, read_json(old.root / name, 2) | {"format_version": 99})
     assert "Upgrade spacy-fairtrain" in old.error("report", corpus="genres")

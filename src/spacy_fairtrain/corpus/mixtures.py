@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 
+from tqdm import tqdm
+
 from ..errors import InputError
 from ..values import find_any_name
 from .ledger import Ledger
@@ -24,7 +26,8 @@ _DOCUMENTS = ("docx", "epub", "html", "markdown", "pdf")
 _PAGES = ("html", "markdown")
 _FORMAT_FOLDERS = {*_DOCUMENTS, _TEXTS, "txt", "text", "md", "word", "pdfs", "scans"}
 _ABOUT_A_PROJECT = re.compile(
-    r"(?i)((readme|licen[cs]e)([-_. ].*)?|changelog|contributing|code_of_conduct|citation)\.\w+"
+    r"(?i)(readme([-_. ].*)?|licen[cs]e([-_.](mit|cc|apache|gpl|data|code).*)?|changelog"
+    r"|contributing|code_of_conduct|citation)\.\w+"
 )
 _SAVE_AS = {
     **dict.fromkeys(
@@ -34,7 +37,6 @@ _SAVE_AS = {
     **dict.fromkeys((".mobi", ".azw3", ".fb2"), "convert it to EPUB, as Calibre can"),
     **dict.fromkeys((".mht", ".mhtml", ".webarchive"), "save the page as HTML"),
 }
-_COPIES_CHECKED = 3
 
 Detected = dict[SourceFile, str | None]
 
@@ -152,17 +154,16 @@ def _copies(detected: Detected, options: ReadOptions) -> _Strays:
 
     def is_copy(pair: tuple[SourceFile, SourceFile]) -> bool:
         one, other = (_opening(file, str(detected[file]), options) for file in pair)
-        return bool(one) and 2 * len(one & other) >= min(len(one), len(other))
+        # Half of the one that is dropped must be in the other, which may be a mere heading.
+        return bool(one) and 2 * len(one & other) >= len(other)
 
-    # A collection that has each text twice need not be read twice to find that out.
-    are_all = all(map(is_copy, pairs[:_COPIES_CHECKED]))
-    for _, file in pairs if are_all else filter(is_copy, pairs):
+    for _, file in filter(is_copy, tqdm(pairs, "Comparing", disable=None, delay=1, leave=False)):
         yield file, COMPANION, "the same text is read from a file in another format"
 
 
 def _stem(path: PurePosixPath) -> tuple[str, ...]:
     folders = [name for name in path.parent.parts if name.lower() not in _FORMAT_FOLDERS]
-    return *folders, path.stem
+    return *folders, path.stem.casefold()
 
 
 def _opening(file: SourceFile, format: str, options: ReadOptions) -> set[tuple[str, ...]]:

@@ -21,7 +21,6 @@ from ..components.provenance import pretrained_source
 from ..components.reader import Reader
 from ..components.reading import TextReading, margin_of
 from ..corpus.docbins import read_docs
-from ..corpus.settings import SPLITS
 from ..corpus.sources import MAX_TEXT_CHARACTERS
 from ..doc_data import VALUE_KEY
 from ..errors import InputError
@@ -144,8 +143,8 @@ def _encoder_precision(nlp: Language) -> str | None:
 
 
 def _book_passages(data: Path) -> int | None:
-    """Return how many passages each book was sampled to, if any set has a book."""
-    for path in filter(Path.exists, (data / f"{name}.spacy" for name in SPLITS)):
+    """Return how many passages each book was sampled to, if the model meets any in training."""
+    for path in (data / "train.spacy", data / "dev.spacy"):
         for each in docbin_user_data(DocBin(store_user_data=True).from_disk(path)):
             if "book" in each:
                 return int(each["book"]["most_passages"])

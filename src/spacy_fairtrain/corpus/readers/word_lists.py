@@ -14,6 +14,7 @@ from .json_rows import Row, start_record
 from .options import ReadOptions
 from .tagged import TaggedText
 
+_GLINER_WORDS, _GLINER_SPANS = "tokenized_text", "ner"
 WORD_NAMES = ("tokens", "words", "tokenized_text", "token", "word", "forms", "form")
 _ENTITY_NAMES = ("ner_tags", "ner", "ner_labels", "ne", "iob", "bio", "entities")
 _EITHER_NAMES = ("tags", "labels", "tag", "label")
@@ -63,7 +64,7 @@ def record_from_words(
         return record
     name = _tags_key(record, per_word, len(words), options)
     tags = per_word[name]
-    is_gliners = name == "ner" or key == "tokenized_text"
+    is_gliners = name == _GLINER_SPANS or key == _GLINER_WORDS
     if options.wants_spans and is_gliners and all(isinstance(tag, list) for tag in tags):
         record.annotations = [span for item in tags for span in _spans(record, item, places)]
         return record

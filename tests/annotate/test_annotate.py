@@ -193,7 +193,7 @@ def test_only_groups_with_annotated_units_are_corrected():
     rows = table[table["label"] == "a"].set_index("group")
     assert list(rows.loc["1850", ["raw", "corrected"]]) == [50, 100]
     assert rows.loc["1900", "raw"] == 50 and np.isnan(rows.loc["1900", "corrected"])
-    said = " ".join(warnings)
+    said = " ".join(map(str, warnings))
     assert "By decade, the corpus is far" in said and "vocabulary of the corpus is far" in said
 
 

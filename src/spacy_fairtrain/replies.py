@@ -64,7 +64,7 @@ _ANNOUNCED = re.compile(
 )
 _MOST_LAYERS = 12
 _COMMENT = re.compile(
-    r"(?i)(?:\. | [-–—] | \(|,? (?=because |since ))"
+    r"(?i)(?:\. | [-–—] | \((?=[^)]*\d|[^) ]+ [^) ]+ )|,? (?=because |since ))"
     r"(?!\W*(?:or|and|but|no,|sorry|i cannot|i can.t)\W)"
     r"(?=\S+ \S+ \S|[^\d]*\d)"
 )

@@ -35,7 +35,13 @@ def test_entities_are_those_of_the_librarys_pipeline_and_can_be_audited_again(tm
 def test_a_name_is_found_far_past_the_models_window(tmp_path):
     text = "It rained all day, and nobody came. " * 70 + "Then she went to London."
     gold = [{"text": text, "spans": [[len(text) - 7, len(text) - 1, "LOC"]]}]
-    audit = audited(write(tmp_path / "gold.jsonl", gold), "--task=ner", "--model", NER)
+    audit = audited(
+        write(tmp_path / "gold.jsonl", gold),
+        "--task=ner",
+        "--model",
+        NER,
+        "--unfinished-texts=keep",
+    )
     assert strict_counts(audit) == (1, 0, 0)
 
 

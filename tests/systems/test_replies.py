@@ -401,7 +401,12 @@ def test_deleting_and_spoiling_predictions_shrinks_no_denominator(tmp_path, task
 
 
 def test_a_label_with_brackets_is_no_second_class_in_another_spelling():
-    replies = ["suicide (insane)", "SUICIDE_(INSANE)", "suicide_insane", "homicide"] * 5
+    replies = [
+        "suicide (insane)",
+        "SUICIDE_(INSANE)",
+        "suicide (insane) - so they say",
+        "homicide",
+    ] * 5
     table = pd.DataFrame(
         {"pred": replies, "gold": ["suicide (insane)"] * 3 + ["homicide"] + [""] * 16}
     )
@@ -419,3 +424,10 @@ def test_predictions_for_a_part_of_the_gold_or_sorted_without_a_key_stop_the_aud
         audited(*command)
     assert value(audited(*command, "--missing=wrong"), "accuracy") == 0.5
     assert value(audited(*command, "--missing=leave_out"), "accuracy") == 1
+
+
+def test_the_only_column_of_labels_is_read_whatever_it_is_called(tmp_path, frame):
+    frame[["text", "label"]].to_csv(gold := tmp_path / "g.csv", index=False)
+    frame[["text", "meant"]].assign(confidence=[0.5, 0.9] * 30).to_csv(tmp_path / "p.csv")
+    audit = audited(gold, "--gold=label", "--predicted", tmp_path / "p.csv")
+    assert value(audit, "accuracy") == accuracy_score(frame["label"], frame["meant"])

@@ -61,7 +61,7 @@ def conversion_remarks(summary: Mapping[str, Any]) -> list[str]:
         )
     if summary["suggested_groups"]:
         remarks.append(
-            "No `groups` are named in the corpus file. These fields could serve: "
+            "No `groups` are named. These fields could serve: "
             f"{listing(summary['suggested_groups'])}."
         )
     return remarks

@@ -106,6 +106,8 @@ def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Outp
     rows = list(read_rows(file, layout, expected, how.sheet))
     keys = list(dict.fromkeys(key for _, row in rows for key in row))
     field = find_any_name(names, keys)
+    if field is None and how.task.has_classes and not how.field:
+        field = _only_column_of_labels([row for _, row in rows], keys)
     if field is None and how.task.level == "span" and not how.field:
         return _spans_without_list(file, rows, keys, how, output)
     if field is None and rows:
@@ -125,6 +127,16 @@ def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Outp
                 record.unusable = f"{row[FAILURE]}, so the prediction counts as missing"
             records.append(record)
     return records
+
+
+def _only_column_of_labels(rows: Sequence[Row], keys: Sequence[str]) -> str | None:
+    """Find predictions that are called after their system. Unlike ids and texts, labels repeat."""
+    values = {key: {as_text(row.get(key)) for row in rows} for key in keys if not key.isdecimal()}
+    # A title that is one of its own values is a first row, in a file without a header.
+    found = [key for key, own in values.items() if 1 < len(own) <= len(rows) / 2]
+    found = [key for key in found if not find_name(key, values[key])]
+    found = [key for key in found if any(char.isalpha() for char in "".join(values[key]))]
+    return found[0] if len(found) == 1 else None
 
 
 def _no_such_field(

@@ -77,7 +77,7 @@ def study(rng, blocks, units, truth):
     difference = estimate(other).value - alone.value
     metrics = range(len(difference))
     reach = np.array(
-        [paired_noise(_row(other, n), _row(own, n), None).reach(0.95) for n in metrics]
+        [paired_noise(_row(other, n), _row(own, n), None).half_width(0.95) for n in metrics]
     )
     intervals = (
         (alone.interval(), truth[0]),

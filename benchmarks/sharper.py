@@ -88,7 +88,7 @@ def two_models(rng, units, gain=0.3, loss=0.04, mean=60, seed_sd=0.0, seeds=1):
         pair = [sample(x[each, None], n[each, None]) for x in (found + gained - lost, found)]
         changes = np.repeat([-1, 1], [gained[each].sum(), lost[each].sum()])
         of_seeds = Noise.between(first).plus(Noise.between(second)) if seeds > 1 else NO_NOISE
-        reach = paired_noise(*pair, changes).plus(of_seeds).reach(0.95)
+        reach = paired_noise(*pair, changes).plus(of_seeds).half_width(0.95)
         difference = -changes.sum() / n[each].sum() + first[0] - second[0]
         holds.append(abs(difference - (0.25 * gain - 0.75 * loss)) <= reach)
     return holds

@@ -193,8 +193,8 @@ def test_only_groups_with_annotated_units_are_corrected():
     rows = table[table["label"] == "a"].set_index("group")
     assert list(rows.loc["1850", ["raw", "corrected"]]) == [50, 100]
     assert rows.loc["1900", "raw"] == 50 and np.isnan(rows.loc["1900", "corrected"])
-    said = " ".join(map(str, warnings))
-    assert "By decade, the corpus is far" in said and "vocabulary of the corpus is far" in said
+    codes = {warning.code for warning in warnings}
+    assert {"groups_far_apart", "vocabulary_far_apart"} <= codes
 
 
 def test_tei_points_to_a_declared_model_and_puts_no_name_inside_a_word(tmp_path):

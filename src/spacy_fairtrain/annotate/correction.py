@@ -52,7 +52,7 @@ def corrected_count(
     rate = estimate(_sample(errors, np.array([(errors.noise + 1) / total**2])))
     # The counted texts' own errors vary too, the more so the fewer they are.
     spread = size * np.sqrt(rate.variance[0] * (1 + total / size) + model_variance)
-    t = stdtrit(_freedom(errors, rate.value[0], rate.freedom[0]), 0.975)
+    t = stdtrit(_freedom(errors, rate.value[0], rate.dof[0]), 0.975)
     value = raw + size * rate.value[0]
     reach = t * spread
     stretch = _skew(reach / (size * (errors.noise + 1) / total)) if skewed else 1

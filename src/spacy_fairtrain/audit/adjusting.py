@@ -18,8 +18,8 @@ from .intervals import (
     Rates,
     Ratios,
     Sample,
-    joint_freedom,
-    kish_freedom,
+    joint_dof,
+    kish_dof,
     left_out,
     quietly,
     stacked,
@@ -100,7 +100,7 @@ def _compare(first: Sequence[_Cell], second: Sequence[_Cell]) -> Ratios:
         group,
         reference,
         np.clip(np.nan_to_num(correlation, posinf=0, neginf=0), -1, 1),
-        joint_freedom(group, reference),
+        joint_dof(group, reference),
         on_ratio**2 @ copies,
     )
 
@@ -131,8 +131,8 @@ def _standardise(cells: Sequence[_Cell], units: Array, copies: Array) -> tuple[R
     # A unit that lies in several strata ties their errors together.
     size = 1 / (total + alike**2 @ copies - alike_within_cells)
     size = np.where(binomial > 0, np.fmin(size, binomial / by_unit), size)
-    freedom = total**2 / np.nansum(variances**2 / of_cells("freedom"), axis=0)
-    most = kish_freedom(shares, copies) + MOST_POOLED * first.proportion
+    dof = total**2 / np.nansum(variances**2 / of_cells("dof"), axis=0)
+    most = kish_dof(shares, copies) + MOST_POOLED * first.proportion
     denominator = np.nansum(of_cells("denominator"), axis=0)
     rates = Rates(
         numerator=value * denominator,
@@ -141,9 +141,9 @@ def _standardise(cells: Sequence[_Cell], units: Array, copies: Array) -> tuple[R
         value=value,
         variance=np.where(first.proportion, binomial / size, np.maximum(total, by_unit)),
         size=size,
-        freedom=np.fmin(freedom, most),
+        dof=np.fmin(dof, most),
         proportion=first.proportion,
-        shared_freedom=np.min([cell.rates.shared_freedom for cell in cells], axis=0),
+        shared_dof=np.min([cell.rates.shared_dof for cell in cells], axis=0),
     )
     return rates, pulls
 

@@ -51,9 +51,9 @@ def estimate_together(samples: Sequence[Sample]) -> list[Rates]:
     said = says * np.array([own.correlation for own in shown])
     others_say = PRIOR_WEIGHT + says.sum(axis=0) - says
     others_said = PRIOR_WEIGHT * _PRIOR_CORRELATION + said.sum(axis=0) - said
-    shared_freedom = PRIOR_WEIGHT + np.sum([own.weight for own in shown], axis=0)
+    shared_dof = PRIOR_WEIGHT + np.sum([own.weight for own in shown], axis=0)
     return [
-        _moderated(rates, own, np.maximum(total / weight, 0), weight, shared_freedom)
+        _moderated(rates, own, np.maximum(total / weight, 0), weight, shared_dof)
         for rates, own, total, weight in zip(alone, shown, others_said, others_say, strict=True)
     ]
 
@@ -78,12 +78,12 @@ def _clustering(sample: Sample, rates: Rates) -> _Clustering:
 
 
 def _moderated(
-    alone: Rates, own: _Clustering, elsewhere: Array, its_weight: Array, shared_freedom: Array
+    alone: Rates, own: _Clustering, elsewhere: Array, its_weight: Array, shared_dof: Array
 ) -> Rates:
     """Blend a group's own correlation with that `elsewhere`, but never undercut its jackknife."""
     pooled = 1 / (own.sharpness / its_weight + 1 / MOST_POOLED)
-    freedom = pooled + own.weight
-    correlation = np.maximum((pooled * elsewhere + own.weight * own.correlation) / freedom, 0)
+    dof = pooled + own.weight
+    correlation = np.maximum((pooled * elsewhere + own.weight * own.correlation) / dof, 0)
     binomial = alone.value * (1 - alone.value)
     size = alone.denominator / (1 + (own.unit_size - 1) * correlation)
     size = np.where(binomial > 0, np.fmin(size, binomial / own.variance), size)
@@ -92,6 +92,6 @@ def _moderated(
         alone,
         size=np.where(is_pooled, size, alone.size),
         variance=np.where(is_pooled, binomial / size, alone.variance),
-        freedom=np.where(is_pooled, freedom, alone.freedom),
-        shared_freedom=np.where(is_pooled, shared_freedom, np.inf),
+        dof=np.where(is_pooled, dof, alone.dof),
+        shared_dof=np.where(is_pooled, shared_dof, np.inf),
     )

@@ -101,12 +101,14 @@ class Scores:
         changes = None
         if key in self.errors and key in other.errors:
             changes = self.errors[key] - other.errors[key]
-        reach = (
-            paired_noise(self.samples[key], other.samples[key], changes).plus(seeds).reach(level)
+        half_width = (
+            paired_noise(self.samples[key], other.samples[key], changes)
+            .plus(seeds)
+            .half_width(level)
         )
         difference = float(self._rates[key].value[0] - other._rates[key].value[0])
         most = METRICS[self.metric].largest_change
-        ends = np.clip([difference - reach, difference + reach], -most, most)
+        ends = np.clip([difference - half_width, difference + half_width], -most, most)
         return Estimate(difference, *ends.tolist())
 
     def clear_gap(

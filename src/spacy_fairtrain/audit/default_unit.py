@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from ..messages import Message
+from ..messages import RERUN, Message
 from ..unit_fields import unit_fields
 from ..unit_names import same_names
 from ..values import find_name, spelling_key
-from . import messages as auditing
 from .groups import Coded
 
 _FEWEST_UNITS = 3
@@ -27,7 +26,11 @@ def settle_unit(
     if unit:
         return None if spelling_key(unit) == "none" and unit not in names else unit
     if name := default_unit({name: column(name).counts() for name in possible_units(names, taken)}):
-        notes.append(auditing.unit_chosen(name))
+        sentence = (
+            f"Texts with the same {name!r} count as one unit in the intervals. `unit` names "
+            'another field, or "none".'
+        )
+        notes.append(Message("unit_chosen", sentence, command=RERUN))
     return name
 
 

@@ -82,7 +82,7 @@ def audit_examples(
         rare_labels: Classes that were too rare to learn, which the means over labels leave out.
         trends: Fields of numbers or dates along which to look for a drift in the scores. A
             group attribute of numbers or dates gets a trend without being named here.
-        adjust_for: Fields to hold equal, so that groups are also compared like with like.
+        adjust_for: Fields to hold equal, so that the ratios are also adjusted for them.
     """
     options = Options(
         reference or {},
@@ -119,8 +119,8 @@ def audit_examples(
     notes += on_predictions
     if kind.has_labels and not kind.numeric:
         known = {label for example in scored for label in example.predicted.cats}
-        _check_labels(counts, known if kind.level == "text" else set(), notes)
-        if training_names is None and kind.level != "text":  # or else it learnt the gold's labels
+        _check_labels(counts, known if kind.has_classes else set(), notes)
+        if training_names is None and not kind.has_classes:  # or it learnt the gold's labels
             refuse_other_names(counts.confusion)
     if positive is not None:
         keep_one_label(counts, str(positive))
@@ -155,7 +155,11 @@ def annotated_only(
             "Check the task. An Example is (predicted, gold).",
         )
     if len(annotated) < len(given):
-        notes.append(auditing.examples_without_gold(len(given) - len(annotated)))
+        sentence = (
+            f"{len(given) - len(annotated)} example(s) have no gold annotation set, and were not "
+            "scored."
+        )
+        notes.append(Message("examples_without_gold", sentence))
     return annotated
 
 
@@ -170,11 +174,24 @@ def _checked_only(examples: Sequence["Example"], notes: list[Message]) -> list["
         )
     docs = [example.reference for example in checked]
     if len(checked) < len(examples):
-        notes.append(auditing.unchecked_left_out(len(examples) - len(checked)))
+        sentence = (
+            f"{len(examples) - len(checked):,} text(s) were not scored, because nobody has checked "
+            "their labels."
+        )
+        notes.append(Message("unchecked_left_out", sentence))
     if reviewed := {doc.user_data.get("id") for doc in docs if doc.user_data.get("reviewed")}:
-        notes.append(auditing.reviewed_texts_scored(len(reviewed)))
+        sentence = (
+            f"WARNING: {len(reviewed):,} of the scored documents were corrected in a review. A "
+            "review finds only the slips that a model disagrees with, so the scores may be too "
+            "high."
+        )
+        notes.append(Message("reviewed_texts_scored", sentence, "warning"))
     if chosen := sum(drawn(doc).get("role") == "train" for doc in docs):
-        notes.append(auditing.chosen_passages_scored(chosen))
+        sentence = (
+            f"WARNING: {chosen:,} of the scored passages were chosen for being hard, and not at "
+            "random, so the scores do not hold for the pool."
+        )
+        notes.append(Message("chosen_passages_scored", sentence, "warning"))
     return checked
 
 
@@ -193,7 +210,12 @@ def units_of(
     codes, word = _unit_codes(docs, unit, notes)
     if (sampling := sampling_weights(docs)) is None:
         if 0 < sum(WEIGHT_KEY in doc.user_data for doc in docs) < len(docs):
-            notes.append(auditing.weights_set_aside())
+            sentence = (
+                "Only some of these texts are from a test set with sampling weights, so every text "
+                "counts once. The scores describe these texts. For the pool's, audit that test set "
+                "alone."
+            )
+            notes.append(Message("weights_set_aside", sentence))
         return Items(np.ones(len(docs)), codes), word
     notes.append(auditing.passages_weighted())
     return Items(np.ones(len(docs)), codes, np.array(sampling)), word
@@ -224,7 +246,8 @@ def _unit_codes(
     if all("unit" in doc.user_data for doc in docs):
         return coded(doc.user_data["unit"] for doc in docs).codes, "unit"
     if all("id" in doc.user_data for doc in docs):
-        notes.append(auditing.documents_independent())
+        sentence = "No unit was given, so each document counts as independent."
+        notes.append(Message("documents_independent", sentence))
         return coded(doc.user_data["id"] for doc in docs).codes, "document"
     return np.arange(len(docs)), None
 

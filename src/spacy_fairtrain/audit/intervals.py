@@ -15,7 +15,7 @@ Array = NDArray[Any]
 _ASSUMED_CORRELATION = 0.15
 ENOUGH_EVENTS = 10
 PRIOR_WEIGHT = 3
-"""The degrees of freedom of what groups that borrow assume of the clustering beforehand."""
+"""The degrees of freedom of the prior on the clustering, under partial pooling."""
 
 # Zero denominators are ordinary here, and their NaN means "cannot be estimated".
 quietly = np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -70,14 +70,14 @@ class Rates(Columns):
     variance: Array
     size: Array
     """The number of independent observations that would give this variance."""
-    freedom: Array
+    dof: Array
     proportion: Array
-    shared_freedom: Array
-    """All that the groups of one attribute know of the clustering, if they borrowed it."""
+    shared_dof: Array
+    """All that the groups of one attribute know of the clustering, under partial pooling."""
 
     @quietly
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
-        low, high = self.bounds(t_quantile(self.freedom, level))
+        low, high = self.bounds(t_quantile(self.dof, level))
         return np.where(self.units > 1, low, np.nan), np.where(self.units > 1, high, np.nan)
 
     def bounds(self, t: Array, growth: float = 1) -> tuple[Array, Array]:
@@ -97,7 +97,7 @@ class Ratios(Columns):
     group: Rates
     reference: Rates
     correlation: Array
-    freedom: Array
+    dof: Array
     log_variance: Array
 
     @property
@@ -112,7 +112,7 @@ class Ratios(Columns):
     @quietly
     def interval(self, level: float | Array = 0.95, growth: float = 1) -> tuple[Array, Array]:
         """Return the interval, as it would be with `growth` times the units."""
-        t = t_quantile((self.freedom + 1) * growth - 1, level)
+        t = t_quantile((self.dof + 1) * growth - 1, level)
         (low1, high1), (low2, high2) = (
             self.group.bounds(t, growth),
             self.reference.bounds(t, growth),
@@ -127,7 +127,7 @@ class Ratios(Columns):
 
     @quietly
     def difference_interval(self, level: float | Array = 0.95) -> tuple[Array, Array]:
-        t = t_quantile(self.freedom, level)
+        t = t_quantile(self.dof, level)
         (low1, high1), (low2, high2) = self.group.bounds(t), self.reference.bounds(t)
         p1, p2 = self.group.value, self.reference.value
 
@@ -156,7 +156,7 @@ def estimate(sample: Sample) -> Rates:
     )
     variance = np.fmax(by_unit, least)
     size = np.where(binomial > 0, binomial / variance, independent)
-    freedom = kish_freedom(sample.denominators, sample.copies)
+    dof = kish_dof(sample.denominators, sample.copies)
     return Rates(
         numerator,
         denominator,
@@ -164,7 +164,7 @@ def estimate(sample: Sample) -> Rates:
         value,
         variance,
         size,
-        freedom,
+        dof,
         sample.proportion,
         np.full(len(value), np.inf),
     )
@@ -174,14 +174,14 @@ def estimate(sample: Sample) -> Rates:
 def compare(group: Sample, reference: Sample, rates: Sequence[Rates] | None = None) -> Ratios:
     """Estimate the ratios and differences of two groups' rates."""
     first, second = rates or (estimate(group), estimate(reference))
-    freedom = joint_freedom(first, second)
+    dof = joint_dof(first, second)
     ratios = np.hstack(
         [left_out(group) / second.value[:, None], first.value[:, None] / left_out(reference)]
     )
     log_variance = jackknife(
         np.log(ratios), np.hstack([(s.denominators > 0) * s.copies for s in (group, reference)])
     )
-    correlation = np.zeros(len(freedom))
+    correlation = np.zeros(len(dof))
     if len(np.intersect1d(group.units, reference.units, assume_unique=True)):
         units = np.union1d(group.units, reference.units)
         a, b = over_units(group, units), over_units(reference, units)
@@ -195,23 +195,21 @@ def compare(group: Sample, reference: Sample, rates: Sequence[Rates] | None = No
         )
         correlation = np.where(shared, np.nan_to_num(covariance / scale, posinf=0, neginf=0), 0)
         log_variance = np.where(shared, jackknife(np.log(out_a / out_b), present), log_variance)
-        pooled = kish_freedom(a.denominators + b.denominators, a.copies)
-        pooled += np.where(np.isfinite(first.shared_freedom), PRIOR_WEIGHT, 0)
+        pooled = kish_dof(a.denominators + b.denominators, a.copies)
+        pooled += np.where(np.isfinite(first.shared_dof), PRIOR_WEIGHT, 0)
         # The pooled count alone would credit a small group with a large one's units.
-        freedom = np.where(shared, np.minimum(freedom, pooled), freedom)
-    return Ratios(first, second, correlation, freedom, log_variance)
+        dof = np.where(shared, np.minimum(dof, pooled), dof)
+    return Ratios(first, second, correlation, dof, log_variance)
 
 
 @quietly
-def joint_freedom(first: Rates, second: Rates) -> Array:
+def joint_dof(first: Rates, second: Rates) -> Array:
     """Return the degrees of freedom of a ratio, by Welch and Satterthwaite's rule."""
     relative = [rate.variance / rate.value**2 for rate in (first, second)]
-    welch = sum(relative) ** 2 / (
-        relative[0] ** 2 / first.freedom + relative[1] ** 2 / second.freedom
-    )
-    smaller = np.minimum(first.freedom, second.freedom)
-    # What both groups borrowed must not be counted twice.
-    most = np.maximum(first.shared_freedom, smaller)
+    welch = sum(relative) ** 2 / (relative[0] ** 2 / first.dof + relative[1] ** 2 / second.dof)
+    smaller = np.minimum(first.dof, second.dof)
+    # What both groups pooled must not be counted twice.
+    most = np.maximum(first.shared_dof, smaller)
     return np.asarray(np.minimum(np.where(np.isfinite(welch), welch, smaller), most))
 
 
@@ -222,8 +220,8 @@ def _assumed_clustering(sample: Sample, numerator: Array, denominator: Array) ->
     return np.asarray(1 + (unit_size(sample) - 1) * correlation)
 
 
-def t_quantile(freedom: Array, level: float | Array) -> Array:
-    return np.asarray(stdtrit(freedom, (1 + level) / 2))
+def t_quantile(dof: Array, level: float | Array) -> Array:
+    return np.asarray(stdtrit(dof, (1 + level) / 2))
 
 
 def left_out(sample: Sample) -> Array:
@@ -248,7 +246,7 @@ def jackknife(values: Array, weights: Array, others: Array | None = None) -> Arr
     )
 
 
-def kish_freedom(denominators: Array, copies: Array) -> Array:
+def kish_dof(denominators: Array, copies: Array) -> Array:
     """Return the degrees of freedom of units of unequal sizes, by Kish's effective number."""
     return np.asarray(np.fmax(1, (denominators @ copies) ** 2 / (denominators**2 @ copies) - 1))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from ..formatting import with_interval
-from ..messages import RERUN, Message
+from ..messages import Message
 
 _MOST_SPELLINGS = 5
 
@@ -12,21 +12,6 @@ _MOST_SPELLINGS = 5
 def _spellings(read_as: Mapping[str, str]) -> str:
     pairs = list(read_as.items())[:_MOST_SPELLINGS]
     return ", ".join(f"{old!r} as {new!r}" for old, new in pairs)
-
-
-def unit_chosen(field: str) -> Message:
-    return Message(
-        "unit_chosen",
-        f"Texts with the same {field!r} count as one unit in the intervals. `unit` names another "
-        'field, or "none".',
-        command=RERUN,
-    )
-
-
-def documents_independent() -> Message:
-    return Message(
-        "documents_independent", "No unit was given, so each document counts as independent."
-    )
 
 
 def group_spellings_joined(attribute: str, read_as: Mapping[str, str]) -> Message:
@@ -39,20 +24,6 @@ def label_spellings_joined(read_as: Mapping[str, str]) -> Message:
     return Message(
         "label_spellings_joined",
         f"Labels that differ only in spelling were read as one: {_spellings(read_as)}.",
-    )
-
-
-def one_gold_class() -> Message:
-    return Message(
-        "one_gold_class",
-        "Every row has the same gold class, so the scores say nothing of any other.",
-    )
-
-
-def examples_without_gold(count: int) -> Message:
-    return Message(
-        "examples_without_gold",
-        f"{count} example(s) have no gold annotation set, and were not scored.",
     )
 
 
@@ -73,39 +44,6 @@ def passages_weighted() -> Message:
         "The texts had unequal chances of being drawn for testing, and all scores are weighted to "
         "allow for that. The counts beside a score, and in the confusion matrix, are then what an "
         "even sample of the same precision would have.",
-    )
-
-
-def weights_set_aside() -> Message:
-    return Message(
-        "weights_set_aside",
-        "Only some of these texts are from a test set with sampling weights, so every text counts "
-        "once. The scores describe these texts. For the pool's, audit that test set alone.",
-    )
-
-
-def unchecked_left_out(count: int) -> Message:
-    return Message(
-        "unchecked_left_out",
-        f"{count:,} text(s) were not scored, because nobody has checked their labels.",
-    )
-
-
-def reviewed_texts_scored(count: int) -> Message:
-    return Message(
-        "reviewed_texts_scored",
-        f"WARNING: {count:,} of the scored documents were corrected in a review. A review finds "
-        "only the slips that a model disagrees with, so the scores may be too high.",
-        "warning",
-    )
-
-
-def chosen_passages_scored(count: int) -> Message:
-    return Message(
-        "chosen_passages_scored",
-        f"WARNING: {count:,} of the scored passages were chosen for being hard, and not at random, "
-        "so the scores do not hold for the pool.",
-        "warning",
     )
 
 

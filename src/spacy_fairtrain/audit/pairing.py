@@ -4,14 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .intervals import Array, Sample, jackknife, kish_freedom, left_out, quietly, t_quantile
+from .intervals import Array, Sample, jackknife, kish_dof, left_out, quietly, t_quantile
 
 
 class Noise(NamedTuple):
     """A variance, and the degrees of freedom with which it is known."""
 
     variance: float = 0
-    freedom: float = np.inf
+    dof: float = np.inf
 
     @classmethod
     def between(cls, values: Array) -> Self:
@@ -19,19 +19,19 @@ class Noise(NamedTuple):
         return cls(float(np.var(values, ddof=1)), len(values) - 1) if len(values) > 1 else cls()
 
     def times(self, factor: float) -> "Noise":
-        return Noise(factor * self.variance, self.freedom)
+        return Noise(factor * self.variance, self.dof)
 
     def plus(self, other: "Noise") -> "Noise":
         """Add an independent noise, with Satterthwaite's degrees of freedom."""
         total = self.variance + other.variance
         if not other.variance or not self.variance:
-            return Noise(total, self.freedom if self.variance else other.freedom)
-        doubt = self.variance**2 / self.freedom + other.variance**2 / other.freedom
-        return Noise(total, total**2 / doubt)
+            return Noise(total, self.dof if self.variance else other.dof)
+        spread = self.variance**2 / self.dof + other.variance**2 / other.dof
+        return Noise(total, total**2 / spread)
 
-    def reach(self, level: float) -> float:
+    def half_width(self, level: float) -> float:
         """Return half the width of an interval."""
-        return float(t_quantile(np.array(self.freedom), level) * np.sqrt(self.variance))
+        return float(t_quantile(np.array(self.dof), level) * np.sqrt(self.variance))
 
 
 NO_NOISE = Noise()
@@ -56,7 +56,7 @@ def paired_noise(first: Sample, second: Sample, changes: Array | None) -> Noise:
         # does not show that they always would.
         total = (sizes @ first.copies)[0]
         least = (np.abs(changes).sum() + 1 - changes.sum() ** 2 / total) / total**2
-    return Noise(float(np.fmax(by_unit, least)), float(kish_freedom(sizes, first.copies)[0]))
+    return Noise(float(np.fmax(by_unit, least)), float(kish_dof(sizes, first.copies)[0]))
 
 
 def errors_in(sample: Sample) -> Array:

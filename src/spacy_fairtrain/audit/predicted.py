@@ -24,7 +24,7 @@ def fold_replies(
     """Give each reply the labels that it means, with NO_LABEL for one that is none of them.
 
     `replies` has the number of texts with each. Where a text may have several labels, a made-up
-    one is a false hit, and a refusal gives none.
+    one is a false positive, and a refusal gives none.
     """
     folder = LabelFolder(labels)
     read = {reply: _labels_and_others(reply, folder, task) for reply in replies}

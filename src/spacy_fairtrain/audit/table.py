@@ -89,7 +89,7 @@ def audit_table(
         decimal: The decimal mark of numbers that are given as text, where it is unclear.
         trends: Fields of numbers or dates along which to look for a drift in the scores. A
             group attribute of numbers or dates gets a trend without being named here.
-        adjust_for: Fields to hold equal, so that groups are also compared like with like.
+        adjust_for: Fields to hold equal, so that the ratios are also adjusted for them.
     """
     options = Options(
         reference or {},
@@ -241,7 +241,8 @@ def _decisions(
     spelling = one_spelling(frequencies(gold), frequencies(predicted), notes)
     labels = sorted(set(spelling.values()))
     if task.exclusive and len({spelling[cell] for cell in gold.names}) == 1:
-        notes.append(auditing.one_gold_class())
+        sentence = "Every row has the same gold class, so the scores say nothing of any other."
+        notes.append(Message("one_gold_class", sentence))
     if task.most_labels and len(labels) > task.most_labels:
         raise InputError(
             f"There are {len(labels):,} labels; the limit is {task.most_labels}.",

@@ -11,7 +11,7 @@ from ..metrics import METRICS
 from ..tasks import Task
 from ..tasks.counts import Block
 from .counts import Cells, Items
-from .intervals import Array, Columns, Sample, jackknife, kish_freedom, quietly, t_quantile
+from .intervals import Array, Columns, Sample, jackknife, kish_dof, quietly, t_quantile
 from .verdicts import name_gaps
 
 _KEYS = ["attribute", "label", "metric", "level", "first", "last"]
@@ -25,7 +25,7 @@ _MOST_POINTS = 150
 class Slopes(Columns):
     value: Array
     variance: Array
-    freedom: Array
+    dof: Array
     units: Array
     middle: Array
     """The mean place on the scale."""
@@ -37,7 +37,7 @@ class Slopes(Columns):
 
     @quietly
     def interval(self, level: float | Array = 0.95) -> tuple[Array, Array]:
-        half_width = t_quantile(self.freedom, level) * np.sqrt(self.variance)
+        half_width = t_quantile(self.dof, level) * np.sqrt(self.variance)
         half_width = np.where(self.estimable, half_width, np.nan)
         return self.value - half_width, self.value + half_width
 
@@ -143,11 +143,11 @@ def fit(sample: Sample, places: Array) -> Slopes:
     rate = np.clip(hits / count, 1 / (count + 2), 1 - 1 / (count + 2))
     least = rate * (1 - rate) * (weights * discount * x**2 @ sample.copies) / totals[2][:, 0] ** 2
     variance = np.maximum(jackknife(without_each, present), np.where(sample.proportion, least, 0))
-    freedom = kish_freedom(by_unit[2], copies)  # the units at the ends decide a slope
+    dof = kish_dof(by_unit[2], copies)  # the units at the ends decide a slope
     has_spread = totals[2][:, 0] > 1e-18 * totals[0][:, 0] * middle**2
     slope = np.where(has_spread, _slope(*totals)[:, 0], np.nan)
     variance, at_middle = np.where(has_spread, variance, np.nan), (totals[3] / totals[0])[:, 0]
-    return Slopes(slope, variance, freedom, present.sum(axis=1), middle, at_middle)
+    return Slopes(slope, variance, dof, present.sum(axis=1), middle, at_middle)
 
 
 def _slope(w: Array, wx: Array, wxx: Array, wy: Array, wxy: Array) -> Array:

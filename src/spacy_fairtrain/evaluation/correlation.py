@@ -10,7 +10,7 @@ from spacy.training import Example
 from ..audit import messages as sentences
 from ..audit.contrast import Estimate
 from ..audit.examples import metadata_column, units_of
-from ..audit.intervals import Array, kish_freedom, quietly, t_quantile
+from ..audit.intervals import Array, kish_dof, quietly, t_quantile
 from ..bins import MISSING, group_order
 from ..doc_data import VALUE_KEY
 from ..messages import Message
@@ -74,7 +74,7 @@ def correlations(gold: Array, first: Array, second: Array, units: Array) -> list
         deviations = left_out - left_out.mean(axis=0)
         covariance = (len(sizes) - 1) / len(sizes) * deviations.T @ deviations
         variance = np.maximum(covariance.diagonal(), (1 + values**2 / 2) / (len(gold) - 3))
-        reach = t_quantile(kish_freedom(sizes, np.ones(len(sizes))), 0.95) * np.sqrt(variance)
+        reach = t_quantile(kish_dof(sizes, np.ones(len(sizes))), 0.95) * np.sqrt(variance)
         low, high = np.tanh(_fisher(values) - reach), np.tanh(_fisher(values) + reach)
         together = np.nan_to_num(covariance[0, 1] / np.sqrt(covariance.diagonal().prod()))
 

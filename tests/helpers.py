@@ -177,6 +177,6 @@ class Project:
 
 
 def documented(page, language):
-    """The code blocks of a page of the manual."""
-    text = (ROOT / "docs" / page).read_text("utf-8")
-    return re.findall(rf"(?s)```{language}\n(.*?)```", text)
+    """The code blocks of the manual's page with this file name, in whichever folder."""
+    (path,) = (ROOT / "docs").rglob(page)
+    return re.findall(rf"(?s)```{language}\n(.*?)```", path.read_text("utf-8"))

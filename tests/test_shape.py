@@ -86,7 +86,7 @@ def test_scripts_import_the_door_alone():
 
 
 def test_the_manual_lists_every_name_behind_the_door():
-    manual = (ROOT / "docs/python.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/python.md").read_text("utf-8")
     assert [name for name in dir(api) if f"`{name}" not in manual] == []
     assert all(getattr(api, name).__doc__ for name in dir(api))
 

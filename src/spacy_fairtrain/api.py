@@ -1,4 +1,4 @@
-"""All that scripts and notebooks may rely on. docs/python.md describes each name.
+"""All that scripts and notebooks may rely on. docs/reference/python.md describes each name.
 
 A name's module is imported when the name is first used. spaCy imports this package whenever it
 starts, and each worker process imports a step's script: neither should wait for pandas.

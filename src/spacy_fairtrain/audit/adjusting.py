@@ -1,7 +1,7 @@
 """Direct standardisation: two groups' rates as they would be with the same mix of strata.
 
 A stratum is a value of the field that is held equal, such as one period. The method is direct
-standardisation; docs/statistics.md gives it and its coverage.
+standardisation; docs/concepts/statistics.md gives it and its coverage.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,7 @@
 """Partial pooling of the intraclass correlation over the groups of one attribute.
 
 A group of two or three units cannot measure its own clustering, and alone gets an interval that
-says nothing. docs/statistics.md gives the method and its coverage.
+says nothing. docs/concepts/statistics.md gives the method and its coverage.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Intervals for rates and their ratios. docs/statistics.md gives the method and its coverage.
+"""Intervals for rates and their ratios. docs/concepts/statistics.md gives the method.
 
 Every function works on many rates at once, one for each row of its arrays.
 """

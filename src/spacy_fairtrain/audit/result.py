@@ -38,7 +38,7 @@ _TEXT = {
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Audit:
-    """The scores of a model, overall and by group. docs/outputs.md describes each table."""
+    """The scores of a model, overall and by group. docs/reference/outputs.md has each table."""
 
     task: str
     unit: str

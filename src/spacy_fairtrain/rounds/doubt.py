@@ -1,6 +1,7 @@
 """What a model is unsure of in a passage."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from spacy.language import Language
@@ -8,15 +9,18 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from tqdm import tqdm
 
-from ..components.loading import predict
 from ..components.spans import Candidate, SpanRecognizer
+from ..corpus.records import Record
 from ..cutting import CUTS
+from ..predictors.base import Prediction, Predictor
 from ..predictors.entities import is_plain_recogniser, token_doubts
+from ..predictors.pipeline import Pipeline
 from ..tasks import Task
 from ..values import name_key
 
 _LEAST = 0.03
 """A lower probability counts as none."""
+_OF_A_NAME = 0.05
 _READ_TOGETHER = 64
 
 
@@ -28,18 +32,23 @@ class Doubt(NamedTuple):
     """From 0, for none, to 0.5, for a toss of a coin."""
 
 
-def gives_probabilities(nlp: Language, task: Task) -> bool:
-    return task.level == "text" or is_plain_recogniser(nlp) or bool(_span_scorer(nlp))
+def gives_probabilities(model: Pipeline) -> bool:
+    nlp = model.nlp
+    return model.task.level == "text" or is_plain_recogniser(nlp) or bool(_span_scorer(nlp))
 
 
-def doubts(nlp: Language, task: Task, texts: Sequence[str]) -> list[list[Doubt]]:
-    """List what the model is unsure of in each text."""
+def doubts(predictor: Predictor, texts: Sequence[str]) -> list[list[Doubt]]:
+    """List what a predictor is unsure of in each text."""
     progress = tqdm(texts, "Asking the model", unit=" passages", disable=None, delay=1, leave=False)
     found: list[list[Doubt]] = []
+    task = predictor.task
     for batch in minibatch(progress, _READ_TOGETHER):
-        if task.level == "text":
-            found += [_on_classes(doc, task) for doc in predict(nlp, ((t, {}) for t in batch))]
+        if task.level == "text" or not isinstance(predictor, Pipeline):
+            predictions = predictor.predict([Record("", text, "") for text in batch])
+            found += map(_on_prediction, batch, predictions, repeat(task))
             continue
+        # A pipeline can also tell of the spans that it did not mark.
+        nlp = predictor.nlp
         docs = [nlp.tokenizer(text) for text in batch]
         if is_plain_recogniser(nlp):
             found += map(_on_tokens, docs, token_doubts(nlp, docs))
@@ -91,9 +100,12 @@ def _on_tokens(doc: Doc, tokens: Sequence[tuple[str, float]]) -> list[Doubt]:
     ]
 
 
-def _on_classes(doc: Doc, task: Task) -> list[Doubt]:
+def _on_prediction(text: str, prediction: Prediction, task: Task) -> list[Doubt]:
+    cats = prediction.cats
+    if task.level != "text":
+        return [Doubt(text[x.start : x.end], x.label, _OF_A_NAME) for x in prediction.annotations]
     if not task.exclusive:
-        return [Doubt(label, label, min(score, 1 - score)) for label, score in doc.cats.items()]
-    first, second, *_ = sorted(doc.cats, key=doc.cats.__getitem__, reverse=True)
-    size = (1 - doc.cats[first] + doc.cats[second]) / 2
+        return [Doubt(label, label, min(score, 1 - score)) for label, score in cats.items()]
+    first, second, *_ = sorted(cats, key=cats.__getitem__, reverse=True)
+    size = (1 - cats[first] + cats[second]) / 2
     return [Doubt(" or ".join(sorted((first, second))), label, size) for label in (first, second)]

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..bins import MISSING
-from ..components.loading import predict
 from ..corpus.pool import Census, Pool, PoolText, SourceText
+from ..corpus.records import Record
 from ..corpus.refinding import find_documents, with_renamed_units
 from ..corpus.rounds import Design, Passage, Round, design_of, drawn_passages
 from ..corpus.settings import CorpusFile
@@ -18,6 +17,8 @@ from ..corpus.units import by_document, document_key, lasting_key, unit_value
 from ..doc_data import is_from_source, meta_of
 from ..errors import InputError
 from ..messages import Message
+from ..predictors.base import Predictor
+from ..predictors.pipeline import Pipeline
 from ..tasks.annotations import Annotation
 from ..values import require_name
 from . import messages as sentences
@@ -25,11 +26,8 @@ from .barring import Barred, Use
 from .batch import Item, interleaved, passage_id
 from .choosing import first_words, passages_for_training
 from .design import Group, Role, extended, focused
-from .doubt import Doubt, doubts
+from .doubt import doubts
 from .drawing import Candidate, Seen, draw, passages_for_testing
-from .names import NameList
-
-_DOUBT_OF_A_LISTED_NAME = 0.05
 
 
 @dataclass(kw_only=True)
@@ -40,8 +38,8 @@ class Knowledge:
     sets: dict[str, list[Doc]] = field(default_factory=dict)
     """The split, where there is a source."""
     label_counts: dict[str, int] = field(default_factory=dict)
-    model: Language | None = None
-    names: NameList | None = None
+    predictor: Predictor | None = None
+    """What suggests: the latest model, or before there is one a gazetteer."""
 
     def source_documents(self, name: str) -> dict[str, list[Doc]]:
         return by_document(filter(is_from_source, self.sets[name]))
@@ -94,7 +92,7 @@ def plan_round(
         [Item(_passage(each, "test", folder), None) for each in test],
         [
             Item(_passage(each, "train", folder), suggestions)
-            for each, suggestions in zip(train, _suggestions(train, corpus, known), strict=True)
+            for each, suggestions in zip(train, _suggestions(train, known), strict=True)
         ],
         seed,
     )
@@ -118,20 +116,11 @@ def rank(
     candidates: Sequence[Candidate], corpus: CorpusFile, known: Knowledge, words: int
 ) -> Iterator[Candidate]:
     """Order candidates by the model's doubt or, before there is a model, by their listed names."""
-    task, counts = corpus.task_kind, known.label_counts
-    if known.model:
-        unsure = doubts(known.model, task, [candidate.text for candidate in candidates])
-    else:
-        unsure = [_listed_names(candidate.text, known.names) for candidate in candidates]
+    texts, counts = [candidate.text for candidate in candidates], known.label_counts
+    unsure = doubts(known.predictor, texts) if known.predictor else [[] for _ in texts]
+    if not isinstance(known.predictor, Pipeline):
         counts = Counter(doubt.label for of_passage in unsure for doubt in of_passage)
-    return passages_for_training(candidates, unsure, counts, task, words)
-
-
-def _listed_names(text: str, names: NameList | None) -> list[Doubt]:
-    return [
-        Doubt(text[span.start : span.end], span.label, _DOUBT_OF_A_LISTED_NAME)
-        for span in (names.annotations(text) if names else [])
-    ]
+    return passages_for_training(candidates, unsure, counts, corpus.task_kind, words)
 
 
 def _survey(
@@ -215,13 +204,11 @@ def _passage(candidate: Candidate, role: Role, folder: Path) -> Passage:
     )
 
 
-def _suggestions(
-    chosen: Sequence[Candidate], corpus: CorpusFile, known: Knowledge
-) -> list[list[Annotation]]:
-    if known.model:
-        docs = predict(known.model, ((candidate.text, {}) for candidate in chosen))
-        return [corpus.task_kind.annotations(doc) for doc in docs]
-    return [known.names.annotations(each.text) if known.names else [] for each in chosen]
+def _suggestions(chosen: Sequence[Candidate], known: Knowledge) -> list[list[Annotation]]:
+    if not known.predictor:
+        return [[] for _ in chosen]
+    texts = [Record("", candidate.text, "") for candidate in chosen]
+    return [each.annotations for each in known.predictor.predict(texts)]
 
 
 def _notes(

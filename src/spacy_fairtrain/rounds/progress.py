@@ -13,15 +13,13 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..audit.contrast import Estimate, Scores
-from ..components.loading import load_model
-from ..corpus.docbins import read_docs, write_docs
+from ..corpus.docbins import write_docs
 from ..cutting import count_words
 from ..doc_data import drawn
-from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
+from ..experiments.trials import predict_test_set
 from ..files import digest, remove, write_text
 from ..messages import Message, dump_messages
-from ..predictors.pipeline import Pipeline
 from ..training.recipe import Recipe
 from ..training.train import train_model
 from . import messages as sentences
@@ -57,9 +55,10 @@ def progress_by_round(
         mark = digest(recipe.fingerprint(), _content(then, recipe), recipe.code())
         if number == numbers[-1]:
             _keep(model / "model-best", folder, mark)
+            predicted = examples
         else:
             _train_unless_kept(then, folder, mark, recipe)
-        predicted = examples if number == numbers[-1] else _predict(folder, data, recipe)
+            predicted = predict_test_set(folder, data, recipe)
         scores[number] = scores_of(predicted, corpus, corpus.groups)
         words[number] = sum(count_words(doc.text) for docs in then.values() for doc in docs)
     table = []
@@ -133,13 +132,6 @@ def _share_encoder(folder: Path) -> None:
             with suppress(OSError):
                 os.link(twin, own.with_suffix(".link"))
                 own.with_suffix(".link").replace(own)
-
-
-def _predict(folder: Path, data: Path, recipe: Recipe) -> list[Example]:
-    nlp = load_model(folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
-    return predict_examples(
-        Pipeline(nlp, recipe.corpus.task_kind), read_docs(data / "test.spacy", nlp.vocab)
-    )
 
 
 def _row(number: int, scores: Scores, words: int, pool: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,12 +8,11 @@ from pathlib import Path
 import pandas as pd
 from spacy.tokens import Doc
 
-from ..components.loading import load_model
 from ..corpus.rounds import Passage
 from ..cutting import count_words
 from ..doc_data import is_unchecked
 from ..errors import InputError
-from ..experiments.trials import Trial, run_trials
+from ..experiments.trials import Trial, run_trials, trained_model
 from ..tasks import Task
 from ..tasks.annotations import Annotation
 from ..training.recipe import Recipe
@@ -92,8 +91,7 @@ def _findings(trial: Trial, gold: Sequence[Doc], task: Task) -> Iterator[Finding
         for doc, example in zip(gold, trial.held_out().examples, strict=True):
             yield from (Finding(doc, s) for s in suspect_classes(doc, example.predicted, task))
         return
-    recipe = trial.recipe
-    nlp = load_model(trial.folder / "model-best", gpu_id=recipe.gpu_id, cache=recipe.cache)
+    nlp = trained_model(trial.folder, trial.recipe).nlp
     blanks = [nlp.tokenizer(doc.text) for doc in gold]
     for doc, blank, spans in zip(gold, blanks, span_candidates(nlp, task, blanks), strict=True):
         candidates = [

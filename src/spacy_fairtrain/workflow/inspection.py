@@ -16,10 +16,10 @@ from ..corpus.texts import Texts
 from ..corpus.tokens import blank_language
 from ..corpus.unit_choice import count_units, first_unit, require_a_decision, values_in
 from ..errors import InputError, listing
+from ..predictors.gazetteer import read_names
 from ..report.terminal import conversion_text, pool_remarks
 from ..rounds.batch import require_enough_labels
 from ..rounds.design import require_enough_units
-from ..rounds.names import read_names
 
 _MOST_SAMPLED = 5000
 

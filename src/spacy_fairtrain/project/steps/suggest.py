@@ -7,20 +7,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...components.loading import load_model
 from ...console import bullets, paragraph
 from ...corpus.rounds import read_rounds
 from ...corpus.settings import SPLITS, CorpusFile, load_corpus_file
 from ...corpus.tokens import blank_language
 from ...cutting import count_words
 from ...errors import InputError
+from ...experiments.trials import trained_model
 from ...files import read_json
 from ...messages import Message
+from ...predictors.gazetteer import Gazetteer, read_names
+from ...predictors.pipeline import Pipeline
 from ...report.terminal import pool_remarks
 from ...rounds import messages as sentences
 from ...rounds.batch import Item, next_folder, numbered, require_enough_labels, write_batch
 from ...rounds.doubt import gives_probabilities
-from ...rounds.names import NameList, read_names
 from ...rounds.planning import Knowledge, plan_round
 from ...spacy_internals import remember_more_words
 from ..cache import require
@@ -53,8 +54,8 @@ def _in_project(run: Run) -> Batch:
         require("split", run)
         known.sets = {name: run.docs(name) for name in SPLITS}
     known.label_counts = label_counts(run.data)
-    if (model := run.output / "model-best").is_dir():
-        known.model = load_model(model, gpu_id=run.gpu_id, cache=run.recipe.cache)
+    if (run.output / "model-best").is_dir():
+        known.predictor = trained_model(run.output, run.recipe)
     return _suggest(corpus, known, run, run.words, run.focus, run.seed)
 
 
@@ -79,7 +80,8 @@ def suggest(
     corpus = _with_a_pool(load_corpus_file(Path(corpus_file)))
     known = Knowledge(rounds=read_rounds(corpus))
     if model:
-        known.model, known.label_counts = model.nlp, label_counts(model._setup.data)
+        known.predictor = Pipeline(model.nlp, corpus.task_kind)
+        known.label_counts = label_counts(model._setup.data)
         known.sets = {name: model._docs(name) for name in SPLITS if corpus.source}
     elif corpus.source:
         converted = convert(corpus_file=corpus_file)
@@ -104,12 +106,12 @@ def _suggest(
     corpus: CorpusFile, known: Knowledge, run: Run | None, words: int, focus: str, seed: int
 ) -> Batch:
     task, labels = corpus.task_kind, labels_to_offer(corpus, known.label_counts)
-    if known.model:
-        remember_more_words(known.model)
+    if isinstance(known.predictor, Pipeline):
+        remember_more_words(known.predictor.nlp)
     elif corpus.rounds.names:
         names = read_names(corpus.rounds.names, labels)
         nlp = blank_language(corpus.lang, corpus.tokens)
-        known.names = NameList(names, nlp, corpus.person_labels)
+        known.predictor = Gazetteer(names, nlp, task, corpus.person_labels)
         labels = labels or sorted(set(names.values()))
     require_enough_labels(labels, task)
     folder = next_folder(corpus, known.rounds)
@@ -143,7 +145,7 @@ def _notes_on_knowledge(corpus: CorpusFile, known: Knowledge, run: Run | None) -
     has_annotations = corpus.source or len(open_rounds) < len(known.rounds)
     if run and has_annotations and not all(is_current(step, run) for step in chain_to("train")):
         notes.append(sentences.model_lags_behind(run.command("all")))
-    if known.model and not gives_probabilities(known.model, corpus.task_kind):
+    if isinstance(known.predictor, Pipeline) and not gives_probabilities(known.predictor):
         notes.append(sentences.model_gives_no_probabilities())
     return notes
 
@@ -154,9 +156,9 @@ def _contents(number: int, items: Sequence[Item], known: Knowledge) -> str:
         passages[item.passage.role] += 1
         words[item.passage.role] += count_words(item.passage.text)
     chosen = "spread over the pool"
-    if known.model:
+    if isinstance(known.predictor, Pipeline):
         chosen = "chosen by the model's doubt, and carry its suggestions"
-    elif known.names:
+    elif known.predictor:
         chosen = "spread over the pool, and carry suggestions from the list of names"
     lines = [f"Round {number} has {len(items):,} passages with {words.total():,} words."]
     if passages["train"]:

@@ -1,19 +1,20 @@
-"""A list of names, such as an index, as the source of the first suggestions."""
+"""A gazetteer: a list of names, such as an index, as a predictor."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from spacy.language import Language
 from spacy.matcher import PhraseMatcher
-from spacy.tokens import Span
 from spacy.util import filter_spans
 
+from ..corpus.records import Annotation, Record
 from ..corpus.sources import SourceFile, single_file
 from ..corpus.tables import read_table
 from ..doc_data import is_person
 from ..errors import Faults, listing
-from ..tasks.annotations import Annotation
+from ..tasks import Task
 from ..values import find_any_name, find_name, tidy
+from .base import Prediction
 
 _NAME_COLUMNS = ("name", "names", "text", "entity", "term")
 _LABEL_COLUMNS = ("label", "type", "category", "class")
@@ -58,11 +59,13 @@ def _rows(file: SourceFile, labels: Sequence[str]) -> Iterator[tuple[int, str, s
         yield line, tidy(row[name_column]), tidy(row[label_column]) if label_column else labels[0]
 
 
-class NameList:
+class Gazetteer:
     """Marks the listed names in a text, as they are written or in capitals."""
 
-    def __init__(self, names: dict[str, str], nlp: Language, person_labels: Sequence[str]) -> None:
-        self.nlp = nlp
+    def __init__(
+        self, names: dict[str, str], nlp: Language, task: Task, person_labels: Sequence[str]
+    ) -> None:
+        self.nlp, self.task = nlp, task
         forms = dict(names)
         for name, label in names.items():
             for form in _forms(name, of_person=is_person(label, person_labels)):
@@ -71,10 +74,11 @@ class NameList:
         for form, label in forms.items():
             self.matcher.add(label, [nlp.tokenizer(form), nlp.tokenizer(form.upper())])
 
-    def annotations(self, text: str) -> list[Annotation]:
-        doc = self.nlp.tokenizer(re.sub(r"\s", " ", text))  # a name may run over a line's end
-        matches = [Span(doc, start, end, label) for label, start, end in self.matcher(doc)]
-        return [Annotation(s.label_, s.start_char, s.end_char) for s in filter_spans(matches)]
+    def predict(self, texts: Sequence[Record]) -> Iterator[Prediction]:
+        for each in texts:
+            doc = self.nlp.tokenizer(re.sub(r"\s", " ", each.text))  # a name may cross a line's end
+            spans = filter_spans(self.matcher(doc, as_spans=True))
+            yield Prediction([Annotation(s.label_, s.start_char, s.end_char) for s in spans])
 
 
 def _forms(entry: str, *, of_person: bool) -> list[str]:

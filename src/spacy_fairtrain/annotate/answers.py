@@ -19,6 +19,7 @@ from ..tasks import Task
 from ..values import spelling_key, tidy
 from . import messages as sentences
 from .counting import Counting
+from .run import describing_cells, header
 
 MOST_QUESTIONS = 100
 _MOST_OF_THE_CORPUS = 20
@@ -46,18 +47,8 @@ def write_answers(
     path: Path, questions: Sequence[str], fields: Sequence[str], documents: Iterable[dict[str, Any]]
 ) -> None:
     """Write a row for each text and a column for each question, empty where there is no answer."""
-    taken = ("document", "file", *questions)
-    titles = [f"meta.{name}" if name in taken else name for name in fields]
-    rows = (
-        [
-            document["id"],
-            document["file"],
-            *(document["meta"].get(name, "") for name in fields),
-            *(words for _, _, _, words, *_ in document["found"]),
-        ]
-        for document in documents
-    )
-    write_csv(path, ["document", "file", *titles, *questions], rows)
+    rows = ([*describing_cells(x, fields), *(row[3] for row in x["found"])] for x in documents)
+    write_csv(path, header(fields, questions), rows)
 
 
 class AnswerCounting(Counting):

@@ -1,6 +1,6 @@
 """Streaming a corpus through a model in shards, so that a killed run resumes where it stopped."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from .progress import Progress
 from .shards import Job, Shard
 
 SHARD_CHARACTERS = 200_000
-_COLUMNS = ("document", "file", "label", "start", "end", "text", "context", "score")
+_COLUMNS = ("label", "start", "end", "text", "context", "score")
 _RESULTS = (
     "annotations.csv",
     "answers.csv",
@@ -93,24 +93,27 @@ def annotate(
         _remove_results(job)
     _remove_leftovers(job, count)
     result = Annotated(job, count, reused)
-    titles = [f"meta.{name}" if name in _COLUMNS else name for name in fields]
     rows = (
-        [
-            document["id"],
-            document["file"],
-            *(document["meta"].get(name, "") for name in fields),
-            *annotation,
-        ]
+        [*describing_cells(document, fields), *annotation]
         for document in result.documents("Writing annotations.csv")
         for annotation in document["found"]
     )
-    columns = [*_COLUMNS[:2], *titles, *_COLUMNS[2:]]
+    columns = header(fields, _COLUMNS)
     reading = TextReading.of(read_json(job.model / "meta.json"))
     if reading and (margin := reading.margin) is not None:
         columns += ["score_low", "score_high"]
         rows = ([*row, round(row[-1] - margin, 4), round(row[-1] + margin, 4)] for row in rows)
     write_csv(job.folder / "annotations.csv", columns, rows)
     return result
+
+
+def header(fields: Iterable[str], columns: Sequence[str]) -> list[str]:
+    taken = ("document", "file", *columns)
+    return [*taken[:2], *(f"meta.{name}" if name in taken else name for name in fields), *columns]
+
+
+def describing_cells(document: dict[str, Any], fields: Iterable[str]) -> list[Any]:
+    return [document["id"], document["file"], *(document["meta"].get(name, "") for name in fields)]
 
 
 def _remove_results(job: Job) -> None:

@@ -11,7 +11,7 @@ from ..replies import without_reasoning
 from ..scales import label_numbers
 from ..tasks import Task
 from ..tasks.counts import Array
-from ..values import find_name, parse_numbers, require_name
+from ..values import find_name, parse_numbers, require_name, split_labels
 from .groups import Coded, as_text, coded
 
 _MOST_YEARS = 2000
@@ -97,3 +97,15 @@ def texts_of(
 
 def _as_list(cell: object) -> Sequence[object]:
     return list(cell) if isinstance(cell, list | tuple | np.ndarray) else [cell]
+
+
+def labels_in(cell: str, task: Task) -> list[str]:
+    return [cell] if task.exclusive else split_labels(cell)
+
+
+def refuse_too_many(labels: Sequence[str], task: Task) -> None:
+    if task.most_labels and len(labels) > task.most_labels:
+        raise InputError(
+            f"There are {len(labels):,} labels; the limit is {task.most_labels}.",
+            "For numbers, choose the task regression.",
+        )

@@ -13,7 +13,7 @@ from ..tasks import Task
 from ..tasks.counts import Array
 from ..values import split_labels
 from . import messages as auditing
-from .columns import column_of, numbers_of, refuse_rows
+from .columns import column_of, labels_in, numbers_of, refuse_rows
 from .groups import Coded, coded
 from .labels import one_spelling
 
@@ -68,8 +68,7 @@ def folded_column(
     gold: Coded, predicted: Coded, task: Task, named: Iterable[object], notes: list[Message]
 ) -> Coded:
     """Rewrite a column of replies in the gold column's labels, and those that the user `named`."""
-    cells = ([cell] if task.exclusive else split_labels(cell) for cell in gold.names)
-    labels = list(dict.fromkeys(label for cell in cells for label in cell))
+    labels = list(dict.fromkeys(label for cell in gold.names for label in labels_in(cell, task)))
     if task.most_labels and len(labels) > task.most_labels:
         return predicted  # which is refused next
     replies = dict.fromkeys(predicted.names, 0) | predicted.counts()

@@ -17,14 +17,15 @@ from ..tasks import Task, all_tasks
 from ..tasks.classes import Classes, Decisions
 from ..tasks.counts import Counts, Forecasts, error_block
 from ..tasks.generation import Generation
-from ..values import split_labels
 from . import messages as auditing
 from .analysis import analyse
 from .columns import (
     column_of,
+    labels_in,
     labels_of,
     numbers_of,
     refuse_rows,
+    refuse_too_many,
     sampling_of,
     texts_of,
     true_numbers,
@@ -232,25 +233,18 @@ def _merge_rows(columns: Sequence[Array]) -> _Merged:
 def _decisions(
     gold: Coded, predicted: Coded, sizes: Array, task: Task, notes: list[Message]
 ) -> Decisions:
-    def labels_in(cell: str) -> list[str]:
-        return [cell] if task.exclusive else split_labels(cell)
-
     def frequencies(column: Coded) -> Counter[str]:
-        return Counter(label for cell in column.names for label in labels_in(cell))
+        return Counter(label for cell in column.names for label in labels_in(cell, task))
 
     spelling = one_spelling(frequencies(gold), frequencies(predicted), notes)
     labels = sorted(set(spelling.values()))
     if task.exclusive and len({spelling[cell] for cell in gold.names}) == 1:
         sentence = "Every row has the same gold class, so the scores say nothing of any other."
         notes.append(Message("one_gold_class", sentence))
-    if task.most_labels and len(labels) > task.most_labels:
-        raise InputError(
-            f"There are {len(labels):,} labels; the limit is {task.most_labels}.",
-            "For numbers, choose the task regression.",
-        )
+    refuse_too_many(labels, task)
 
     def marks(column: Coded) -> Array:
-        cells = [{spelling[label] for label in labels_in(cell)} for cell in column.names]
+        cells = [{spelling[label] for label in labels_in(cell, task)} for cell in column.names]
         return np.asarray(np.array([[x in cell for x in labels] for cell in cells])[column.codes])
 
     has, given = marks(gold), marks(predicted)

@@ -76,7 +76,7 @@ class HuggingFace:
             nlp.add_pipe("fairtrain_reader", config={"reader": self.name})
             nlp.initialize()
             return list(Pipeline(nlp, task).predict(texts))
-        model = load_model(self.name, _HEADS[task.level])
+        model = _load(self.name, _HEADS[task.level])
         if task.level == "text":
             return list(_classify_texts(model, texts, self))
         return list(map(Prediction, _classify_words(model, texts, task)))
@@ -130,7 +130,7 @@ class Model(NamedTuple):
         return longest_input(self.tokenizer, self.network.config)
 
 
-def load_model(name: str, head: str) -> Model:
+def _load(name: str, head: str) -> Model:
     """Load a model that was trained with this head. transformers would make up a random one."""
     network, is_trained = load_network(name, head)
     if not is_trained:
@@ -318,7 +318,7 @@ def _generate(how: HuggingFace, inputs: Sequence[str]) -> list[str]:
     """Let a sequence-to-sequence model write a text for each input, without sampling."""
     import torch
 
-    model = load_model(how.name, "Seq2SeqLM")
+    model = _load(how.name, "Seq2SeqLM")
     tokenizer, limit = model.tokenizer, model.longest_input
     lengths = [len(ids) for ids in tokenizer(list(inputs))["input_ids"]]
     _check_lengths(lengths, inputs, model, how)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..annotate import messages as sentences
-from ..audit.columns import is_blank
+from ..audit.columns import is_blank, refuse_too_many
 from ..audit.groups import Coded
 from ..audit.labels import find_label
 from ..audit.predicted import fold_replies
@@ -36,10 +36,10 @@ def label_amounts(
     """
     answers = _checked_labels(gold, named, task)
     checked = sorted({label for labels in answers for label in labels})
-    _refuse_too_many(checked, task)
+    refuse_too_many(checked, task)
     further = [] if named else _further_labels(checked, predicted, is_checked, task)
     labels = sorted({*checked, *named, *further})
-    _refuse_too_many(labels, task)
+    refuse_too_many(labels, task)
     folded = fold_replies(labels, predicted.counts(), task, notes)
     given = [folded[reply] for reply in predicted.names]
     if further:
@@ -102,11 +102,3 @@ def _is_new(label: str, checked: Sequence[str]) -> bool:
     except InputError:
         return not re.fullmatch(r"0?[.,]\d+", label)  # a score, which is refused later
     return False
-
-
-def _refuse_too_many(labels: Sequence[str], task: Task) -> None:
-    if task.most_labels and len(labels) > task.most_labels:
-        raise InputError(
-            f"There are {len(labels):,} labels; the limit is {task.most_labels}.",
-            "To sum numbers, choose the task regression.",
-        )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from ..audit.columns import is_blank, texts_of, true_numbers
+from ..audit.columns import is_blank, labels_in, texts_of, true_numbers
 from ..audit.contrast import Tallied
 from ..audit.counts import Items
 from ..audit.default_unit import default_unit
@@ -24,7 +24,7 @@ from ..folding import numbers_in
 from ..tasks.counts import Array
 from ..tasks.generation import Generation
 from ..tasks.mistakes import Mistake
-from ..values import find_name, split_labels
+from ..values import find_name
 from . import messages as sentences
 from .cells import read_cell
 from .fitting import align, fit
@@ -105,7 +105,7 @@ def _renamed(column: pd.Series, request: Request) -> pd.Series:
     if not (rename := request.rename):
         return column
     cells = coded(column)
-    labels = [_labels(cell, request) for cell in cells.names]
+    labels = [labels_in(cell, request.task) for cell in cells.names]
     known = sorted({label for cell in labels for label in cell})
     for old in rename:
         if not find_name(old, known):
@@ -208,18 +208,11 @@ def _from_column(
     is_missing = is_blank(cells) & task.exclusive
     if not task.has_labels or not (how.rename or is_missing.any()):
         return None, is_missing
-    labels = [
-        label
-        for cell in coded(gold.frame[gold.columns[0]]).names
-        for label in _labels(cell, request)
-    ]
+    known = coded(gold.frame[gold.columns[0]]).names
+    labels = [label for cell in known for label in labels_in(cell, task)]
     folded = fold_classes(labels, cells.counts(), output, task, how.rename)
     texts = [";".join(folded[cell]) for cell in cells.names]
     return np.array(texts, dtype=object)[cells.codes], is_missing
-
-
-def _labels(cell: str, request: Request) -> list[str]:
-    return [cell] if request.task.exclusive else split_labels(cell)
 
 
 def _gold_numbers(gold: GoldRows, request: Request) -> Array:
@@ -234,7 +227,7 @@ def _gold_records(gold: GoldRows, request: Request) -> list[Record]:
     if request.task.numeric:
         cells = list(map(repr, _gold_numbers(gold, request).tolist()))
     for record, cell in zip(records, cells, strict=True) if request.task.has_labels else ():
-        record.annotations = [Annotation(label) for label in _labels(cell, request)]
+        record.annotations = [Annotation(label) for label in labels_in(cell, request.task)]
     return records
 
 
@@ -246,7 +239,7 @@ def _probabilities(system: _Added, gold: GoldRows, request: Request) -> dict[str
     if scores.isna().all(axis=1).any() or scores.fillna(0).isin((0, 1)).all(axis=None):
         return {}
     cells = (cell for name in (gold.columns[0], system.column) for cell in gold.frame[name])
-    labels = {label for cell in set(map(as_text, cells)) for label in _labels(cell, request)}
+    labels = {label for cell in set(map(as_text, cells)) for label in labels_in(cell, request.task)}
     columns = {x: f"({system.output.name}: {x})" for x in sorted(labels.intersection(scores))}
     for label, column in columns.items():
         gold.frame[column] = scores[label].fillna(0).to_numpy()

@@ -55,7 +55,7 @@ def test_a_model_that_runs_high_has_its_mean_lowered():
 
 
 def test_the_curve_calls_a_rise_with_more_data_a_gain(monkeypatch, tmp_path):
-    def prepare(recipe, parts, folder, code):
+    def prepare(recipe, parts, folder):
         """Stands in for training: each text to learn from gets two more of 100 right."""
         right = 2 * len(parts["train"])
         examples = [cats_example({"a": 1}, {"a": n < right, "b": n >= right}) for n in range(100)]

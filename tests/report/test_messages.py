@@ -41,7 +41,7 @@ def test_an_audit_stores_its_messages_beside_their_sentences(audit, tmp_path):
 
 
 def test_a_reworded_message_has_the_same_effect(audit):
-    leak = replace(split.leak("book", ["Emma"]), text="Reworded.")
+    leak = Message("leak", "Reworded.", "warning", RERUN)
     facts = facts_with(audit, [leak, Message("other", "WARNING: Leak, `crossval`.")])
     facts.command = lambda step: f"run {step}"
     assert facts.warnings == [leak] and statement(facts).endswith(" Reworded.")
@@ -53,7 +53,7 @@ def test_the_warnings_come_from_every_stage(audit):
     change = {"count": 1, "kind": "setting", "action": "noted", "reason": "it is idle"}
     facts = facts_with(
         replace(audit, messages=[*audit.messages, Message("of_audit", "", "warning")]),
-        [split.dev_taken_from_train(), split.set_of_one_class("test")],
+        [split.too_rare("test", ["a"]), split.set_of_one_class("test")],
         conversion={"changes": [change | {"caution": True}, change]},
         training={"diagnosis": {"state": "not_learning", "text": ""}},
     )

@@ -12,7 +12,7 @@ from spacy.training import Example
 from ..audit.contrast import Scores
 from ..corpus.units import text_key
 from ..doc_data import answers_of, is_unchecked, questions_of
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..files import write_csv
 from ..messages import Message
 from ..tasks import Task
@@ -74,7 +74,10 @@ class AnswerCounting(Counting):
 
     def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
         counts, warnings = super().table(map(self._answered, documents))
-        return counts, [sentences.answers_counted(), *self._how_good(), *warnings]
+        sentence = (
+            "A count is the number of texts that answer a question. answers.csv has the answers."
+        )
+        return counts, [Message("answers_counted", sentence), *self._how_good(), *warnings]
 
     def _answered(self, document: dict[str, Any]) -> dict[str, Any]:
         """Leave a text only the rows that have an answer."""
@@ -99,9 +102,19 @@ class AnswerCounting(Counting):
             own = [self.examples[n] for n in np.flatnonzero(self.errors[question].known)]
             yield sentences.question_scored(question, len(own), Scores.of(own, self.task).score())
         if untested := [question for question in self.questions if question not in self.errors]:
-            yield sentences.questions_not_tested(untested)
+            sentence = (
+                f"The held-out texts were not asked {listing(untested, 5)}, so the scores do not "
+                "tell how good these answers are, and their counts are not corrected. Read a "
+                "sample of them."
+            )
+            yield Message("questions_not_tested", sentence)
         if all(_has_answer(example.reference) for example in self.examples):
-            yield sentences.no_answer_not_tested()
+            sentence = (
+                "Every held-out question has an answer, so nothing shows whether the model notices "
+                "when a text has none. A reader that was trained on SQuAD 1.1 nearly always gives "
+                "one."
+            )
+            yield Message("no_answer_not_tested", sentence)
 
 
 def _has_answer(doc: Doc) -> bool:

@@ -14,6 +14,7 @@ from ..audit.intervals import Array
 from ..bins import MISSING, group_order
 from ..corpus.units import document_key
 from ..doc_data import drawn, is_unchecked, meta_of, sampling_weight
+from ..errors import listing
 from ..messages import Message
 from ..metrics import ALL
 from ..tasks import Task
@@ -238,12 +239,25 @@ class Counting:
                 for group, share in shares.items()
             )
             if list(shares) == [MISSING]:
-                warnings.append(sentences.texts_lack_attribute(name))
+                sentence = (
+                    f"The texts have no {name}. To count by it, give their metadata under "
+                    "`annotate` in the corpus file."
+                )
+                warnings.append(Message("texts_lack_attribute", sentence))
             elif apart > _FAR_APART:
-                warnings.append(sentences.groups_far_apart(name, apart))
+                sentence = (
+                    f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of it "
+                    "would have to change group to match. Trust the groups' counts more than the "
+                    "total."
+                )
+                warnings.append(Message("groups_far_apart", sentence))
             lacking = [group for group in shares if not annotated[name, group] and group != MISSING]
             if lacking:
-                warnings.append(sentences.groups_not_annotated(name, lacking))
+                sentence = (
+                    f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no "
+                    "corrected count for it."
+                )
+                warnings.append(Message("groups_not_annotated", sentence))
         return warnings
 
     def _unlike_in_words(self, tallies: dict[Key, _Tally]) -> list[Message]:

@@ -38,30 +38,6 @@ def errors_from_test_set(*, crossval_is_stale: bool) -> Message:
     )
 
 
-def texts_lack_attribute(attribute: str) -> Message:
-    return Message(
-        "texts_lack_attribute",
-        f"The texts have no {attribute}. To count by it, give their metadata under `annotate` in "
-        "the corpus file.",
-    )
-
-
-def groups_far_apart(attribute: str, share: float) -> Message:
-    return Message(
-        "groups_far_apart",
-        f"By {attribute}, the corpus is far from the annotated sample: {share:.0%} of it would "
-        "have to change group to match. Trust the groups' counts more than the total.",
-    )
-
-
-def groups_not_annotated(attribute: str, groups: Sequence[str]) -> Message:
-    return Message(
-        "groups_not_annotated",
-        f"No held-out unit has {attribute} = {listing(groups, 5)}, so there is no corrected count "
-        "for it.",
-    )
-
-
 def vocabulary_far_apart(groups: Sequence[tuple[str, str]], new: float, usual: float) -> Message:
     """Say that many words are new in these groups or, with no group, in the whole corpus."""
     where = listing(map(" = ".join, groups), 5, quote=str) if groups else "the corpus"
@@ -134,32 +110,9 @@ def sample_unfinished(count: int) -> Message:
     )
 
 
-def answers_counted() -> Message:
-    return Message(
-        "answers_counted",
-        "A count is the number of texts that answer a question. answers.csv has the answers.",
-    )
-
-
 def question_scored(question: str, texts: int, f1: tuple[float, float, float]) -> Message:
     return Message(
         "question_scored",
         f"{question!r} was annotated in {texts:,} held-out texts, and its F-score there is "
         f"{with_interval(*f1)}.",
-    )
-
-
-def questions_not_tested(questions: Sequence[str]) -> Message:
-    return Message(
-        "questions_not_tested",
-        f"The held-out texts were not asked {listing(questions, 5)}, so the scores do not tell how "
-        "good these answers are, and their counts are not corrected. Read a sample of them.",
-    )
-
-
-def no_answer_not_tested() -> Message:
-    return Message(
-        "no_answer_not_tested",
-        "Every held-out question has an answer, so nothing shows whether the model notices when a "
-        "text has none. A reader that was trained on SQuAD 1.1 nearly always gives one.",
     )

@@ -38,9 +38,17 @@ def place_additions(
     _weigh_test_set(parts, corpus.task_kind)
     notes: list[Message] = []
     if any(map(drawn, docs)):
-        notes.append(sentences.test_passages_are_random())
+        sentence = (
+            "The rounds' test passages were drawn at random from units that were set aside. Their "
+            "other passages were chosen for training, and are never scored."
+        )
+        notes.append(Message("test_passages_are_random", sentence))
     if left_out:
-        notes.append(sentences.additions_left_out(left_out))
+        sentence = (
+            f"{left_out:,} passage(s) are in no set, because they share a unit or a text with the "
+            "test or dev set, or have been checked since."
+        )
+        notes.append(Message("additions_left_out", sentence))
     return notes
 
 

@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from ..doc_data import meta_of
 from ..errors import InputError, listing
-from ..messages import Message
+from ..messages import RERUN, Message
 from ..values import require_name, spelling_key
 from . import split_messages as sentences
 from .blocks import find_blocks
@@ -59,8 +59,17 @@ def settle_shared_units(parts: Parts, corpus: CorpusFile, unit: str) -> list[Mes
         return []
     names = sorted({doc.user_data["unit"] for doc in shared})
     if corpus.split.shared_units == "keep":
-        return [sentences.leak(unit, names)]
+        sentence = (
+            "Leak: the given split is kept, as `shared_units` says, though it puts the same "
+            f"{unit} in several sets: {listing(names, 5)}. The scores compare with others on this "
+            f"split, and may be too high for a new {unit}."
+        )
+        return [Message("leak", sentence, "warning", command=RERUN)]
     if corpus.split.shared_units is None:
         raise InputError(*sentences.units_are_shared(unit, names))
     leave_out(parts, set(map(id, shared)))
-    return [sentences.shared_units_left_out(unit, names)]
+    sentence = (
+        f"The given split has {len(names):,} unit(s) in several sets. Each {unit} is kept only "
+        f"where it is held out most: {listing(names, 5)}."
+    )
+    return [Message("shared_units_left_out", sentence)]

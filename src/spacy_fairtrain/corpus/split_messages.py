@@ -9,39 +9,11 @@ from ..messages import RERUN, Command, Message
 HOW_TO_START_AFRESH = "start afresh by raising `split: {fresh_start: 1}` in the corpus file"
 
 
-def runs_as_units(documents: int) -> Message:
-    return Message(
-        "runs_as_units",
-        f"With only {documents} document(s), runs of neighbouring sentences are the units. The "
-        "scores then hold for more of these texts, and may be too high for other texts.",
-        "warning",
-    )
-
-
 def documents_as_units() -> Message:
     return Message(
         "documents_as_units",
         "No unit is named, so each document is one. The scores hold for more documents by the same "
         "authors. To learn how well the model does on other authors, name them as the `unit`.",
-        command=RERUN,
-    )
-
-
-def families_as_units(largest: int, pairs: int) -> Message:
-    return Message(
-        "families_as_units",
-        "No unit is named, so each pair is one, with all pairs that are tied to it by a shared "
-        f"text. The largest such family has {largest:,} of the {pairs:,} pairs. If several texts "
-        "share an author or a source, name that as the `unit`.",
-        command=RERUN,
-    )
-
-
-def contexts_as_units() -> Message:
-    return Message(
-        "contexts_as_units",
-        "No unit is named, so each text is one, with all its questions. If several texts share an "
-        "author or a source, name that as the `unit`.",
         command=RERUN,
     )
 
@@ -63,42 +35,10 @@ def too_few_for_a_unit(field: str, count: int) -> Message:
     )
 
 
-def documents_without_unit(unit: str, count: int) -> Message:
-    return Message(
-        "documents_without_unit", f"{count} document(s) have no {unit}; each is a unit of its own."
-    )
-
-
 def respellings_joined(unit: str, pairs: Sequence[tuple[str, str]]) -> Message:
     examples = listing((f"{spelling} = {name}" for spelling, name in pairs), 5)
     return Message(
         "respellings_joined", f"These may be one {unit}, so they are kept together: {examples}."
-    )
-
-
-def dev_taken_from_train() -> Message:
-    return Message(
-        "dev_taken_from_train",
-        "The given split has no dev set, so one was taken from its training set.",
-    )
-
-
-def leak(unit: str, names: Sequence[str]) -> Message:
-    return Message(
-        "leak",
-        f"Leak: the given split is kept, as `shared_units` says, though it puts the same {unit} in "
-        f"several sets: {listing(names, 5)}. The scores compare with others on this split, and "
-        f"may be too high for a new {unit}.",
-        "warning",
-        command=RERUN,
-    )
-
-
-def shared_units_left_out(unit: str, names: Sequence[str]) -> Message:
-    return Message(
-        "shared_units_left_out",
-        f"The given split has {len(names):,} unit(s) in several sets. Each {unit} is kept only "
-        f"where it is held out most: {listing(names, 5)}.",
     )
 
 
@@ -173,41 +113,11 @@ def units_stay_in_their_sets() -> Message:
     )
 
 
-def earlier_units_stay(earlier: int, new: int) -> Message:
-    return Message(
-        "earlier_units_stay",
-        f"{earlier:,} earlier unit(s) stay in their sets, and {new:,} new one(s) were added.",
-    )
-
-
 def units_moved(units: Sequence[str]) -> Message:
     return Message(
         "units_moved",
         f"{len(units)} unit(s) changed set, because they now share a text or a name with a "
         f"held-out one, or a set was empty: {listing(units, 5)}. None left the test set.",
-    )
-
-
-def new_unit_new_split(unit: str) -> Message:
-    return Message(
-        "new_unit_new_split",
-        f"The unit is now the {unit}, so this is a new split, with another test set.",
-    )
-
-
-def test_passages_are_random() -> Message:
-    return Message(
-        "test_passages_are_random",
-        "The rounds' test passages were drawn at random from units that were set aside. Their "
-        "other passages were chosen for training, and are never scored.",
-    )
-
-
-def additions_left_out(count: int) -> Message:
-    return Message(
-        "additions_left_out",
-        f"{count:,} passage(s) are in no set, because they share a unit or a text with the test or "
-        "dev set, or have been checked since.",
     )
 
 

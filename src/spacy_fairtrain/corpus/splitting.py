@@ -72,7 +72,8 @@ def split_corpus(
         parts = _follow(given, sources, corpus, seed, unit, notes)
     elif sources:
         if history.is_first_with_this_unit:
-            notes.append(sentences.new_unit_new_split(unit))
+            sentence = f"The unit is now the {unit}, so this is a new split, with another test set."
+            notes.append(Message("new_unit_new_split", sentence))
         parts = _deal(sources, earlier_sets(sources, docs, history), corpus, seed, unit, notes)
     if len(sources) < len(docs):
         notes += place_additions(parts, docs, history, corpus, seed)
@@ -137,7 +138,8 @@ def _follow(
         _take_dev_from_train(sets, blocks, strata_of(train, corpus), corpus, seed)
         parts = _parts(train, sets) | {"test": parts["test"]}
         copies += _leave_out_untied(parts, blocks, corpus)
-        notes.append(sentences.dev_taken_from_train())
+        sentence = "The given split has no dev set, so one was taken from its training set."
+        notes.append(Message("dev_taken_from_train", sentence))
     notes += _note_on_copies(copies)
     _require_all_sets(parts)
     return parts

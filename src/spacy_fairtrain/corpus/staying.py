@@ -72,7 +72,11 @@ def note_on_moves(
     moved = {unit for unit, before, now in places if before and before != now}
     notes: list[Message] = []
     if known and new:
-        notes.append(sentences.earlier_units_stay(len(known - moved), len(new)))
+        sentence = (
+            f"{len(known - moved):,} earlier unit(s) stay in their sets, and {len(new):,} new "
+            "one(s) were added."
+        )
+        notes.append(Message("earlier_units_stay", sentence))
     if moved:
         notes.append(sentences.units_moved(sorted(moved)))
     return notes

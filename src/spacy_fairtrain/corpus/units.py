@@ -11,7 +11,7 @@ from functools import lru_cache
 from spacy.tokens import Doc
 
 from ..doc_data import drawn, is_from_source, meta_of
-from ..messages import Message
+from ..messages import RERUN, Message
 from ..tasks import Task
 from ..unit_fields import names_an_author, unit_fields
 from ..unit_names import same_names
@@ -39,7 +39,8 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
             lacking.add(doc.user_data["id"])
     notes = _note_on_respellings(unit, spellings)
     if lacking:
-        notes.append(sentences.documents_without_unit(unit, len(lacking)))
+        sentence = f"{len(lacking)} document(s) have no {unit}; each is a unit of its own."
+        notes.append(Message("documents_without_unit", sentence))
     return unit, notes
 
 
@@ -64,10 +65,18 @@ def _families(docs: Sequence[Doc], task: Task) -> tuple[str, list[Message]]:
     for doc, first in zip(docs, firsts, strict=True):
         doc.user_data["unit"] = docs[first].user_data["id"]
     if task.pairs:
-        return "family of pairs", [
-            sentences.families_as_units(max(Counter(firsts).values()), len(docs))
-        ]
-    return "text", [sentences.contexts_as_units()]
+        sentence = (
+            "No unit is named, so each pair is one, with all pairs that are tied to it by a shared "
+            f"text. The largest such family has {max(Counter(firsts).values()):,} of the "
+            f"{len(docs):,} pairs. If several texts share an author or a source, name that as the "
+            "`unit`."
+        )
+        return "family of pairs", [Message("families_as_units", sentence, command=RERUN)]
+    sentence = (
+        "No unit is named, so each text is one, with all its questions. If several texts share an "
+        "author or a source, name that as the `unit`."
+    )
+    return "text", [Message("contexts_as_units", sentence, command=RERUN)]
 
 
 def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[Message]]:
@@ -86,7 +95,12 @@ def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[Messa
             doc.user_data["unit"] = f"{name}, run {seen[name] // length + 1}"
             seen[name] += 1
     if cut_in_runs:
-        return RUN, [sentences.runs_as_units(len(cut_in_runs))]
+        sentence = (
+            f"With only {len(cut_in_runs)} document(s), runs of neighbouring sentences are the "
+            "units. The scores then hold for more of these texts, and may be too high for other "
+            "texts."
+        )
+        return RUN, [Message("runs_as_units", sentence, "warning")]
     return "document", [sentences.documents_as_units()]
 
 

@@ -16,37 +16,6 @@ def nothing_left(focus: str) -> tuple[str, str]:
     return "Every passage of this kind has been offered already.", "Add texts to the pool."
 
 
-def units_set_aside(test: int, total: int) -> Message:
-    return Message(
-        "units_set_aside",
-        f"{test:,} of the pool's {total:,} units are set aside for testing, and will stay so.",
-    )
-
-
-def copies_in_the_pool(count: int) -> Message:
-    return Message(
-        "copies_in_the_pool",
-        f"{count:,} text(s) have a copy, a reprint or an excerpt elsewhere. Each serves for "
-        "testing or for training, and never for both.",
-    )
-
-
-def design_begun_afresh() -> Message:
-    return Message(
-        "design_begun_afresh",
-        "WARNING: the `unit` or `fresh_start` has changed, so other units are now set aside, and "
-        "the test set begins anew. Earlier passages train the model, unless they lie in those "
-        "units.",
-        "warning",
-    )
-
-
-def test_units_used_up() -> Message:
-    return Message(
-        "test_units_used_up", "The units that are set aside for testing have no more passages."
-    )
-
-
 def model_lags_behind(command: str) -> Message:
     return Message(
         "model_lags_behind",
@@ -94,12 +63,6 @@ def what_looks_wrong(
 def _in_words(annotation: tuple[str, str] | None) -> str:
     words, label = annotation or ("", "")
     return f"“{words}” as {label}" if words else label
-
-
-def too_early_for_a_trend() -> Message:
-    return Message(
-        "too_early_for_a_trend", "It is too early to tell whether the gains have flattened."
-    )
 
 
 def trend(state: str, before: int, now: int, gain: float, low: float, high: float) -> Message:

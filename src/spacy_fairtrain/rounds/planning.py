@@ -98,7 +98,8 @@ def plan_round(
     )
     notes = _notes(known, earlier, design, census)
     if sum(candidate.words for candidate in test) < round(test_share * words):
-        notes.append(sentences.test_units_used_up())
+        sentence = "The units that are set aside for testing have no more passages."
+        notes.append(Message("test_units_used_up", sentence))
     return Plan(items, design, census, notes)
 
 
@@ -216,10 +217,23 @@ def _notes(
 ) -> list[Message]:
     notes: list[Message] = []
     if earlier is None and any(each.manifest.design for each in known.rounds):
-        notes.append(sentences.design_begun_afresh())
+        sentence = (
+            "WARNING: the `unit` or `fresh_start` has changed, so other units are now set aside, "
+            "and the test set begins anew. Earlier passages train the model, unless they lie in "
+            "those units."
+        )
+        notes.append(Message("design_begun_afresh", sentence, "warning"))
     roles = Counter(design.units[key][0] for key in census.units)
     if earlier is None or not census.units.keys() <= earlier.units.keys():
-        notes.append(sentences.units_set_aside(roles["test"], roles.total()))
+        sentence = (
+            f"{roles['test']:,} of the pool's {roles.total():,} units are set aside for testing, "
+            "and will stay so."
+        )
+        notes.append(Message("units_set_aside", sentence))
         if census.copies.units:
-            notes.append(sentences.copies_in_the_pool(len(census.copies.works)))
+            sentence = (
+                f"{len(census.copies.works):,} text(s) have a copy, a reprint or an excerpt "
+                "elsewhere. Each serves for testing or for training, and never for both."
+            )
+            notes.append(Message("copies_in_the_pool", sentence))
     return notes

@@ -155,7 +155,8 @@ def _trend(scores: Mapping[int, Scores], words: Mapping[int, int]) -> tuple[str,
     *earlier, last = scores
     smaller = [number for number in earlier if words[number] <= 2 / 3 * words[last]]
     if not smaller:
-        return "too_early", sentences.too_early_for_a_trend()
+        sentence = "It is too early to tell whether the gains have flattened."
+        return "too_early", Message("too_early_for_a_trend", sentence)
     gain = scores[last].minus(scores[smaller[-1]])
     if gain.low > 0:
         state = "rising"

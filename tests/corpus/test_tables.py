@@ -205,3 +205,9 @@ def test_a_dataframe_is_annotated_as_its_file(tmp_path):
     from_frame = api.annotate(model, pd.DataFrame(rows), tmp_path / "b").table
     columns = ["document", "label", "score"]
     assert len(from_frame) == 20 and from_frame[columns].equals(from_file[columns])
+
+
+def test_one_column_as_pandas_saves_it_keeps_its_header(tmp_path):
+    pd.DataFrame({"guess": list("abab")}).to_csv(tmp_path / "t.csv")
+    table = read_table(single_file(tmp_path / "t.csv"), [])
+    assert [row["guess"] for _, row in table.rows] == list("abab")

@@ -107,6 +107,8 @@ def _matches(cells: Sequence[str], expected: Sequence[str]) -> int:
 def _header_position(sample: list[Row], expected: Sequence[str]) -> int:
     """Find the first row that has the expected names or else is as full as the data's rows."""
     usual = Counter(_filled(cells) for _, cells in sample[len(sample) // 2 :]).most_common(1)[0][0]
+    if len(first := sample[0][1]) == usual == 2 and not first[0]:  # pandas names no index
+        return 0
     ranks = [
         (_filled(cells) >= min(usual, 2), _matches(cells, expected), _filled(cells) >= usual - 1)
         for _, cells in sample[:20]

@@ -13,15 +13,15 @@ from statistics import mean
 import spacy
 from harness import WORK, row
 
-from spacy_fairtrain.components.backend import use_fast_matrices
+from spacy_fairtrain.components.fast_matrices import use_fast_matrices
 from spacy_fairtrain.components.loading import load_model
+from spacy_fairtrain.config.corpus_file import Split, Training, load_corpus_file
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.fetch import fetch
-from spacy_fairtrain.corpus.settings import Split, Training, load_corpus_file
-from spacy_fairtrain.corpus.splitting import split_corpus
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.predictors.pipeline import Pipeline
+from spacy_fairtrain.splitting.split import split_corpus
 from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.training.train import train_model
 

@@ -16,8 +16,8 @@ import spacy
 from harness import WORK, measure, peak_megabytes, row
 
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.files import remove, write_text
-from spacy_fairtrain.training.changes import ocr_damage
+from spacy_fairtrain.storage.files import remove, write_text
+from spacy_fairtrain.training.augmentation import ocr_damage
 
 MODEL = Path("training/litbank/cnn")
 TEXTS = WORK / "texts"

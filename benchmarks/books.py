@@ -26,8 +26,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from spacy_fairtrain import api, read_corpus
+from spacy_fairtrain.config.corpus_file import load_corpus_file
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import load_corpus_file
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.project.scaffold import init_project

@@ -11,8 +11,8 @@ import numpy as np
 from harness import row
 from spacy.vocab import Vocab
 
-from spacy_fairtrain.annotate.correction import corrected_count
-from spacy_fairtrain.annotate.counting import Counting
+from spacy_fairtrain.estimation.counts import Counting
+from spacy_fairtrain.estimation.difference_estimator import corrected_count
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.tasks import get_task
 

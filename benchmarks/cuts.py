@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness import row
 
+from spacy_fairtrain.config.corpus_file import Reading
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import Reading
-from spacy_fairtrain.cutting import cut_text
+from spacy_fairtrain.text.cutting import cut_text
 
 SIZES = (100, 200, 800, 2000)
 TEI = {"elements": ["persName", "placeName"], "unfinished_texts": "keep", "empty_texts": "keep"}

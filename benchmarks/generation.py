@@ -10,10 +10,10 @@ import sys
 import numpy as np
 from harness import public_corpus, row
 
-from spacy_fairtrain.audit.borrowing import estimate_together
-from spacy_fairtrain.audit.counts import Cells, Items
-from spacy_fairtrain.audit.intervals import compare, estimate
-from spacy_fairtrain.audit.pairing import paired_noise
+from spacy_fairtrain.audit.stats.intervals import compare, estimate
+from spacy_fairtrain.audit.stats.paired_difference import paired_noise
+from spacy_fairtrain.audit.stats.partial_pooling import estimate_together
+from spacy_fairtrain.audit.stats.unit_counts import Cells, Items
 from spacy_fairtrain.tasks import get_task
 
 UNITS = (3, 5, 10, 20, 50)

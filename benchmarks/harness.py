@@ -7,9 +7,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from spacy_fairtrain.config.corpus_file import load_corpus_file
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.fetch import fetch
-from spacy_fairtrain.corpus.settings import load_corpus_file
 
 WORK = Path("benchmarks/work")
 

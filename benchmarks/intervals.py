@@ -11,8 +11,8 @@ from scipy.special import expit, logit, ndtr
 from simulation import SETS, sample, sizes, unit_rates
 
 from spacy_fairtrain import audit_table
-from spacy_fairtrain.audit.borrowing import estimate_together
-from spacy_fairtrain.audit.intervals import compare, estimate
+from spacy_fairtrain.audit.stats.intervals import compare, estimate
+from spacy_fairtrain.audit.stats.partial_pooling import estimate_together
 from spacy_fairtrain.metrics import FIVE
 
 UNITS = (2, 3, 5, 10, 20, 50)

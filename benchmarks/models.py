@@ -13,11 +13,11 @@ import spacy
 from accuracy import prepare, score_on_test_set
 from harness import WORK, measure, row
 
-from spacy_fairtrain.components.backend import use_fast_matrices
-from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER
+from spacy_fairtrain.components.fast_matrices import use_fast_matrices
+from spacy_fairtrain.config.corpus_file import Training
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.corpus.settings import Training
-from spacy_fairtrain.files import read_json, write_json
+from spacy_fairtrain.encoders.pretrained import ENGLISH_ENCODER
+from spacy_fairtrain.storage.files import read_json, write_json
 from spacy_fairtrain.training.monitor import Monitor
 from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.training.train import train_model

@@ -6,8 +6,8 @@ from unittest.mock import patch
 
 from harness import public_corpus, row
 
-from spacy_fairtrain.corpus import shingles
-from spacy_fairtrain.corpus.near_copies import near_copies
+from spacy_fairtrain.copies import shingles
+from spacy_fairtrain.copies.near_duplicates import near_copies
 
 PLANTED = 100
 NOISE = [(0, 0.02), (0, 0.1), (0.05, 0.05), (0.1, 0.1)]

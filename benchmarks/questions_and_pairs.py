@@ -20,12 +20,12 @@ from scipy.stats import spearmanr
 from simulation import SETS, sample, sizes
 
 from spacy_fairtrain import api
-from spacy_fairtrain.audit.borrowing import estimate_together
-from spacy_fairtrain.audit.intervals import compare, estimate
-from spacy_fairtrain.corpus.units import assign_units
+from spacy_fairtrain.audit.stats.intervals import compare, estimate
+from spacy_fairtrain.audit.stats.partial_pooling import estimate_together
+from spacy_fairtrain.display.formatting import with_interval
 from spacy_fairtrain.evaluation.correlation import correlations
 from spacy_fairtrain.evaluation.scoring import evaluate_model
-from spacy_fairtrain.formatting import with_interval
+from spacy_fairtrain.splitting.units import assign_units
 
 UNITS = (3, 5, 10, 20, 50)
 READER = "distilbert/distilbert-base-cased-distilled-squad"

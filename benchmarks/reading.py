@@ -7,8 +7,8 @@ FILE = "litbank-{}.conll"
 
 
 def ours(path):
+    from spacy_fairtrain.config.corpus_file import Reading
     from spacy_fairtrain.corpus.convert import convert
-    from spacy_fairtrain.corpus.settings import Reading
 
     convert(Reading(source=path, task="ner", lang="en")).to_disk(Path(path).parent / "converted")
 

@@ -19,21 +19,21 @@ import yaml
 from harness import WORK, peak_megabytes, public_corpus, row
 from spacy.tokens import Span
 
+from spacy_fairtrain.active_learning import planning
+from spacy_fairtrain.active_learning.review import find_suspects
 from spacy_fairtrain.components.loading import load_model
-from spacy_fairtrain.corpus.rounds import design_of, read_rounds
-from spacy_fairtrain.corpus.settings import Training
-from spacy_fairtrain.corpus.splitting import split_corpus
-from spacy_fairtrain.cutting import count_words
+from spacy_fairtrain.config.corpus_file import Training
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.evaluation.scoring import scores_of
+from spacy_fairtrain.fields.values import spelling_key
+from spacy_fairtrain.labelling.rounds import design_of, read_rounds
 from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.project.run import Run
 from spacy_fairtrain.project.runner import run_script
 from spacy_fairtrain.project.scaffold import init_project
-from spacy_fairtrain.rounds import planning
-from spacy_fairtrain.rounds.review import find_suspects
+from spacy_fairtrain.splitting.split import split_corpus
+from spacy_fairtrain.text.cutting import count_words
 from spacy_fairtrain.training.recipe import Recipe
-from spacy_fairtrain.values import spelling_key
 
 FOLDER = (WORK / "rounds").resolve()
 LABELS = ["PER", "FAC", "LOC", "GPE", "VEH", "ORG"]

@@ -5,8 +5,8 @@ from statistics import median
 
 from harness import WORK, measure
 
-from spacy_fairtrain.files import remove
 from spacy_fairtrain.project.scaffold import init_project
+from spacy_fairtrain.storage.files import remove
 
 ROUTES = {
     "weasel run all --dry": ("weasel", "run", "all", "--dry"),

@@ -6,10 +6,10 @@ import numpy as np
 from harness import row
 from simulation import SETS, sample, sizes, unit_rates
 
-from spacy_fairtrain.audit.adjusting import adjusted_ratios
-from spacy_fairtrain.audit.borrowing import estimate_together
-from spacy_fairtrain.audit.intervals import Sample, compare
-from spacy_fairtrain.audit.pairing import NO_NOISE, Noise, paired_noise
+from spacy_fairtrain.audit.stats.intervals import Sample, compare
+from spacy_fairtrain.audit.stats.paired_difference import NO_NOISE, Noise, paired_noise
+from spacy_fairtrain.audit.stats.partial_pooling import estimate_together
+from spacy_fairtrain.audit.stats.standardisation import adjusted_ratios
 from spacy_fairtrain.audit.trends import fit
 
 TREND_UNITS = (16, 24, 40, 80)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spacy_fairtrain.audit.intervals import Sample
+from spacy_fairtrain.audit.stats.intervals import Sample
 
 SETS = 4000
 

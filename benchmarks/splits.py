@@ -8,9 +8,9 @@ import pandas as pd
 from harness import public_corpus, row
 from sklearn.model_selection import StratifiedGroupKFold
 
-from spacy_fairtrain.corpus.blocks import find_blocks
-from spacy_fairtrain.corpus.dealing import SIZE, deal, strata_of
-from spacy_fairtrain.corpus.units import assign_units
+from spacy_fairtrain.splitting.assignment import SIZE, deal, strata_of
+from spacy_fairtrain.splitting.blocks import find_blocks
+from spacy_fairtrain.splitting.units import assign_units
 
 SHARES = (0.7, 0.1, 0.2)
 PART_OF_TENTH = np.array([0] * 7 + [1] + [2] * 2)

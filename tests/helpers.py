@@ -10,10 +10,10 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_fairtrain.errors import plain_errors
-from spacy_fairtrain.files import read_csv, read_json
 from spacy_fairtrain.messages import load_messages
 from spacy_fairtrain.project.runner import run_script
 from spacy_fairtrain.project.scaffold import init_project
+from spacy_fairtrain.storage.files import read_csv, read_json
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"

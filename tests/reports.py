@@ -4,7 +4,7 @@ import random
 
 from helpers import span_example
 
-from spacy_fairtrain.corpus.settings import CorpusFile
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.evaluation.scoring import evaluate
 from spacy_fairtrain.report.facts import Facts

@@ -12,8 +12,8 @@ import spacy
 from helpers import ROOT, Project, rows_for, write_jsonl
 
 from spacy_fairtrain.cli import main
-from spacy_fairtrain.corpus.settings import load_corpus_file
-from spacy_fairtrain.files import digest_path, read_csv
+from spacy_fairtrain.config.corpus_file import load_corpus_file
+from spacy_fairtrain.storage.files import digest_path, read_csv
 
 COLUMNS = ("--gold", "gold", "--predicted", "pred")
 
@@ -98,9 +98,9 @@ def test_entry_points_load_without_heavy_imports():
 
 
 @pytest.mark.parametrize("name", ["litbank", "coroners", "topres19th", "disco"])
-def test_public_corpora_are_pinned_and_credited(project, name):
-    corpus = load_corpus_file(project.root / f"configs/corpora/{name}.yml")
-    assert corpus.credit and corpus.licence and (project.root / corpus.download.checksums).exists()
+def test_public_corpora_are_pinned_and_credited(name):
+    corpus = load_corpus_file(ROOT / f"configs/corpora/{name}.yml")
+    assert corpus.credit and corpus.licence and (ROOT / corpus.download.checksums).exists()
 
 
 def audit_case(name, output, *more):

@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_fairtrain.console import table
+from spacy_fairtrain.display.console import table
 
 INTERVAL = "-0.090 [-0.103, -0.077]"
 

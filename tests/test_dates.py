@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.bins import automatic_bins, bin_values
-from spacy_fairtrain.dates import parse_date
-from spacy_fairtrain.scales import PLACEHOLDER, Scale, is_no_value, label_numbers
+from spacy_fairtrain.fields.bins import automatic_bins, bin_values
+from spacy_fairtrain.fields.dates import parse_date
+from spacy_fairtrain.fields.scales import PLACEHOLDER, Scale, is_no_value, label_numbers
 
 WRITTEN = {
     (

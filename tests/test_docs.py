@@ -6,7 +6,7 @@ import pytest
 import yaml
 from helpers import ROOT, documented
 
-from spacy_fairtrain.corpus.settings import CorpusFile, Training, validated
+from spacy_fairtrain.config.corpus_file import CorpusFile, Training, validated
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 

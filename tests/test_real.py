@@ -7,7 +7,7 @@ import yaml
 from helpers import one, rows_for
 
 from spacy_fairtrain import Audit
-from spacy_fairtrain.files import read_json
+from spacy_fairtrain.storage.files import read_json
 
 pytestmark = pytest.mark.slow
 needs_mirror = pytest.mark.skipif("FAIRTRAIN_MIRROR" not in os.environ, reason="no mirror is set")

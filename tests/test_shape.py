@@ -10,7 +10,7 @@ from helpers import ROOT, sample_rows
 
 from spacy_fairtrain import api, tasks
 from spacy_fairtrain.corpus import readers
-from spacy_fairtrain.files import read_csv
+from spacy_fairtrain.storage.files import read_csv
 
 PACKAGE = ROOT / "src" / "spacy_fairtrain"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_fairtrain import versions
+from spacy_fairtrain.storage import versions
 
 CODE = '''
 """A docstring."""

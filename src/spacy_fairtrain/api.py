@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .corpus.read_texts import Text as Text
     from .corpus.read_texts import read_texts as read_texts
     from .errors import InputError as InputError
+    from .estimation.table_counts import corrected_counts as corrected_counts
     from .project.run import Run as Run
     from .project.runner import run_step as run_step
     from .project.steps.annotate import Annotations as Annotations
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
     from .project.steps.suggest import suggest as suggest
     from .project.steps.train import Model as Model
     from .project.steps.train import train as train
-    from .systems.counts import corrected_counts as corrected_counts
 
 _NAMES_BY_MODULE = {
     "audit.examples": ["audit_examples"],
@@ -68,7 +68,7 @@ _NAMES_BY_MODULE = {
     "project.steps.study": ["study"],
     "project.steps.suggest": ["Batch", "suggest"],
     "project.steps.train": ["Model", "train"],
-    "systems.counts": ["corrected_counts"],
+    "estimation.table_counts": ["corrected_counts"],
     "project.run": ["Run"],
     "project.runner": ["run_step"],
 }

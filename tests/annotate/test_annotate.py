@@ -12,16 +12,16 @@ from helpers import VOCAB, Project, cats_example, rows_for, sample_rows, small_c
 from lxml import etree
 
 from spacy_fairtrain import read_corpus
-from spacy_fairtrain.annotate.correction import Errors, corrected_count
-from spacy_fairtrain.annotate.counting import Counting
 from spacy_fairtrain.annotate.exports import _write_brat
 from spacy_fairtrain.annotate.tei import tei_with_names
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.records import Annotation, Record
-from spacy_fairtrain.corpus.settings import CorpusFile
-from spacy_fairtrain.corpus.sources import single_file
-from spacy_fairtrain.corpus.texts import Texts
-from spacy_fairtrain.files import digest_path, read_json
+from spacy_fairtrain.corpus.unannotated import Texts
+from spacy_fairtrain.estimation.counts import Counting
+from spacy_fairtrain.estimation.difference_estimator import Errors, corrected_count
+from spacy_fairtrain.storage.files import digest_path, read_json
+from spacy_fairtrain.storage.sources import single_file
 from spacy_fairtrain.tasks import get_task
 
 AWKWARD = (

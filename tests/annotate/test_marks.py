@@ -11,8 +11,8 @@ from spacy_fairtrain.annotate.edits import remember_as_written, require_unedited
 from spacy_fairtrain.annotate.exports import _write_brat
 from spacy_fairtrain.annotate.tei import tei_with_names
 from spacy_fairtrain.corpus.records import Annotation, Record
-from spacy_fairtrain.corpus.sources import single_file
-from spacy_fairtrain.doc_data import is_unchecked
+from spacy_fairtrain.schema import is_unchecked
+from spacy_fairtrain.storage.sources import single_file
 
 TEXTS = {
     "a": ("Ada went to Bath.", [Annotation("PER", 0, 3, "Ada"), Annotation("LOC", 12, 16, "Bath")]),

@@ -7,8 +7,8 @@ from helpers import cats_example, one, span_example
 from spacy.scorer import Scorer, get_ner_prf
 
 from spacy_fairtrain import InputError, audit_examples
+from spacy_fairtrain.audit.error_rows import list_mistakes
 from spacy_fairtrain.audit.mentions import word_list_group
-from spacy_fairtrain.audit.mistakes import list_mistakes
 from spacy_fairtrain.tasks import get_task
 
 

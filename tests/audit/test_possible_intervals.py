@@ -7,8 +7,8 @@ from helpers import cats_example
 
 from spacy_fairtrain import audit_table
 from spacy_fairtrain.audit.contrast import Scores
-from spacy_fairtrain.audit.gap_sentences import Comparison, largest_gap
-from spacy_fairtrain.audit.pairing import Noise
+from spacy_fairtrain.audit.findings.gap_sentences import Comparison, largest_gap
+from spacy_fairtrain.audit.stats.paired_difference import Noise
 from spacy_fairtrain.evaluation.correlation import correlations
 from spacy_fairtrain.metrics import CRITERIA, METRICS
 from spacy_fairtrain.tasks import get_task

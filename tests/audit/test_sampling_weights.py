@@ -10,11 +10,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_fairtrain import InputError, audit_examples, audit_table
-from spacy_fairtrain.corpus.settings import CorpusFile
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.evaluation.scoring import evaluate
-from spacy_fairtrain.replies import NO_LABEL
 from spacy_fairtrain.tasks import get_task
+from spacy_fairtrain.text.replies import NO_LABEL
 
 LABELS = ["a", "b", "c"]
 

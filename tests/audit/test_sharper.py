@@ -8,7 +8,7 @@ from scipy import stats
 
 from spacy_fairtrain import Audit, InputError, audit_examples, audit_table
 from spacy_fairtrain.audit.contrast import Scores
-from spacy_fairtrain.audit.pairing import Noise
+from spacy_fairtrain.audit.stats.paired_difference import Noise
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.tasks import get_task
 

@@ -3,8 +3,8 @@
 import pytest
 
 from spacy_fairtrain import InputError
+from spacy_fairtrain.config.corpus_file import CorpusFile, validated
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import CorpusFile, validated
 
 
 def converted(tmp_path, **keys):

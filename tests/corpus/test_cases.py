@@ -10,8 +10,8 @@ import spacy
 from helpers import CASES, spans_in
 
 from spacy_fairtrain import InputError, read_corpus, read_texts
+from spacy_fairtrain.config.corpus_file import Reading
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import Reading
 
 NLP = spacy.blank("xx")
 

@@ -3,7 +3,7 @@
 import json
 
 from spacy_fairtrain import read_corpus
-from spacy_fairtrain.doc_data import is_unchecked
+from spacy_fairtrain.schema import is_unchecked
 
 
 def test_a_copied_prediction_is_unchecked_until_someone_has_opened_it(tmp_path):

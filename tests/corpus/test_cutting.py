@@ -11,12 +11,12 @@ from helpers import ROOT, write_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_fairtrain import books
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.earlier_passages import earlier_sets_of
-from spacy_fairtrain.corpus.settings import CorpusFile
-from spacy_fairtrain.corpus.units import text_key
-from spacy_fairtrain.cutting import cut_text
+from spacy_fairtrain.corpus.shared_texts import text_key
+from spacy_fairtrain.splitting.earlier_passages import earlier_sets_of
+from spacy_fairtrain.text import books
+from spacy_fairtrain.text.cutting import cut_text
 
 # No cut may fall within square brackets.
 TEXTS = {

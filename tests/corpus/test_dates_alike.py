@@ -7,10 +7,10 @@ from helpers import cats_example, one, said, write_jsonl
 from scipy import stats
 
 from spacy_fairtrain import InputError, audit_examples, audit_table, corrected_counts
+from spacy_fairtrain.active_learning.pool import Census, Pool
+from spacy_fairtrain.config.corpus_file import CorpusFile, validated
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.pool import Census, Pool
-from spacy_fairtrain.corpus.settings import CorpusFile, validated
-from spacy_fairtrain.corpus.texts import Texts
+from spacy_fairtrain.corpus.unannotated import Texts
 
 # The placeholders come first, where a stream knows nothing yet of the other dates.
 GROUPS = {

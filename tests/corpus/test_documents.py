@@ -12,8 +12,8 @@ from helpers import write_jsonl
 
 from spacy_fairtrain import InputError, read_corpus, read_texts
 from spacy_fairtrain.cli import main
-from spacy_fairtrain.corpus import sources
 from spacy_fairtrain.corpus.read_texts import pool_settings, pool_texts
+from spacy_fairtrain.storage import sources
 
 
 def read(path, **keys):

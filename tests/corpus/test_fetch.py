@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import pytest
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.corpus import downloading
+from spacy_fairtrain.config.corpus_file import Download
+from spacy_fairtrain.corpus import downloader as downloading
 from spacy_fairtrain.corpus import fetch as fetching
-from spacy_fairtrain.corpus.settings import Download
 
 CONTENT = b"The whole text. " * 100
 MANY = {f"texts/{number}.txt": CONTENT for number in range(fetching.MOST_SINGLE_FILES + 1)}

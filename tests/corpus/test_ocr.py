@@ -7,9 +7,9 @@ from html import escape
 import pytest
 
 from spacy_fairtrain import InputError, read_corpus, read_texts
+from spacy_fairtrain.config.corpus_file import Reading
 from spacy_fairtrain.corpus.ledger import Ledger
 from spacy_fairtrain.corpus.reading import Source
-from spacy_fairtrain.corpus.settings import Reading
 
 
 def write(root, files):

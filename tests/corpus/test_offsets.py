@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_fairtrain import InputError
+from spacy_fairtrain.config.corpus_file import Reading
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import Reading
 
 NLP = spacy.blank("xx")
 WORDS = ["Anna", "𐌲𐌿𐌸", "e\u0301te\u0301", "שלום", "مدينة", "😀", "北京", "a<b", "x|y[1]", "of"]

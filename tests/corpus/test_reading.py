@@ -14,10 +14,10 @@ from spacy.tokens import DocBin
 from spacy.training import offsets_to_biluo_tags
 
 from spacy_fairtrain import InputError, read_corpus
-from spacy_fairtrain.corpus import sources
+from spacy_fairtrain.config.corpus_file import Reading, load_corpus_file
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.docbins import STORED, write_docs
-from spacy_fairtrain.corpus.settings import Reading, load_corpus_file
+from spacy_fairtrain.storage import sources
 from spacy_fairtrain.tasks.annotations import krippendorff_alpha
 
 CLEAN = (

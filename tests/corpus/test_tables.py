@@ -10,8 +10,8 @@ import pytest
 from helpers import ROOT, spans_in, write_jsonl
 
 from spacy_fairtrain import InputError, api, read_corpus, read_texts
-from spacy_fairtrain.corpus.sources import single_file
-from spacy_fairtrain.corpus.tables import read_table
+from spacy_fairtrain.corpus.tables.rows import read_table
+from spacy_fairtrain.storage.sources import single_file
 
 ENGLISH = "The coach left the inn at noon, and went along the river to the mill. " * 10
 

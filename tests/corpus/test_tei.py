@@ -7,14 +7,14 @@ from helpers import spans_in
 
 from spacy_fairtrain import InputError, api, read_corpus, read_texts
 from spacy_fairtrain.annotate.tei import tei_with_names
+from spacy_fairtrain.config.corpus_file import Reading, load_corpus_file
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.ledger import Ledger
 from spacy_fairtrain.corpus.reading import Source
 from spacy_fairtrain.corpus.records import Annotation, Record
-from spacy_fairtrain.corpus.settings import Reading, load_corpus_file
-from spacy_fairtrain.corpus.sources import single_file
-from spacy_fairtrain.dates import parse_date
-from spacy_fairtrain.doc_data import is_unchecked
+from spacy_fairtrain.fields.dates import parse_date
+from spacy_fairtrain.schema import is_unchecked
+from spacy_fairtrain.storage.sources import single_file
 
 
 def tei(folder, body, header="", titles="", name="a.xml", back=""):

@@ -7,8 +7,8 @@ import pytest
 from helpers import spans_in, write_jsonl
 
 from spacy_fairtrain import InputError, read_corpus
+from spacy_fairtrain.config.corpus_file import Reading
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import Reading
 from spacy_fairtrain.report.terminal import conversion_text
 
 

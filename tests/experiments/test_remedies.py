@@ -12,12 +12,12 @@ from sklearn.linear_model import LogisticRegression
 from spacy.training import Example
 
 from spacy_fairtrain.audit.contrast import Scores
-from spacy_fairtrain.corpus.settings import CorpusFile
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.experiments.mitigate import conclusions, remedy_table
 from spacy_fairtrain.experiments.probe import probe
 from spacy_fairtrain.experiments.thresholds import Candidates, fit_thresholds
 from spacy_fairtrain.tasks import get_task
-from spacy_fairtrain.training import changes
+from spacy_fairtrain.training import augmentation as changes
 
 NAMES = [("Florence", "female"), ("Ada", "female"), ("Bartholomew", "male")]
 

@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.files import digest_path, read_csv, read_json, write_json
+from spacy_fairtrain.storage.files import digest_path, read_csv, read_json, write_json
 
 MODELS = {"mine": "cnn", "genres": "linear"}
 

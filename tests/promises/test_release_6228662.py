@@ -11,13 +11,13 @@ from pydantic import create_model
 
 from spacy_fairtrain import InputError
 from spacy_fairtrain.components.loading import load_model
+from spacy_fairtrain.config.corpus_file import CorpusFile, load_corpus_file
+from spacy_fairtrain.config.fingerprint import fingerprint
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.corpus.fingerprint import fingerprint
-from spacy_fairtrain.corpus.settings import CorpusFile, load_corpus_file
 from spacy_fairtrain.evaluation.scoring import evaluate_model
-from spacy_fairtrain.files import digest_path, read_json, write_json
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
+from spacy_fairtrain.storage.files import digest_path, read_json, write_json
 from spacy_fairtrain.training.logger import read_log
 
 MODELS = {"names": "cnn", "genres": "linear", "nested": "frozen"}

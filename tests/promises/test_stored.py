@@ -6,13 +6,13 @@ import pytest
 from helpers import ROOT, Project
 
 from spacy_fairtrain.components.loading import load_model
-from spacy_fairtrain.corpus.settings import load_corpus_file
-from spacy_fairtrain.doc_data import span_scores
+from spacy_fairtrain.config.corpus_file import load_corpus_file
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.evaluation.scoring import evaluate
 from spacy_fairtrain.metrics import AVERAGES
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
+from spacy_fairtrain.schema import span_scores
 
 
 @pytest.mark.parametrize("task", ["textcat", "regression", "spancat"])

@@ -15,14 +15,14 @@ from spacy.training import Example
 
 from spacy_fairtrain import InputError, api, audit_examples, read_corpus
 from spacy_fairtrain.annotate.answers import AnswerCounting, questions_to_ask
-from spacy_fairtrain.components.reader import best_margin
-from spacy_fairtrain.corpus.settings import CorpusFile, validated
-from spacy_fairtrain.corpus.units import text_key
-from spacy_fairtrain.doc_data import answers_of, questions_of
+from spacy_fairtrain.components.qa import best_margin
+from spacy_fairtrain.config.corpus_file import CorpusFile, validated
+from spacy_fairtrain.corpus.shared_texts import text_key
+from spacy_fairtrain.schema import answers_of, questions_of
 from spacy_fairtrain.tasks import get_task
 from spacy_fairtrain.tasks.annotations import Annotation
 from spacy_fairtrain.tasks.questions import match
-from spacy_fairtrain.training.changes import apply_changes, ocr_damage
+from spacy_fairtrain.training.augmentation import apply_changes, ocr_damage
 from spacy_fairtrain.training.recipe import model_settings
 
 QA = get_task("qa")
@@ -196,7 +196,9 @@ def test_settings_that_cannot_apply_are_refused(keys, message):
 def test_the_questions_on_one_text_are_one_unit(tmp_path):
     header = documented_table("questions.md")[0]
     sets = api.split(
-        api.convert(write_table(tmp_path / "a.csv", [header, *inquests(30)]), task="qa")
+        api.convert(
+            write_table(tmp_path / "a.csv", [header, *inquests(30)]), task="qa", unit="none"
+        )
     )
     docs = [*sets.train, *sets.dev, *sets.test]
     assert len(docs) == 60 == 2 * len({(doc.text, doc.user_data["unit"]) for doc in docs})

@@ -12,10 +12,10 @@ from invented import documented_table, pairs, run_commands, write_table
 from scipy.stats import spearmanr
 
 from spacy_fairtrain import InputError, api, read_corpus
-from spacy_fairtrain.corpus.settings import CorpusFile, validated
+from spacy_fairtrain.config.corpus_file import CorpusFile, validated
 from spacy_fairtrain.evaluation.correlation import correlations
-from spacy_fairtrain.files import read_csv
-from spacy_fairtrain.pairs import join_pair, pair_docs, split_pair
+from spacy_fairtrain.storage.files import read_csv
+from spacy_fairtrain.text.pairs import join_pair, pair_docs, split_pair
 from spacy_fairtrain.training.recipe import model_settings
 
 HEADER = documented_table("pairs.md")[0]

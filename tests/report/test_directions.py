@@ -5,12 +5,13 @@ from types import SimpleNamespace
 import pytest
 from helpers import cats_example, rows_for, span_example, write_jsonl
 
-from spacy_fairtrain import api, formatting
-from spacy_fairtrain.annotate.counting import Counting
-from spacy_fairtrain.audit.gap_sentences import Comparison, gap_in_brief
+from spacy_fairtrain import api
+from spacy_fairtrain.audit.findings.gap_sentences import Comparison, gap_in_brief
+from spacy_fairtrain.display import formatting
+from spacy_fairtrain.estimation.counts import Counting
 from spacy_fairtrain.experiments import curve
 from spacy_fairtrain.report.methods import _split
-from spacy_fairtrain.report.prose import _against_baseline
+from spacy_fairtrain.report.score_sentences import _against_baseline
 from spacy_fairtrain.tasks import get_task
 
 

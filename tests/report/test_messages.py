@@ -6,15 +6,15 @@ import pandas as pd
 import pytest
 
 from spacy_fairtrain import Audit, audit_table
-from spacy_fairtrain.corpus import split_messages as split
-from spacy_fairtrain.files import read_json, write_json
+from spacy_fairtrain.active_learning.messages import next_hours
 from spacy_fairtrain.messages import RERUN, Command, Message, dump_messages, load_messages
 from spacy_fairtrain.report.advice import with_commands
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
 from spacy_fairtrain.report.statement import statement
-from spacy_fairtrain.rounds.messages import next_hours
-from spacy_fairtrain.upgrade import read_conversion, read_metrics, read_split
+from spacy_fairtrain.splitting import messages as split
+from spacy_fairtrain.storage.files import read_json, write_json
+from spacy_fairtrain.storage.upgrade import read_conversion, read_metrics, read_split
 
 SIZES = {name: {"documents": 10} for name in ("train", "dev", "test")}
 

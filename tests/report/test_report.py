@@ -5,7 +5,7 @@ import pytest
 from helpers import rows_for, small_cnn
 from reports import GROUPS, MARKUP, span_report
 
-from spacy_fairtrain.files import read_csv, write_csv
+from spacy_fairtrain.storage.files import read_csv, write_csv
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """Whole books: sampled, learnt from in passages, and scored and annotated as books."""
 
+import contextlib
 import random
 import re
 
@@ -7,12 +8,13 @@ import numpy as np
 import pytest
 from helpers import small_cnn, write_jsonl
 
-from spacy_fairtrain import api, books, read_corpus
+from spacy_fairtrain import api, read_corpus
 from spacy_fairtrain.cli import main
-from spacy_fairtrain.components.tuning import Table
+from spacy_fairtrain.components.classical.tuning import Table
 from spacy_fairtrain.corpus.tokens import blank_language
-from spacy_fairtrain.files import read_csv
-from spacy_fairtrain.training.sampling import corpus_reader
+from spacy_fairtrain.storage.files import read_csv
+from spacy_fairtrain.text import books
+from spacy_fairtrain.training.corpus_reader import corpus_reader
 
 FILLER = ["the", "a", "of", "and", "she", "he", "went", "saw", "old", "day", "room", "letter"]
 
@@ -150,7 +152,7 @@ def test_a_label_that_follows_the_author_is_pointed_out(project):
         {"text": prose(30, n), "label": "ab"[n % 8 < 4], "author": f"a{n % 8}", "shelf": n % 3}
         for n in range(48)
     ]
-    said = project.corpus("textcat", rows, unit=None, groups=["shelf"]).run("convert", "split")
+    said = project.corpus("textcat", rows, unit="none", groups=["shelf"]).run("convert", "split")
     assert "largely fixed by author" in said and "fixed by shelf" not in said
     assert "largely fixed" not in project.edit(unit="author").run("convert", "split")
 
@@ -198,6 +200,7 @@ def test_init_lists_the_headers_fields_and_takes_them(tmp_path, capsys):
         [*command, "--header", f"label={listed[0]}", "--header", as_in_an_editor, "--group", "sex"]
     )
     (path,) = (tmp_path / "p/configs/corpora").glob("corpus.yml")
-    docs = api.convert(corpus_file=path).docs
+    with contextlib.chdir(tmp_path / "p"):
+        docs = api.convert(corpus_file=path).docs
     assert sum(doc.cats["no"] for doc in docs) == 4 and docs[0].user_data["meta"]["sex"] == "f"
     assert docs[0].text == prose(40, 0)

@@ -9,11 +9,11 @@ import pytest
 import spacy
 from helpers import sample_rows
 
-from spacy_fairtrain.components.checkpoint import read_config, read_weights
-from spacy_fairtrain.components.graph import Graph
-from spacy_fairtrain.components.onnx_backend import OnnxBackend
-from spacy_fairtrain.components.pretrained import ENGLISH_ENCODER, Pretrained
-from spacy_fairtrain.components.tokenizer import build_tokenizer
+from spacy_fairtrain.encoders.checkpoint import read_config, read_weights
+from spacy_fairtrain.encoders.onnx_backend import OnnxBackend
+from spacy_fairtrain.encoders.onnx_graph import Graph
+from spacy_fairtrain.encoders.pretrained import ENGLISH_ENCODER, Pretrained
+from spacy_fairtrain.encoders.tokenizer import build_tokenizer
 from spacy_fairtrain.errors import InputError
 
 TEXTS = [row["text"] for row in sample_rows(6)]

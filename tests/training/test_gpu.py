@@ -11,7 +11,7 @@ from invented import WHERE, WHO, inquests, write_table
 from thinc.api import get_current_ops
 
 from spacy_fairtrain.components.loading import load_model
-from spacy_fairtrain.files import read_csv
+from spacy_fairtrain.storage.files import read_csv
 
 pytestmark = pytest.mark.gpu
 TASKS = ["ner", "spancat", "textcat", "textcat_multilabel", "tagger", "regression"]

@@ -14,8 +14,8 @@ from huggingface_hub import constants
 from tiny_hub import encoder_files, loopback_hub, write_files
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.components import hub as finding
 from spacy_fairtrain.components.provenance import pretrained_source
+from spacy_fairtrain.encoders import hub as finding
 
 NAME, FIRST, SECOND = "some/encoder", "a" * 40, "b" * 40
 

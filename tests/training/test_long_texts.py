@@ -10,16 +10,16 @@ import spacy
 from helpers import rows_for, small_cnn, write_jsonl
 from spacy.tokens import Doc
 
-from spacy_fairtrain import books
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.components.loading import load_model
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.corpus.convert import convert
-from spacy_fairtrain.corpus.settings import CorpusFile
 from spacy_fairtrain.errors import InputError
 from spacy_fairtrain.evaluation.held_out import predict_examples
-from spacy_fairtrain.files import read_csv
 from spacy_fairtrain.predictors.pipeline import Pipeline
+from spacy_fairtrain.storage.files import read_csv
 from spacy_fairtrain.tasks import get_task
+from spacy_fairtrain.text import books
 
 FILLER = ["the", "a", "of", "and", "she", "he", "went", "saw", "old", "day", "room", "letter"]
 TASKS = ["textcat", "textcat_multilabel", "regression"]

@@ -13,11 +13,12 @@ from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.components import architectures, estimators
-from spacy_fairtrain.components.cache import ArrayCache
-from spacy_fairtrain.components.features import Features
-from spacy_fairtrain.components.pretrained import Pretrained
-from spacy_fairtrain.components.torch_loading import require_transformers
+from spacy_fairtrain.components import architectures
+from spacy_fairtrain.components.classical import estimators
+from spacy_fairtrain.components.classical.features import Features
+from spacy_fairtrain.encoders.embedding_cache import ArrayCache
+from spacy_fairtrain.encoders.pretrained import Pretrained
+from spacy_fairtrain.encoders.torch_loading import require_transformers
 from spacy_fairtrain.evaluation.held_out import HeldOut
 from spacy_fairtrain.project.packaging import build_wheels, package_name
 
@@ -197,7 +198,7 @@ def test_an_encoder_in_half_precision_can_be_fine_tuned(project, tiny_encoder, t
 def test_without_a_network_the_pooling_is_known_or_refused(tmp_path, monkeypatch):
     from huggingface_hub import constants
 
-    from spacy_fairtrain.components.pooling import Pooling
+    from spacy_fairtrain.encoders.pooling import Pooling
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)

@@ -9,8 +9,8 @@ from safetensors.numpy import save
 from tiny_hub import WIDTH, encoder_files, write_files
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.components.onnx_backend import OnnxBackend
-from spacy_fairtrain.components.tokenizer import build_tokenizer
+from spacy_fairtrain.encoders.onnx_backend import OnnxBackend
+from spacy_fairtrain.encoders.tokenizer import build_tokenizer
 
 TEXT = "Some Words."
 MEAN = {"pooling_mode_mean_tokens": True}

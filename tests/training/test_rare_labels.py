@@ -12,8 +12,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from spacy_fairtrain import audit_examples, read_corpus
-from spacy_fairtrain.components import estimators
-from spacy_fairtrain.files import read_csv
+from spacy_fairtrain.components.classical import estimators
+from spacy_fairtrain.storage.files import read_csv
 
 
 def scored(size, seed, strength=1.5):

@@ -7,7 +7,7 @@ from helpers import span_example
 from spacy.training import Example
 
 from spacy_fairtrain.components.architectures import default_model
-from spacy_fairtrain.training.changes import changes_augmenter
+from spacy_fairtrain.training.augmentation import changes_augmenter
 
 
 def recogniser(gold, **model):

@@ -11,8 +11,8 @@ from tiny_hub import PIECES, encoder_files, write_files
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.components.hub import COMMITS
-from spacy_fairtrain.components.tokenizer import build_tokenizer
+from spacy_fairtrain.encoders.hub import COMMITS
+from spacy_fairtrain.encoders.tokenizer import build_tokenizer
 
 TEXTS = [
     *(row["text"][:200] for row in sample_rows(3)),

@@ -10,15 +10,15 @@ from spacy.cli.train import train
 from spacy.tokens import Doc
 from spacy.util import load_config
 
+from spacy_fairtrain.config.corpus_file import CorpusFile, Training
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.corpus.settings import CorpusFile, Training
-from spacy_fairtrain.files import digest_path
+from spacy_fairtrain.storage.files import digest_path
 from spacy_fairtrain.tasks import get_task
 from spacy_fairtrain.training.config import assemble_config
+from spacy_fairtrain.training.corpus_reader import repeats
 from spacy_fairtrain.training.diagnosis import diagnose
 from spacy_fairtrain.training.logger import read_log
 from spacy_fairtrain.training.recipe import Recipe
-from spacy_fairtrain.training.sampling import repeats
 from spacy_fairtrain.training.scorer import group_scorer
 
 TRAIN = ("convert", "split", "train")

@@ -1,1 +1,1 @@
-"""Running a model over a whole corpus, and counting what it finds."""
+"""Running a model over a corpus, and exporting what it finds."""

@@ -10,15 +10,15 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..audit.contrast import Scores
-from ..corpus.units import text_key
-from ..doc_data import answers_of, is_unchecked, questions_of
+from ..corpus.shared_texts import text_key
 from ..errors import InputError, listing
-from ..files import write_csv
+from ..estimation import messages as sentences
+from ..estimation.counts import Counting
+from ..fields.values import spelling_key, tidy
 from ..messages import Message
+from ..schema import answers_of, is_unchecked, questions_of
+from ..storage.files import write_csv
 from ..tasks import Task
-from ..values import spelling_key, tidy
-from . import messages as sentences
-from .counting import Counting
 from .run import describing_cells, header
 
 MOST_QUESTIONS = 100

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..corpus.unchecked import AS_WRITTEN
+from ..corpus.prepare.silver_labels import AS_WRITTEN
 from ..errors import InputError, listing
-from ..files import digest_path, read_json, write_json
+from ..storage.files import digest_path, read_json, write_json
 
 
 def remember_as_written(export: Path) -> None:

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from ..config.corpus_file import CorpusFile, Reading
 from ..corpus.detection import detect_format
+from ..corpus.prepare.silver_labels import BRAT_ENDING, BRAT_HEADING
 from ..corpus.readers.brat import marked_as_unchecked
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..corpus.records import Record
-from ..corpus.settings import CorpusFile, Reading
-from ..corpus.sources import SourceFile
-from ..corpus.texts import Texts
-from ..corpus.unchecked import BRAT_ENDING, BRAT_HEADING
+from ..corpus.unannotated import Texts
 from ..errors import InputError, unknown
-from ..files import staged, write_bytes, write_csv, write_text
-from ..pairs import split_pair
+from ..storage.files import staged, write_bytes, write_csv, write_text
+from ..storage.sources import SourceFile
 from ..tasks import get_task
 from ..tasks.annotations import Annotation
+from ..text.pairs import split_pair
 from .edits import remember_as_written, require_unedited
 from .run import Annotated
 from .shards import annotations_in

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from tqdm import tqdm
 
 from ..corpus.records import Record
-from ..corpus.sources import SourceFile
-from ..corpus.texts import Texts
+from ..corpus.unannotated import Texts
+from ..storage.sources import SourceFile
 
 _WORTH_SAYING_SECONDS = 20
 

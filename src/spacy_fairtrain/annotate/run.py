@@ -6,14 +6,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..batches import batches_of_size
-from ..components.reading import TextReading
+from ..components.long_texts import TextReading
 from ..corpus.ledger import Entry
 from ..corpus.records import Record
-from ..corpus.texts import Texts
+from ..corpus.unannotated import Texts
 from ..errors import InputError
-from ..files import csv_writer, read_json, remove, write_csv
 from ..parallel import run_tasks
+from ..storage.files import csv_writer, read_json, remove, write_csv
+from ..text.batches import batches_of_size
 from .edits import require_unedited
 from .progress import Progress
 from .shards import Job, Shard

@@ -12,10 +12,10 @@ from spacy.tokens import Doc
 from ..components.loading import load_model
 from ..corpus.docbins import write_docs
 from ..corpus.records import Annotation, Record
-from ..corpus.units import text_key
-from ..files import digest, digest_path, read_json, write_json
+from ..corpus.shared_texts import text_key
 from ..predictors.pipeline import Pipeline
 from ..spacy_internals import remember_more_words
+from ..storage.files import digest, digest_path, read_json, write_json
 from ..tasks import Task, get_task
 
 CONTEXT = 60

@@ -8,6 +8,7 @@ from typing import Any
 
 from lxml import etree
 
+from ..corpus.prepare.silver_labels import mark_for
 from ..corpus.readers.options import ReadOptions
 from ..corpus.readers.tei import CHECKED, MODEL, names_in, running_texts, statements_of_model
 from ..corpus.readers.tei_hyphens import Spelling
@@ -15,8 +16,7 @@ from ..corpus.readers.tei_markup import BLOCKS, NAME_ELEMENTS
 from ..corpus.readers.tei_text import Run, RunningText
 from ..corpus.readers.xml import XML, local_name, parse_xml
 from ..corpus.records import Annotation, Record
-from ..corpus.sources import SourceFile
-from ..corpus.unchecked import mark_for
+from ..storage.sources import SourceFile
 from ..tasks import get_task
 
 _SHELL = (

@@ -9,22 +9,22 @@ from ..messages import Message
 from ..metrics import ALL, DETAILS
 from ..tasks import Task
 from ..tasks.counts import Block, Counts
-from .adjusting import adjusted_ratios, samples_by_stratum
-from .allowance import share_out
 from .attributes import Attribute, GroupSamples
-from .averages import auc_samples
-from .borrowing import estimate_together
-from .calibration import calibration_table
-from .concluding import find
-from .counts import Items
-from .entanglement import Adjustment, plan_adjustments
+from .confounding import Adjustment, plan_adjustments
 from .fields import Fields
+from .findings.conclusions import find
 from .groups import Coded, Options, whole
 from .influence import Influence
-from .intervals import Array, compare
 from .mentions import MentionAttribute
 from .result import Audit
-from .rows import RateRows, RatioRows
+from .result_rows import RateRows, RatioRows
+from .stats.averages import auc_samples
+from .stats.calibration import calibration_table
+from .stats.intervals import Array, compare
+from .stats.multiple_testing import share_out
+from .stats.partial_pooling import estimate_together
+from .stats.standardisation import adjusted_ratios, samples_by_stratum
+from .stats.unit_counts import Items
 from .trends import judge_trends, trend_points, trend_rows
 from .verdicts import is_tested, judge
 

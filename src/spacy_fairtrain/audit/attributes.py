@@ -9,10 +9,10 @@ import numpy as np
 from ..metrics import ALL
 from ..tasks import Task
 from ..tasks.counts import Block
-from .averages import label_means
-from .counts import Cells, Items
 from .groups import Coded, Options, reference_of
-from .intervals import Array, Sample
+from .stats.averages import label_means
+from .stats.intervals import Array, Sample
+from .stats.unit_counts import Cells, Items
 
 
 class GroupSamples(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..doc_data import WEIGHT_KEY
 from ..errors import InputError, listing
-from ..replies import without_reasoning
-from ..scales import label_numbers
+from ..fields.scales import label_numbers
+from ..fields.values import find_name, parse_numbers, require_name, split_labels
+from ..schema import WEIGHT_KEY
 from ..tasks import Task
 from ..tasks.counts import Array
-from ..values import find_name, parse_numbers, require_name, split_labels
+from ..text.replies import without_reasoning
 from .groups import Coded, as_text, coded
 
 _MOST_YEARS = 2000

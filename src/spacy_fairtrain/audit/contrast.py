@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from ..errors import InputError
+from ..fields.values import find_name
 from ..metrics import ALL, METRICS
 from ..tasks import Task
 from ..tasks.counts import Block, block_with
-from ..values import find_name
-from .allowance import level_for
-from .averages import label_means
-from .borrowing import estimate_together
-from .counts import Cells, Items, errors_by_item
 from .examples import metadata_column, units_of
 from .groups import Coded, Options, make_groups, whole
-from .intervals import Array, Rates, Sample, compare
-from .pairing import NO_NOISE, Noise, paired_noise
+from .stats.averages import label_means
+from .stats.intervals import Array, Rates, Sample, compare
+from .stats.multiple_testing import level_for
+from .stats.paired_difference import NO_NOISE, Noise, paired_noise
+from .stats.partial_pooling import estimate_together
+from .stats.unit_counts import Cells, Items, errors_by_item
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from ..fields.unit_fields import unit_fields
+from ..fields.unit_names import same_names
+from ..fields.values import find_name, spelling_key
 from ..messages import RERUN, Message
-from ..unit_fields import unit_fields
-from ..unit_names import same_names
-from ..values import find_name, spelling_key
 from .groups import Coded
 
 _FEWEST_UNITS = 3

@@ -3,10 +3,10 @@
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
-from ..console import bullets, paragraph, table
-from ..formatting import number, with_interval
+from ..display.console import bullets, paragraph, table
+from ..display.formatting import number, with_interval
+from ..display.notebook import html_block, html_list, html_paragraph, html_table
 from ..metrics import ALL, AVERAGES, CRITERIA, FIVE, METRICS, PER_SPAN
-from ..notebook_html import html_block, html_list, html_paragraph, html_table
 from .headline import headline_rows
 
 if TYPE_CHECKING:

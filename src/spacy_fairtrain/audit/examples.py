@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..bins import Bins
-from ..doc_data import SPANS_KEY, WEIGHT_KEY, drawn, is_unchecked, meta_of, sampling_weights
 from ..errors import InputError
+from ..fields.bins import Bins
+from ..fields.values import field_values, find_name, name_key, require_name
 from ..messages import Message
 from ..metrics import ALL
+from ..schema import SPANS_KEY, WEIGHT_KEY, drawn, is_unchecked, meta_of, sampling_weights
 from ..tasks import Task, get_task
 from ..tasks.counts import Counts, confusion_rows
-from ..values import field_values, find_name, name_key, require_name
 from . import messages as auditing
 from .analysis import analyse
-from .counts import Items
 from .default_unit import settle_unit
 from .fields import read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
-from .intervals import Array
 from .labels import check_labels_meet, refuse_other_names
 from .mentions import MentionGroup, group_mentions, named_apart
 from .result import Audit
+from .stats.intervals import Array
+from .stats.unit_counts import Items
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..errors import listing
+from ..fields.scales import FAR_OFF, TOO_VAGUE, Scale, by_reason, evident_scale, require_scale
+from ..fields.values import find_name, require_name
 from ..messages import Message
-from ..scales import FAR_OFF, TOO_VAGUE, Scale, by_reason, evident_scale, require_scale
-from ..values import find_name, require_name
 from .groups import Coded, Options, as_names, make_groups
-from .intervals import Array
+from .stats.intervals import Array
 
 _FEWEST_STEPS = 3
 """Two numbers are two groups, and often a code for something that has no order."""

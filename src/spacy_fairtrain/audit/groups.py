@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..bins import MISSING, Bins, automatic_bins, bin_values, group_order
 from ..errors import InputError, listing, unknown
+from ..fields.bins import MISSING, Bins, automatic_bins, bin_values, group_order
+from ..fields.scales import by_reason, unknown_dates
+from ..fields.unit_names import same_names
+from ..fields.values import common_spellings, require_name, spelling_key
 from ..messages import Message
 from ..metrics import ALL
-from ..scales import by_reason, unknown_dates
-from ..unit_names import same_names
-from ..values import common_spellings, require_name, spelling_key
 from . import messages as auditing
-from .intervals import Array
+from .stats.intervals import Array
 
 CROSS = " × "
 _CODE = re.compile(r"\s*|(?=.*\d)\S+")

@@ -9,13 +9,13 @@ import numpy as np
 from ..metrics import ALL, CRITERIA
 from ..tasks import Task
 from ..tasks.counts import Block
-from .adjusting import adjusted_ratios, samples_by_stratum
 from .attributes import Attribute
-from .borrowing import estimate_together
-from .entanglement import Adjustment
+from .confounding import Adjustment
 from .fields import Fields
-from .intervals import Array, Ratios, Sample, compare, left_out, quietly, without_unit
-from .trend_sentences import Without
+from .findings.trend_sentences import Without
+from .stats.intervals import Array, Ratios, Sample, compare, left_out, quietly, without_unit
+from .stats.partial_pooling import estimate_together
+from .stats.standardisation import adjusted_ratios, samples_by_stratum
 from .trends import Scale, fit
 from .verdicts import is_significant
 

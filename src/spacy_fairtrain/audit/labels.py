@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError, listing, unknown
+from ..fields.values import common_spellings, spelling_key
 from ..messages import Message
-from ..replies import NO_LABEL
 from ..tasks.counts import NONE
-from ..values import common_spellings, spelling_key
+from ..text.replies import NO_LABEL
 from . import messages as auditing
 from .groups import as_text
 

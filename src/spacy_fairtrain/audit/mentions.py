@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..doc_data import span_key
+from ..fields.values import find_name, spelling_key
 from ..messages import Message
 from ..metrics import ALL
+from ..schema import span_key
 from ..tasks import Task
 from ..tasks.counts import Block
-from ..values import find_name, spelling_key
-from .counts import Items
 from .groups import Coded, Options, coded, make_groups
-from .intervals import Array
+from .stats.intervals import Array
+from .stats.unit_counts import Items
 
 if TYPE_CHECKING:
     from spacy.tokens import Span

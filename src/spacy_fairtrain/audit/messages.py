@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from ..formatting import with_interval
+from ..display.formatting import with_interval
 from ..messages import Message
 
 _MOST_SPELLINGS = 5

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..files import FORMAT_VERSION, write_frame, write_json
 from ..messages import Message, dump_messages, load_messages
 from ..metrics import FIVE
-from ..outputs import LATER_TABLES, TABLES, shared_folder
+from ..storage.files import FORMAT_VERSION, write_frame, write_json
+from ..storage.outputs import LATER_TABLES, TABLES, shared_folder
+from ..storage.upgrade import read_metrics
 from ..tasks import Task, get_task
-from ..upgrade import read_metrics
 from .display import audit_html, audit_text
-from .findings import Finding
+from .findings.finding import Finding
 
 _TEXT = {
     "attribute",

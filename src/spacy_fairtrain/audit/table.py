@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..bins import Bins
 from ..errors import InputError, unknown
+from ..fields.bins import Bins
 from ..messages import Message
 from ..metrics import ALL
-from ..replies import NO_LABEL
 from ..tasks import Task, all_tasks
 from ..tasks.classes import Classes, Decisions
 from ..tasks.counts import Counts, Forecasts, error_block
 from ..tasks.generation import Generation
+from ..text.replies import NO_LABEL
 from . import messages as auditing
 from .analysis import analyse
 from .columns import (
@@ -30,15 +30,15 @@ from .columns import (
     texts_of,
     true_numbers,
 )
-from .counts import Items
 from .default_unit import settle_unit
 from .examples import keep_one_label
 from .fields import Fields, read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
-from .intervals import Array
 from .labels import find_label, one_spelling
-from .predicted import folded_column, predicted_numbers
+from .reply_labels import folded_column, predicted_numbers
 from .result import Audit
+from .stats.intervals import Array
+from .stats.unit_counts import Items
 
 
 class _Merged(NamedTuple):

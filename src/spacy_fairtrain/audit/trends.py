@@ -10,8 +10,8 @@ from scipy import sparse
 from ..metrics import METRICS
 from ..tasks import Task
 from ..tasks.counts import Block
-from .counts import Cells, Items
-from .intervals import Array, Columns, Sample, jackknife, kish_dof, quietly, t_quantile
+from .stats.intervals import Array, Columns, Sample, jackknife, kish_dof, quietly, t_quantile
+from .stats.unit_counts import Cells, Items
 from .verdicts import name_gaps
 
 _KEYS = ["attribute", "label", "metric", "level", "first", "last"]

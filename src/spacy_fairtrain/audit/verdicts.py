@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..metrics import CRITERIA, Metric
 from ..tasks import Task
-from .intervals import Array, Ratios
+from .stats.intervals import Array, Ratios
 
 MAY_BE_CHANCE = "among so many comparisons, this may be chance"
 _GROWTHS = np.geomspace(1.1, 100, 24)

@@ -11,15 +11,15 @@ from spacy.training import Example
 from spacy.util import minibatch
 from tqdm import tqdm
 
+from ..encoders.embedding_cache import ArrayCache
+from ..encoders.hub import hub_source, pinned
+from ..encoders.pooling import Pooling
+from ..encoders.pretrained import ENGLISH_ENCODER, PRECISIONS, Pretrained
 from ..errors import unknown
-from ..files import digest, read_json, write_json
-from ..pairs import pair_docs
-from .backend import torch_device
-from .cache import ArrayCache
-from .hub import hub_source, pinned
-from .pooling import Pooling
-from .pretrained import ENGLISH_ENCODER, PRECISIONS, Pretrained
-from .storage import BytesThroughDisk
+from ..storage.files import digest, read_json, write_json
+from ..text.pairs import pair_docs
+from .fast_matrices import torch_device
+from .serialization import BytesThroughDisk
 
 _FORMAT_VERSION = 3
 _PIECES = ("first", "mean")

@@ -16,18 +16,18 @@ from spacy.training import Corpus, Example
 from spacy.util import minibatch
 
 from ..errors import InputError, unknown
-from ..files import read_json, write_json
+from ..storage.files import read_json, write_json
 from ..tasks import all_tasks, get_task
+from .classical.estimators import LINEAR, SETTINGS, Arrays
+from .classical.features import Features
+from .classical.pair_features import PairFeatures
+from .classical.targets import target_for
+from .classical.tuning import Setting, Table, Tuner
+from .classical.word_weights import StrongWord, WordWeights
 from .encoder import FrozenEncoder
-from .estimators import LINEAR, SETTINGS, Arrays
-from .features import Features
-from .pair_features import PairFeatures
-from .reading import in_passages, margin_of
+from .long_texts import in_passages, margin_of
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
-from .storage import BytesThroughDisk
-from .targets import target_for
-from .tuning import Setting, Table, Tuner
-from .word_weights import StrongWord, WordWeights
+from .serialization import BytesThroughDisk
 
 _REPRESENTATIONS = ("tfidf", "counts", "frequent_words", "vectors", "tensor")
 _WEIGHTED = "cats_macro_f"

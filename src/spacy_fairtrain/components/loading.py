@@ -11,10 +11,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import require_gpu
 
+from ..encoders.embedding_cache import ArrayCache
 from ..errors import InputError
-from .backend import use_fast_matrices
-from .cache import ArrayCache
 from .encoder import FrozenEncoder
+from .fast_matrices import use_fast_matrices
+from .long_texts import PassageReading, TextReading, TextWithData, blank_doc
 from .passages import (
     DIVIDER,
     JOINER,
@@ -25,7 +26,6 @@ from .passages import (
     passage_pipes,
     reading_of,
 )
-from .reading import PassageReading, TextReading, TextWithData, blank_doc
 
 
 def select_device(gpu_id: int) -> None:

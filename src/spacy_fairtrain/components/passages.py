@@ -8,11 +8,11 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..books import MOST_PASSAGES
 from ..errors import InputError, unknown
 from ..spacy_internals import TRANSFORMER_OUTPUT
 from ..tasks import get_task
-from .reading import PassageReading, Reading, TextReading
+from ..text.books import MOST_PASSAGES
+from .long_texts import PassageReading, Reading, TextReading
 
 DIVIDER = "fairtrain_divider"
 JOINER = "fairtrain_joiner"

@@ -3,7 +3,7 @@
 from spacy.language import Language
 
 from .encoder import FrozenEncoder
-from .reader import Reader
+from .qa import Reader
 
 
 def pretrained_source(nlp: Language) -> dict[str, str]:

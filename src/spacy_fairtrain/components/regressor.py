@@ -11,11 +11,11 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..doc_data import VALUE_KEY
+from ..schema import VALUE_KEY
 from ..tasks.numbers import Numbers
 from .architectures import default_model
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer
-from .storage import VersionedPipe
+from .serialization import VersionedPipe
 
 
 @Language.factory(

@@ -13,12 +13,12 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from ..doc_data import SPANS_KEY
 from ..errors import InputError
+from ..schema import SPANS_KEY
 from ..tasks.spans import FlatSpans, NestedSpans
 from .architectures import default_model, span_heads
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
-from .storage import VersionedPipe
+from .serialization import VersionedPipe
 
 _COVERED = 0.995
 _WIDEST_OUTLIER = 64

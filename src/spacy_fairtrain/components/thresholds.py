@@ -7,12 +7,12 @@ from typing import Any, Self
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 
-from ..bins import MISSING
-from ..doc_data import SPANS_KEY, meta_of, span_scores
-from ..files import read_json, write_json
+from ..fields.bins import MISSING
+from ..fields.values import find_name
+from ..schema import SPANS_KEY, meta_of, span_scores
+from ..storage.files import read_json, write_json
 from ..tasks import Task, get_task
-from ..values import find_name
-from .storage import BytesThroughDisk
+from .serialization import BytesThroughDisk
 
 
 @Language.factory(

@@ -7,9 +7,8 @@ import numpy as np
 from spacy.tokens import Doc, Span
 from thinc.api import Model
 
-from ..errors import unknown
-from .hub import hub_source, pinned
-from .torch_loading import (
+from ..encoders.hub import hub_source, pinned
+from ..encoders.torch_loading import (
     has_bfloat16,
     load_encoder,
     load_tokenizer,
@@ -17,6 +16,7 @@ from .torch_loading import (
     longest_input,
     require_transformers,
 )
+from ..errors import unknown
 
 _PRECISIONS = ("auto", "float32")
 _SLACK = 8  # special tokens, and words that are divided otherwise at a window's edge

@@ -1,1 +1,1 @@
-"""From the files that researchers have to DocBins."""
+"""From files to records to Docs, with every annotation accounted for."""

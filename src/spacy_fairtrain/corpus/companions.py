@@ -7,11 +7,11 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from ..errors import InputError
+from ..storage.sources import SourceFile
 from .readers import all_formats
 from .readers.ocr import ocr_format
 from .readers.volumes import TECHNICAL_WORDS, Folders, Volumes, page_folders
 from .readers.xml import parse_xml, root_name
-from .sources import SourceFile
 
 _ABOUT_THE_CORPUS = re.compile(
     r"(?i)(readme|licen[cs]e)(\.\w+)?|.*\.conf|typesystem\.xml|exportedproject.*\.json"

@@ -11,24 +11,27 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..doc_data import is_unchecked
+from ..config.corpus_file import CorpusFile, Reading, validated
+from ..copies.near_duplicates import CopyFinder
 from ..errors import InputError, listing
-from ..files import staged, write_csv, write_json
-from ..values import spelling_key
-from .annotators import merge_copies
-from .book_copies import BookSampler
-from .checks import check_annotations, nothing_found
+from ..fields.values import spelling_key
+from ..schema import is_unchecked
+from ..storage.files import staged, write_csv, write_json
 from .docbins import write_docs
 from .docs import make_docs, token_advice
-from .labels import (
+from .ledger import REPAIRED, Entry, Ledger
+from .prepare.annotators import merge_copies
+from .prepare.book_copies import BookSampler
+from .prepare.book_samples import thin_books
+from .prepare.checks import check_annotations, nothing_found
+from .prepare.labels import (
     flatten,
     read_numbers,
     rename_labels,
     take_labels_from_metadata,
     tidy_annotations,
 )
-from .ledger import REPAIRED, Entry, Ledger
-from .metadata import (
+from .prepare.metadata import (
     derive_attributes,
     fields_of,
     require_audit_fields,
@@ -36,15 +39,12 @@ from .metadata import (
     suggest_groups,
     values_of,
 )
-from .near_copies import CopyFinder
+from .prepare.silver_labels import settle_unchecked
+from .prepare.unfinished import finished_work, latest_revisions
 from .reading import Source
 from .records import Record
-from .sampling import thin_books
-from .settings import CorpusFile, Reading, validated
-from .ties import count_tokens
+from .shared_texts import count_tokens
 from .tokens import blank_language
-from .unchecked import settle_unchecked
-from .unfinished import finished_work, latest_revisions
 
 _log = logging.getLogger("spacy_fairtrain")
 

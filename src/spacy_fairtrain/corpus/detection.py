@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from ..errors import InputError, listing, unknown
+from ..storage.sources import SourceFile
 from .companions import find_companions
 from .ledger import Ledger
-from .mixtures import COMPANION, without_strays
+from .mixed_folders import COMPANION, without_strays
 from .readers import Format, all_formats
 from .readers.documents import FAMILY
 from .readers.ocr import is_ocr
 from .readers.options import ReadOptions
-from .sources import SourceFile
 
 _TEXTS, _TABLE = "texts", "table"
 _PICTURES = {".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".jp2", ".heic"}

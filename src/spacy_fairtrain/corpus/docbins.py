@@ -6,8 +6,8 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..files import write_bytes
 from ..spacy_internals import add_to_docbin, codecs_found_once
+from ..storage.files import write_bytes
 
 STORED = ("ORTH", "TAG", "ENT_IOB", "ENT_TYPE")
 

@@ -10,9 +10,9 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..cutting import CUTS, WITHOUT_SPACES, cut_text
-from ..doc_data import span_key
+from ..schema import span_key
 from ..tasks import Task
+from ..text.cutting import CUTS, WITHOUT_SPACES, cut_text
 from .ledger import Ledger
 from .records import Annotation, Record
 

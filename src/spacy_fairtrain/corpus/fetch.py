@@ -10,13 +10,13 @@ from urllib.parse import quote
 
 from tqdm import tqdm
 
-from ..console import paragraph
+from ..config.corpus_file import Download
+from ..display.console import paragraph
 from ..errors import InputError
-from ..files import atomic, digest_path, free_name
-from ..template import own_or_packaged
-from .downloading import REMEDY, Body, Downloader, DownloadError
-from .settings import Download
-from .sources import MAX_FILE_BYTES, single_file
+from ..storage.files import atomic, digest_path, free_name
+from ..storage.sources import MAX_FILE_BYTES, single_file
+from ..storage.template import own_or_packaged
+from .downloader import REMEDY, Body, Downloader, DownloadError
 
 FILE_URL = "https://raw.githubusercontent.com/{repository}/{commit}/"
 ARCHIVE_URL = "https://github.com/{repository}/archive/{commit}.tar.gz"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..config.corpus_file import CorpusFile, load_corpus_file, validated
 from ..errors import InputError
 from .ledger import Entry
-from .settings import CorpusFile, load_corpus_file, validated
-from .texts import Texts, with_file
+from .unannotated import Texts, with_file
 
 _log = logging.getLogger("spacy_fairtrain")
 

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..config.corpus_file import UNCHECKED, Annotate, Reading
 from ..errors import InputError, listing
-from ..pairs import MARK, join_pair
-from ..values import find_name
+from ..fields.values import find_name
+from ..storage.sources import MAX_TEXT_CHARACTERS, SourceFile, find_files, single_file
+from ..text.pairs import MARK, join_pair
 from .detection import assign_formats, detect_format
 from .ledger import REPAIRED, Ledger
-from .metadata import Describer
-from .paratext import leave_out_paratext
+from .prepare.metadata import Describer
+from .prepare.paratext import leave_out_paratext
+from .prepare.silver_labels import Exports
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .records import Record
-from .settings import UNCHECKED, Annotate, Reading
-from .sources import MAX_TEXT_CHARACTERS, SourceFile, find_files, single_file
-from .unchecked import Exports
 
 _FOR_READERS = {
     "question",

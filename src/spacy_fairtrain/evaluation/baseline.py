@@ -7,10 +7,10 @@ from spacy.training import Example
 
 from ..audit.contrast import Scores, Tallied
 from ..audit.result import Audit
-from ..corpus.settings import CorpusFile
-from ..doc_data import drawn
+from ..config.corpus_file import CorpusFile
 from ..errors import InputError
 from ..metrics import ALL
+from ..schema import drawn
 
 _FEWEST_TO_TELL = 30
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..audit.contrast import Scores
-from ..audit.pairing import NO_NOISE, Noise
-from ..console import paragraph, table
-from ..formatting import with_interval
+from ..audit.stats.paired_difference import NO_NOISE, Noise
+from ..display.console import paragraph, table
+from ..display.formatting import with_interval
 from ..metrics import ALL, METRICS
 
 COLUMNS = [

@@ -10,11 +10,11 @@ from spacy.training import Example
 from ..audit import messages as sentences
 from ..audit.contrast import Estimate
 from ..audit.examples import metadata_column, units_of
-from ..audit.intervals import Array, kish_dof, quietly, t_quantile
-from ..bins import MISSING, group_order
-from ..doc_data import VALUE_KEY
+from ..audit.stats.intervals import Array, kish_dof, quietly, t_quantile
+from ..fields.bins import MISSING, group_order
 from ..messages import Message
 from ..metrics import ALL
+from ..schema import VALUE_KEY
 
 _MOST_PARTS = 100
 """With more units than this, the jackknife leaves out a part of them at a time."""

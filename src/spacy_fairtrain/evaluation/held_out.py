@@ -11,11 +11,11 @@ from tqdm import tqdm
 
 from ..corpus.docbins import read_docs
 from ..corpus.records import Record
-from ..cutting import CUTS
-from ..doc_data import meta_of
-from ..outputs import PREDICTIONS
 from ..predictors.base import Predictor
+from ..schema import meta_of
+from ..storage.outputs import PREDICTIONS
 from ..tasks import Task
+from ..text.cutting import CUTS
 
 
 @dataclass

@@ -14,20 +14,20 @@ from spacy.training import Example
 
 from ..audit import messages as auditing
 from ..audit.contrast import Scores
+from ..audit.error_rows import COLUMNS, list_mistakes
 from ..audit.examples import audit_examples, scorable
+from ..audit.findings.below_baseline import without_conclusions
 from ..audit.mentions import MentionGroup, word_list_group
-from ..audit.mistakes import COLUMNS, list_mistakes
 from ..audit.result import Audit
-from ..audit.withdrawing import without_conclusions
+from ..config.corpus_file import CorpusFile
 from ..corpus.docbins import write_docs
-from ..corpus.settings import CorpusFile
-from ..doc_data import WEIGHT_KEY
-from ..files import staged, write_csv
-from ..outputs import PREDICTIONS
 from ..predictors.pipeline import Pipeline
+from ..schema import WEIGHT_KEY
+from ..storage.files import staged, write_csv
+from ..storage.outputs import PREDICTIONS
 from ..tasks import Task, all_tasks
 from ..tasks.weighted_scores import weights_of
-from ..training.changes import read_pairs
+from ..training.augmentation import read_pairs
 from .baseline import against_baseline, refuse_machine_labels
 from .correlation import correlation_note, correlation_rows
 from .held_out import HeldOut, predict_examples

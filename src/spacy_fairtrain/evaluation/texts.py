@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from spacy.training import Example
 
-from ..books import passages_of
-from ..doc_data import VALUE_KEY, meta_of
+from ..schema import VALUE_KEY, meta_of
 from ..tasks import Task
+from ..text.books import passages_of
 
 Row = dict[str, Any]
 

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 from spacy.vocab import Vocab
 
-from ..corpus.settings import CorpusFile
+from ..config.corpus_file import CorpusFile
 from ..evaluation.comparison import compare_systems, overall_rows
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import scores_of
-from ..files import read_json
 from ..models import all_model_kinds
+from ..storage.files import read_json
 from .trials import Trial
 
 BASELINE = "(baseline)"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from spacy.tokens import Doc
 
-from ..corpus.confounds import label_follows_a_field
-from ..corpus.splitting import make_folds
-from ..corpus.units import assign_units
 from ..errors import InputError
 from ..evaluation.scoring import Evaluation, evaluate
-from ..files import read_json, remove
+from ..splitting.confounds import label_follows_a_field
+from ..splitting.split import make_folds
+from ..splitting.units import assign_units
+from ..storage.files import read_json, remove
 from ..training.recipe import Recipe
 from .trials import Trial, run_trials
 

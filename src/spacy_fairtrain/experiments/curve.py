@@ -7,11 +7,11 @@ import pandas as pd
 from spacy.tokens import Doc
 
 from ..audit.contrast import Estimate, Key, Scores
-from ..corpus.blocks import find_blocks
-from ..corpus.dealing import deal, strata_of
 from ..evaluation.scoring import scores_of
 from ..messages import Message
 from ..metrics import ALL
+from ..splitting.assignment import deal, strata_of
+from ..splitting.blocks import find_blocks
 from ..training.recipe import Recipe
 from . import messages as sentences
 from .trials import SEEDS, Trial, other_seeds, run_trials

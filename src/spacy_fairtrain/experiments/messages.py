@@ -2,7 +2,7 @@
 
 import math
 
-from ..formatting import duration, number, with_interval
+from ..display.formatting import duration, number, with_interval
 from ..messages import Message
 from ..metrics import METRICS
 

@@ -10,18 +10,18 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..audit.contrast import Estimate, Key, Scores
-from ..audit.pairing import NO_NOISE
+from ..audit.stats.paired_difference import NO_NOISE
 from ..components.loading import load_model
 from ..corpus.docbins import read_docs
 from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
-from ..files import staged
 from ..messages import Message
 from ..metrics import METRICS
 from ..predictors.pipeline import Pipeline
+from ..storage.files import staged
+from ..training.corpus_reader import LABELS
 from ..training.recipe import Recipe
-from ..training.sampling import LABELS
 from . import messages as sentences
 from .thresholds import NotApplicable, with_thresholds
 from .trials import SEEDS, Trial, other_seeds, run_trials, trained_model

@@ -11,14 +11,14 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..audit.contrast import Scores
-from ..corpus.settings import CorpusFile
+from ..config.corpus_file import CorpusFile
 from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
 from ..metrics import ALL
 from ..predictors.pipeline import Pipeline
 from ..tasks.counts import Block
-from ..training.changes import (
+from ..training.augmentation import (
     Change,
     apply_changes,
     ocr_damage,

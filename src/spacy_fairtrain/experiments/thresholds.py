@@ -12,19 +12,19 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import load_config
 
-from ..audit.counts import weighted_sum
-from ..audit.intervals import Array, quietly
-from ..bins import MISSING
+from ..audit.stats.intervals import Array, quietly
+from ..audit.stats.unit_counts import weighted_sum
 from ..components.thresholds import contest
-from ..corpus.settings import CorpusFile
-from ..doc_data import meta_of
+from ..config.corpus_file import CorpusFile
 from ..evaluation.held_out import predict_examples
+from ..fields.bins import MISSING
+from ..fields.values import require_name
 from ..metrics import CRITERIA, METRICS, Metric
-from ..pairs import join_pair
 from ..predictors.pipeline import Pipeline
+from ..schema import meta_of
 from ..tasks import Task
 from ..tasks.spans import Spans
-from ..values import require_name
+from ..text.pairs import join_pair
 
 _LOWEST_SPAN_SCORE = 0.05
 _FEWEST = 5

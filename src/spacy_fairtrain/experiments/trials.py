@@ -12,15 +12,15 @@ from spacy.util import load_model_from_config
 from tqdm import tqdm
 
 from ..components.loading import load_model, select_device
-from ..components.reading import in_passages
-from ..console import paragraph
+from ..components.long_texts import in_passages
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.tokens import use_fine_tokens
+from ..display.console import paragraph
 from ..evaluation.held_out import HeldOut, predict_examples
-from ..files import digest, digest_path, remove, write_text
-from ..outputs import PREDICTIONS
 from ..parallel import run_tasks
 from ..predictors.pipeline import Pipeline
+from ..storage.files import digest, digest_path, remove, write_text
+from ..storage.outputs import PREDICTIONS
 from ..training.config import assemble_config
 from ..training.recipe import Recipe
 from ..training.train import train_model

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any, ClassVar
 
-from ..components.pretrained import ENGLISH_ENCODER
+from ..encoders.pretrained import ENGLISH_ENCODER
 from ..tasks import Level, Task
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

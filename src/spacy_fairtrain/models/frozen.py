@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..components.hub import pinned
-from ..components.pretrained import encoder_shape
+from ..encoders.hub import pinned
+from ..encoders.pretrained import encoder_shape
 from ..tasks import Task
 from .base import ModelKind, describe_learner, describe_network
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..components.hub import pinned
-from ..components.reader import ENGLISH_READER
-from ..components.torch_loading import require_transformers
+from ..components.qa import ENGLISH_READER
+from ..encoders.hub import pinned
+from ..encoders.torch_loading import require_transformers
 from ..tasks import Task
 from .base import ModelKind, describe_network
 

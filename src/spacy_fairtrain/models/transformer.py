@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..components.hub import pinned
-from ..components.pretrained import encoder_shape
-from ..components.torch_loading import require_transformers
+from ..encoders.hub import pinned
+from ..encoders.pretrained import encoder_shape
+from ..encoders.torch_loading import require_transformers
 from ..tasks import Task
 from .base import ModelKind, describe_network
 

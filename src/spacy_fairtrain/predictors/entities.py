@@ -11,8 +11,8 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ..batches import batches_of_size
 from ..spacy_internals import RecogniserParts
+from ..text.batches import batches_of_size
 
 # In tokens. The search gains from many texts, and the network from arrays that fit the CPU's cache.
 _SEARCHED_TOGETHER = 16_000

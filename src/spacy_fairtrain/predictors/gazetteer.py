@@ -8,12 +8,12 @@ from spacy.matcher import PhraseMatcher
 from spacy.util import filter_spans
 
 from ..corpus.records import Annotation, Record
-from ..corpus.sources import SourceFile, single_file
-from ..corpus.tables import read_table
-from ..doc_data import is_person
+from ..corpus.tables.rows import read_table
 from ..errors import Faults, listing
+from ..fields.values import find_any_name, find_name, tidy
+from ..schema import is_person
+from ..storage.sources import SourceFile, single_file
 from ..tasks import Task
-from ..values import find_any_name, find_name, tidy
 from .base import Prediction
 
 _NAME_COLUMNS = ("name", "names", "text", "entity", "term")

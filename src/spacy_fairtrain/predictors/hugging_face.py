@@ -11,17 +11,17 @@ import numpy as np
 import spacy
 from tqdm import tqdm
 
-from ..components.hub import hub_source, shown
-from ..components.torch_loading import load_config, load_network, load_tokenizer, longest_input
 from ..corpus.records import Annotation, Record
 from ..corpus.tag_schemes import entities_of, read_tag_set
-from ..cutting import WITHOUT_SPACES
-from ..doc_data import VALUE_KEY
+from ..encoders.hub import hub_source, shown
+from ..encoders.torch_loading import load_config, load_network, load_tokenizer, longest_input
 from ..errors import InputError, listing
 from ..messages import Message
-from ..pairs import split_pair
+from ..schema import VALUE_KEY
 from ..tasks import Task
 from ..tasks.counts import Array
+from ..text.cutting import WITHOUT_SPACES
+from ..text.pairs import split_pair
 from . import messages as sentences
 from .base import Prediction
 from .pipeline import Pipeline

@@ -8,10 +8,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..components.loading import predict
-from ..components.reading import TextWithData, blank_doc
+from ..components.long_texts import TextWithData, blank_doc
 from ..corpus.records import Record
-from ..cutting import CUTS, cut_text
 from ..tasks import Task
+from ..text.cutting import CUTS, cut_text
 from .base import Prediction
 from .entities import is_plain_recogniser, recognise
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import digest, remove, restore_interrupted
-from ..locking import locked
-from ..outputs import STEP_RECORDS, matching
-from ..template import provide_assets
+from ..storage.files import digest, remove, restore_interrupted
+from ..storage.locking import locked
+from ..storage.outputs import STEP_RECORDS, matching
+from ..storage.template import provide_assets
 from .inputs import files_named
 from .records import is_current, output_digests, read_record, step_code, write_record
 from .run import Run

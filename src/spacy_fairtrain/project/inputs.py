@@ -3,12 +3,12 @@
 import hashlib
 from pathlib import Path
 
-from ..corpus.fingerprint import fingerprint
-from ..corpus.rounds import MANIFEST, read_rounds, up_to_last_answer
-from ..corpus.settings import CorpusFile, Reading
-from ..corpus.sources import SourceFile, find_files
+from ..config.corpus_file import CorpusFile, Reading
+from ..config.fingerprint import fingerprint
 from ..evaluation.scoring import AUDIT_KEYS
-from ..files import digest_path
+from ..labelling.rounds import MANIFEST, read_rounds, up_to_last_answer
+from ..storage.files import digest_path
+from ..storage.sources import SourceFile, find_files
 from .run import Run
 
 _NEVER_READ = {".tif", ".tiff", ".jpg", ".jpeg", ".jp2", ".png"}

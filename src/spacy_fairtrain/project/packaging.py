@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..components.onnx_backend import why_torch_is_needed
-from ..files import read_json, staged, write_json, write_text
-from ..template import PACKAGE, template_files
+from ..encoders.onnx_backend import why_torch_is_needed
+from ..storage.files import read_json, staged, write_json, write_text
+from ..storage.template import PACKAGE, template_files
 
 _PLACEHOLDER = "model"
 _VERSION = "1.0.0"

@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..errors import NewerFormatError
-from ..files import digest, digest_path, read_json, restore_interrupted, write_json
-from ..outputs import matching
-from ..versions import library_digest
+from ..storage.files import digest, digest_path, read_json, restore_interrupted, write_json
+from ..storage.outputs import matching
+from ..storage.versions import library_digest
 from .run import Run
 from .steps.base import Step
 

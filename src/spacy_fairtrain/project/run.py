@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..files import digest, digest_path
-from ..template import find_corpus_file
+from ..storage.files import digest, digest_path
+from ..storage.template import find_corpus_file
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
     from spacy.vocab import Vocab
 
-    from ..corpus.settings import CorpusFile
+    from ..config.corpus_file import CorpusFile
     from ..training.recipe import Recipe
 
 
@@ -71,7 +71,7 @@ class Run:
 
     @cached_property
     def corpus(self) -> "CorpusFile":
-        from ..corpus.settings import load_corpus_file
+        from ..config.corpus_file import load_corpus_file
 
         return load_corpus_file(self.corpus_file)
 

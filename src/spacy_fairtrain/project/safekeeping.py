@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from ..console import paragraph
+from ..display.console import paragraph
 from ..errors import InputError
-from ..files import digest_path, free_name, is_hidden
-from ..outputs import files_in, matching
+from ..storage.files import digest_path, free_name, is_hidden
+from ..storage.outputs import files_in, matching
 from .records import output_digests, read_record
 from .run import Run
 from .staleness import MARKER

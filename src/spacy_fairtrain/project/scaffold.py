@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..console import paragraph
-from ..corpus.settings import CorpusFile, validated
+from ..config.corpus_file import CorpusFile, validated
+from ..display.console import paragraph
 from ..errors import InputError, listing
-from ..files import write_bytes
+from ..storage.files import write_bytes
+from ..storage.template import template_files
 from ..tasks import get_task
-from ..template import template_files
 from ..training.recipe import Recipe, model_settings
-from ..workflow.inspection import inspect_texts
+from .inspection import inspect_texts
 
 _README = """# A spacy-fairtrain project
 

@@ -8,10 +8,10 @@ from typing import Self
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..config.corpus_file import CorpusFile, Training
 from ..corpus.docbins import read_docs
-from ..corpus.settings import CorpusFile, Training
 from ..report.facts import Facts
-from ..template import template_root
+from ..storage.template import template_root
 from ..training.recipe import Recipe, model_settings
 from .run import Run
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..console import paragraph
+from ..display.console import paragraph
 from ..errors import InputError
-from ..files import remove, write_text
-from ..outputs import matching
+from ..storage.files import remove, write_text
+from ..storage.outputs import matching
 from .records import is_current, read_record
 from .run import Run
 from .steps.base import Step, all_steps

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import digest, files_of, read_json, write_json
-from ..template import PACKAGE, template_root
+from ..storage.files import digest, files_of, read_json, write_json
+from ..storage.template import PACKAGE, template_root
 from .run import Run
 
 

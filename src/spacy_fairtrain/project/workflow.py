@@ -11,7 +11,7 @@ from typing import Any, Self
 import yaml
 
 from ..errors import InputError, unknown
-from ..template import template_root
+from ..storage.template import template_root
 from .runner import run_script
 
 PROJECT_FILE = Path("project.yml")

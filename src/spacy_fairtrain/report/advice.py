@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..audit.groups import CROSS
 from ..audit.headline import headline_rows
-from ..bins import MISSING
-from ..formatting import counted
+from ..display.formatting import counted
+from ..fields.bins import MISSING
 from ..messages import Message, load_messages
 from ..models import all_model_kinds
 from .facts import Facts

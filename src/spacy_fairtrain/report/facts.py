@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..audit.result import Audit
-from ..corpus.settings import CorpusFile
-from ..files import read_csv, strict
-from ..formatting import counted, number
+from ..config.corpus_file import CorpusFile
+from ..display.formatting import counted, number
 from ..messages import RERUN, Message, load_messages
 from ..metrics import METRICS
-from ..outputs import EXTRA_TABLES
+from ..storage.files import read_csv, strict
+from ..storage.outputs import EXTRA_TABLES
+from ..storage.upgrade import read_conversion, read_metrics, read_split, read_training
 from ..training.diagnosis import diagnosis_message
-from ..upgrade import read_conversion, read_metrics, read_split, read_training
 
 if TYPE_CHECKING:
     from ..evaluation.scoring import Evaluation

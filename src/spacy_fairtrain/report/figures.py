@@ -12,9 +12,9 @@ from matplotlib.lines import Line2D
 from ..audit.display import ratio_label
 from ..audit.headline import headline_rows
 from ..audit.result import Audit
-from ..books import spread
 from ..metrics import ALL, CRITERIA, METRICS
-from .drawing import BAND, COLOURS, MARKERS, VERDICTS, short, style
+from ..text.books import spread
+from .figure_style import BAND, COLOURS, MARKERS, VERDICTS, short, style
 
 AXIS = (0.25, 4.0)
 _MOST_ROWS = 60

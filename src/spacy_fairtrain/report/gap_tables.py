@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from ..audit.display import main_label, ratio_label, verdict_words
-from ..audit.findings import trend_list
-from ..audit.gap_sentences import change_with_interval
+from ..audit.findings.finding import trend_list
+from ..audit.findings.gap_sentences import change_with_interval
 from ..audit.result import Audit
-from ..formatting import number
+from ..display.formatting import number
 from ..metrics import CRITERIA, METRICS
-from .exhibits import Cell, Data, Heading, Table, display_name, estimate_cell, label_name
+from .elements import Cell, Data, Heading, Table, display_name, estimate_cell, label_name
 from .figures import AXIS
 from .score_tables import within_budget
 

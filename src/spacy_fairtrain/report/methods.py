@@ -5,12 +5,12 @@ from typing import Any
 
 from .. import __version__
 from ..audit.result import Audit
-from ..formatting import counted
+from ..display.formatting import counted
 from ..metrics import ALL, METRICS
 from ..models import all_model_kinds
 from ..models.base import describe_network
 from .facts import Facts
-from .prose import books_sentence
+from .score_sentences import books_sentence
 
 _REFERENCES = {
     "Donner and Zou 2012": (

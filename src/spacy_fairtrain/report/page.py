@@ -4,23 +4,24 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..files import staged, write_text
-from ..formatting import counted, number
+from ..display.formatting import counted, number
 from ..metrics import ALL
-from ..outputs import FIGURE_FILES, matching
-from . import figures, gap_tables, prose, score_tables
+from ..storage.files import staged, write_text
+from ..storage.outputs import FIGURE_FILES, matching
+from . import figures, gap_tables, score_tables
+from . import score_sentences as prose
 from .advice import advice, with_commands
-from .answers import answers
-from .exhibits import Heading, display_name, file_stem, label_name, setting
+from .elements import Heading, display_name, file_stem, label_name, setting
+from .error_list import mistake_list
 from .facts import Facts
-from .learnt import learnt
+from .features import learnt
+from .glossary import Terms
 from .methods import methods, references
-from .mistakes import mistake_list
-from .origin_tables import origin_tables
-from .pictures import save_figures
+from .page_figures import save_figures
+from .paper_table import latex_table, markdown_table, markdown_text
+from .provenance_tables import origin_tables
 from .statement import statement
-from .tables import latex_table, markdown_table, markdown_text
-from .terms import Terms
+from .summary import answers
 
 
 def _environment(facts: Facts, *, html: bool) -> Environment:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..audit.display import main_label
 from ..audit.result import Audit
-from ..formatting import counted
+from ..display.formatting import counted
 from ..metrics import ALL, METRICS
 from ..tasks.counts import NONE
-from .exhibits import Cell, Data, Table, display_name, estimate_cell, label_name
+from .elements import Cell, Data, Table, display_name, estimate_cell, label_name
 
 MOST_RATES = 4500
 MOST_CONFUSED = 32

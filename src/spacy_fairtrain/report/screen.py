@@ -2,10 +2,10 @@
 
 from ..audit.display import group_table, overall_paragraph
 from ..audit.groups import CROSS
-from ..console import bullets, paragraph, table
+from ..display.console import bullets, paragraph, table
 from .advice import advice
-from .answers import answers
 from .facts import Facts
+from .summary import answers
 from .terminal import advice_text, baseline_text
 
 _MOST_GROUPS = 8

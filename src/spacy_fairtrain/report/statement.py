@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from ..audit.gap_sentences import Comparison, largest_gap
+from ..audit.findings.gap_sentences import Comparison, largest_gap
 from ..audit.messages import correlation
+from ..display.formatting import number, with_interval
 from ..errors import listing
-from ..formatting import number, with_interval
 from ..metrics import ALL, CRITERIA, METRICS
-from .answers import groups_without_gap
 from .facts import Facts, baseline_warning, lead_baseline
-from .prose import lead_rate
+from .score_sentences import lead_rate
+from .summary import groups_without_gap
 
 _MOST_NAMED = 3
 

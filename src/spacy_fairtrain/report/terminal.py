@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..console import bullets as bullets
-from ..console import paragraph, table
-from ..corpus.settings import SPLITS
-from ..doc_data import VALUE_KEY
+from ..config.corpus_file import SPLITS
+from ..display.console import bullets as bullets
+from ..display.console import paragraph, table
+from ..display.formatting import counted, number, with_interval
 from ..errors import listing
 from ..experiments.messages import what_is_clear
-from ..formatting import counted, number, with_interval
 from ..metrics import ALL, METRICS
+from ..schema import VALUE_KEY
 from .advice import Advice
 from .facts import baseline_warning, change_message, fails_baseline, lead_baseline
-from .prose import books_sentence, is_near_baseline
+from .score_sentences import books_sentence, is_near_baseline
 
 if TYPE_CHECKING:
-    from ..corpus.pool import Census
+    from ..active_learning.pool import Census
 
 _MOST_ROWS = 30
 _MOST_CHANGES = 10

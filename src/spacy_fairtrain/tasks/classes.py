@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..metrics import ALL, SEVEN
-from ..replies import NO_LABEL
+from ..text.replies import NO_LABEL
 from .annotations import Annotation, Copy, decisions, krippendorff_alpha
 from .base import Task
 from .counts import (

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import unknown
 from ..metrics import ALL, SEVEN
-from ..replies import NO_LABEL
+from ..text.replies import NO_LABEL
 
 Array = NDArray[Any]
 Formula = Callable[[Mapping[str, Array]], Array]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from ..cutting import WITHOUT_SPACES, spaced_out
 from ..errors import InputError
 from ..messages import Message
 from ..metrics import ALL
+from ..text.cutting import WITHOUT_SPACES, spaced_out
 from .annotations import Annotation
 from .base import Task
 from .counts import Array, Block, Counts

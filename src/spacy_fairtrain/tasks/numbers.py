@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..doc_data import VALUE_KEY
 from ..errors import InputError
+from ..schema import VALUE_KEY
 from .annotations import Annotation, Copy, krippendorff_alpha
 from .base import CountErrors, Task
 from .counts import Counts, error_block

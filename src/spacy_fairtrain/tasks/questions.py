@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..cutting import spaced_out
-from ..doc_data import answers_of, questions_of
 from ..errors import InputError
 from ..messages import Message
 from ..metrics import ALL
+from ..schema import answers_of, questions_of
+from ..text.cutting import spaced_out
 from .annotations import Annotation, Copy
 from .base import CountErrors, Task
 from .counts import Array, Block, Counts, Forecasts

@@ -6,9 +6,9 @@ from math import comb
 
 import numpy as np
 
-from ..doc_data import is_person
+from ..fields.values import name_key
 from ..metrics import ALL, DETAILS, PER_SPAN, PER_TOKEN
-from ..values import name_key
+from ..schema import is_person
 from .counts import CELLS, NONE, Array, Block, Counts, Forecasts, confusion_rows, empty_tally
 from .span_matching import Matched
 

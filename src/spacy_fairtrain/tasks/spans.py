@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..doc_data import SPANS_KEY, span_scores
 from ..errors import InputError, unknown
 from ..messages import Message
+from ..schema import SPANS_KEY, span_scores
 from .annotations import Annotation
 from .base import Task
 from .counts import Array, Counts

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..doc_data import sampling_weights
 from ..metrics import ALL, METRICS, PER_SPAN
-from ..replies import NO_LABEL
+from ..schema import sampling_weights
+from ..text.replies import NO_LABEL
 from .counts import Array, Block, summed
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from spacy.vocab import Vocab
 
 from ..corpus.docbins import read_docs
 from ..corpus.tokens import blank_language
-from ..cutting import CUTS
 from ..errors import InputError
+from ..text.cutting import CUTS
 from .recipe import Recipe
 
 _FEWEST_SPANS = 5

@@ -9,10 +9,10 @@ from confection import ConfigValidationError
 from spacy.util import load_config, load_model_from_config
 from thinc.api import Config
 
-from ..books import MOST_PASSAGES
+from ..components.long_texts import TextReading
 from ..components.passages import DIVIDER, JOINER, divider_config
-from ..components.reading import TextReading
 from ..errors import InputError, unknown
+from ..text.books import MOST_PASSAGES
 from .budget import plan_training
 from .monitor import FACTORY
 from .recipe import Recipe

@@ -12,8 +12,8 @@ from typing import IO, Any
 from spacy.language import Language
 from tqdm import tqdm
 
-from ..files import check_version, remove, strict, write_text
 from ..spacy_internals import evaluate_as_training_does
+from ..storage.files import check_version, remove, strict, write_text
 from .diagnosis import diagnose
 from .monitor import without_monitor
 

@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..spacy_internals import shallow_copy
+from .corpus_reader import sample_words
 from .losses import mean_loss
-from .sampling import sample_words
 
 FACTORY = "fairtrain_monitor"
 

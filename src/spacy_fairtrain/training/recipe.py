@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..corpus.fingerprint import fingerprint
-from ..corpus.settings import CorpusFile, Training
+from ..config.corpus_file import CorpusFile, Training
+from ..config.fingerprint import fingerprint
 from ..errors import InputError, unknown
-from ..files import digest, digest_path
 from ..models import ModelKind, all_model_kinds
-from ..template import template_root
-from ..versions import training_digest
+from ..storage.files import digest, digest_path
+from ..storage.template import template_root
+from ..storage.versions import training_digest
 
 CUSTOM = "custom"
 """The name of the model that `training.config` describes."""

@@ -7,8 +7,8 @@ from typing import Any
 from spacy.training import Example
 
 from ..components.scoring import Scorer
-from ..doc_data import SPANS_KEY
 from ..metrics import ALL
+from ..schema import SPANS_KEY
 from ..tasks import get_task
 
 

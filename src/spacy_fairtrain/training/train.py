@@ -16,24 +16,24 @@ from spacy.training.loop import train
 from ..components.encoder import FrozenEncoder
 from ..components.learner import Learner
 from ..components.loading import load_model, predict, select_device
+from ..components.long_texts import TextReading, margin_of
 from ..components.passages import reading_of
 from ..components.provenance import pretrained_source
-from ..components.reader import Reader
-from ..components.reading import TextReading, margin_of
+from ..components.qa import Reader
 from ..corpus.docbins import read_docs
-from ..corpus.sources import MAX_TEXT_CHARACTERS
-from ..doc_data import VALUE_KEY
 from ..errors import InputError
-from ..files import digest_path, read_json, remove, staged, write_csv, write_json
+from ..schema import VALUE_KEY
 from ..spacy_internals import docbin_user_data
-from ..versions import package_versions
+from ..storage.files import digest_path, read_json, remove, staged, write_csv, write_json
+from ..storage.sources import MAX_TEXT_CHARACTERS
+from ..storage.versions import package_versions
 from .checks import check_training_set
 from .config import assemble_config, config_errors
+from .corpus_reader import usual_passages
 from .diagnosis import diagnose
 from .logger import read_log
 from .recipe import CUSTOM, Recipe
-from .sampling import usual_passages
-from .strongest import COLUMNS, strongest_words
+from .top_features import COLUMNS, strongest_words
 
 
 class _Console(io.StringIO):

@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .base import Format
 from .ocr import PageReader
 from .ocr_layout import ASIDE, RUNNING_HEAD, Block, Line, Page

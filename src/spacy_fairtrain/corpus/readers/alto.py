@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .base import Format
 from .ocr import PageReader
 from .ocr_layout import ASIDE, DROP_CAPITAL, FOOTER, RUNNING_HEAD, Block, Box, Line, Page, role_of

@@ -6,9 +6,9 @@ from enum import IntEnum
 from pathlib import PurePosixPath
 from typing import Literal
 
+from ...storage.sources import SourceFile
 from ...tasks import Level
 from ..records import Record
-from ..sources import SourceFile
 from .options import ReadOptions
 
 

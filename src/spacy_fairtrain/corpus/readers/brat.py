@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ...errors import Faults
+from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
+from ..prepare.silver_labels import find_mark, mark_for
 from ..records import Annotation, Doubt, Mark, Record
-from ..sources import SourceFile
-from ..unchecked import find_mark, mark_for
 from .base import Format, Priority
 from .options import ReadOptions
 

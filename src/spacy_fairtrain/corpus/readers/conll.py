@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from ...errors import Faults
+from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from ..tag_schemes import ENTITY_TAG
 from .base import Format, Priority
 from .options import ReadOptions

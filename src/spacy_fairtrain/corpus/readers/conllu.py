@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...errors import Faults, unknown
+from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from ..tag_schemes import ENTITY_TAG
 from .base import Format, Priority
 from .options import ReadOptions

@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...doc_data import SPANS_KEY, VALUE_KEY, drawn, is_unchecked, span_key
+from ...schema import SPANS_KEY, VALUE_KEY, drawn, is_unchecked, span_key
+from ...storage.sources import MAX_FILE_BYTES, SourceFile
 from ..records import Annotation, Record
-from ..sources import MAX_FILE_BYTES, SourceFile
 from .base import Format, Priority
 from .json_rows import as_meta, as_text
 from .options import ReadOptions

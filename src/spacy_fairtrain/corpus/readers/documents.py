@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from ..gutenberg import leave_out_licence
+from ...storage.sources import SourceFile
 from ..ledger import LEFT_OUT
+from ..prepare.gutenberg import leave_out_licence
 from ..records import Record
-from ..sources import SourceFile
 from .base import Format, Priority
 from .options import ReadOptions
 from .volumes import folder_of_text, is_label

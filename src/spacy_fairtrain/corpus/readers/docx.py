@@ -10,7 +10,7 @@ from typing import Any
 
 from lxml import etree
 
-from ..sources import SourceFile, files_within
+from ...storage.sources import SourceFile, files_within
 from .documents import Document, document_format
 from .html import parse_html, shown_text
 from .xml import local_name, parse_xml

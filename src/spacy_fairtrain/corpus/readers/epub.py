@@ -4,7 +4,7 @@ import posixpath
 from typing import Any
 from urllib.parse import unquote
 
-from ..sources import SourceFile, files_within
+from ...storage.sources import SourceFile, files_within
 from .documents import Document, document_format
 from .html import parse_html, shown_text
 from .xml import parse_xml

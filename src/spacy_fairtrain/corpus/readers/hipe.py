@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ...errors import Faults
-from ...values import require_name
+from ...fields.values import require_name
+from ...storage.sources import SourceFile
 from ..records import Record
-from ..sources import SourceFile
 from .base import Format
 from .options import ReadOptions
 from .tagged import TaggedText, start_text

@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .base import Format
 from .html import parse_html
 from .ocr import PageReader

@@ -5,7 +5,7 @@ from typing import Any
 
 from lxml import etree
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .documents import Document, document_format
 
 _PARAGRAPHS = (

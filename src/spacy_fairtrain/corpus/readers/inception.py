@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...errors import InputError, listing
-from ...values import require_name
+from ...fields.values import require_name
+from ...storage.sources import SourceFile
 from ..records import Doubt, Record, Revision
-from ..sources import SourceFile
 from .options import ReadOptions
 
 _LABEL_FEATURES = ("value", "label", "PosValue")

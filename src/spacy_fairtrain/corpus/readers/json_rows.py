@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 from ...errors import Faults, InputError, listing
-from ...values import find_any_name, find_name
+from ...fields.values import find_any_name, find_name
+from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from .options import ReadOptions
 
 Row = dict[str, Any]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...values import find_any_name, find_name
+from ...fields.values import find_any_name, find_name
+from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record
-from ..sources import SourceFile
 from .base import Format, Priority
 from .json_rows import (
     JSON_SETTINGS,

@@ -7,10 +7,10 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from ...errors import Faults, InputError, listing
-from ...values import find_any_name
+from ...fields.values import find_any_name
+from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
-from ..sources import SourceFile
 from .base import Format, Priority
 from .json_rows import (
     JSON_SETTINGS,

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .documents import Document, document_format
 from .html import parse_html, shown_text
 from .json_rows import as_meta

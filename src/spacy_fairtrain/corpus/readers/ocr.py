@@ -11,9 +11,9 @@ from statistics import fmean
 from tqdm import tqdm
 
 from ...errors import InputError
+from ...storage.sources import SourceFile
 from ..ledger import LEFT_OUT, REPAIRED
 from ..records import Annotation, Doubt, Record
-from ..sources import SourceFile
 from . import all_formats
 from .base import Format
 from .ocr_layout import FURNITURE, Block, Page, with_drop_capitals_in_place

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...storage.sources import SourceFile
 from ..offsets import to_characters
 from ..records import Annotation
-from ..sources import SourceFile
 from .base import Format
 from .ocr import PageReader
 from .ocr_layout import Block, Box, Line, Page, from_the_top, lines_by_position, role_of

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..columnar import parquet_rows
+from ...storage.sources import SourceFile
 from ..records import Record
-from ..sources import SourceFile
+from ..tables.columnar import parquet_rows
 from .base import Format, Priority
 from .jsonl import read_rows
 from .options import ReadOptions

@@ -8,7 +8,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .documents import Document, document_format
 from .ocr_layout import Box
 from .ocr_text import PageText, Spellings, join_words

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
-from ..sources import SourceFile
 from .base import Format, Priority
 from .json_rows import (
     JSON_SETTINGS,

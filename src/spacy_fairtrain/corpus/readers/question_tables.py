@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...errors import Faults, InputError
-from ...values import spelling_key
+from ...fields.values import spelling_key
 from ..records import Doubt, Record
 from .questions import with_question
 

@@ -8,10 +8,10 @@ from typing import Any
 from unicodedata import normalize
 
 from ...errors import Faults, InputError, listing
+from ...fields.values import find_any_name, tidy
+from ...storage.sources import SourceFile
 from ...tasks.questions import ANSWER, answer_words
-from ...values import find_any_name, tidy
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from .base import Format, Priority
 from .json_rows import Row, as_meta, as_text, is_json_with, json_rows, objects_at
 from .options import ANSWER_NAMES, QUESTION_NAMES, ReadOptions

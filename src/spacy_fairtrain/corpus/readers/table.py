@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...errors import listing
-from ...values import find_any_name, find_name, spelling_key, tidy
+from ...fields.values import find_any_name, find_name, spelling_key, tidy
+from ...storage.sources import SourceFile
 from ..ledger import NOTED
 from ..records import Record
-from ..sources import SourceFile
-from ..tables import WORKBOOK_SUFFIXES, Table, read_table
+from ..tables.rows import WORKBOOK_SUFFIXES, Table, read_table
 from .base import Format, Priority
 from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, QUESTION_NAMES, ReadOptions
 from .question_tables import is_question, questions_in_columns, questions_in_rows

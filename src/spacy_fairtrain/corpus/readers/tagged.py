@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from ...errors import Faults
+from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from ..tag_schemes import read_tag
 
 _BETWEEN_TAGS = re.compile(r"[,|](?=[BIMELSUW]-|O$|O[,|])")

@@ -9,10 +9,10 @@ from typing import Any
 from lxml import etree
 
 from ...errors import InputError
+from ...storage.sources import SourceFile
 from ..ledger import LEFT_OUT, NOTED
+from ..prepare.silver_labels import find_mark
 from ..records import Annotation, Doubt, Mark, Record
-from ..sources import SourceFile
-from ..unchecked import find_mark
 from .base import Format
 from .options import ReadOptions
 from .tei_fields import Fields, without_namespaces, without_prefixes

@@ -9,8 +9,8 @@ from typing import Any
 
 from lxml import etree
 
-from ...values import tidy
-from ..sources import SourceFile
+from ...fields.values import tidy
+from ...storage.sources import SourceFile
 from .options import ReadOptions
 from .tei_markup import main_edition
 from .xml import XML, local_name

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from ...values import tidy
+from ...fields.values import tidy
 from ..ledger import LEFT_OUT
 from ..records import Annotation, Record
 from .options import ReadOptions

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ..gutenberg import leave_out_licence
+from ...storage.sources import SourceFile
+from ..prepare.gutenberg import leave_out_licence
 from ..records import Record
-from ..sources import SourceFile
 from . import html
 from .base import Format
 from .documents import record_of_file

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 from .options import ReadOptions
 
 Folders = tuple[str, ...]

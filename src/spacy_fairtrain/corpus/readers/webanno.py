@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ...errors import Faults
+from ...storage.sources import MAX_TEXT_CHARACTERS, SourceFile
 from ..offsets import to_characters
 from ..records import Annotation, Record
-from ..sources import MAX_TEXT_CHARACTERS, SourceFile
 from .base import Format
 from .inception import choose_layer, imported_files, read_copy
 from .options import ReadOptions

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...errors import Faults, listing
-from ...values import find_any_name, find_name
+from ...fields.values import find_any_name, find_name
+from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from ..tag_schemes import ENTITY_TAG
 from .json_rows import Row, start_record
 from .options import ReadOptions

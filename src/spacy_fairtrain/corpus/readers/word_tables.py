@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from ...errors import listing
-from ...values import find_any_name, find_name, spelling_key
+from ...fields.values import find_any_name, find_name, spelling_key
 from ..records import Record
-from ..tables import Table
+from ..tables.rows import Table
 from ..tag_schemes import ENTITY_TAG
 from .json_rows import Row
 from .jsonl import read_rows

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from ..sources import SourceFile
 from .base import Format
 from .inception import choose_layer, imported_files, read_copy
 from .options import ReadOptions

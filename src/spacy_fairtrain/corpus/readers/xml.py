@@ -5,7 +5,7 @@ from typing import Any
 
 from lxml import etree
 
-from ..sources import SourceFile
+from ...storage.sources import SourceFile
 
 XML = "{http://www.w3.org/XML/1998/namespace}"
 

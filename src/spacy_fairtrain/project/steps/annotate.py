@@ -9,29 +9,29 @@ import pandas as pd
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ...annotate import messages as sentences
 from ...annotate.answers import counting_for_task, questions_to_ask, write_answers
-from ...annotate.counting import Counting
 from ...annotate.exports import check_export
 from ...annotate.exports import export as write_export
 from ...annotate.run import annotate as annotate_texts
 from ...annotate.shards import Job
-from ...console import bullets
-from ...corpus.dataframes import as_path
+from ...config.fingerprint import fingerprint
 from ...corpus.docbins import read_docs
-from ...corpus.fingerprint import fingerprint
-from ...corpus.texts import Texts
+from ...corpus.tables.dataframes import as_path
+from ...corpus.unannotated import Texts
+from ...display.console import bullets
+from ...display.notebook import html_block, html_list, html_paragraph, html_table
 from ...errors import InputError
+from ...estimation import messages as sentences
+from ...estimation.counts import Counting
 from ...evaluation.held_out import HeldOut, predict_examples
-from ...files import digest, digest_path, read_csv, read_json, write_frame, write_text
 from ...messages import Message
-from ...notebook_html import html_block, html_list, html_paragraph, html_table
-from ...outputs import own_folder
 from ...predictors.pipeline import Pipeline
-from ...report.drawing import save_figure
+from ...report.figure_style import save_figure
 from ...report.figures import counts_figure
 from ...report.terminal import counts_rows, counts_text
-from ...versions import library_digest
+from ...storage.files import digest, digest_path, read_csv, read_json, write_frame, write_text
+from ...storage.outputs import own_folder
+from ...storage.versions import library_digest
 from .. import inputs
 from ..run import Run
 from ..staleness import has_changed

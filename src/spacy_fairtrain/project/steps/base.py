@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
 from ...discovery import declared_in
-from ...outputs import PREDICTIONS, STEP_RECORDS, matching
+from ...storage.outputs import PREDICTIONS, STEP_RECORDS, matching
 from ..run import Run
 
 Arguments = ParamSpec("Arguments")

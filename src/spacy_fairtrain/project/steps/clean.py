@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ...annotate.edits import require_unedited
-from ...files import remove
-from ...outputs import discard_all_written
+from ...storage.files import remove
+from ...storage.outputs import discard_all_written
 from ..run import Run
 from ..safekeeping import require_only_ours
 from .base import Step, or_with_a_run

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...corpus.settings import SPLITS, CorpusFile
+from ...config.corpus_file import SPLITS, CorpusFile
 from ...experiments.compare import BASELINE, compare_models, usual_models
 from ...experiments.trials import SEEDS, other_seeds, run_trials
-from ...files import read_csv, write_frame
-from ...outputs import FIGURE_FILES, REPORT_FILES, own_folder
 from ...report.page import write_report
 from ...report.terminal import comparison_text
+from ...storage.files import read_csv, write_frame
+from ...storage.outputs import FIGURE_FILES, REPORT_FILES, own_folder
 from ...training.recipe import model_settings
 from .. import inputs
 from ..run import Run

@@ -10,18 +10,18 @@ import pandas as pd
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ...active_learning.gold import add_rounds
+from ...config.corpus_file import CorpusFile, load_corpus_file, validated
 from ...corpus.convert import Conversion
 from ...corpus.convert import convert as convert_files
-from ...corpus.dataframes import as_path
 from ...corpus.docbins import read_docs
 from ...corpus.ledger import Entry, Ledger
-from ...corpus.settings import CorpusFile, load_corpus_file, validated
-from ...files import read_csv, read_json
-from ...notebook_html import html_block, html_list, html_paragraph
-from ...outputs import output_folder
+from ...corpus.tables.dataframes import as_path
+from ...display.notebook import html_block, html_list, html_paragraph
 from ...report.terminal import conversion_remarks, conversion_text, conversion_totals
-from ...rounds.gold import add_rounds
-from ...template import own_or_packaged
+from ...storage.files import read_csv, read_json
+from ...storage.outputs import output_folder
+from ...storage.template import own_or_packaged
 from .. import inputs
 from ..run import Run
 from .base import Step

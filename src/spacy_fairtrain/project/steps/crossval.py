@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ...experiments import crossval
-from ...files import read_json
-from ...outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, own_folder
 from ...report.page import write_report
 from ...report.terminal import baseline_text
+from ...storage.files import read_json
+from ...storage.outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, own_folder
 from .. import inputs
 from ..run import Run
 from ..setup import Setup

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from ...console import bullets
+from ...display.console import bullets
 from ...experiments import curve
 from ...experiments.trials import SEEDS
-from ...files import write_frame
-from ...outputs import own_folder
-from ...report.drawing import save_figure
+from ...report.figure_style import save_figure
 from ...report.figures import curve_figure
 from ...report.terminal import curve_text
+from ...storage.files import write_frame
+from ...storage.outputs import own_folder
 from .. import inputs
 from ..run import Run
 from ..setup import Setup

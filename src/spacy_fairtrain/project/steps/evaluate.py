@@ -8,16 +8,16 @@ from typing import Self
 import pandas as pd
 from spacy.training import Example
 
+from ...active_learning.progress import progress_by_round
 from ...audit.result import Audit
-from ...doc_data import WEIGHT_KEY
+from ...display.notebook import html_block, html_paragraph, html_table
 from ...evaluation.scoring import Evaluation, evaluate_model
-from ...files import read_json
-from ...notebook_html import html_block, html_paragraph, html_table
-from ...outputs import EVALUATION_FILES, EXTRA_TABLES, LATER_FILES, output_folder
 from ...report.advice import advice
 from ...report.facts import Facts
 from ...report.terminal import advice_text, baseline_text, rounds_rows, rounds_text
-from ...rounds.progress import progress_by_round
+from ...schema import WEIGHT_KEY
+from ...storage.files import read_json
+from ...storage.outputs import EVALUATION_FILES, EXTRA_TABLES, LATER_FILES, output_folder
 from .. import inputs
 from ..run import Run
 from ..setup import Setup

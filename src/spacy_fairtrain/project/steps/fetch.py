@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ...console import paragraph
+from ...config.corpus_file import CorpusFile, load_corpus_file
 from ...corpus import fetch as downloads
-from ...corpus.settings import CorpusFile, load_corpus_file
-from ...template import find_corpus_file, provide_assets
+from ...display.console import paragraph
+from ...storage.template import find_corpus_file, provide_assets
 from ..inputs import files_named
 from ..run import Run
 from .base import Step, or_with_a_run

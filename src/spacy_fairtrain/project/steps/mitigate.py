@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from ...console import bullets
+from ...display.console import bullets
 from ...experiments import mitigate as mitigation
 from ...experiments.trials import SEEDS
-from ...files import write_frame, write_text
-from ...outputs import own_folder
-from ...report.drawing import save_figure
+from ...report.figure_style import save_figure
 from ...report.figures import remedies_figure
 from ...report.terminal import remedies_text
+from ...storage.files import write_frame, write_text
+from ...storage.outputs import own_folder
 from .. import inputs
 from ..run import Run
 from .base import FINISHED_TRIALS, TRIAL_FILES, Step, figure_files, or_with_a_run, printing

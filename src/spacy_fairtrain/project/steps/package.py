@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ...outputs import own_folder
 from ...report.facts import Facts
 from ...report.page import model_card
+from ...storage.outputs import own_folder
 from .. import inputs
 from ..packaging import build_wheels, package_name
 from ..run import Run

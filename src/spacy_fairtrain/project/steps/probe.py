@@ -1,8 +1,8 @@
 """The step `probe`: altering the test texts, and measuring what the model does."""
 
 from ...experiments import probe as probing
-from ...files import write_frame
 from ...report.terminal import probe_text
+from ...storage.files import write_frame
 from .. import inputs
 from ..run import Run
 from .base import Step, or_with_a_run, printing

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ...outputs import FIGURE_FILES, REPORT_FILES, STEP_RECORDS, shared_folder
 from ...report.page import write_report
 from ...report.screen import screen
+from ...storage.outputs import FIGURE_FILES, REPORT_FILES, STEP_RECORDS, shared_folder
 from .. import inputs
 from ..run import Run
 from ..setup import Setup

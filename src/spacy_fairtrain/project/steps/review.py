@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from ...console import bullets, paragraph
-from ...corpus.rounds import FINDINGS, read_rounds
+from ...active_learning import messages as sentences
+from ...active_learning.review import find_suspects, findings_table, review_items
+from ...display.console import bullets, paragraph
 from ...errors import InputError
-from ...files import write_frame
-from ...outputs import own_folder
+from ...labelling.batch import next_folder, numbered, write_batch
+from ...labelling.rounds import FINDINGS, read_rounds
 from ...report.terminal import findings_text
-from ...rounds import messages as sentences
-from ...rounds.batch import next_folder, numbered, write_batch
-from ...rounds.review import find_suspects, findings_table, review_items
+from ...storage.files import write_frame
+from ...storage.outputs import own_folder
 from .. import inputs
 from ..run import Run
 from ..setup import Setup

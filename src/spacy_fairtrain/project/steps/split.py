@@ -7,16 +7,16 @@ from typing import Any, Self
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ...console import paragraph
+from ...config.corpus_file import SPLITS, CorpusFile
 from ...corpus.docbins import read_docs
-from ...corpus.history import History
-from ...corpus.settings import SPLITS, CorpusFile
-from ...corpus.splitting import Splits, split_corpus
+from ...display.console import paragraph
+from ...display.notebook import html_block, html_list, html_table
 from ...errors import InputError
-from ...files import read_json
-from ...notebook_html import html_block, html_list, html_table
-from ...outputs import STEP_RECORDS, output_folder
 from ...report.terminal import balance_rows, split_text
+from ...splitting.history import History
+from ...splitting.split import Splits, split_corpus
+from ...storage.files import read_json
+from ...storage.outputs import STEP_RECORDS, output_folder
 from .. import inputs
 from ..run import Run
 from .base import Step

@@ -6,14 +6,21 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from ...audit.result import Audit
-from ...console import paragraph
-from ...corpus.splitting import make_folds
+from ...display.console import paragraph
 from ...experiments import messages as sentences
-from ...files import remove, staged, write_text
-from ...outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, STATEMENT, matching, own_folder
 from ...report.methods import methods, references
 from ...report.page import write_report
 from ...report.statement import statement
+from ...splitting.split import make_folds
+from ...storage.files import remove, staged, write_text
+from ...storage.outputs import (
+    FIGURE_FILES,
+    REPORT_FILES,
+    SCORE_FILES,
+    STATEMENT,
+    matching,
+    own_folder,
+)
 from .. import inputs
 from ..run import Run
 from ..runner import run_script

@@ -7,23 +7,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...console import bullets, paragraph
-from ...corpus.rounds import read_rounds
-from ...corpus.settings import SPLITS, CorpusFile, load_corpus_file
+from ...active_learning import messages as sentences
+from ...active_learning.planning import Knowledge, plan_round
+from ...active_learning.uncertainty import gives_probabilities
+from ...config.corpus_file import SPLITS, CorpusFile, load_corpus_file
 from ...corpus.tokens import blank_language
-from ...cutting import count_words
+from ...display.console import bullets, paragraph
 from ...errors import InputError
 from ...experiments.trials import trained_model
-from ...files import read_json
+from ...labelling.batch import Item, next_folder, numbered, require_enough_labels, write_batch
+from ...labelling.rounds import read_rounds
 from ...messages import Message
 from ...predictors.gazetteer import Gazetteer, read_names
 from ...predictors.pipeline import Pipeline
 from ...report.terminal import pool_remarks
-from ...rounds import messages as sentences
-from ...rounds.batch import Item, next_folder, numbered, require_enough_labels, write_batch
-from ...rounds.doubt import gives_probabilities
-from ...rounds.planning import Knowledge, plan_round
 from ...spacy_internals import remember_more_words
+from ...storage.files import read_json
+from ...text.cutting import count_words
 from ..cache import require
 from ..records import is_current
 from ..run import Run

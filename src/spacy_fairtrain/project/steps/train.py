@@ -10,12 +10,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...components.loading import load_model
-from ...console import paragraph
-from ...corpus.settings import CorpusFile, Training, validated
+from ...config.corpus_file import CorpusFile, Training, validated
+from ...display.console import paragraph
+from ...display.notebook import html_block, html_paragraph
 from ...errors import InputError
-from ...files import digest_path, read_json
-from ...notebook_html import html_block, html_paragraph
-from ...outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, discard_written, own_folder
+from ...storage.files import digest_path, read_json
+from ...storage.outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, discard_written, own_folder
 from ...training.recipe import Recipe
 from ...training.train import train_model
 from .. import inputs

@@ -1,0 +1,1 @@
+"""The conclusions that follow from an audit's tables, and their wording."""

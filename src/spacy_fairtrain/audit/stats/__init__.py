@@ -1,0 +1,1 @@
+"""Confidence intervals and the other estimators, on counts by unit."""

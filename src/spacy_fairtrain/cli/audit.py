@@ -1,0 +1,211 @@
+"""`fairtrain audit`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..tasks import all_tasks, get_task
+from .options import (
+    add_bins,
+    add_corpus,
+    add_groups,
+    corpus_keys,
+    group_options,
+    names_in,
+    pairs_in,
+    section,
+)
+
+if TYPE_CHECKING:
+    from ..predictions.request import Request
+
+OUTSIDE_STATUS = 3
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", metavar="GOLD", help="a corpus, a table, or references")
+    add, add_repeated = section(parser, "what to audit")
+    add("output", "DIR", "where the report and tables go", type=Path, required=True)
+    add("task", "TASK", ", ".join(all_tasks()), choices=all_tasks())
+    add_repeated("gold", "COLUMN", "a table's true labels; generation may have several")
+    add_repeated("predicted", "FILE_OR_COLUMN", "a system's output; repeat it to compare several")
+    add_repeated("model", "NAME_OR_PATH", "a spaCy pipeline or Hugging Face model to run")
+    add("metric", "NAME", "the score by which systems are compared (default: the task's main one)")
+    add(
+        "trained-texts",
+        None,
+        "what to do with texts that a project's model was trained on (default: leave_out)",
+        choices=("keep", "leave_out"),
+    )
+    add("fail-outside", None, "exit with status 3 if any verdict is outside", action="store_true")
+
+    add, add_repeated = section(parser, "groups")
+    add_groups(add)
+    add_bins(add, add_repeated)
+    add_repeated("reference", "NAME=GROUP", "the group to compare with (default: the largest)")
+    add_repeated("trend", "NAME", "look for a drift in the scores along this number or date")
+    add_repeated("adjust-for", "NAME", "also compare the groups like with like, holding this equal")
+    add("epsilon", None, "the band's lower edge (default: 0.8)", type=float, default=0.8)
+
+    add, add_repeated = section(parser, "labels")
+    add_repeated("rename", "OLD=NEW", "rename a gold label; OLD= leaves it out")
+    add_repeated("rename-predicted", "OLD=NEW", "rename a predicted label; OLD= leaves it out")
+    add("labels", "A,B", "for spans, score only these labels, on both sides")
+    add("positive", "LABEL", "audit this label alone")
+    add("matching", None, "when a span is found (default: exact)", choices=("exact", "overlap"))
+
+    add, _ = section(parser, "reading the predictions")
+    add("predicted-field", "NAME", "the column, key or layer that holds them")
+    add("predicted-format", "FORMAT", "their format, if it is not detected")
+    add(
+        "predicted-id", "COLUMN", "their column or key of the ids, if it is not found by its values"
+    )
+    add("in-order", None, "pair them with the gold row by row, by no key", action="store_true")
+    add(
+        "missing",
+        None,
+        "what becomes of a text without one (default: wrong, but many or a number stop the audit)",
+        choices=("wrong", "leave_out"),
+    )
+    add(
+        "predicted-offsets",
+        None,
+        "what their offsets count, if not characters",
+        choices=("characters", "utf16", "bytes", "words"),
+    )
+    add("probability", "COLUMN", "a table's probability of the positive, or the predicted, label")
+    add("spans-key", "KEY", "for spancat, a spaCy pipeline's span group (default: sc)")
+    add(
+        "strings",
+        None,
+        "mark a name without offsets at every occurrence (default), or once for each listing",
+        choices=("everywhere", "once"),
+    )
+
+    add, add_repeated = section(parser, "generated text")
+    add_repeated("more-gold", "FILE", "a further reference for each text")
+    add("input", "FILE", "the texts that the systems were given")
+    add("prompt", "TEXT", "what to put before each text for a --model")
+    add("truncate", None, "let a --model read only the start of a long text", action="store_true")
+
+    add = add_corpus(parser, "reading the gold")
+    add("id", "COLUMN", "the column or key of the ids, if it is not found by its values")
+
+
+def run(args: Namespace) -> None:
+    _check(args)
+    from ..standalone.audit import audit_systems
+
+    audits = audit_systems(_request(args), args.output)
+    outside = sum((audit.ratios["verdict"] == "outside").sum() for audit in audits)
+    if args.fail_outside and outside:
+        print(f"{outside} ratio(s) lie outside the band; see ratios.csv.")
+        raise SystemExit(OUTSIDE_STATUS)
+
+
+def _check(args: Namespace) -> None:
+    """Refuse an audit that lacks something, or has an option that would be ignored."""
+    if not (args.predicted or args.model) or not (args.task or args.gold):
+        raise InputError(
+            "Give --predicted or --model, with --gold for a table or --task for a corpus."
+        )
+    task = get_task(args.task or "textcat")
+    is_spans, is_written = task.level == "span", not task.is_trainable
+    has_classes = task.has_labels and not task.numeric
+    # Each option, whether it applies, and what it is for.
+    rules = [
+        ("gold", task.level == "text", "a table of classes, numbers or texts"),
+        ("label", not args.gold, "a corpus, in the place of --gold"),
+        (
+            "probability",
+            args.gold and len(args.predicted) == 1 and not args.model,
+            "a table with one --predicted",
+        ),
+        ("metric", len(args.predicted + args.model) > 1, "comparing several systems"),
+        ("labels", is_spans, "spans; for classes, there is --positive"),
+        ("positive", has_classes, "tasks with labels"),
+        ("rename", task.has_labels, "tasks with labels"),
+        ("rename_predicted", has_classes, "tasks with labels"),
+        ("strings", is_spans and args.predicted, "spans in a --predicted file"),
+        (
+            "spans_key",
+            is_spans and not task.exclusive and args.model,
+            "a --model and the task spancat",
+        ),
+        ("predicted_field", args.predicted, "a --predicted file"),
+        ("predicted_format", args.predicted, "a --predicted file"),
+        ("predicted_id", args.predicted and not args.in_order, "a --predicted file with a key"),
+        ("predicted_offsets", is_spans and args.predicted, "spans in a --predicted file"),
+        ("in_order", args.predicted or is_written, "a --predicted file"),
+        ("missing", args.predicted, "a --predicted file or column"),
+        ("trained_texts", args.model and not is_written, "a --model that was trained here"),
+        ("more_gold", is_written, "the task generation"),
+        ("input", is_written, "the task generation"),
+        ("prompt", is_written and args.model, "a --model and the task generation"),
+        (
+            "truncate",
+            args.model and (is_written or len(args.text) > 1),
+            "a --model on generation or pairs",
+        ),
+    ]
+    for name, applies, purpose in rules:
+        if getattr(args, name) and not applies:
+            raise InputError(f"--{name.replace('_', '-')} is for {purpose}.")
+
+
+def _request(args: Namespace) -> "Request":
+    from ..predictions.alignment import Fitting
+    from ..predictions.pairing import HowToPair
+    from ..predictions.reading import HowToRead
+    from ..predictions.request import Request, name_systems
+
+    task = get_task(args.task or "textcat").with_settings(pairs=len(args.text) > 1)
+    keys = corpus_keys(args)
+    if keys.get("unit", "").lower() == "none":
+        del keys["unit"]
+    return Request(
+        task=task,
+        systems=name_systems(args.predicted, args.model),
+        corpus=keys,
+        has_decided_on_a_unit=bool(args.unit),
+        options=group_options(
+            args,
+            reference=pairs_in(args.reference, "reference"),
+            positive=args.positive,
+            epsilon=args.epsilon,
+            trends=args.trend,
+            adjust_for=args.adjust_for,
+        ),
+        reading=HowToRead(
+            task=task,
+            field=args.predicted_field,
+            format=args.predicted_format,
+            encoding=args.encoding,
+            id=args.id,
+            text=args.text,
+            question=args.question,
+            divide_at=args.divide_at,
+            gold_field=args.gold[0] if args.gold else args.label,
+        ),
+        fitting=Fitting(
+            task=task,
+            pairing=HowToPair(id=args.id, predicted_id=args.predicted_id, in_order=args.in_order),
+            rename=pairs_in(args.rename_predicted, "rename-predicted"),
+            only=names_in(args.labels or ""),
+            strings_everywhere=args.strings != "once",
+            decimal=args.decimal,
+            missing=args.missing,
+            offsets=args.predicted_offsets,
+        ),
+        gold_columns=args.gold,
+        more_gold=args.more_gold,
+        rename=pairs_in(args.rename, "rename"),
+        probability=args.probability,
+        spans_key=args.spans_key,
+        inputs=args.input,
+        prompt=args.prompt or "",
+        truncate=args.truncate,
+        metric=args.metric,
+        keeps_trained_texts=args.trained_texts == "keep",
+    )

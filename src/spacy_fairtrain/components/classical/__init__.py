@@ -1,0 +1,1 @@
+"""The parts of the component that wraps a scikit-learn learner."""

@@ -1,0 +1,1 @@
+"""Finding near-duplicates: texts that share a passage, however it is misread."""

@@ -1,0 +1,1 @@
+"""Rows from CSV, workbooks, Parquet and DataFrames."""

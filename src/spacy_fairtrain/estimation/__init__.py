@@ -1,0 +1,1 @@
+"""Counts that are corrected for a model's errors."""

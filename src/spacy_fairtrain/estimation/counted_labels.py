@@ -1,0 +1,104 @@
+"""Which labels a table's rows are counted under, from a system's replies and a checked sample."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..audit.columns import is_blank, refuse_too_many
+from ..audit.groups import Coded
+from ..audit.labels import find_label
+from ..audit.reply_labels import fold_replies
+from ..errors import InputError, unknown
+from ..fields.values import common_spellings, spelling_key, split_labels
+from ..messages import Message
+from ..tasks import Task
+from ..tasks.counts import Array
+from ..text.label_spellings import NONE_OF_THEM, LabelFolder, labels_among
+from ..text.replies import NO_LABEL
+from . import messages as sentences
+
+_FEWEST_TO_REFUTE = 3
+
+
+def label_amounts(
+    predicted: Coded,
+    gold: Coded,
+    is_checked: Array,
+    named: Sequence[str],
+    task: Task,
+    notes: list[Message],
+) -> tuple[dict[str, tuple[Array, Array]], Coded]:
+    """Mark for each label the rows that are given it, and the checked rows that have it.
+
+    Also return the predictions in one spelling. `named` are all the labels, if the user says.
+    """
+    answers = _checked_labels(gold, named, task)
+    checked = sorted({label for labels in answers for label in labels})
+    refuse_too_many(checked, task)
+    further = [] if named else _further_labels(checked, predicted, is_checked, task)
+    labels = sorted({*checked, *named, *further})
+    refuse_too_many(labels, task)
+    folded = fold_replies(labels, predicted.counts(), task, notes)
+    given = [folded[reply] for reply in predicted.names]
+    if further:
+        notes.append(sentences.labels_never_checked(further))
+    if new := sorted(set(checked).difference(*given)):
+        notes.append(sentences.labels_never_predicted(new))
+    if task.exclusive and (empty := int(is_blank(predicted).sum())):
+        notes.append(sentences.rows_without_prediction(empty))
+
+    def marks(label: str, cells: Sequence[Sequence[str]], column: Coded) -> Array:
+        return np.asarray(np.array([label in cell for cell in cells])[column.codes])
+
+    amounts = {x: (marks(x, given, predicted), marks(x, answers, gold)) for x in labels}
+    return amounts, predicted.renamed([";".join(sorted(set(cell) - {NO_LABEL})) for cell in given])
+
+
+def _checked_labels(gold: Coded, named: Sequence[str], task: Task) -> list[list[str]]:
+    """List the labels in each of the gold's values. Since empty means unchecked, "none" is none."""
+    cells = [
+        [cell]
+        if task.exclusive
+        else [x for x in split_labels(cell) if spelling_key(x) not in NONE_OF_THEM]
+        for cell in gold.names
+    ]
+    times = Counter(label for cell in cells for label in cell)
+    spelling = common_spellings(times)
+    folder = LabelFolder(named)
+    for label in times if named else ():
+        if not (own := folder.one(label)):
+            raise unknown("label", label, named, file="The checked rows")
+        spelling[label] = own
+    return [[spelling[label] for label in cell] for cell in cells]
+
+
+def _further_labels(
+    checked: Sequence[str], predicted: Coded, is_checked: Array, task: Task
+) -> list[str]:
+    """List the labels that a small sample may have missed, and that are no slip or refusal.
+
+    The system must give one more than once, and the person must not have overruled it often.
+    """
+    replies, in_sample = predicted.counts(), predicted.take(is_checked).counts()
+    possible = labels_among(replies, checked, several=not task.exclusive)
+    folder, times, overruled = LabelFolder([*checked, *possible]), Counter[str](), Counter[str]()
+    for reply, count in replies.items():
+        labels = filter(None, [folder.one(reply)]) if task.exclusive else folder.several(reply)[0]
+        for label in labels:
+            times[label] += count
+            overruled[label] += in_sample[reply]
+    return [
+        label
+        for label in possible
+        if times[label] > 1 and overruled[label] < _FEWEST_TO_REFUTE and _is_new(label, checked)
+    ]
+
+
+def _is_new(label: str, checked: Sequence[str]) -> bool:
+    try:
+        find_label(label, checked)  # which knows that True is 1
+    except InputError:
+        return not re.fullmatch(r"0?[.,]\d+", label)  # a score, which is refused later
+    return False

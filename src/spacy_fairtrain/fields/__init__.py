@@ -1,0 +1,1 @@
+"""Metadata values as people write them: names, numbers, dates and their bins."""

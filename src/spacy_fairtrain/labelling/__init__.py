@@ -1,0 +1,1 @@
+"""The batches that people annotate, and their answers."""

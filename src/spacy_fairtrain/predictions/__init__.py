@@ -1,0 +1,1 @@
+"""Reading other systems' output, and aligning it with the gold."""

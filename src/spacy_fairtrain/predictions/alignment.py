@@ -1,0 +1,208 @@
+"""Fitting a system's predictions to the gold: to its documents, its offsets and its labels."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..corpus.ledger import LEFT_OUT, NOTED
+from ..corpus.prepare.labels import flatten, tidy_annotations
+from ..corpus.records import Annotation, Record
+from ..errors import InputError
+from ..tasks import Task
+from . import messages as sentences
+from .character_alignment import NOWHERE
+from .label_mapping import fit_classes, fit_span_labels
+from .missing import MISSING_CHOICES, read_numbers
+from .output import Output, Predictions
+from .pairing import HowToPair, Pairing, examples
+from .span_projection import Transfer
+from .strings import cuts_word, place_strings, recount_offsets
+
+_MOST_INSIDE_WORDS = 0.25
+_FEWEST_TO_TELL = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitting:
+    """How the user wants predictions to be fitted."""
+
+    task: Task
+    pairing: HowToPair = field(default_factory=HowToPair)
+    rename: Mapping[str, str] = field(default_factory=dict)
+    """New names for predicted labels. An empty one leaves the label out."""
+    only: Collection[str] = ()
+    strings_everywhere: bool = True
+    decimal: str | None = None
+    missing: str | None = None
+    """What becomes of the texts without a prediction: "wrong" or "leave_out"."""
+    offsets: str | None = None
+    """What the offsets of spans count, if the user has said."""
+
+
+def align(
+    gold: Sequence[Record], output: Output, how: Fitting, *, may_be_partial: bool = False
+) -> Predictions:
+    """Give each gold record its predictions, and put all that does not align in the ledger."""
+    if not how.task.is_trainable and len(gold) == len(output.records) == 1:
+        how = replace(how, pairing=HowToPair(in_order=True))  # two files have different names
+    pairing = Pairing(gold, output, how.pairing)
+    if how.task.keeps_texts_whole:
+        pairing.pair_whole_texts()
+        found = {position: each.annotations for position, each in pairing.pairs.items()}
+    else:
+        found = _spans_or_tags(pairing, how)
+    if not found:
+        raise pairing.nothing_shared()
+    if not how.missing:
+        # A missing number stops later, with its own choices.
+        may_be_partial |= output.has_row_for_each_span or how.task.numeric
+        _refuse_gaps(pairing, found, may_be_partial)
+    for record in pairing.unpaired:
+        reason = "the gold has no such document, so the prediction is not scored"
+        output.ledger.note(record, "document", LEFT_OUT, record.text[:80], reason)
+    predictions: Predictions = []
+    for position, record in enumerate(pairing.gold):
+        reason = "" if position in found else "there is no prediction for it"
+        if position in pairing.pairs:
+            reason = pairing.pairs[position].unusable
+        if reason and (position in found or not output.has_row_for_each_span):
+            output.ledger.note(record, "document", NOTED, record.text[:80], reason)
+            predictions.append(None)
+        else:  # a text without entities has no row
+            predictions.append(found.get(position, []))
+    return predictions
+
+
+def _refuse_gaps(pairing: Pairing, found: Collection[int], may_be_partial: bool) -> None:
+    """Stop where many texts have no prediction: the pairing failed, or the system saw a part."""
+    gold = [record for position, record in enumerate(pairing.gold) if position not in found]
+    fewer, more = sorted([len(gold), len(pairing.unpaired)])
+    many = max(3, len(pairing.gold) / 20)
+    if fewer >= max(many, more / 2):
+        raise InputError(
+            f"{len(pairing.unpaired):,} predictions fit no gold text "
+            f"({examples(pairing.unpaired)}), and {len(gold):,} gold texts have none "
+            f"({examples(gold)}).",
+            "If they belong together, give both sides the same ids, or name the keys with --id and "
+            f"--predicted-id. If not: {MISSING_CHOICES}",
+            file=pairing.unpaired[0].file,
+        )
+    if len(gold) >= many and not may_be_partial:
+        raise InputError(
+            f"{len(gold):,} of {len(pairing.gold):,} predictions are missing ({examples(gold)}).",
+            f"Was the system given all the texts? {MISSING_CHOICES}",
+            file=pairing.output.records[0].file,
+        )
+
+
+def _spans_or_tags(pairing: Pairing, how: Fitting) -> dict[int, list[Annotation]]:
+    gold, output = pairing.gold, pairing.output
+    if strings := sum(
+        span.start == NOWHERE for each in output.records for span in each.annotations
+    ):
+        output.notes.append(sentences.strings_placed(strings, everywhere=how.strings_everywhere))
+    found = {}
+    for position, record in pairing.pairs.items():
+        record.id, record.text = record.id or gold[position].id, record.text or gold[position].text
+        _place(record, output, how)
+        found[position] = record.annotations
+        if record.text != gold[position].text:
+            moved = Transfer([record], [gold[position]], output.ledger).annotations()
+            found[position] = moved.get(0, [])
+    with_text = [record for record in pairing.unpaired if record.text]
+    positions = pairing.unpaired_gold()
+    if with_text and positions:
+        for record in with_text:
+            _place(record, output, how)
+        transfer = Transfer(with_text, [gold[position] for position in positions], output.ledger)
+        found |= {positions[n]: spans for n, spans in transfer.annotations().items()}
+        pairing.unpaired = [each for each in pairing.unpaired if not each.text]
+        pairing.unpaired += transfer.strangers()
+    return found
+
+
+def _place(record: Record, output: Output, how: Fitting) -> None:
+    if how.offsets:
+        recount_offsets(record, how.offsets)
+    place_strings(record, output.ledger, everywhere=how.strings_everywhere)
+
+
+def fit(gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting) -> None:
+    """Give aligned predictions the gold's labels, and the form that the task needs."""
+    task = how.task
+    if task.numeric:
+        read_numbers(gold, predictions, output, how.decimal, how.missing)
+    elif task.has_labels:
+        _fit_labels(gold, predictions, output, how)
+    for position, (record, annotations) in enumerate(zip(gold, predictions, strict=True)):
+        if annotations and not task.keeps_texts_whole:
+            predictions[position] = _tidied(record, annotations, output, task)
+    if task.level == "span":
+        _check_offsets(gold, predictions, output, how)
+    elif task.level == "token":
+        _keep_whole_words(gold, predictions, output)
+
+
+def require_shared_labels(
+    gold: Sequence[Record], labels: Sequence[str], name: str, how: Fitting
+) -> None:
+    """Refuse a model none of whose labels is the gold's, before it has run for minutes."""
+    _fit_labels(gold, [[Annotation(label, score=0.5) for label in labels]], Output(name, []), how)
+
+
+def _fit_labels(
+    gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting
+) -> None:
+    if how.task.level == "text":
+        fit_classes(gold, predictions, output, how.task, how.rename)
+    else:
+        fit_span_labels(gold, predictions, output, how.task, how.rename, how.only)
+
+
+def _tidied(
+    gold: Record, annotations: list[Annotation], output: Output, task: Task
+) -> list[Annotation]:
+    record = replace(gold, annotations=[each for each in annotations if each.start != NOWHERE])
+    tidy_annotations(record, task, output.ledger)
+    if task.exclusive:
+        flatten(record, output.ledger)
+    return record.annotations + [each for each in annotations if each.start == NOWHERE]
+
+
+def _check_offsets(
+    gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting
+) -> None:
+    """Refuse offsets that seem to count something other than characters."""
+
+    def inside_words(annotations: Sequence[Sequence[Annotation] | None]) -> tuple[int, float]:
+        inside = [
+            cuts_word(record.text, span.start) or cuts_word(record.text, span.end)
+            for record, spans in zip(gold, annotations, strict=True)
+            for span in spans or ()
+            if span.start != NOWHERE
+        ]
+        return sum(inside), sum(inside) / max(1, len(inside))
+
+    count, share = inside_words(predictions)
+    if share <= _MOST_INSIDE_WORDS + inside_words([record.annotations for record in gold])[1]:
+        return
+    if count >= _FEWEST_TO_TELL and output.records and not how.offsets:
+        raise InputError(
+            f"{share:.0%} of the predicted spans begin or end inside a word.",
+            "Say what their offsets count, with --predicted-offsets characters, utf16, bytes or "
+            "words. If they are for another copy of the text, give each document's `text`, or "
+            "each span's.",
+            file=output.records[0].file,
+        )
+    output.notes.append(sentences.offsets_cut_words(share))
+
+
+def _keep_whole_words(gold: Sequence[Record], predictions: Predictions, output: Output) -> None:
+    """Keep the tags that are on exactly one gold word."""
+    untagged = 0
+    for position, (record, tags) in enumerate(zip(gold, predictions, strict=True)):
+        if tags is not None:
+            words = {(word.start, word.end) for word in record.annotations}
+            kept = predictions[position] = [tag for tag in tags if (tag.start, tag.end) in words]
+            untagged += len(words) - len(kept)
+    if untagged:
+        output.notes.append(sentences.words_without_tag(untagged))

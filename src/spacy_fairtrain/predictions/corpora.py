@@ -1,0 +1,170 @@
+"""Auditing systems against a gold corpus, in any format that a project can read."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..audit.contrast import Tallied
+from ..audit.default_unit import default_unit
+from ..config.corpus_file import CorpusFile, validated
+from ..corpus.convert import Conversion, convert
+from ..corpus.ledger import Ledger
+from ..corpus.reading import Source
+from ..corpus.records import Record
+from ..corpus.tokens import blank_language
+from ..evaluation.held_out import HeldOut
+from ..evaluation.scoring import Evaluation, evaluate
+from ..fields.values import find_name, require_name
+from ..messages import Message
+from ..schema import meta_of
+from ..splitting.units import assign_units, by_document
+from ..storage.files import read_json
+from ..storage.sources import find_files
+from ..tasks import Task
+from . import messages as sentences
+from .examples import make_examples, share_tokens
+from .missing import texts_to_score
+from .output import Output, Predictions
+from .predicting import predictions_of
+from .reading import read_output
+from .request import Request, Scored, System
+from .rows import JSON, TABLE, is_path, layout_of
+from .trained_texts import unseen_documents
+
+
+def _corpus_settings(request: Request) -> dict[str, object]:
+    """Return the keys of the corpus file that would ask for the same audit."""
+    options = request.options
+    fields = [*request.groups, *options.adjust_for]
+    bins = {require_name("group attribute", name, fields): b for name, b in options.bins.items()}
+    names = ("reference", "intersections", "positive", "epsilon", "max_groups", "trends")
+    return {
+        **request.corpus,
+        **{name: getattr(options, name) for name in (*names, "adjust_for")},
+        "derive": {name: {"from": name, "bins": width} for name, width in bins.items()},
+        "labels": request.rename,
+        **({"paratext": "leave_out"} if all(map(_leaves_out_paratext, request.systems)) else {}),
+    }
+
+
+def _leaves_out_paratext(system: System) -> bool:
+    """Tell whether a model was trained without front matter, which our TEI reader can drop."""
+    meta = Path(system.source, "meta.json")
+    trained = read_json(meta).get("fairtrain", {}) if system.is_model and meta.is_file() else {}
+    return bool(trained.get("paratext") == "leave_out")
+
+
+def score_on_corpus(request: Request) -> list[Scored]:
+    """Read the gold once, and audit each system's predictions of it."""
+    corpus = validated(CorpusFile, _corpus_settings(request))
+    task, nlp = corpus.task_kind, blank_language(corpus.lang, "fine")
+    outputs = [_read(system, request, corpus) for system in request.systems]
+    systems: list[Predictions] = []
+
+    def prepare(gold: list[Record]) -> None:
+        labels = {each.label for record in gold for each in record.annotations}
+        for label in request.fitting.only:
+            require_name("gold label", label, sorted(labels))
+        for system, output in zip(request.systems, outputs, strict=True):
+            systems.append(predictions_of(system, output, gold, request))
+        share_tokens(gold, systems, nlp, task)
+
+    conversion = convert(corpus, nlp=nlp, prepare=prepare)
+    unit, notes = _settle_units(conversion.docs, corpus, request)
+    if only := list(request.fitting.only):
+        _keep_labels(conversion.docs, only, task)
+        notes.append(sentences.only_these_labels(only))
+    kept = np.array(unseen_documents(conversion.docs, request, notes))
+    gaps = [np.array([each is None for each in own])[kept] for own in systems]
+    kept[kept] = texts_to_score(gaps, outputs, task, request.fitting.missing)
+    docs = [doc for own in compress(by_document(conversion.docs).values(), kept) for doc in own]
+    scored = []
+    for output, predictions in zip(outputs, systems, strict=True):
+        examples = make_examples(docs, list(compress(predictions, kept)), task, output.docs)
+        output.notes += notes
+        scored.append(_scored(output, examples, corpus, conversion, unit))
+    return scored
+
+
+def _settle_units(
+    docs: Sequence[Doc], corpus: CorpusFile, request: Request
+) -> tuple[str, list[Message]]:
+    """Give each Doc its unit, and return the word for one and the notes on them."""
+    metadata = [meta_of(passages[0]) for passages in by_document(docs).values()]
+    fields = request.possible_units(dict.fromkeys(name for meta in metadata for name in meta))
+    found = default_unit({name: Counter(m.get(name, "") for m in metadata) for name in fields})
+    unit, notes = assign_units(docs, corpus.unit or found, corpus.task_kind)
+    return unit, [sentences.unit_taken(found), *notes] if found else notes
+
+
+def _read(system: System, request: Request, corpus: CorpusFile) -> Output:
+    if system.is_model:
+        return Output(system.name, [])
+    how = request.reading
+    if not is_path(system.source) and re.fullmatch(r"[\w -]+", system.source):
+        files = find_files(request.source, how.encoding)
+        if layout_of(files, corpus.format) in (TABLE, JSON):  # a column beside the gold
+            how = replace(how, field=system.source, sheet=corpus.sheet)
+            return read_output(request.source, system.name, how)
+    if corpus.layer:
+        parts = Source(corpus, Ledger()).parts
+        how = replace(how, gold_layers={part.format.name: corpus.layer for part in parts})
+    return read_output(system.source, system.name, how)
+
+
+def _keep_labels(docs: Sequence[Doc], labels: Sequence[str], task: Task) -> None:
+    for doc in docs:
+        kept = [each for each in task.annotations(doc) if find_name(each.label, labels)]
+        task.set_gold(doc, kept, ())
+
+
+def _scored(
+    output: Output, examples: list[Example], corpus: CorpusFile, conversion: Conversion, unit: str
+) -> Scored:
+    evaluation = evaluate([HeldOut(examples, [])], corpus, unit)
+    if corpus.task_kind.level == "text" and not corpus.task_kind.numeric:
+        _drop_false_certainty(evaluation, examples)
+    if not evaluation.mistakes and output.records:
+        output.notes.insert(0, sentences.equals_the_gold())
+    evaluation.audit.messages[:0] = output.all_notes()
+
+    def write_tables(folder: Path) -> None:
+        evaluation.to_disk(folder)
+        conversion.write_ledger(folder)
+
+    tally = partial(_tally, examples, corpus)
+    return Scored(output, evaluation.audit, tally, write_tables, conversion.summary, corpus)
+
+
+def _drop_false_certainty(evaluation: Evaluation, examples: Sequence[Example]) -> None:
+    """Take out all that would read a bare label as a probability."""
+    cats = [example.predicted.cats for example in examples]
+    if any(score not in (0, 1) for each in cats for score in each.values()):
+        return
+    scores = evaluation.scores
+    scores |= {key: None for key in scores if "auc" in key}
+    if "AUC" in scores.get("cats_score_desc", ""):
+        scores |= {"cats_score": scores["cats_macro_f"], "cats_score_desc": "macro F"}
+    for mistake in evaluation.mistakes:
+        mistake["confidence"] = ""
+    evaluation.tables.pop("passages.csv", None)
+    evaluation.tables["predictions.csv"] = [
+        {name: cell for name, cell in row.items() if not name.startswith("p(")}
+        for row in evaluation.tables["predictions.csv"]
+    ]
+
+
+def _tally(examples: Sequence[Example], corpus: CorpusFile) -> Tallied:
+    task, docs = corpus.task_kind, [example.reference for example in examples]
+    blocks = task.count(examples).blocks
+    if corpus.positive:
+        blocks = [block for block in blocks if find_name(corpus.positive, [block.label])]
+    return Tallied.of(docs, task, blocks, corpus.groups, intersections=corpus.intersections)

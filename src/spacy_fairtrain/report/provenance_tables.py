@@ -1,0 +1,55 @@
+"""The page's tables on other models, the rounds, the training and the data."""
+
+import pandas as pd
+
+from .elements import Data, Table
+from .facts import Facts
+from .terminal import balance_rows, comparison_rows, comparison_rule, rounds_rows
+
+_MOST_CHANGES = 30
+
+
+def origin_tables(facts: Facts) -> dict[str, Table]:
+    """Return, by name, those of the tables that this run has."""
+    tables = []
+    if facts.comparison is not None:
+        caption = f"Models compared on the same texts. {comparison_rule(facts.comparison)}"
+        header, rows = comparison_rows(facts.comparison)
+        tables.append(Table.plain("models", caption, header, rows, (3, 4), _data(facts.comparison)))
+    if facts.rounds:
+        caption = (
+            "A model trained on the annotations up to each round, scored on the latest test set."
+        )
+        data = _data(pd.DataFrame(facts.rounds["table"]))
+        tables.append(Table.plain("rounds", caption, *rounds_rows(facts.rounds), (3,), data))
+    if facts.folds:
+        folds = [
+            [
+                n,
+                round(fold["dev_score"], 3),
+                fold["best_step"],
+                fold["diagnosis"]["state"].replace("_", " "),
+            ]
+            for n, fold in enumerate(facts.folds, 1)
+        ]
+        header = ["fold", "dev score", "best step", "diagnosis"]
+        caption = "Each fold's model, on that fold's own development set."
+        tables.append(Table.plain("folds", caption, header, folds, (3,)))
+    if changes := (facts.conversion or {}).get("changes"):
+        counts = [
+            [f"{change['kind']} {change['action']}", change["count"], change["reason"]]
+            for change in changes[:_MOST_CHANGES]
+        ]
+        caption = "The commonest changes that reading the corpus made to it."
+        tables.append(Table.plain("changes", caption, ["change", "count", "reason"], counts, (2,)))
+    if facts.split:
+        caption = (
+            "The training, development and test sets. Labels are counted in annotations, and "
+            f"groups in {facts.split['measure']}."
+        )
+        tables.append(Table.plain("split", caption, *balance_rows(facts.split)))
+    return {table.name: table for table in tables}
+
+
+def _data(frame: pd.DataFrame) -> Data:
+    return Data(list(frame.columns), list(frame.itertuples(index=False)))

@@ -1,1 +1,0 @@
-"""Rounds of annotation: choosing passages, writing batches, review, and the gain by round."""

@@ -1,0 +1,1 @@
+"""Stratified train, dev and test sets that share no unit and no text."""

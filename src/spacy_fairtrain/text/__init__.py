@@ -1,0 +1,1 @@
+"""Cutting, sampling and pairing texts, and finding the answer in a reply."""

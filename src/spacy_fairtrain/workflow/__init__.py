@@ -1,1 +1,0 @@
-"""What the scripts of project.yml share: their variables, and skipping finished steps."""

@@ -1,4 +1,4 @@
-"""The figures of docs/how-to/questions.md and docs/how-to/pairs.md. Name one part:
+"""The figures of docs/reference/results.md and coverage.md. Name one part:
 
 coverage      how often the 95% intervals of their metrics hold the truth
 xquad         a reader as it is, on all of XQuAD's English

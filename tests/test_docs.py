@@ -41,3 +41,20 @@ def test_links_lead_somewhere(page):
         text = (page.parent / (path or page.name)).read_text("utf-8")
         headings = [re.sub(r"[^\w -]", "", line) for line in re.findall(r"(?m)^#+ (.*)", text)]
         assert not anchor or anchor in [line.lower().replace(" ", "-") for line in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[^)#]*\.md)", PAGES[0].read_text("utf-8")))
+    assert linked == {page.relative_to(ROOT).as_posix() for page in PAGES[1:]}
+
+
+def test_the_commands_name_steps_and_the_options_that_they_take():
+    project = yaml.safe_load((ROOT / "project.yml").read_text("utf-8"))
+    scripts = {command["name"]: str(command["script"]) for command in project["commands"]}
+    scripts["all"] = "".join(scripts[step] for step in project["workflows"]["all"])
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    commands = re.findall(r"fairtrain run ([a-z]+)([^`#\n]*)", manual)
+    assert len(commands) > 20
+    for step, options in commands:
+        for option in ["--corpus", *re.findall(r"--[a-z-]+", options)]:
+            assert f"{option}=" in scripts[step], (step, option)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import plain_errors
-from . import audit, count, init, read
 from .run import run_command
 
 
@@ -21,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
+    from . import audit, count, init, read  # they list the tasks, which `run` must not wait for
+
     parser = argparse.ArgumentParser(
         prog="fairtrain", description="Train spaCy models, and learn for whom they work worse."
     )

@@ -4,14 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..tasks import all_tasks
-from .options import (
-    add_bins,
-    add_files,
-    add_groups,
-    group_options,
-    names_in,
-    section,
-)
+from .options import add_bins, add_files, add_groups, group_options, names_in, section
 
 
 def add_arguments(parser: ArgumentParser) -> None:

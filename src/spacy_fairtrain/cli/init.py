@@ -5,13 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..tasks import all_tasks
-from .options import (
-    add_corpus,
-    add_groups,
-    corpus_keys,
-    pairs_in,
-    section,
-)
+from .options import add_corpus, add_groups, corpus_keys, pairs_in, section
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,9 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .options import (
-    section,
-)
+from .options import section
 
 
 def add_arguments(parser: ArgumentParser) -> None:

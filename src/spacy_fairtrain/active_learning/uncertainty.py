@@ -13,7 +13,7 @@ from ..components.spans import Candidate, SpanRecognizer
 from ..corpus.records import Record
 from ..fields.values import name_key
 from ..predictors.base import Prediction, Predictor
-from ..predictors.entities import is_plain_recogniser, token_doubts
+from ..predictors.entities import is_plain_recogniser, token_uncertainties
 from ..predictors.pipeline import Pipeline
 from ..tasks import Task
 from ..text.cutting import CUTS
@@ -51,7 +51,7 @@ def doubts(predictor: Predictor, texts: Sequence[str]) -> list[list[Doubt]]:
         nlp = predictor.nlp
         docs = [nlp.tokenizer(text) for text in batch]
         if is_plain_recogniser(nlp):
-            found += map(_on_tokens, docs, token_doubts(nlp, docs))
+            found += map(_on_tokens, docs, token_uncertainties(nlp, docs))
         else:
             found += map(_on_spans, docs, span_candidates(nlp, task, docs))
     return found

@@ -248,19 +248,15 @@ class Reading(Section):
     unfinished_texts: Literal["keep", "leave_out"] | None = None
 
     @model_validator(mode="after")
-    def _has_texts(self) -> Self:
+    def _suits_the_task(self) -> Self:
         if not (self.source or self.unchecked or self.pool):
             raise ValueError("`source` is missing. For texts with no annotation, give a `pool`.")
-        if self.paratext == "leave_out" and self.task_kind.level != "text":
-            raise ValueError(f"`paratext` is for whole texts, and the task is {self.task}.")
-        return self
-
-    @model_validator(mode="after")
-    def _suits_the_task(self) -> Self:
         task = self.task_kind
-        if self.question and task.level != "question":
+        if self.paratext == "leave_out" and not task.takes("paratext"):
+            raise ValueError(f"`paratext` is for whole texts, and the task is {self.task}.")
+        if self.question and not task.takes("question"):
             raise ValueError(f"`question` is for the task qa, and the task is {self.task}.")
-        if task.pairs and task.level != "text":
+        if task.pairs and not task.takes("pairs"):
             raise ValueError(f"Pairs of texts get classes or numbers, and the task is {self.task}.")
         if task.pairs and self.pool:
             raise ValueError("A `pool` is for single texts, and `text` names a pair.")
@@ -365,7 +361,7 @@ class CorpusFile(Reading):
         task = self.task_kind
         if self.pool and not task.has_rounds:
             raise ValueError(f"A `pool` is for spans and classes, and the task is {task.name}.")
-        if self.rounds.names and task.level != "span":
+        if self.rounds.names and not task.takes("rounds.names"):
             raise ValueError(f"A list of `names` suggests spans, and the task is {task.name}.")
         if self.pool and not self.source and self.split.column:
             raise ValueError("`split.column` divides a `source`. A pool's test units are drawn.")
@@ -376,11 +372,11 @@ class CorpusFile(Reading):
         task = self.task_kind
         if self.annotate.text and isinstance(self.annotate.text, list) != task.pairs:
             raise ValueError("`annotate.text` must name as many columns as `text` does.")
-        if self.annotate.questions and task.level != "question":
+        if self.annotate.questions and not task.takes("question"):
             raise ValueError(f"`annotate.questions` is for qa, and the task is {task.name}.")
         trainings = (self.training, *self.models.values())
         changes = (self.probe, self.mitigate.augment, *(each.augment for each in trainings))
-        if task.level == "question" and any(each.names or each.pairs for each in changes):
+        if task.takes("question") and any(each.names or each.pairs for each in changes):
             raise ValueError(
                 "Swapping `names` or `pairs` of words would leave a question asking about someone "
                 "whom the text no longer names. For qa, use `ocr` or `old_spelling`."
@@ -390,11 +386,10 @@ class CorpusFile(Reading):
     @model_validator(mode="after")
     def _refers_to_groups(self) -> Self:
         crossed = [" × ".join(names) for names in self.intersections]
+        attributes = (*self.groups, *self.mention_groups, *crossed)
         for name in self.reference:
-            if name not in (*self.groups, *self.mention_groups, *crossed):
-                raise unknown(
-                    "group attribute", name, (*self.groups, *self.mention_groups, *crossed)
-                )
+            if name not in attributes:
+                raise unknown("group attribute", name, attributes)
         named = [name for names in self.intersections for name in names]
         for name in filter(None, [*named, self.mitigate.attribute]):
             if name not in self.groups:

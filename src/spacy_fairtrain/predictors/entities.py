@@ -33,14 +33,14 @@ def recognise(nlp: Language, docs: Iterable[Doc]) -> Iterator[Doc]:
         yield from batch
 
 
-def token_doubts(nlp: Language, docs: Sequence[Doc]) -> Iterator[list[tuple[str, float]]]:
+def token_uncertainties(nlp: Language, docs: Sequence[Doc]) -> Iterator[list[tuple[str, float]]]:
     """Yield for each Doc, token by token, the likeliest label and the chance of another move.
 
     The pipeline must be a plain recogniser, and no Doc may be empty.
     """
     search = _Search(_parts(nlp))
     for batch in batches_of_size(docs, _SEARCHED_TOGETHER, len):
-        yield from search.doubts(batch)
+        yield from search.uncertainties(batch)
 
 
 def _parts(nlp: Language) -> RecogniserParts:
@@ -80,15 +80,16 @@ class _Search:
                 ]
             )
 
-    def doubts(self, docs: Sequence[Doc]) -> Iterator[list[tuple[str, float]]]:
+    def uncertainties(self, docs: Sequence[Doc]) -> Iterator[list[tuple[str, float]]]:
         edges = np.cumsum([0, *map(len, docs)])
         scores = np.empty((edges[-1], len(self.labels)), dtype="float32")
         self._moves(docs, edges, scores)
-        doubt = 1 - 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
+        uncertainty = 1 - 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
         scores[:, self.out] = -np.inf
         labels = np.array(self.labels)[scores.argmax(axis=1)]
+        tokens = list(zip(labels.tolist(), uncertainty.tolist(), strict=True))
         for start, end in pairwise(edges):
-            yield list(zip(labels[start:end].tolist(), doubt[start:end].tolist(), strict=True))
+            yield tokens[start:end]
 
     def _moves(self, docs: Sequence[Doc], edges: Any, all_scores: Any = None) -> Any:
         """Choose the best allowed move at the first token of every Doc, then at the next.

@@ -22,21 +22,14 @@ from ..tasks import Task
 from ..tasks.counts import Array
 from ..text.cutting import WITHOUT_SPACES
 from ..text.pairs import split_pair
-from . import messages as sentences
 from .base import Prediction
 from .pipeline import Pipeline
 
-_BATCH_PIECES = 2048
+_BATCH_TOKENS = 2048
 # Accents and vowel signs, which \w does not match, belong to their words.
 _MARK = "[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
 _WORD = re.compile(rf"(?:(?!{WITHOUT_SPACES.pattern})[^\W_]|{_MARK})+|\S")
 _UNNAMED_LABEL = re.compile(r"LABEL_\d+")
-_HEADS = {
-    "span": "TokenClassification",
-    "token": "TokenClassification",
-    "text": "SequenceClassification",
-    "question": "QuestionAnswering",
-}
 
 
 def is_hugging_face(model: str) -> bool:
@@ -63,28 +56,21 @@ class HuggingFace:
     """For generation, what to put before each text."""
 
     def predict(self, texts: Sequence[Record]) -> list[Prediction]:
-        task = self.task
         if source := hub_source(self.name):
-            self.notes.append(sentences.model_revision(*source.split("@")))
-        if not task.is_trainable:
-            inputs = [self.prompt + each.text for each in texts if each.text.strip()]
-            written = iter(_generate(self, inputs))
-            quotes = [next(written) if each.text.strip() else "" for each in texts]
-            return [Prediction([Annotation("", quote=quote)]) for quote in quotes]
-        if task.level == "question":
-            nlp = spacy.blank("xx")
-            nlp.add_pipe("fairtrain_reader", config={"reader": self.name})
-            nlp.initialize()
-            return list(Pipeline(nlp, task).predict(texts))
-        model = _load(self.name, _HEADS[task.level])
-        if task.level == "text":
-            return list(_classify_texts(model, texts, self))
-        return list(map(Prediction, _classify_words(model, texts, task)))
+            name, commit = source.split("@")
+            sentence = f"The model was {name}, at the revision {commit}."
+            self.notes.append(Message("model_revision", sentence))
+        return list(_RUN_BY_HEAD[self.task.hub_head](self, texts))
+
+    @property
+    def finds_entities(self) -> bool:
+        """Whether the model's tags mark entities, as B-PER does, and are not themselves wanted."""
+        return self.task.level == "span"
 
     def labels(self) -> list[str]:
         """List the labels that the model can give, from its description alone."""
-        labels = list(_config(self.name, _HEADS[self.task.level]).id2label.values())
-        if self.task.level != "span":
+        labels = list(_config(self.name, self.task.hub_head).id2label.values())
+        if not self.finds_entities:
             return labels
         if all(map(_UNNAMED_LABEL.fullmatch, labels)):
             example = '"id2label": {"0": "O", "1": "B-PER", "2": "I-PER"}'
@@ -97,7 +83,7 @@ class HuggingFace:
 
     def require_scale(self, gold: Sequence[float]) -> None:
         """Refuse a model whose numbers cannot reach the gold's."""
-        config = _config(self.name, _HEADS["text"])
+        config = _config(self.name, self.task.hub_head)
         is_pressed = config.problem_type != "regression" and len(config.id2label) == 1
         if is_pressed and not all(0 <= number <= 1 for number in gold):
             raise InputError(
@@ -130,8 +116,9 @@ class Model(NamedTuple):
         return longest_input(self.tokenizer, self.network.config)
 
 
-def _load(name: str, head: str) -> Model:
+def _load(how: HuggingFace) -> Model:
     """Load a model that was trained with this head. transformers would make up a random one."""
+    name, head = how.name, how.task.hub_head
     network, is_trained = load_network(name, head)
     if not is_trained:
         raise _untrained(name, "it lacks some of the weights", head)
@@ -154,13 +141,13 @@ def _untrained(name: str, sign: str, head: str) -> InputError:
     )
 
 
-def batches(lengths: Sequence[int], pieces: int = _BATCH_PIECES) -> Iterator[list[int]]:
+def batches(lengths: Sequence[int], tokens: int = _BATCH_TOKENS) -> Iterator[list[int]]:
     """Yield the positions of inputs of about one length, and show the progress."""
     order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
     with tqdm(desc="Predicting", total=len(order), disable=None, delay=1, leave=False) as progress:
         start = 0
         while start < len(order):
-            batch = order[start : start + max(1, pieces // max(1, lengths[order[start]]))]
+            batch = order[start : start + max(1, tokens // max(1, lengths[order[start]]))]
             yield batch
             start += len(batch)
             progress.update(len(batch))
@@ -177,7 +164,7 @@ def _logits(model: Model, encoded: Any) -> list[Array]:
         getattr(model.network.config, "pad_token_id", None),
     )
     lengths = [len(ids) for ids in encoded["input_ids"]]
-    for batch in batches(lengths, _BATCH_PIECES if can_pad else 0):
+    for batch in batches(lengths, _BATCH_TOKENS if can_pad else 0):
         inputs = {name: [encoded[name][position] for position in batch] for name in names}
         padded = model.tokenizer.pad(inputs, can_pad, return_tensors="pt", padding_side="right")
         with torch.inference_mode():
@@ -212,9 +199,8 @@ def _activation(model: Model, task: Task, name: str) -> Callable[[Array], Array]
     return expit if is_single or kind == "multi_label_classification" else partial(softmax, axis=1)
 
 
-def _classify_texts(
-    model: Model, texts: Sequence[Record], how: HuggingFace
-) -> Iterator[Prediction]:
+def _classify_texts(how: HuggingFace, texts: Sequence[Record]) -> Iterator[Prediction]:
+    model = _load(how)
     activate = _activation(model, how.task, how.name)
     if how.task.pairs:
         encoded, owners = _encoded_pairs(model, texts, how), np.arange(len(texts))
@@ -222,7 +208,11 @@ def _classify_texts(
         encoded = _in_windows(model, [record.text for record in texts], 0)
         owners = np.array(encoded["overflow_to_sample_mapping"])
     if long := int((np.bincount(owners) > 1).sum()):
-        how.notes.append(sentences.read_in_windows(long))
+        sentence = (
+            f"{long:,} text(s) are longer than the model reads at once. They were read in parts, "
+            "and the parts' results averaged."
+        )
+        how.notes.append(Message("read_in_windows", sentence))
     values = activate(np.array(_logits(model, encoded), dtype=float))
     lengths = np.array([len(ids) for ids in encoded["input_ids"]])
     sums = np.array([np.bincount(owners, column * lengths) for column in values.T]).T
@@ -253,24 +243,28 @@ def _check_lengths(
             "model on what it makes of their beginnings.",
         )
     if long:
-        how.notes.append(sentences.inputs_cut_short(len(long), limit))
+        sentence = (
+            f"As --truncate allows, the model read only the first {limit:,} wordpieces of "
+            f"{len(long):,} text(s)."
+        )
+        how.notes.append(Message("inputs_cut_short", sentence))
 
 
-def _classify_words(model: Model, texts: Sequence[Record], task: Task) -> list[list[Annotation]]:
+def _classify_words(how: HuggingFace, texts: Sequence[Record]) -> Iterator[Prediction]:
     """Give each word the tag of its first wordpiece, from the window with the most context."""
     from scipy.special import softmax
 
-    words = [_words_of(record, task) for record in texts]
+    model = _load(how)
+    words = [_words_of(each.text, None if how.finds_entities else each.tokens) for each in texts]
     encoded = _in_windows(model, [record.text for record in texts], model.longest_input // 4)
     scores = [np.zeros((len(places), len(model.labels))) for places in words]
     margins = [np.full(len(places), -1) for places in words]
     columns = (encoded["overflow_to_sample_mapping"], encoded["offset_mapping"])
     for text, offsets, logits in zip(*columns, _logits(model, encoded), strict=True):
-        found, pieces, margin = _first_pieces(words[text], np.array(offsets), texts[text].text)
+        found, firsts, margin = _first_subwords(words[text], np.array(offsets), texts[text].text)
         is_better = margin > margins[text][found]
         margins[text][found[is_better]] = margin[is_better]
-        scores[text][found[is_better]] = softmax(logits[pieces[is_better]], axis=1)
-    results = []
+        scores[text][found[is_better]] = softmax(logits[firsts[is_better]], axis=1)
     for places, rows, margin in zip(words, scores, margins, strict=True):
         tags = [
             Annotation(model.labels[row.argmax()], start, end, score=float(row.max()))
@@ -278,28 +272,25 @@ def _classify_words(model: Model, texts: Sequence[Record], task: Task) -> list[l
                 places[margin >= 0].tolist(), rows[margin >= 0], strict=True
             )
         ]
-        results.append(_entities(tags, model.labels) if task.level == "span" else tags)
-    return results
+        yield Prediction(_entities(tags, model.labels) if how.finds_entities else tags)
 
 
-def _words_of(record: Record, task: Task) -> Array:
-    if task.level == "token" and record.tokens is not None:
-        places = record.tokens
-    else:
-        places = [match.span() for match in _WORD.finditer(record.text)]
+def _words_of(text: str, places: Sequence[tuple[int, int]] | None) -> Array:
+    if places is None:
+        places = [match.span() for match in _WORD.finditer(text)]
     return np.array(places, dtype=int).reshape(-1, 2)
 
 
-def _first_pieces(words: Array, offsets: Array, text: str) -> tuple[Array, Array, Array]:
-    """Find the words that begin in a window, their first pieces, and how far inside those lie."""
+def _first_subwords(words: Array, offsets: Array, text: str) -> tuple[Array, Array, Array]:
+    """Find the words that begin in a window, their first subwords, and how far inside those lie."""
     real = np.flatnonzero([bool(text[start:end].strip()) for start, end in offsets])
     if not len(real):
         return real, real, real
     found = np.arange(*np.searchsorted(words[:, 0], [offsets[real[0], 0], offsets[real[-1], 1]]))
-    pieces = np.searchsorted(offsets[real, 1], words[found, 0], "right")
-    is_inside = offsets[real[pieces], 0] < words[found, 1]
-    found, pieces = found[is_inside], pieces[is_inside]
-    return found, real[pieces], np.minimum(pieces, len(real) - 1 - pieces)
+    firsts = np.searchsorted(offsets[real, 1], words[found, 0], "right")
+    is_inside = offsets[real[firsts], 0] < words[found, 1]
+    found, firsts = found[is_inside], firsts[is_inside]
+    return found, real[firsts], np.minimum(firsts, len(real) - 1 - firsts)
 
 
 def _entities(words: Sequence[Annotation], labels: Sequence[str]) -> list[Annotation]:
@@ -314,18 +305,31 @@ def _entities(words: Sequence[Annotation], labels: Sequence[str]) -> list[Annota
     ]
 
 
+def _answer(how: HuggingFace, texts: Sequence[Record]) -> Iterator[Prediction]:
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("fairtrain_reader", config={"reader": how.name})
+    nlp.initialize()
+    return Pipeline(nlp, how.task).predict(texts)
+
+
+def _write(how: HuggingFace, texts: Sequence[Record]) -> Iterator[Prediction]:
+    written = iter(_generate(how, [how.prompt + each.text for each in texts if each.text.strip()]))
+    for each in texts:
+        yield Prediction([Annotation("", quote=next(written) if each.text.strip() else "")])
+
+
 def _generate(how: HuggingFace, inputs: Sequence[str]) -> list[str]:
     """Let a sequence-to-sequence model write a text for each input, without sampling."""
     import torch
 
-    model = _load(how.name, "Seq2SeqLM")
+    model = _load(how)
     tokenizer, limit = model.tokenizer, model.longest_input
     lengths = [len(ids) for ids in tokenizer(list(inputs))["input_ids"]]
     _check_lengths(lengths, inputs, model, how)
     has_positions = hasattr(model.network.config, "max_position_embeddings")  # T5 has no such end
     texts: dict[int, str] = {}
     unfinished = 0
-    for batch in batches([min(length, limit) for length in lengths], _BATCH_PIECES // 2):
+    for batch in batches([min(length, limit) for length in lengths], _BATCH_TOKENS // 2):
         encoded = tokenizer(
             [inputs[position] for position in batch],
             truncation=True,
@@ -333,7 +337,7 @@ def _generate(how: HuggingFace, inputs: Sequence[str]) -> list[str]:
             padding=True,
             return_tensors="pt",
         )
-        # The library's own limit of 20 pieces would end most outputs in mid-sentence.
+        # The library's own limit of 20 tokens would end most outputs in mid-sentence.
         room = limit if has_positions else max(limit, 2 * min(limit, lengths[batch[0]]))
         with torch.inference_mode():
             written = model.network.generate(
@@ -345,5 +349,17 @@ def _generate(how: HuggingFace, inputs: Sequence[str]) -> list[str]:
         unfinished += int((written[:, 1:] != tokenizer.pad_token_id).sum(dim=1).ge(room).sum())
         texts |= zip(batch, tokenizer.batch_decode(written, skip_special_tokens=True), strict=True)
     if unfinished:
-        how.notes.append(sentences.outputs_cut_short(unfinished))
+        sentence = (
+            f"The model did not end {unfinished:,} output(s), which usually means that it repeats "
+            "itself. They are scored as far as it can write."
+        )
+        how.notes.append(Message("outputs_cut_short", sentence))
     return [texts[position] for position in range(len(inputs))]
+
+
+_RUN_BY_HEAD = {
+    "TokenClassification": _classify_words,
+    "SequenceClassification": _classify_texts,
+    "QuestionAnswering": _answer,
+    "Seq2SeqLM": _write,
+}

@@ -25,10 +25,10 @@ Level = Literal["span", "token", "text", "question"]
 class CountErrors(NamedTuple):
     """How far a model's count of one label is off, with an entry for each held-out Doc."""
 
-    shortfall: Array
+    residual: Array
     """The gold count less the predicted one."""
     noise: Array
-    """The variance of the shortfall if errors were independent."""
+    """The variance of the residual if errors were independent."""
     known: Array | bool
     """Whether the gold annotation says anything of this label."""
 
@@ -72,6 +72,12 @@ class Task(ABC):
     """The formats in which predictions can be handed out for correction."""
     has_rounds: ClassVar[bool] = False
     """Whether `suggest` and `review` can write batches for it."""
+    annotations_word: ClassVar[str] = "labels"
+    """What a message calls the annotations."""
+    special_settings: ClassVar[Collection[str]] = ()
+    """Which it takes of the corpus file's settings that make no sense for every task."""
+    hub_head: ClassVar[str] = "TokenClassification"
+    """The head that a Hugging Face model needs for it."""
     pairs: bool = False
     """Whether each text is a pair of texts."""
 
@@ -89,6 +95,14 @@ class Task(ABC):
     def keeps_texts_whole(self) -> bool:
         """Whether a text is one Doc and counts once, or is cut in passages and counts in words."""
         return self.level in ("text", "question")
+
+    @property
+    def shares_texts(self) -> bool:
+        """Whether it is usual for several Docs to have a text in common."""
+        return self.pairs
+
+    def takes(self, setting: str) -> bool:
+        return setting in self.special_settings
 
     def with_settings(self, **settings: Any) -> Self:
         """Return this task with those of the settings that it has."""
@@ -133,6 +147,29 @@ class Task(ABC):
     def amount(self, score: float | None) -> float:
         """Return what one annotation with this score adds to its label's count in a corpus."""
         return 1
+
+    # Annotations on a text
+
+    def is_answered(self, annotations: Sequence[Annotation], *, was_asked: bool) -> bool:
+        """Tell whether a text's annotations say anything, as even none do where none is right."""
+        return bool(annotations) or (was_asked and not self.exclusive)
+
+    def trim(self, annotation: Annotation, text: str) -> bool:
+        """Take the white space off an annotation's edges, and tell whether anything is left."""
+        words = text[annotation.start : annotation.end]
+        if (trimmed := words.strip()) and trimmed != words:
+            annotation.start += len(words) - len(words.lstrip())
+            annotation.end = annotation.start + len(trimmed)
+            annotation.repairs.append("whitespace was trimmed from the span's edge")
+        return bool(trimmed)
+
+    def tokens_of(self, annotations: Sequence[Annotation]) -> list[tuple[int, int]] | None:
+        """Return the tokens that annotations dictate, or None if any tokenizer will do."""
+        return None
+
+    def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
+        """Return the keys under which predictions.jsonl has a model's annotations of a text."""
+        return {"prediction": annotations[0].quote}
 
     # Several annotators
 
@@ -203,3 +240,14 @@ class Task(ABC):
     def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
         """Return the `type` and `value` of each result by which Label Studio shows annotations."""
         raise NotImplementedError
+
+
+class WholeTexts(Task):
+    """A task whose annotations are about a whole text, and have no place in it."""
+
+    level = "text"
+    special_settings = ("mask_names", "pairs", "paratext")
+    hub_head = "SequenceClassification"
+
+    def trim(self, annotation: Annotation, text: str) -> bool:
+        return True

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..metrics import ALL, SEVEN
 from ..text.replies import NO_LABEL
 from .annotations import Annotation, Copy, decisions, krippendorff_alpha
-from .base import Task
+from .base import WholeTexts
 from .counts import (
     Array,
     Block,
@@ -48,8 +48,7 @@ class Decisions:
     """How many texts each row stands for in the confusion matrix, if not one."""
 
 
-class Classes(Task):
-    level = "text"
+class Classes(WholeTexts):
     has_classes = True
     score_key = "cats_macro_f"
     has_macro_average = True
@@ -137,6 +136,9 @@ class Classes(Task):
         probabilities = {label: np.nan_to_num(table.scores[:, n]) for label, n in columns.items()}
         weights = np.ones(len(examples)) if weights is None else weights
         return class_scores(blocks, probabilities, weights, exclusive=self.exclusive)
+
+    def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
+        return {"prediction": {each.label: each.score for each in annotations}}
 
     def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
         choices = [annotation.label for annotation in annotations if annotation.label]

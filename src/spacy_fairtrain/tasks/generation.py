@@ -15,7 +15,7 @@ from ..messages import Message
 from ..metrics import ALL
 from ..text.cutting import WITHOUT_SPACES, spaced_out
 from .annotations import Annotation
-from .base import Task
+from .base import WholeTexts
 from .counts import Array, Block, Counts
 from .mistakes import Mistake
 from .weighted_scores import weights_of
@@ -49,14 +49,14 @@ _WITHOUT_SPACES = (
 _NO_BLEU = "BLEU is left out: it counts runs of four words, and no reference is so long."
 
 
-class Generation(Task):
+class Generation(WholeTexts):
     """The gold Doc's text is a reference, and the predicted Doc's is the output.
 
     Further references are in the gold Doc's `user_data["references"]`.
     """
 
     name = "generation"
-    level = "text"
+    hub_head = "Seq2SeqLM"
     errors_have_size = True
     is_trainable = False
     has_labels = False

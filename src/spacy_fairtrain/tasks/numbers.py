@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import InputError
 from ..schema import VALUE_KEY
 from .annotations import Annotation, Copy, krippendorff_alpha
-from .base import CountErrors, Task
+from .base import CountErrors, WholeTexts
 from .counts import Counts, error_block
 from .mistakes import Mistake, mistake_on_text
 from .weighted_scores import weights_of
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
     from spacy.training import Example
 
 
-class Numbers(Task):
+class Numbers(WholeTexts):
     name = "regression"
-    level = "text"
     errors_have_size = True
     numeric = True
     keeps_case = True
@@ -118,6 +117,9 @@ class Numbers(Task):
         # Where all gold numbers are equal, R² is 1 or 0, as scikit-learn has it.
         r2 = 1 - squared / variance if np.ptp(gold) else float(squared == 0)
         return {"mae": float(mean(np.abs(predicted - gold))), "rmse": squared**0.5, "r2": r2}
+
+    def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
+        return {"prediction": annotations[0].score}
 
     def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:
         return [{"type": "number", "value": {"number": annotations[0].score}}]

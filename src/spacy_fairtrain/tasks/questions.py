@@ -75,6 +75,9 @@ class Questions(Task):
     level = "question"
     exclusive = False
     has_labels = False
+    annotations_word = "answers"
+    special_settings = ("question",)
+    hub_head = "QuestionAnswering"
     score_key = "qa_f1"
     headline_metric = "f1"
     default_model = "reader"
@@ -84,6 +87,13 @@ class Questions(Task):
     @property
     def item(self) -> str:
         return "question"
+
+    @property
+    def shares_texts(self) -> bool:
+        return True
+
+    def is_answered(self, annotations: Sequence[Annotation], *, was_asked: bool) -> bool:
+        return True
 
     def set_gold(self, doc: Doc, annotations: Sequence[Annotation], absent: Sequence[str]) -> None:
         """Store the answers to the Doc's one question. With none, it has no answer."""
@@ -155,12 +165,12 @@ class Questions(Task):
 
     def count_errors(self, examples: Sequence[Example]) -> dict[str, CountErrors]:
         """Measure for each question how far the number of texts that answer it is off."""
-        shortfall = np.array(
+        residual = np.array(
             [any(_texts(each.reference)) - any(_texts(each.predicted)) for each in examples]
         )
         asked = np.array([questions_of(example.reference)[0] for example in examples], dtype=object)
         return {
-            question: CountErrors(shortfall, np.abs(shortfall), asked == question)
+            question: CountErrors(residual, np.abs(residual), asked == question)
             for question, times in Counter(asked).items()
             if times > 1
         }

@@ -38,6 +38,8 @@ class Spans(Task):
     baseline_words = "a list of the names in the training set"
     exports = ("labelstudio", "brat", "tei")
     has_rounds = True
+    annotations_word = "entities"
+    special_settings = ("rounds.names",)
 
     matching: str = "exact"
     spans_key: str = SPANS_KEY
@@ -86,6 +88,13 @@ class Spans(Task):
             )
             for span in self.spans(doc)
         ]
+
+    def is_answered(self, annotations: Sequence[Annotation], *, was_asked: bool) -> bool:
+        return True
+
+    def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
+        keys = ("start", "end", "label", "score")
+        return {"spans": [{key: getattr(each, key) for key in keys} for each in annotations]}
 
     def names(self, docs: Sequence[Doc]) -> set[str]:
         return {span.text for doc in docs for span in self.spans(doc)}

@@ -44,6 +44,13 @@ class Tags(Task):
     def is_annotated(self, doc: Doc) -> bool:
         return doc.has_annotation("TAG")
 
+    def tokens_of(self, annotations: Sequence[Annotation]) -> list[tuple[int, int]]:
+        return [(word.start, word.end) for word in annotations]
+
+    def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
+        words = [text[each.start : each.end] for each in annotations]
+        return {"tokens": words, "tags": [each.label for each in annotations]}
+
     def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
         tally = empty_tally(len(examples), CELLS)
         confusion: Counter[tuple[str, str]] = Counter()

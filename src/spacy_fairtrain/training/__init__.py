@@ -1,1 +1,1 @@
-"""Training a model, and the experiments that train several."""
+"""Training a model."""

@@ -11,9 +11,10 @@ _TEXTS_PER_BATCH = 16
 
 def plan_training(config: dict[str, Any], recipe: Recipe, words: int, texts: int) -> None:
     """Replace [budget] by the steps, batches, schedule and monitor that it stands for."""
-    budget, on_whole_texts = config.pop("budget"), recipe.corpus.task_kind.level == "text"
-    if on_whole_texts:
+    budget, least = config.pop("budget"), 2000
+    if recipe.text_reading:
         batch = min(_TEXTS_PER_BATCH * words // texts, 4 * budget["batch_words"])
+        least = max(least, 25 * words // texts)
     else:
         batch = min(budget["batch_words"], max(50, words // 20))
     steps_per_epoch = min(texts, words / batch)
@@ -42,7 +43,6 @@ def plan_training(config: dict[str, Any], recipe: Recipe, words: int, texts: int
     # A forward pass costs a third to a half of a training pass, so this adds under a tenth.
     # A small corpus pays more, since the loss of a handful of texts would mislead.
     sample = round(0.08 * frequency * batch)
-    least = max(2000, 25 * words // texts) if on_whole_texts else 2000
     config["components"]["monitor"] = {
         "factory": FACTORY,
         "train_words": max(sample, least),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ from confection import ConfigValidationError
 from spacy.util import load_config, load_model_from_config
 from thinc.api import Config
 
-from ..components.long_texts import TextReading
 from ..components.passages import DIVIDER, JOINER, divider_config
 from ..errors import InputError, unknown
 from ..text.books import MOST_PASSAGES
@@ -73,7 +73,7 @@ def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
     if settings.mask_names:
         for corpus in ("train", "dev"):
             config["corpora"][corpus]["mask_names"] = True
-    if recipe.corpus.task_kind.level == "text":
+    if recipe.text_reading:
         is_weighted = recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind)
         config["corpora"]["train"]["even_books"] = not is_weighted or settings.learner == "mlp"
     if recipe.corpus.tokens == "fine":
@@ -116,23 +116,15 @@ def _set_up_learner(config: Config, head: dict[str, Any], recipe: Recipe) -> Non
 def _add_divider(config: Config, recipe: Recipe, book_passages: int | None) -> None:
     """Make the pipeline itself read a long text as `annotate` does."""
     corpus, components = recipe.corpus, config.setdefault("components", {})
-    task = corpus.task_kind
-    if task.level == "question" or DIVIDER in str(components):
-        return
-    if recipe.settings.config and not book_passages:
+    if DIVIDER in str(components) or (recipe.settings.config and not book_passages):
         return
     settings: dict[str, Any]
-    if task.level == "text":
+    if reading := recipe.text_reading:
         reader = config.get("corpora", {}).get("train", {}).get("@readers")
-        reading = TextReading(
-            task=corpus.task,
-            most_passages=book_passages or MOST_PASSAGES,
-            mask_names=recipe.settings.mask_names,
-            pairs=task.pairs,
-            paratext=corpus.paratext,
-            pool=reader == "fairtrain.Corpus.v1",
-        )
-        settings = divider_config(reading)
+        most, pool = book_passages or MOST_PASSAGES, reader == "fairtrain.Corpus.v1"
+        settings = divider_config(replace(reading, most_passages=most, pool=pool))
+    elif corpus.task_kind.keeps_texts_whole:  # a QA model has its own windows
+        return
     elif any(
         "fairtrain" in str(part) for part in components.values() if part["factory"] != FACTORY
     ):

@@ -95,11 +95,8 @@ def repeats(docs: Sequence[Doc], task: Task, oversample: Sequence[str], seed: in
         if name == LABELS:
             held = [task.labels(doc) for doc in docs]
         else:
-            field = require_name(
-                "metadata field to oversample",
-                name,
-                {key: 0 for doc in docs for key in meta_of(doc)},
-            )
+            fields = {key: 0 for doc in docs for key in meta_of(doc)}
+            field = require_name("metadata field to oversample", name, fields)
             held = [[meta_of(doc).get(field, "")] for doc in docs]
         counts = Counter(value for values in held for value in values)
         target = counts.total() / max(1, len(counts)) if name == LABELS else max(counts.values())

@@ -73,36 +73,22 @@ def diagnose(log: Sequence[Mapping[str, Any]]) -> Diagnosis:
     negligible = dev[-1] < 0.01 * dev[0] and last["score"] > 0.98
     ends_best = last["score"] > max(row["score"] for row in log[:-1])
     if not negligible and dev[-1] > 1.1 * dev[lowest] and train[-1] < 0.9 * train[lowest]:
+        risen = f"dev loss has risen since step {steps[lowest]}"
         if ends_best:
-            return Diagnosis(
-                "converged",
-                steps[-1],
-                (
-                    "the dev score was best at the last step. The dev loss has risen since step "
-                    f"{steps[lowest]}, so the model may be too sure of itself; {ending}."
-                ),
+            evidence = (
+                f"the dev score was best at the last step. The {risen}, so the model may be too "
+                f"sure of itself; {ending}."
             )
-        return Diagnosis(
-            "overfitting",
-            steps[lowest],
-            (
-                f"the dev loss has risen since step {steps[lowest]} while the training loss fell; "
-                f"{ending}."
-            ),
-        )
+            return Diagnosis("converged", steps[-1], evidence)
+        evidence = f"the {risen} while the training loss fell; {ending}."
+        return Diagnosis("overfitting", steps[lowest], evidence)
     dev_falling = dev[-1] < 0.9 * dev[earlier]
     # A wide gap between the two does no harm while the dev set still gains.
     still_gaining = dev[-1] < 0.98 * min(dev[:-1]) or ends_best
     if not negligible and not still_gaining and train[-1] < min(dev[-1] / 3, 0.2 * train[0]):
         since = next(step for step, a, b in zip(steps, train, dev, strict=True) if a < b / 3)
-        return Diagnosis(
-            "overfitting",
-            since,
-            (
-                f"since step {since} the model has fitted its training set far better than the "
-                f"dev set; {ending}."
-            ),
-        )
+        evidence = "the model has fitted its training set far better than the dev set"
+        return Diagnosis("overfitting", since, f"since step {since} {evidence}; {ending}.")
     if not negligible and falling and (dev_falling or dev[-1] < 1.5 * train[-1]):
         return Diagnosis(
             "underfitting", steps[-1], f"the training loss is still falling; {ending}."

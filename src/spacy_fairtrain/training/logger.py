@@ -17,15 +17,13 @@ from ..storage.files import check_version, remove, strict, write_text
 from .diagnosis import diagnose
 from .monitor import without_monitor
 
+_Hooks = tuple[Callable[..., None], Callable[[], None]]
 
-def logger(
-    score: str | None = None,
-) -> Callable[..., tuple[Callable[..., None], Callable[[], None]]]:
+
+def logger(score: str | None = None) -> Callable[..., _Hooks]:
     """Make the logger. `score` names the score to show, if not the one that picks model-best."""
 
-    def setup(
-        nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr
-    ) -> tuple[Callable[..., None], Callable[[], None]]:
+    def setup(nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr) -> _Hooks:
         log = _Log(nlp, score, stdout, stderr)
         return log.step, log.finish
 

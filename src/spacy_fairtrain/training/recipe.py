@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..components.long_texts import TextReading
 from ..config.corpus_file import CorpusFile, Training
 from ..config.fingerprint import fingerprint
 from ..errors import InputError, unknown
@@ -35,6 +36,15 @@ class Recipe:
     def encoder(self) -> str:
         default = self.kind.default_encoder(self.corpus.task_kind, self.corpus.lang)
         return self.settings.encoder or default
+
+    @property
+    def text_reading(self) -> TextReading | None:
+        """How a model that judges whole texts reads a long one. None for any other model."""
+        task = self.corpus.task_kind
+        if task.level != "text":
+            return None
+        masks, paratext = self.settings.mask_names, self.corpus.paratext
+        return TextReading(task=task.name, mask_names=masks, pairs=task.pairs, paratext=paratext)
 
     @property
     def group_scoring(self) -> dict[str, Any]:
@@ -134,7 +144,7 @@ def _check(settings: Training, corpus: CorpusFile) -> None:
         if getattr(settings, key) != getattr(Training(), key):
             problem = f"`{key}` has no effect on the model `{settings.model}`."
             raise InputError(problem, "Leave it out, or give it to one model under `models`.")
-    if settings.mask_names and (corpus.task_kind.level != "text" or settings.config):
+    if settings.mask_names and (not corpus.task_kind.takes("mask_names") or settings.config):
         raise InputError("`mask_names` is for whole texts, and for the built-in models.")
     sets_most_frequent = settings.most_frequent != Training().most_frequent
     if sets_most_frequent and settings.representation != "frequent_words":

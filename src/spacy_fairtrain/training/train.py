@@ -70,7 +70,7 @@ def train_model(
     started, cpu_started = time.monotonic(), time.process_time()
     check_training_set(recipe, data)
     words, texts = _measure(recipe, data)
-    book_passages = _book_passages(data) if recipe.corpus.task_kind.level == "text" else None
+    book_passages = _book_passages(data) if recipe.text_reading else None
     config = assemble_config(recipe, data, words=words, texts=texts, book_passages=book_passages)
     select_device(recipe.gpu_id)
     with staged(output, "training") as scratch:
@@ -155,7 +155,7 @@ def _measure(recipe: Recipe, data: Path) -> tuple[int, int]:
     """Return the training set's words and passages."""
     docbin = DocBin(store_user_data=True).from_disk(data / "train.spacy")
     words = sum(map(len, docbin.tokens))
-    if recipe.corpus.task_kind.level != "text" or recipe.settings.config:
+    if not recipe.text_reading or recipe.settings.config:
         return words, len(docbin)
     user_data = docbin_user_data(docbin)
     books = [each["book"] for each in user_data if "book" in each]

@@ -102,7 +102,7 @@ class Pool:
     def __init__(self, corpus: CorpusFile, run_characters: int | None = None) -> None:
         """Open the pool. `run_characters` is that of the earlier rounds, if there are any."""
         self.corpus = corpus
-        self.is_for_classes = corpus.task_kind.level == "text"
+        self.is_for_classes = corpus.task_kind.keeps_texts_whole
         self.texts = Texts(corpus.pool, corpus, {}, is_pool=True)
         self._candidates = cache(lambda fields: candidate_fields(fields, corpus))
         self.run_characters = self._run_length() if run_characters is None else run_characters

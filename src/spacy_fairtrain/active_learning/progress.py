@@ -84,7 +84,7 @@ def _round_of(doc: Doc) -> int:
 def _can_train(parts: Parts, recipe: Recipe) -> bool:
     task = recipe.corpus.task_kind
     labels = {name: {x for doc in docs for x in task.labels(doc)} for name, docs in parts.items()}
-    return bool(labels["dev"]) and len(labels["train"]) >= (2 if task.level == "text" else 1)
+    return bool(labels["dev"]) and len(labels["train"]) >= (2 if task.has_classes else 1)
 
 
 def _content(parts: Parts, recipe: Recipe) -> list[object]:

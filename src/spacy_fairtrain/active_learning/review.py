@@ -80,14 +80,14 @@ def find_suspects(
         for fold, trial in enumerate(trials)
         for finding in _findings(trial, checked[fold::folds], task)
     ]
-    if task.level == "span":
+    if not task.has_classes:
         usage = Usage(checked, task)
         findings = [Finding(f.doc, usage.judged(f.suspect, f.doc.text)) for f in findings]
     return sorted(findings, key=lambda finding: -finding.suspect.suspicion)
 
 
 def _findings(trial: Trial, gold: Sequence[Doc], task: Task) -> Iterator[Finding]:
-    if task.level == "text":
+    if task.has_classes:
         for doc, example in zip(gold, trial.held_out().examples, strict=True):
             yield from (Finding(doc, s) for s in suspect_classes(doc, example.predicted, task))
         return
@@ -130,7 +130,7 @@ def _item(doc: Doc, findings: Sequence[Finding], task: Task, folder: Path) -> It
     start = doc.user_data["offset"] + indent
     name = passage_id(folder, document, start, text)
     present = task.annotations(doc)
-    if task.level == "span":
+    if not task.has_classes:
         present = [replace(a, start=a.start - indent, end=a.end - indent) for a in present]
     notes = []
     for finding in findings[:3]:

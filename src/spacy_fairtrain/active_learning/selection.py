@@ -29,7 +29,7 @@ class _Batch:
         task: Task,
         words: int,
     ) -> None:
-        self.is_for_classes = task.level == "text"
+        self.is_for_classes = task.has_classes
         self.label_counts = label_counts
         self.mean_count = sum(label_counts.values()) / max(1, len(label_counts))
         groups = {group for candidate in candidates for group in candidate.groups.items()}

@@ -34,7 +34,7 @@ class Doubt(NamedTuple):
 
 def gives_probabilities(model: Pipeline) -> bool:
     nlp = model.nlp
-    return model.task.level == "text" or is_plain_recogniser(nlp) or bool(_span_scorer(nlp))
+    return model.task.has_classes or is_plain_recogniser(nlp) or bool(_span_scorer(nlp))
 
 
 def doubts(predictor: Predictor, texts: Sequence[str]) -> list[list[Doubt]]:
@@ -43,7 +43,7 @@ def doubts(predictor: Predictor, texts: Sequence[str]) -> list[list[Doubt]]:
     found: list[list[Doubt]] = []
     task = predictor.task
     for batch in minibatch(progress, _READ_TOGETHER):
-        if task.level == "text" or not isinstance(predictor, Pipeline):
+        if task.has_classes or not isinstance(predictor, Pipeline):
             predictions = predictor.predict([Record("", text, "") for text in batch])
             found += map(_on_prediction, batch, predictions, repeat(task))
             continue
@@ -102,7 +102,7 @@ def _on_tokens(doc: Doc, tokens: Sequence[tuple[str, float]]) -> list[Doubt]:
 
 def _on_prediction(text: str, prediction: Prediction, task: Task) -> list[Doubt]:
     cats = prediction.cats
-    if task.level != "text":
+    if not task.has_classes:
         return [Doubt(text[x.start : x.end], x.label, _OF_A_NAME) for x in prediction.annotations]
     if not task.exclusive:
         return [Doubt(label, label, min(score, 1 - score)) for label, score in cats.items()]

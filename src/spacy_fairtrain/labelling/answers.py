@@ -90,7 +90,7 @@ def _read_sheet(
     file: SourceFile, offers: Mapping[str, Offer], corpus: CorpusFile
 ) -> Iterator[Record]:
     task = corpus.task_kind
-    if task.level != "text":
+    if not task.has_classes:
         raise file.error("A table cannot hold spans.", "Export from Label Studio as JSON.")
     table = read_table(file, ("passage", "label"))
     passage_column, label_column = table.column("passage"), table.column("label")

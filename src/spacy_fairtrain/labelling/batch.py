@@ -49,7 +49,7 @@ def next_folder(corpus: CorpusFile, rounds: Sequence[Round]) -> Path:
 
 
 def require_enough_labels(labels: Sequence[str], task: Task) -> None:
-    fewest = 2 if task.level == "text" and task.exclusive else 1
+    fewest = 2 if task.has_classes and task.exclusive else 1
     if len(labels) < fewest:
         raise InputError(
             f"The task {task.name} needs {fewest} label(s) or more to annotate with.",
@@ -92,7 +92,7 @@ def write_batch(
         write_text(scratch / TASKS, json.dumps(tasks, ensure_ascii=False, indent=1) + "\n")
         write_bytes(scratch / "labeling.xml", _interface(task, labels))
         write_text(scratch / "README.txt", numbered(steps) + "\n")
-        if task.level == "text":
+        if task.has_classes:
             _write_sheet(scratch / SHEET, items)
         manifest = Manifest(
             task=task.name,
@@ -130,7 +130,7 @@ def _label_studio_task(item: Item, task: Task) -> dict[str, object]:
 def _interface(task: Task, labels: Sequence[str]) -> bytes:
     view = etree.Element("View")
     etree.SubElement(view, "Header", value="$note", size="5")
-    if task.level == "text":
+    if task.has_classes:
         choice = "single-radio" if task.exclusive else "multiple"
         control = etree.SubElement(view, "Choices", choice=choice, showInline="true")
         control.set("required", str(task.exclusive).lower())
@@ -141,7 +141,7 @@ def _interface(task: Task, labels: Sequence[str]) -> bytes:
         if "$" in label:
             problem = f"Label Studio would take the label {label!r} for a variable."
             raise InputError(problem, "Rename it, with `labels` in the corpus file.")
-        if task.level == "text":
+        if task.has_classes:
             etree.SubElement(control, "Choice", value=label)
         else:
             colour = _COLOURS[number % len(_COLOURS)]
@@ -169,7 +169,7 @@ def _instructions(
     work = (
         "Mark every span, correct the suggestions, and submit each passage, even one with no span."
     )
-    if task.level == "text":
+    if task.has_classes:
         work = "Choose each text's labels, and submit it."
     if is_review:
         work = (
@@ -184,7 +184,7 @@ def _instructions(
         "any point.",
         f"Export as JSON, and save the file as {place}/corrected.json.",
     ]
-    if task.level == "text":
+    if task.has_classes:
         several = "" if task.exclusive else f' Separate several by ";", or type "{NO_LABEL}".'
         steps.append(
             f"Or, in place of all that, open {place}/{SHEET}, fill in the column `label` from the "

@@ -33,7 +33,7 @@ def _find(passage: Passage, records: Sequence[Record], task: Task) -> tuple[Reco
     """Find a passage where it was or else, if the text has shifted, where it alone stands."""
     own = [record for record in records if record.id == passage.document]
     for record in own:
-        if task.level == "text" and is_book(record.text):  # the review showed only a sample
+        if task.has_classes and is_book(record.text):  # the review showed only a sample
             return record, 0
         start = passage.start - record.offset
         if start >= 0 and record.text.startswith(passage.text, start):
@@ -48,7 +48,7 @@ def _find(passage: Passage, records: Sequence[Record], task: Task) -> tuple[Reco
 def _correct(record: Record, start: int, correction: Record, task: Task, ledger: Ledger) -> None:
     ledger.is_reviewed = True
     reviewed = record.annotations
-    if task.level != "text":
+    if not task.has_classes:
         end = start + len(correction.text)
         reviewed = [span for span in reviewed if span.start < end and span.end > start]
         for span in correction.annotations:
@@ -66,7 +66,7 @@ def _correct(record: Record, start: int, correction: Record, task: Task, ledger:
             annotation.repairs.append("a review added it")
             record.annotations.append(annotation)
     record.annotations.sort(key=lambda span: (span.start, -span.end))
-    if task.level == "text":
+    if task.has_classes:
         record.rejected_labels = None  # the reviewer saw every label
     if before != after:
         record.user_data["reviewed"] = True

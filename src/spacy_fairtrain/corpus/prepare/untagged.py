@@ -135,9 +135,11 @@ class Tagging:
             # A text with few names where it is tagged is expected to have few in the rest.
             rate = min(rate, own / max(len(text) - stretch.length, 1))
             text = text[stretch.start : stretch.end]
-        by_knownness = groupby(_WORD.findall(text), self.words.__contains__)
-        known = [" ".join(words) for is_known, words in by_knownness if is_known]
-        return Evidence(stretch, known, self.known_rate * stretch.length, rate * stretch.length)
+        words = _WORD.findall(text)
+        by_knownness = groupby(words, self.words.__contains__)
+        known = [" ".join(run) for is_known, run in by_knownness if is_known]
+        expected = min(rate * stretch.length, len(words))  # a tiny text gives any rate
+        return Evidence(stretch, known, self.known_rate * stretch.length, expected)
 
 
 def _is_long(evidence: Evidence) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from harness import public_corpus, row
 from sklearn.model_selection import StratifiedGroupKFold
 
-from spacy_fairtrain.splitting.assignment import SIZE, deal, strata_of
+from spacy_fairtrain.splitting.assignment import SIZE, assign, strata_of
 from spacy_fairtrain.splitting.blocks import find_blocks
 from spacy_fairtrain.splitting.units import assign_units
 
@@ -50,7 +50,7 @@ def main():
         amounts = amounts.loc[:, (amounts.groupby(units).sum() > 0).sum() >= 3]
         blocks = find_blocks(docs, corpus).numbers
         splits = [
-            [deal(blocks, strata, SHARES, seed), at_random(units, seed)]
+            [assign(blocks, strata, SHARES, seed), at_random(units, seed)]
             + ([scikit_learn(amounts, units, seed)] if corpus.task == "textcat" else [])
             for seed in range(20)
         ]

@@ -12,7 +12,6 @@ from spacy_fairtrain.report.advice import with_commands
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
 from spacy_fairtrain.report.statement import statement
-from spacy_fairtrain.splitting import messages as split
 from spacy_fairtrain.storage.files import read_json, write_json
 from spacy_fairtrain.storage.upgrade import read_conversion, read_metrics, read_split
 
@@ -53,7 +52,7 @@ def test_the_warnings_come_from_every_stage(audit):
     change = {"count": 1, "kind": "setting", "action": "noted", "reason": "it is idle"}
     facts = facts_with(
         replace(audit, messages=[*audit.messages, Message("of_audit", "", "warning")]),
-        [split.too_rare("test", ["a"]), split.set_of_one_class("test")],
+        [Message("too_rare", ""), Message("set_of_one_class", "", "warning")],
         conversion={"changes": [change | {"caution": True}, change]},
         training={"diagnosis": {"state": "not_learning", "text": ""}},
     )

@@ -4,7 +4,7 @@ from ..config.corpus_file import CorpusFile
 from ..corpus.convert import FromPool, gold_records
 from ..corpus.ledger import Ledger
 from ..corpus.prepare.labels import rename_answers
-from ..corpus.prepare.silver_labels import settle_unchecked
+from ..corpus.prepare.silver_labels import settle_silver_labels
 from ..corpus.prepare.unfinished import finished_work
 from ..corpus.records import Record
 from ..errors import InputError
@@ -22,7 +22,7 @@ def add_rounds(corpus: CorpusFile, records: list[Record], ledger: Ledger) -> Fro
     answers = read_answers(all_rounds, corpus, ledger)
     last = max((offers[record.id].round.number for record in answers), default=0)
     rounds = [each for each in all_rounds if each.number <= last]
-    answers = settle_unchecked(finished_work(answers, corpus, ledger), ledger)
+    answers = settle_silver_labels(finished_work(answers, corpus, ledger), ledger)
     rename_answers(answers, records, corpus, ledger)
     reviewed = [record for record in answers if offers[record.id].passage.role == "review"]
     from_pool = [record for record in answers if offers[record.id].passage.role != "review"]

@@ -11,8 +11,8 @@ from spacy.training import Example
 
 from ..audit.contrast import Scores
 from ..corpus.shared_texts import text_key
+from ..display.formatting import with_interval
 from ..errors import InputError, listing
-from ..estimation import messages as sentences
 from ..estimation.counts import Counting
 from ..fields.values import spelling_key, tidy
 from ..messages import Message
@@ -100,7 +100,9 @@ class AnswerCounting(Counting):
         """Give each question's own held-out scores, and say what those cannot show."""
         for question in filter(self.errors.__contains__, self.questions):
             own = [self.examples[n] for n in np.flatnonzero(self.errors[question].known)]
-            yield sentences.question_scored(question, len(own), Scores.of(own, self.task).score())
+            score = with_interval(*Scores.of(own, self.task).score())
+            fact = f"{question!r} was annotated in {len(own):,} held-out texts"
+            yield Message("question_scored", f"{fact}, and its F-score there is {score}.")
         if untested := [question for question in self.questions if question not in self.errors]:
             sentence = (
                 f"The held-out texts were not asked {listing(untested, 5)}, so the scores do not "
@@ -122,4 +124,4 @@ def _has_answer(doc: Doc) -> bool:
 
 
 def counting_for_task(task: Task) -> type[Counting]:
-    return AnswerCounting if task.level == "question" else Counting
+    return AnswerCounting if task.takes("question") else Counting

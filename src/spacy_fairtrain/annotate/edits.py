@@ -13,9 +13,8 @@ def remember_as_written(export: Path) -> None:
 
 def require_unedited(annotations: Path) -> None:
     renamed = {record.parent for record in annotations.glob(f"[!.]*/{AS_WRITTEN}")}
-    for export in filter(
-        Path.is_dir, sorted({annotations / "brat", annotations / "tei", *renamed})
-    ):
+    exports = sorted({annotations / "brat", annotations / "tei", *renamed})
+    for export in filter(Path.is_dir, exports):
         record, present = export / AS_WRITTEN, _digests(export)
         written = read_json(record) if record.is_file() else {}
         if edited := [name for name in present if present[name] != written.get(name)]:

@@ -23,7 +23,7 @@ from ..text.pairs import split_pair
 from .edits import remember_as_written, require_unedited
 from .run import Annotated
 from .shards import annotations_in
-from .tei import tei_with_names
+from .tei import Remarks, tei_with_names
 
 FORMATS = ("labelstudio", "brat", "tei")
 # A span in an .ann file cannot hold a tab, or anything at which Python ends a line.
@@ -32,7 +32,6 @@ _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*#%\x00-\x1f\ud800-\udfff]')
 _LONGEST_NAME = 150
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 Document = tuple[SourceFile, Record, list[Annotation]]
-Remarks = list[tuple[str, str, str]]
 
 
 def check_export(format: str, task: str) -> None:

@@ -23,16 +23,11 @@ _COLUMNS = ("label", "start", "end", "text", "context", "score")
 _RESULTS = (
     "annotations.csv",
     "answers.csv",
-    "counts.csv",
-    "counts.svg",
-    "counts.pdf",
-    "counts.txt",
+    *(f"counts.{suffix}" for suffix in ("csv", "svg", "pdf", "txt")),
     "labelstudio.json",
     "brat",
     "tei",
-    "export-labelstudio.csv",
-    "export-brat.csv",
-    "export-tei.csv",
+    *(f"export-{format}.csv" for format in ("labelstudio", "brat", "tei")),
 )
 
 

@@ -1,5 +1,6 @@
 """Annotating one shard. A shard's two files depend on its texts and the model alone."""
 
+import gc
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -87,23 +88,14 @@ class Shard:
                     yield doc
 
         write_docs(job.docbin(self.number), annotated())
-        write_json(
-            job.part(self.number),
-            {
-                "key": self.key,
-                "docbin": digest_path(job.docbin(self.number)),
-                "documents": documents,
-            },
-            plain=True,
-        )
+        part = {"key": self.key, "docbin": digest_path(job.docbin(self.number))}
+        write_json(job.part(self.number), part | {"documents": documents}, plain=True)
         return self.characters, time.monotonic() - started
 
 
 def _model(job: Job) -> Language:
     """Return this process's copy of the model, loading it anew once its vocabulary has swollen."""
     if job.key not in _loaded or len(_loaded[job.key][0].vocab.strings) > _loaded[job.key][1]:
-        import gc
-
         _loaded.clear()
         gc.collect()
         nlp = remember_more_words(load_model(job.model, gpu_id=job.gpu_id))
@@ -115,13 +107,9 @@ def _model(job: Job) -> Language:
 
 def _describe(record: Record) -> dict[str, Any]:
     middle = max(0, len(record.text) // 2 - 500)
-    facts = {
-        "id": record.id,
-        "file": record.file,
-        "meta": record.meta,
-        "key": text_key([record.text]),
-    }
-    return facts | {"sample": record.text[middle : middle + 1000], "words": 0, "found": []}
+    facts = {"id": record.id, "file": record.file, "meta": record.meta}
+    facts |= {"key": text_key([record.text]), "sample": record.text[middle : middle + 1000]}
+    return facts | {"words": 0, "found": []}
 
 
 def _annotation_rows(annotations: list[Annotation], task: Task, text: str) -> list[list[Any]]:
@@ -131,18 +119,13 @@ def _annotation_rows(annotations: list[Annotation], task: Task, text: str) -> li
         opening = text[: 4 * CONTEXT]
         return [[each.label, None, None, "", opening, _rounded(each.score)] for each in annotations]
     rows = []
-    for annotation in annotations:
-        if annotation.start < 0:  # a question with no answer
-            rows.append([annotation.label, None, None, "", "", _rounded(annotation.score)])
-            continue
-        words = text[annotation.start : annotation.end]
-        if trimmed := words.strip():
-            start = annotation.start + len(words) - len(words.lstrip())
-            end = start + len(trimmed)
+    for each in annotations:
+        if each.start < 0:  # a question with no answer
+            rows.append([each.label, None, None, "", "", _rounded(each.score)])
+        elif task.trim(each, text):
+            start, end = each.start, each.end
             context = text[max(0, start - CONTEXT) : end + CONTEXT]
-            rows.append(
-                [annotation.label, start, end, trimmed, context, _rounded(annotation.score)]
-            )
+            rows.append([each.label, start, end, text[start:end], context, _rounded(each.score)])
     return rows
 
 

@@ -74,17 +74,11 @@ def tei_with_names(
             key=lambda span: (span[2] - span[1], span[1], span[0]),
         )
         for label, start, end in _wrap_all(text, spans, model):
-            remarks.append(
-                (
-                    record.id,
-                    f"{label} {start}-{end} {text.record.text[start:end][:80]!r}",
-                    "not written: it would cross other markup",
-                )
-            )
+            item = text.record.describe(Annotation(label, start, end))
+            remarks.append((record.id, item, "not written: it would cross other markup"))
         for label in sorted({label for label, _, _ in spans if label != _as_type(label)}):
-            remarks.append(
-                (record.id, label, f"TEI's `type` is one word, so it is {_as_type(label)}")
-            )
+            remark = f"TEI's `type` is one word, so it is {_as_type(label)}"
+            remarks.append((record.id, label, remark))
     etree.strip_tags(root, _EDGE)
     _declare_model(root, model)
     return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True))
@@ -101,13 +95,8 @@ def _new_document(record: Record, remarks: Remarks) -> Any:
     block.text, replaced = _NOT_XML.subn(" ", record.text)
     root.find(".//{*}title").text = _NOT_XML.sub(" ", record.id)
     if replaced:
-        remarks.append(
-            (
-                record.id,
-                "",
-                f"{replaced} control character(s), which XML cannot hold, became spaces",
-            )
-        )
+        remark = f"{replaced} control character(s), which XML cannot hold, became spaces"
+        remarks.append((record.id, "", remark))
     return root
 
 

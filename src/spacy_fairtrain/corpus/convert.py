@@ -39,7 +39,7 @@ from .prepare.metadata import (
     suggest_groups,
     values_of,
 )
-from .prepare.silver_labels import settle_unchecked
+from .prepare.silver_labels import settle_silver_labels
 from .prepare.unfinished import finished_work, latest_revisions
 from .reading import Source
 from .records import Record
@@ -163,9 +163,9 @@ def convert(
     if origin:
         source.refuse_idle_settings(origin)
     # A model that brings its own tokenizer also has its own way of reading a book.
-    samples_books = cut and task.level == "text" and not task.pairs and nlp is None
+    samples_books = cut and task.samples_books and nlp is None
     nlp = nlp or blank_language(settings.lang, settings.tokens)
-    records = _read_sources(source, annotated, origin, samples_books) if settings.sources() else []
+    records = _read_sources(source, origin, samples_books) if settings.sources() else []
     name = ", ".join([*(path for path, _ in settings.sources()), *settings.pool])
     _distinguish_ids(records, ledger)
     from_pool = add_answers(records, ledger) if add_answers else None
@@ -205,8 +205,8 @@ def convert(
         "token_advice": token_advice(ledger, nlp, settings.tokens),
         "suggested_groups": [] if settings.groups else suggest_groups(records, [settings.unit]),
     }
-    if settings.task_kind.item != "document":
-        summary["item"] = settings.task_kind.item
+    if task.item != "document":
+        summary["item"] = task.item
     if books:
         summary["books"] = books
     if from_pool:
@@ -216,10 +216,9 @@ def convert(
     return Conversion(docs, ledger, summary)
 
 
-def _read_sources(
-    source: Source, annotated: bool, origin: object, samples_books: bool
-) -> list[Record]:
+def _read_sources(source: Source, origin: object, samples_books: bool) -> list[Record]:
     settings, ledger = source.settings, source.ledger
+    annotated = source.options.annotated
     records = []
     with CopyFinder() as finder:
         sampler = BookSampler(finder)
@@ -238,13 +237,13 @@ def _read_sources(
             "", "setting", name, f"the header path for {name!r} finds nothing in any file"
         )
     derive_attributes(records, settings, origin, ledger)
-    if annotated and settings.task_kind.level == "text":
+    if source.options.wants_classes:
         take_labels_from_metadata(records, settings)
     ledger.read += sum(len(record.annotations) for record in records)
     records = _usable(latest_revisions(records, ledger), settings, ledger, annotated, origin)
     if not annotated:
         return records
-    records = settle_unchecked(finished_work(records, settings, ledger), ledger)
+    records = settle_silver_labels(finished_work(records, settings, ledger), ledger)
     rename_labels(records, settings, ledger)
     return gold_records(records, settings, ledger)
 
@@ -280,19 +279,16 @@ def gold_records(records: list[Record], settings: Reading, ledger: Ledger) -> li
     labelled = []
     for record in records:
         tidy_annotations(record, task, ledger)
-        if task.level == "text" and task.exclusive and len(record.annotations) > 1:
+        if task.keeps_texts_whole and task.exclusive and len(record.annotations) > 1:
             labels = listing(annotation.label for annotation in record.annotations)
             problem = f"{record.id!r} has several labels: {labels}."
             raise record.error(problem, "Keep one, or choose the task textcat_multilabel.")
-        none_is_an_answer = task.level in ("span", "question") or (
-            record.labelled and not task.exclusive
-        )
-        if record.annotations or none_is_an_answer:
+        if task.is_answered(record.annotations, was_asked=record.labelled):
             labelled.append(record)
         else:
             ledger.leave_out_record(record, "it has no label")
     merged = merge_copies(labelled, task, ledger)
-    if task.exclusive and task.level != "text":
+    if task.exclusive and not task.keeps_texts_whole:
         for record in merged:
             flatten(record, ledger)
     return merged
@@ -308,6 +304,5 @@ def _distinguish_ids(records: list[Record], ledger: Ledger) -> None:
             while f"{name}#{taken[name]}" in given:
                 taken[name] += 1
             record.id = f"{name}#{taken[name]}"
-            ledger.note(
-                record, "id", REPAIRED, name, "another document has this id, so it was numbered"
-            )
+            reason = "another document has this id, so it was numbered"
+            ledger.note(record, "id", REPAIRED, name, reason)

@@ -15,6 +15,9 @@ from .readers.options import ReadOptions
 _TEXTS, _TABLE = "texts", "table"
 _PICTURES = {".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".jp2", ".heic"}
 
+Detected = list[tuple[SourceFile, str | None]]
+"""Each file with the name of its format, if it has one."""
+
 
 def detect_format(file: SourceFile) -> str | None:
     """Name a file's format, by its content or else its suffix."""
@@ -48,14 +51,11 @@ def assign_formats(
         elif name in wanted:
             pairs.append((file, formats[named or str(name)]))
         elif file.suffix in _PICTURES:
-            options.ledger.note_file(file.name, COMPANION, file.path.name, "it is a picture")
+            options.ledger.pass_over(file, "it is a picture", COMPANION)
         elif name is None:
-            options.ledger.note_file(
-                file.name, "file", file.path.name, "the file's format is unknown"
-            )
+            options.ledger.pass_over(file, "the file's format is unknown")
         elif not (name == _TEXTS and "linked" in by_use_of_texts):
-            reason = "the file is not in the corpus's format"
-            options.ledger.note_file(file.name, "file", file.path.name, reason)
+            options.ledger.pass_over(file, "the file is not in the corpus's format")
     if not pairs:
         sought = f"the format {named!r}" if named else "a format that can be read"
         remedy = f"Set `format` to one of: {', '.join(formats)}."
@@ -70,13 +70,11 @@ def _without_companions(
     reasons = find_companions(files, named) if len(files) > 1 else {}
     for file in files:
         if file.path in reasons:
-            options.ledger.note_file(file.name, COMPANION, file.path.name, reasons[file.path])
+            options.ledger.pass_over(file, reasons[file.path], COMPANION)
     return [file for file in files if file.path not in reasons]
 
 
-def _detect_all(
-    files: list[SourceFile], options: ReadOptions
-) -> list[tuple[SourceFile, str | None]]:
+def _detect_all(files: list[SourceFile], options: ReadOptions) -> Detected:
     detected = []
     for file in files:
         try:
@@ -84,13 +82,11 @@ def _detect_all(
         except InputError as error:
             if options.annotated:
                 raise
-            options.ledger.note_file(file.name, "file", file.path.name, str(error))
+            options.ledger.pass_over(file, str(error))
     return detected
 
 
-def _without_other_data(
-    detected: list[tuple[SourceFile, str | None]], options: ReadOptions
-) -> list[tuple[SourceFile, str | None]]:
+def _without_other_data(detected: Detected, options: ReadOptions) -> Detected:
     """Drop stray JSON and XML that holds no text, lest it be taken for the corpus."""
     formats = {file: all_formats()[name] for file, name in detected if name}
     data = [file for file, each in formats.items() if each.family == "json" or each.name == "tei"]
@@ -100,7 +96,7 @@ def _without_other_data(
         try:
             next(formats[file].read(file, quiet), None)
         except InputError as error:
-            options.ledger.note_file(file.name, "file", file.path.name, str(error))
+            options.ledger.pass_over(file, str(error))
             failed.add(file)
     return [(file, name) for file, name in detected if file not in failed]
 
@@ -113,9 +109,7 @@ def _mistakable_for(format: Format, present: set[str]) -> set[str | None]:
     return family if family & present else {format.name, _TEXTS, "csv", None}
 
 
-def _main_formats(
-    detected: list[tuple[SourceFile, str | None]], options: ReadOptions
-) -> set[str | None]:
+def _main_formats(detected: Detected, options: ReadOptions) -> set[str | None]:
     """Choose the formats of the corpus itself, and refuse a mixture that is unclear."""
     present = {name: file for file, name in reversed(detected) if name}
     formats = [all_formats()[name] for name in present]
@@ -124,8 +118,7 @@ def _main_formats(
         uses_of_texts.discard("linked")
     if uses_of_texts:
         formats = [format for format in formats if format.name != _TEXTS]
-    if options.annotated:
-        formats = [format for format in formats if options.task.level in format.levels] or formats
+    formats = [format for format in formats if options.wanted in format.levels] or formats
     families = {_family(format, options) for format in formats}
     # Texts to be annotated may come in any mixture, unless a table may be their metadata.
     if len(families) > 1 and (options.annotated or _TABLE in families):

@@ -125,22 +125,21 @@ def _absent_classes(record: Record, task: Task, labels: Sequence[str]) -> Sequen
 
 def _with_fitting_tokens(doc: Doc, annotations: Sequence[Annotation], task: Task) -> Doc:
     """Divide any token that an annotation ends in, and make each tagged word one token."""
-    needs_repair = False
+    words, needs_repair = task.tokens_of(annotations) or [], False
     for annotation in annotations:
         span = doc.char_span(annotation.start, annotation.end)
         if span is None:
             annotation.repairs.append(UNREACHABLE)
             needs_repair = True
-        elif task.level == "token" and len(span) > 1:
+        elif words and len(span) > 1:
             annotation.repairs.append("the model's tokenizer divides the word")
             needs_repair = True
     if not needs_repair:
         return doc
     edges = sorted(edge for token in doc for edge in (token.idx, token.idx + len(token)))
     cuts = set(edges)
-    if task.level == "token":
-        for word in annotations:
-            cuts -= set(edges[bisect_right(edges, word.start) : bisect_left(edges, word.end)])
+    for start, end in words:
+        cuts -= set(edges[bisect_right(edges, start) : bisect_left(edges, end)])
     cuts.update(edge for annotation in annotations for edge in (annotation.start, annotation.end))
     return _from_cuts(doc.vocab, doc.text, cuts)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..storage.sources import SourceFile
 from .records import Annotation, Record
 
 REPAIRED, LEFT_OUT, NOTED = "repaired", "left out", "noted"
@@ -37,6 +38,9 @@ class Ledger:
         self, file: str, kind: str, item: str, reason: str, line: int | None = None
     ) -> None:
         self.entries.append(Entry(file, line, "", kind, LEFT_OUT, item, reason))
+
+    def pass_over(self, file: SourceFile, reason: str, kind: str = "file") -> None:
+        self.note_file(file.name, kind, file.path.name, reason)
 
     def caution(self, file: str, kind: str, item: str, reason: str) -> None:
         """Note something about a file or a setting that the user must not overlook."""

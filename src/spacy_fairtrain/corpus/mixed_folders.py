@@ -56,11 +56,11 @@ def without_strays(
         raise old[0].error(problem, f"Please {_SAVE_AS[old[0].suffix]}")
     for file in old:
         reason = f"the format {file.suffix} is not read; {_SAVE_AS[file.suffix]}"
-        options.ledger.note_file(file.name, "file", file.path.name, reason)
+        options.ledger.pass_over(file, reason)
         del detected[file]
     for find in (_about_the_corpus, _beside_other_formats, _copies, _beside_texts):
         for file, kind, reason in list(find(detected, options)) if len(detected) > 1 else ():
-            options.ledger.note_file(file.name, kind, file.path.name, reason)
+            options.ledger.pass_over(file, reason, kind)
             del detected[file]
     return list(detected.items())
 

@@ -20,11 +20,6 @@ def text_key(pieces: Iterable[str]) -> str:
     ).hexdigest()[:24]
 
 
-def shares_texts(task: Task) -> bool:
-    """Tell whether it is usual for several Docs to have a text in common."""
-    return task.pairs or task.level == "question"
-
-
 def texts_in(doc: Doc, task: Task) -> Sequence[str]:
     return split_pair(doc.text) if task.pairs else [doc.text]
 

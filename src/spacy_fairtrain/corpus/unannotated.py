@@ -66,7 +66,7 @@ class Texts:
                     self._hand_on(on_remark)
             except InputError as error:
                 done = f" The {count} text(s) before this were read." if count else ""
-                self.ledger.note_file(file.name, "file", file.path.name, f"{error}{done}")
+                self.ledger.pass_over(file, f"{error}{done}")
         if self.is_pool and not self.corpus.sources():
             source.describer.report_unused()
         self._hand_on(on_remark)

@@ -70,9 +70,8 @@ def checked_column(
                     "Give the table as it was when the sample was drawn, and keep all of the "
                     "sample's columns."
                 )
-                faults.add(
-                    InputError(f"{key!r} is no row of the table.", remedy, file=file, line=line)
-                )
+                problem = f"{key!r} is no row of the table."
+                faults.add(InputError(problem, remedy, file=file, line=line))
             elif column[row] not in ("", answer):
                 problem = f"{key!r} is here twice, with different answers."
                 faults.add(InputError(problem, "Keep one.", file=file, line=line))

@@ -10,14 +10,13 @@ from ..audit.columns import is_blank, refuse_too_many
 from ..audit.groups import Coded
 from ..audit.labels import find_label
 from ..audit.reply_labels import fold_replies
-from ..errors import InputError, unknown
+from ..errors import InputError, listing, unknown
 from ..fields.values import common_spellings, spelling_key, split_labels
 from ..messages import Message
 from ..tasks import Task
 from ..tasks.counts import Array
 from ..text.label_spellings import NONE_OF_THEM, LabelFolder, labels_among
 from ..text.replies import NO_LABEL
-from . import messages as sentences
 
 _FEWEST_TO_REFUTE = 3
 
@@ -43,11 +42,21 @@ def label_amounts(
     folded = fold_replies(labels, predicted.counts(), task, notes)
     given = [folded[reply] for reply in predicted.names]
     if further:
-        notes.append(sentences.labels_never_checked(further))
+        sentence = (
+            f"No checked row has {listing(further)}, which the system predicts. If it is no label, "
+            "name those that are with --labels."
+        )
+        notes.append(Message("labels_never_checked", sentence))
     if new := sorted(set(checked).difference(*given)):
-        notes.append(sentences.labels_never_predicted(new))
+        sentence = (
+            f"WARNING: {listing(new)} is among the checked labels, and never predicted. A slip?"
+        )
+        notes.append(Message("labels_never_predicted", sentence, "warning"))
     if task.exclusive and (empty := int(is_blank(predicted).sum())):
-        notes.append(sentences.rows_without_prediction(empty))
+        sentence = (
+            f"{empty:,} row(s) have no predicted label. The correction allows for them as misses."
+        )
+        notes.append(Message("rows_without_prediction", sentence))
 
     def marks(label: str, cells: Sequence[Sequence[str]], column: Coded) -> Array:
         return np.asarray(np.array([label in cell for cell in cells])[column.codes])

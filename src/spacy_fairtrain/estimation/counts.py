@@ -1,7 +1,7 @@
 """Each label's frequency by group: as the model counts it, and corrected for the model's errors."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,6 @@ from ..schema import drawn, is_unchecked, meta_of, sampling_weight
 from ..splitting.units import document_key
 from ..tasks import Task
 from ..tasks.base import CountErrors
-from . import messages as sentences
 from .difference_estimator import Errors, between_models, corrected_count
 from .unseen_words import Vocabulary
 
@@ -93,7 +92,7 @@ class Counting:
         for doc in gold:
             if is_unchecked(doc):
                 continue
-            if drawn(doc) and task.level != "text":
+            if drawn(doc) and not task.keeps_texts_whole:
                 self.gold_passages.setdefault(drawn(doc)["document"], []).append(doc)
             else:
                 passages.setdefault(doc.user_data["id"], []).append(doc)
@@ -127,9 +126,9 @@ class Counting:
     def errors_of(self, label: str, chosen: Array) -> Errors:
         """Sum by unit the errors on one label, over the held-out Docs that `chosen` marks."""
         no_errors = CountErrors(self.sizes * 0, self.sizes * 0, known=self.errs_on_any_label)
-        shortfall, noise, known = self.errors.get(label, no_errors)
+        residual, noise, known = self.errors.get(label, no_errors)
         chosen = chosen & known & (self.sizes > 0)
-        columns = (self.units, self.weights, self.sizes, shortfall, noise)
+        columns = (self.units, self.weights, self.sizes, residual, noise)
         return Errors.by_unit(*(column[chosen] for column in columns))
 
     def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
@@ -147,7 +146,7 @@ class Counting:
             for label, variance in model_variances.items():
                 errors = self.errors_of(label, in_group)
                 rows.append((*key, label, *self._cells(tallies[key], label, errors, variance)))
-        warnings = self._unlike_in_groups(tallies) + self._unlike_in_words(tallies)
+        warnings = [*self._unlike_in_groups(tallies), *self._unlike_in_words(tallies)]
         return pd.DataFrame(rows, columns=COLUMNS), warnings
 
     def _labels(self, counted: set[str]) -> list[str]:
@@ -216,18 +215,17 @@ class Counting:
             if not any(0 <= start - offset < length for offset, length in places)
         ]
         gold = self._totals((label, None) for doc in docs for label in self.task.labels(doc))
-        size = 1 if self.task.level == "text" else document["words"] - sum(map(len, docs))
+        size = 1 if self.task.keeps_texts_whole else document["words"] - sum(map(len, docs))
         return gold, self._totals(annotations), max(0, size)
 
-    def _unlike_in_groups(self, tallies: dict[Key, _Tally]) -> list[Message]:
+    def _unlike_in_groups(self, tallies: dict[Key, _Tally]) -> Iterator[Message]:
         """Warn where the new texts divide into groups otherwise than the annotated ones."""
         new_size = tallies[ALL, ALL].new_size
         if not new_size:
-            return []
+            return
         annotated = Counter[Key]()
         for keys, size in zip(self.keys, (self.sizes * self.weights).tolist(), strict=True):
             annotated.update(dict.fromkeys(keys, size))
-        warnings: list[Message] = []
         for name in self.groups:
             shares = {
                 group: tally.new_size / new_size
@@ -243,22 +241,21 @@ class Counting:
                     f"The texts have no {name}. To count by it, give their metadata under "
                     "`annotate` in the corpus file."
                 )
-                warnings.append(Message("texts_lack_attribute", sentence))
+                yield Message("texts_lack_attribute", sentence)
             elif apart > _FAR_APART:
                 sentence = (
                     f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of it "
                     "would have to change group to match. Trust the groups' counts more than the "
                     "total."
                 )
-                warnings.append(Message("groups_far_apart", sentence))
+                yield Message("groups_far_apart", sentence)
             lacking = [group for group in shares if not annotated[name, group] and group != MISSING]
             if lacking:
                 sentence = (
                     f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no "
                     "corrected count for it."
                 )
-                warnings.append(Message("groups_not_annotated", sentence))
-        return warnings
+                yield Message("groups_not_annotated", sentence)
 
     def _unlike_in_words(self, tallies: dict[Key, _Tally]) -> list[Message]:
         """Warn where far more words are new than in one annotated text beside the others."""
@@ -271,5 +268,10 @@ class Counting:
         strange = {key: share for key, share in shares.items() if share > 1.5 * usual + 0.05}
         if not strange:
             return []
-        groups = [] if (ALL, ALL) in strange else list(strange)
-        return [sentences.vocabulary_far_apart(groups, max(strange.values()), usual)]
+        where = "the corpus" if (ALL, ALL) in strange else listing(map(" = ".join, strange), 5, str)
+        sentence = (
+            f"The vocabulary of {where} is far from the annotated sample's: up to "
+            f"{max(strange.values()):.0%} of its words are new, where {usual:.0%} is usual. The "
+            "model may err there in ways that were not measured."
+        )
+        return [Message("vocabulary_far_apart", sentence)]

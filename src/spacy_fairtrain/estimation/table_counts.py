@@ -13,14 +13,13 @@ from ..audit.columns import column_of, is_blank, numbers_of
 from ..audit.groups import CROSS, Coded, Options, as_names, coded, make_groups, unit_codes, whole
 from ..audit.reply_labels import predicted_numbers
 from ..audit.table import task_for_table
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..fields.bins import Bins
 from ..messages import Message, dump_messages, load_messages
 from ..metrics import ALL
 from ..schema import VALUE_KEY
 from ..tasks import Task
 from ..tasks.counts import Array
-from . import messages as sentences
 from .counted_labels import label_amounts
 from .difference_estimator import Errors, corrected_by_rows, corrected_count
 
@@ -116,7 +115,12 @@ def count_frame(
         for row in sample.rows(attribute, amounts, kind)
     ]
     counts = pd.DataFrame(rows, columns=COLUMNS)
-    counts.attrs |= dump_messages([*notes, sentences.random_rows_assumed(has_unit=bool(unit))])
+    sentence = (
+        "The corrected counts assume that the checked rows were drawn at random. If they were "
+        "picked for being legible, famous or doubtful, the correction can be wrong."
+    )
+    sentence += "" if unit else " If whole books or authors were drawn, name them as the unit."
+    counts.attrs |= dump_messages([*notes, Message("random_rows_assumed", sentence)])
     return counts
 
 
@@ -162,7 +166,11 @@ def _weights(
         uneven.append(name)
         strata = pd.factorize(strata * rows + tried.pop(name))[0]
     if uneven:
-        notes.append(sentences.sample_weighted(uneven))
+        sentence = (
+            f"The share of checked rows differs by {listing(uneven, quote=str)}, so they were "
+            "weighted to match the whole table."
+        )
+        notes.append(Message("sample_weighted", sentence))
     checked = np.bincount(strata, is_checked)
     weights = (np.bincount(strata) - checked) / np.maximum(checked, 1)
     return weights[strata[is_checked]], (checked == 0)[strata]
@@ -175,8 +183,8 @@ def _chance(codes: Array, strata: Array, is_checked: Array, clustering: float) -
     expected, variance = np.bincount(cells, share), np.bincount(cells, share * (1 - share))
     # With fewer than one expected, a single checked row would look like a design.
     squares = (np.bincount(cells, is_checked) - expected) ** 2 / np.maximum(variance, 1)
-    freedom = cells.max() - strata.max()
-    return float(chdtrc(freedom, squares.sum() / clustering)) if freedom else 1.0
+    dof = cells.max() - strata.max()
+    return float(chdtrc(dof, squares.sum() / clustering)) if dof else 1.0
 
 
 @dataclass(frozen=True)
@@ -216,13 +224,13 @@ class _Sample:
         own &= self.weights > 0
         if len(np.unique(self.units[own])) < 2:
             return [np.nan] * 3, "not corrected: fewer than two checked units"
-        shortfall = has[own].astype(float) - given[self.is_checked][own]
+        residual = has[own].astype(float) - given[self.is_checked][own]
         raw = known + float(given[unchecked].sum())
-        errors = Errors.by_unit(self.units[own], self.weights[own], 1, shortfall, shortfall**2)
+        errors = Errors.by_unit(self.units[own], self.weights[own], 1, residual, residual**2)
         if task.numeric:
             return corrected_count(raw, size, errors, skewed=False), ""
         if (errors.sizes == 1).all():
-            values = corrected_by_rows(raw, size, shortfall)
+            values = corrected_by_rows(raw, size, residual)
         else:
             values = corrected_count(raw, size, errors)
         return np.clip(values, known, known + size).tolist(), ""

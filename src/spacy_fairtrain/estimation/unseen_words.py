@@ -19,10 +19,9 @@ class Vocabulary:
             for word, times in words.items()
             if self.documents_with[word] == 1
         )
-        # The share of one document's words that the others lack.
-        self.usual_share_of_new = in_one_document / max(
-            1, sum(words.total() for words in frequencies)
-        )
+        total = sum(words.total() for words in frequencies)
+        self.usual_share_of_new = in_one_document / max(1, total)
+        """The share of one document's words that the others lack."""
 
     def count_new(self, excerpt: str) -> tuple[int, int]:
         """Count an excerpt's words, and the new ones. Its first and last word may be cut."""

@@ -44,13 +44,13 @@ def _compared(model: Scores, trivial: Scores) -> dict[str, Any]:
     }
 
 
-def refuse_machine_labels(by_list: Sequence[Example], corpus: CorpusFile) -> None:
-    """Stop if a list of the training names is all but flawless, as it seldom is on people's work.
+def refuse_machine_labels(by_gazetteer: Sequence[Example], corpus: CorpusFile) -> None:
+    """Stop if a gazetteer of the training names is all but flawless, as seldom on people's work.
 
     A list that made the labels marks every occurrence, so its precision gives it away even where
     the test set has names that the training set lacks.
     """
-    from_sources = [example for example in by_list if not drawn(example.reference)]
+    from_sources = [example for example in by_gazetteer if not drawn(example.reference)]
     if not from_sources or corpus.labelled_by == "people":
         return
     counts = corpus.task_kind.count(from_sources).blocks[0].counts

@@ -20,28 +20,26 @@ _MOST_GROUPS_SHOWN = 12
 
 
 def compare_systems(
-    scores: Mapping[str, Scores], luck: Mapping[str, Noise] | None = None
+    scores: Mapping[str, Scores], seed_noise: Mapping[str, Noise] | None = None
 ) -> pd.DataFrame:
     """Tabulate every system, overall and by group, beside the first.
 
-    A gap is clear if it survives Bonferroni's correction. The overall differences share one 5%,
-    and those within groups another, so that many groups cannot drown a plain overall gap.
-    `luck` is how much a system's score varies from one training to the next.
+    A gap is significant if it survives Bonferroni's correction. The overall differences share one
+    5%, and those within groups another, so that many groups cannot drown a plain overall gap.
+    `seed_noise` is how much a system's score varies from one training to the next.
     """
     (first_name, first), *others = scores.items()
-    rows, luck = [], luck or {}
+    rows, seed_noise = [], seed_noise or {}
     for key in first.samples:
         family = len(others) * (1 if key == (ALL, ALL) else len(first.samples) - 1)
         for name, own in scores.items():
             row = dict.fromkeys(("against", "clear_gap"), "") | own.score(key)._asdict()
             row |= {"model": name, "attribute": key[0], "group": key[1], "metric": own.metric}
             if own is not first:
-                seeds = luck.get(first_name, NO_NOISE).plus(luck.get(name, NO_NOISE))
+                seeds = seed_noise.get(first_name, NO_NOISE).plus(seed_noise.get(name, NO_NOISE))
                 row |= own.minus(first, key, seeds=seeds).columns("difference")
-                row |= {
-                    "against": first_name,
-                    "clear_gap": own.clear_gap(first, family, key, seeds),
-                }
+                row["against"] = first_name
+                row["clear_gap"] = own.clear_gap(first, family, key, seeds)
             rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)
 

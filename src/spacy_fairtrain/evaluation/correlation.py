@@ -74,8 +74,8 @@ def correlations(gold: Array, first: Array, second: Array, units: Array) -> list
         deviations = left_out - left_out.mean(axis=0)
         covariance = (len(sizes) - 1) / len(sizes) * deviations.T @ deviations
         variance = np.maximum(covariance.diagonal(), (1 + values**2 / 2) / (len(gold) - 3))
-        reach = t_quantile(kish_dof(sizes, np.ones(len(sizes))), 0.95) * np.sqrt(variance)
-        low, high = np.tanh(_fisher(values) - reach), np.tanh(_fisher(values) + reach)
+        half_width = t_quantile(kish_dof(sizes, np.ones(len(sizes))), 0.95) * np.sqrt(variance)
+        low, high = np.tanh(_fisher(values) - half_width), np.tanh(_fisher(values) + half_width)
         together = np.nan_to_num(covariance[0, 1] / np.sqrt(covariance.diagonal().prod()))
 
     def joint(a: float, b: float) -> float:

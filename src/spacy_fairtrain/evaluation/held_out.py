@@ -29,10 +29,8 @@ class HeldOut:
     def from_disk(cls, data: Path, output: Path, vocab: Vocab | None = None) -> "HeldOut":
         """Read the sets in `data`, and the predictions on the test set in `output`."""
         vocab = Vocab() if vocab is None else vocab
-        predicted, gold = (
-            read_docs(output / PREDICTIONS, vocab),
-            read_docs(data / "test.spacy", vocab),
-        )
+        predicted = read_docs(output / PREDICTIONS, vocab)
+        gold = read_docs(data / "test.spacy", vocab)
         examples = [Example(*pair) for pair in zip(predicted, gold, strict=True)]
         return cls(examples, read_docs(data / "train.spacy", vocab))
 

@@ -62,9 +62,7 @@ class Evaluation:
         columns = list(self.mistakes[0]) if self.mistakes else COLUMNS
         with staged(folder) as scratch:
             self.audit.write_tables(scratch, self.scores)
-            write_csv(
-                scratch / "errors.csv", columns, (list(row.values()) for row in self.mistakes)
-            )
+            write_csv(scratch / "errors.csv", columns, (list(x.values()) for x in self.mistakes))
             for name, rows in self.tables.items():
                 write_csv(scratch / name, list(rows[0]), (list(row.values()) for row in rows))
             if self.predictions:
@@ -163,10 +161,6 @@ def scores_of(
 def _mention_groups(corpus: CorpusFile) -> dict[str, MentionGroup]:
     rules: dict[str, MentionGroup] = {}
     for name, rule in corpus.mention_groups.items():
-        if rule.words:
-            rules[name] = word_list_group(
-                dict(read_pairs(rule.words, "word", "group")), rule.labels
-            )
-        else:
-            rules[name] = str(rule.attribute)
+        words = dict(read_pairs(rule.words, "word", "group")) if rule.words else None
+        rules[name] = word_list_group(words, rule.labels) if words else str(rule.attribute)
     return rules

@@ -10,7 +10,7 @@ from ..audit.contrast import Estimate, Key, Scores
 from ..evaluation.scoring import scores_of
 from ..messages import Message
 from ..metrics import ALL
-from ..splitting.assignment import deal, strata_of
+from ..splitting.assignment import assign, strata_of
 from ..splitting.blocks import find_blocks
 from ..training.recipe import Recipe
 from . import messages as sentences
@@ -30,7 +30,7 @@ def learning_curve(
 ) -> tuple[pd.DataFrame, list[Message]]:
     """Train on one to four quarters of the training units, each share within the next."""
     corpus = recipe.corpus
-    quarter = deal(
+    quarter = assign(
         find_blocks(train, corpus).numbers, strata_of(train, corpus), [1] * _QUARTERS, recipe.seed
     )
     shares = {

@@ -7,14 +7,14 @@ from ..corpus.ledger import LEFT_OUT, NOTED
 from ..corpus.prepare.labels import flatten, tidy_annotations
 from ..corpus.records import Annotation, Record
 from ..errors import InputError
+from ..messages import Message
 from ..tasks import Task
-from . import messages as sentences
 from .character_alignment import NOWHERE
-from .label_mapping import fit_classes, fit_span_labels
+from .label_mapping import map_classes, map_span_labels
 from .missing import MISSING_CHOICES, read_numbers
 from .output import Output, Predictions
 from .pairing import HowToPair, Pairing, examples
-from .span_projection import Transfer
+from .span_projection import SpanProjection
 from .strings import cuts_word, place_strings, recount_offsets
 
 _MOST_INSIDE_WORDS = 0.25
@@ -96,27 +96,32 @@ def _refuse_gaps(pairing: Pairing, found: Collection[int], may_be_partial: bool)
 
 def _spans_or_tags(pairing: Pairing, how: Fitting) -> dict[int, list[Annotation]]:
     gold, output = pairing.gold, pairing.output
-    if strings := sum(
-        span.start == NOWHERE for each in output.records for span in each.annotations
-    ):
-        output.notes.append(sentences.strings_placed(strings, everywhere=how.strings_everywhere))
+    spans = [span for record in output.records for span in record.annotations]
+    if strings := sum(span.start == NOWHERE for span in spans):
+        rule = "once for each time it is listed (see --strings everywhere)"
+        if how.strings_everywhere:
+            rule = "at every occurrence in their text (see --strings once)"
+        sentence = f"{strings:,} name(s) have no offsets, and were marked {rule}."
+        output.notes.append(Message("strings_placed", sentence))
     found = {}
     for position, record in pairing.pairs.items():
         record.id, record.text = record.id or gold[position].id, record.text or gold[position].text
         _place(record, output, how)
         found[position] = record.annotations
         if record.text != gold[position].text:
-            moved = Transfer([record], [gold[position]], output.ledger).annotations()
+            moved = SpanProjection([record], [gold[position]], output.ledger).annotations()
             found[position] = moved.get(0, [])
     with_text = [record for record in pairing.unpaired if record.text]
     positions = pairing.unpaired_gold()
     if with_text and positions:
         for record in with_text:
             _place(record, output, how)
-        transfer = Transfer(with_text, [gold[position] for position in positions], output.ledger)
-        found |= {positions[n]: spans for n, spans in transfer.annotations().items()}
+        projection = SpanProjection(
+            with_text, [gold[position] for position in positions], output.ledger
+        )
+        found |= {positions[n]: moved for n, moved in projection.annotations().items()}
         pairing.unpaired = [each for each in pairing.unpaired if not each.text]
-        pairing.unpaired += transfer.strangers()
+        pairing.unpaired += projection.strangers()
     return found
 
 
@@ -132,13 +137,15 @@ def fit(gold: Sequence[Record], predictions: Predictions, output: Output, how: F
     if task.numeric:
         read_numbers(gold, predictions, output, how.decimal, how.missing)
     elif task.has_labels:
-        _fit_labels(gold, predictions, output, how)
+        _map_labels(gold, predictions, output, how)
+    if task.keeps_texts_whole:
+        return
     for position, (record, annotations) in enumerate(zip(gold, predictions, strict=True)):
-        if annotations and not task.keeps_texts_whole:
+        if annotations:
             predictions[position] = _tidied(record, annotations, output, task)
     if task.level == "span":
         _check_offsets(gold, predictions, output, how)
-    elif task.level == "token":
+    else:
         _keep_whole_words(gold, predictions, output)
 
 
@@ -146,16 +153,16 @@ def require_shared_labels(
     gold: Sequence[Record], labels: Sequence[str], name: str, how: Fitting
 ) -> None:
     """Refuse a model none of whose labels is the gold's, before it has run for minutes."""
-    _fit_labels(gold, [[Annotation(label, score=0.5) for label in labels]], Output(name, []), how)
+    _map_labels(gold, [[Annotation(label, score=0.5) for label in labels]], Output(name, []), how)
 
 
-def _fit_labels(
+def _map_labels(
     gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting
 ) -> None:
-    if how.task.level == "text":
-        fit_classes(gold, predictions, output, how.task, how.rename)
+    if how.task.has_classes:
+        map_classes(gold, predictions, output, how.task, how.rename)
     else:
-        fit_span_labels(gold, predictions, output, how.task, how.rename, how.only)
+        map_span_labels(gold, predictions, output, how.task, how.rename, how.only)
 
 
 def _tidied(
@@ -193,7 +200,8 @@ def _check_offsets(
             "each span's.",
             file=output.records[0].file,
         )
-    output.notes.append(sentences.offsets_cut_words(share))
+    sentence = f"{share:.0%} of the predicted spans begin or end inside a word."
+    output.notes.append(Message("offsets_cut_words", sentence))
 
 
 def _keep_whole_words(gold: Sequence[Record], predictions: Predictions, output: Output) -> None:
@@ -205,4 +213,7 @@ def _keep_whole_words(gold: Sequence[Record], predictions: Predictions, output: 
             kept = predictions[position] = [tag for tag in tags if (tag.start, tag.end) in words]
             untagged += len(words) - len(kept)
     if untagged:
-        output.notes.append(sentences.words_without_tag(untagged))
+        sentence = (
+            f"{untagged:,} gold word(s) are no single token of the predictions, and count as wrong."
+        )
+        output.notes.append(Message("words_without_tag", sentence))

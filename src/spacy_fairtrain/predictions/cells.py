@@ -35,7 +35,7 @@ def read_cell(record: Record, value: Any, task: Task) -> None:
     elif task.level == "span":
         _read_spans(record, value)
     elif not task.has_labels:
-        value = _answer_in(value) if task.level == "question" else value
+        value = _answer_in(value) if task.takes("question") else value
         record.annotations = [Annotation("", quote=_text_in(record, value))]
     else:
         record.annotations = _classes_in(record, value, task)

@@ -20,6 +20,7 @@ from ..corpus.ledger import Ledger
 from ..corpus.reading import Source
 from ..corpus.records import Record
 from ..corpus.tokens import blank_language
+from ..errors import listing
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
 from ..fields.values import find_name, require_name
@@ -81,7 +82,8 @@ def score_on_corpus(request: Request) -> list[Scored]:
     unit, notes = _settle_units(conversion.docs, corpus, request)
     if only := list(request.fitting.only):
         _keep_labels(conversion.docs, only, task)
-        notes.append(sentences.only_these_labels(only))
+        sentence = f"Only {listing(only)} was scored, on both sides."
+        notes.append(Message("only_these_labels", sentence))
     kept = np.array(unseen_documents(conversion.docs, request, notes))
     gaps = [np.array([each is None for each in own])[kept] for own in systems]
     kept[kept] = texts_to_score(gaps, outputs, task, request.fitting.missing)
@@ -130,7 +132,7 @@ def _scored(
     output: Output, examples: list[Example], corpus: CorpusFile, conversion: Conversion, unit: str
 ) -> Scored:
     evaluation = evaluate([HeldOut(examples, [])], corpus, unit)
-    if corpus.task_kind.level == "text" and not corpus.task_kind.numeric:
+    if corpus.task_kind.has_classes:
         _drop_false_certainty(evaluation, examples)
     if not evaluation.mistakes and output.records:
         output.notes.insert(0, sentences.equals_the_gold())

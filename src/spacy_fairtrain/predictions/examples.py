@@ -24,15 +24,15 @@ def share_tokens(
 ) -> None:
     """Give the gold records tokens and passages that every system's spans fit into."""
     for position, record in enumerate(gold):
-        places = [(each.start, each.end) for each in record.annotations]
-        if task.level == "span":
+        if (tokens := task.tokens_of(record.annotations)) is not None:
+            record.tokens = tokens
+        elif not task.keeps_texts_whole:
+            places = [(each.start, each.end) for each in record.annotations]
             spans = (span for system in systems for span in system[position] or ())
             record.keep_whole = [(span.start, span.end) for span in spans if span.start != NOWHERE]
             words = record.tokens or [(t.idx, t.idx + len(t)) for t in nlp.tokenizer(record.text)]
             edges = {edge for place in (*words, *places, *record.keep_whole) for edge in place}
             record.tokens = list(pairwise(sorted(edges)))
-        elif task.level == "token":
-            record.tokens = places
 
 
 def make_examples(
@@ -49,7 +49,7 @@ def make_examples(
         copies = [own.get(doc.user_data["id"]) or blank_copy(doc) for doc in passages]
         if not task.keeps_texts_whole:
             _set_in_passages(copies, annotations or [], task)
-        elif task.level == "text" and not task.numeric:
+        elif task.has_classes:
             copies[0].cats = _cats(annotations or [], labels, task, keeps_scores=has_all_scores)
         elif annotations is not None:
             task.set_gold(copies[0], annotations, ())

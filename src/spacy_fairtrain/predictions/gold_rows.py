@@ -15,8 +15,8 @@ from ..corpus.readers.options import LABEL_NAMES, TEXT_NAMES
 from ..corpus.records import Record
 from ..errors import InputError, listing
 from ..fields.values import find_any_name, find_name, require_name
+from ..messages import Message
 from ..storage.sources import SourceFile, find_files, single_file
-from . import messages as sentences
 from .frames import read_frame
 from .keys import Keys
 from .output import Output
@@ -39,6 +39,11 @@ class GoldRows:
     is_lines: bool
     account: Output
     """The notes on reading it, and the ledger."""
+
+    @property
+    def cells(self) -> pd.Series:
+        """The gold, or the first of several references."""
+        return self.frame[self.columns[0]]
 
     def records(self, file: str) -> list[Record]:
         """Make of each row what tells a prediction that it is for this row."""
@@ -226,11 +231,15 @@ def _beside_the_gold(added: pd.DataFrame, gold: GoldRows, file: SourceFile) -> p
         if lacking := [
             name for name, row in zip(key.predicted_ids, key.gold_rows, strict=True) if row is None
         ]:
-            gold.account.notes.append(sentences.rows_without_metadata(lacking))
+            sentence = (
+                f"The metadata table has no row for {len(lacking):,} text(s): "
+                f"{listing(lacking, 3)}."
+            )
+            gold.account.notes.append(Message("rows_without_metadata", sentence))
         return added.reset_index(drop=True).reindex(
             [-1 if row is None else row for row in key.gold_rows]
         )
-    written = gold.frame[gold.columns[0]].map(as_text).str.strip() != ""
+    written = gold.cells.map(as_text).str.strip() != ""
     if len(added) == written.sum():
         return added.set_axis(gold.frame.index[written]).reindex(gold.frame.index)
     if len(added) != len(gold.frame):

@@ -10,16 +10,16 @@ from ..audit.labels import one_spelling
 from ..audit.reply_labels import fold_replies, gold_classes
 from ..corpus.prepare.metadata import fields_of
 from ..corpus.records import Annotation, Record
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..fields.values import spelling_key
+from ..messages import Message
 from ..tasks import Task
 from ..text.label_spellings import LabelFolder
 from ..text.replies import NO_LABEL
-from . import messages as sentences
 from .output import Output, Predictions
 
 
-def fit_classes(
+def map_classes(
     gold: Sequence[Record],
     predictions: Predictions,
     output: Output,
@@ -103,7 +103,7 @@ def _refuse_a_copy_of_the_gold(
             )
 
 
-def fit_span_labels(
+def map_span_labels(
     gold: Sequence[Record],
     predictions: Predictions,
     output: Output,
@@ -134,10 +134,13 @@ def fit_span_labels(
 
 def _new_names(given: Collection[str], rename: Mapping[str, str], output: Output) -> dict[str, str]:
     new_names = label_map(given, rename)
-    if changed := {old: new for old, new in sorted(new_names.items()) if old != new}:
-        output.notes.append(sentences.labels_renamed(changed))
+    if changed := sorted(pair for pair in new_names.items() if pair[0] != pair[1]):
+        changes = (f"{old} as {new}" if new else f"{old} left out" for old, new in changed)
+        sentence = f"The predicted labels were read anew: {listing(changes, quote=str)}."
+        output.notes.append(Message("labels_renamed", sentence))
     if unused := [old for old in rename if spelling_key(old) not in map(spelling_key, given)]:
-        output.notes.append(sentences.renames_unused(unused))
+        sentence = f"--rename-predicted names {listing(unused)}, which no prediction has."
+        output.notes.append(Message("renames_unused", sentence))
     return new_names
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from ..corpus.records import Annotation, Record
 from ..errors import InputError, listing
+from ..messages import Message
 from ..tasks import Task
 from ..tasks.counts import Array
 from ..text.label_spellings import numbers_in
-from . import messages as sentences
 from .output import Output, Predictions
 
-WRONG, LEAVE_OUT = "wrong", "leave_out"
+LEAVE_OUT = "leave_out"
 MISSING_CHOICES = (
     "--missing wrong counts the texts without a prediction as wrong, and --missing leave_out "
     "scores only the others."
@@ -28,15 +28,17 @@ def texts_to_score(
     is_left_out = np.asarray(gaps.any(axis=0) & (missing == LEAVE_OUT))
     if len(is_left_out) and is_left_out.all():
         raise InputError("No text has a prediction from every system.", "Give --missing wrong.")
-    finds_things = task.level == "span" or (task.level == "text" and not task.exclusive)
     for own, output in zip(gaps, outputs, strict=True):
-        if is_left_out.any():
-            output.notes.insert(0, sentences.missing_left_out(int(is_left_out.sum()), len(own)))
-        elif own.any() and task.is_trainable:  # the scores of generated text count their own
-            counts = int(own.sum()), len(own)
-            output.notes.insert(
-                0, sentences.missing_count_as_wrong(*counts, finds_things=finds_things)
+        if left_out := int(is_left_out.sum()):
+            sentence = (
+                f"WARNING: {left_out:,} of {len(own):,} text(s) lack a prediction, and were left "
+                f"out as asked. The scores are those of the other {len(own) - left_out:,} alone."
             )
+            output.notes.insert(0, Message("missing_left_out", sentence, "warning"))
+        elif own.any() and task.is_trainable:  # the scores of generated text count their own
+            lack = f"{own.sum():,} of {len(own):,} text(s) have no prediction"
+            sentence = f"WARNING: {lack}, and {task.without_prediction_words}."
+            output.notes.insert(0, Message("missing_count_as_wrong", sentence, "warning"))
     return np.asarray(~is_left_out)
 
 
@@ -78,5 +80,9 @@ def settle_numbers(
         )
     known = np.concatenate([gold, numbers[~is_missing]])
     low, high = known.min(), known.max()
-    output.notes.append(sentences.worst_stands_in(int(is_missing.sum()), low, high))
+    sentence = (
+        f"WARNING: {int(is_missing.sum()):,} number(s) are missing, and each is scored as {low:g} "
+        f"or {high:g}, whichever is further from the gold."
+    )
+    output.notes.append(Message("worst_stands_in", sentence, "warning"))
     return np.where(is_missing, np.where(gold - low > high - gold, low, high), numbers)

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..corpus.ledger import Entry, Ledger
 from ..corpus.records import Annotation, Record
+from ..errors import listing
 from ..messages import Message
 from ..storage.files import write_csv, write_text
 from ..tasks import Task
-from . import messages as sentences
 
 Predictions = list[list[Annotation] | None]
 """For each gold record, in its own offsets. None where the system gave nothing for it."""
@@ -44,7 +44,7 @@ class Output:
         for record, annotations in zip(gold, found, strict=True):
             row = {"id": record.id, "question": record.question, "text": record.text}
             row = {key: value for key, value in row.items() if value}
-            self.kept.append(row | _as_cells(record, annotations, task))
+            self.kept.append(row | task.as_json(annotations, record.text))
 
     def write_tables(self, folder: Path) -> None:
         write_csv(folder / "alignment.csv", Entry._fields, self.ledger.entries)
@@ -58,28 +58,17 @@ class Output:
         for entry in self.ledger.entries:
             place = entry.item if entry.kind == "annotation" else entry.document or entry.item
             places.setdefault((entry.kind, entry.reason), []).append(place)
-        summed = [sentences.entries(*key, examples) for key, examples in places.items()]
-        return [*self.notes, *summed]
+        notes = list(self.notes)
+        for (kind, reason), examples in places.items():
+            shown = listing(dict.fromkeys(examples), 3)
+            notes.append(Message("entries", f"{len(examples):,} {kind}(s) ({shown}): {reason}."))
+        return notes
 
 
 def with_all_classes(
     annotations: list[Annotation], cats: Mapping[str, float], task: Task
 ) -> list[Annotation]:
     """Give every class with its probability, since renaming them may change which one wins."""
-    if task.level != "text" or task.numeric or not cats:
+    if not task.has_classes or not cats:
         return annotations
     return [Annotation(label, score=float(score)) for label, score in cats.items()]
-
-
-def _as_cells(record: Record, annotations: Sequence[Annotation], task: Task) -> dict[str, Any]:
-    if task.level == "token":
-        words = [record.text[each.start : each.end] for each in annotations]
-        return {"tokens": words, "tags": [each.label for each in annotations]}
-    if task.level == "span":
-        keys = ("start", "end", "label", "score")
-        return {"spans": [{key: getattr(each, key) for key in keys} for each in annotations]}
-    if not task.has_labels:
-        return {"prediction": annotations[0].quote}
-    if task.numeric:
-        return {"prediction": annotations[0].score}
-    return {"prediction": {each.label: each.score for each in annotations}}

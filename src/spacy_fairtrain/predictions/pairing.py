@@ -1,7 +1,6 @@
 """Finding the gold document that each prediction is for: by its text, a key or its place."""
 
 import re
-import unicodedata
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +12,11 @@ from ..corpus.prepare.metadata import fields_of
 from ..corpus.records import Record
 from ..errors import InputError, listing
 from ..fields.values import find_name, spelling_key
-from . import messages as sentences
+from ..messages import Message
 from .character_alignment import LEAST_SIMILARITY, bare_letters
 from .keys import ROW_NUMBER, Key, Keys, id_key
 from .output import Output
+from .strings import squeezed
 
 _COMPARED_CHARACTERS = 2000
 _FEWEST_TO_TELL = 5
@@ -106,8 +106,11 @@ class Pairing:
         self.gold = [each if each.id == name else replace(each, id=name) for each, name in ids]
         for record, name in zip(self.unpaired, key.predicted_ids, strict=True):
             record.id = name
-        if is_worth_a_note and {key.gold.name, key.predicted.name} != {"id"}:
-            self.output.notes.append(sentences.paired_by(key.gold.name, key.predicted.name))
+        gold, own = key.gold.name, key.predicted.name
+        if is_worth_a_note and {gold, own} != {"id"}:
+            other = "" if gold == own else f", which they call {own!r}"
+            sentence = f"The predictions were paired with the gold by its {gold!r}{other}."
+            self.output.notes.append(Message("paired_by", sentence))
 
     def _gather_spans(self, *, has_key: bool) -> None:
         documents: dict[tuple[str, str], Record] = {}
@@ -153,7 +156,11 @@ class Pairing:
                 "Give one line for each gold text, even an empty one, or give each its `id`.",
             )
         if len(records) > 1:
-            self.output.notes.append(sentences.paired_in_order(len(records)))
+            sentence = (
+                f"The {len(records):,} predictions were paired with the gold in their order, and "
+                "by no key."
+            )
+            self.output.notes.append(Message("paired_in_order", sentence))
         self.pairs, self.unpaired = dict(enumerate(records)), []
 
     def _pair_by(
@@ -225,7 +232,7 @@ def _columns(records: Sequence[Record]) -> dict[str, list[str]]:
 
 
 def _text_key(record: Record) -> tuple[str, ...]:
-    return tuple("".join(unicodedata.normalize("NFC", text).split()) for text in record.subject)
+    return tuple(map(squeezed, record.subject))
 
 
 def _words_key(record: Record) -> tuple[str, ...] | None:

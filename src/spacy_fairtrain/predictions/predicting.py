@@ -63,8 +63,8 @@ def _load(
             model.require_scale([float(record.annotations[0].label) for record in gold])
         elif task.has_labels:
             require_shared_labels(gold, model.labels(), system.name, request.fitting)
-        for text, record in zip(texts, gold, strict=True) if task.level == "token" else ():
-            text.tokens = [(word.start, word.end) for word in record.annotations]
+        for text, record in zip(texts, gold, strict=True):
+            text.tokens = task.tokens_of(record.annotations)
         return model, texts
     nlp = load_model(system.source)
     trained = nlp.meta.get("fairtrain", {})

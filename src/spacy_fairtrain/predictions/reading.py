@@ -13,9 +13,10 @@ from ..corpus.readers.options import LABEL_NAMES, TEXT_NAMES, ReadOptions
 from ..corpus.records import Annotation, Record
 from ..errors import Faults, InputError, listing
 from ..fields.values import find_any_name, find_name
+from ..messages import Message
 from ..storage.sources import SourceFile, find_files
 from ..tasks import Task, get_task
-from . import messages as sentences
+from ..text.pairs import join_pair
 from .batch_output import FAILURE, REQUEST_ID
 from .cells import SPAN_LABELS, SPAN_LISTS, SPAN_WORDS, TEXT_KEYS, read_cell, span_in
 from .output import Output, with_all_classes
@@ -102,18 +103,19 @@ def _is_plain_rows(files: Sequence[SourceFile], layout: str, how: HowToRead) -> 
 
 def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Output) -> list[Record]:
     names = how.value_names()
-    expected = [*names, *SPAN_LABELS] if how.task.level == "span" else names
-    rows = list(read_rows(file, layout, expected, how.sheet))
+    span_labels = SPAN_LABELS if how.task.level == "span" else ()
+    rows = list(read_rows(file, layout, [*names, *span_labels], how.sheet))
     keys = list(dict.fromkeys(key for _, row in rows for key in row))
     field = find_any_name(names, keys)
     if field is None and how.task.has_classes and not how.field:
         field = _only_column_of_labels([row for _, row in rows], keys)
-    if field is None and how.task.level == "span" and not how.field:
+    if field is None and span_labels and not how.field:
         return _spans_without_list(file, rows, keys, how, output)
     if field is None and rows:
         raise _no_such_field(file, names, keys, how)
     if field and field != ONLY_VALUE:
-        output.notes.append(sentences.read_from(field, file.path.name))
+        sentence = f"The predictions were read from {field!r} in {file.path.name}."
+        output.notes.append(Message("read_from", sentence))
         if not how.field and not find_name(field, _PREDICTION_NAMES):
             output.guessed_field = field
     records = []
@@ -172,7 +174,7 @@ def _blank_records(
             as_text(row.get(key or "")) for key in (identifier, question, *texts)
         )
         record = Record(name.strip(), _joined(parts), file.name, line)
-        record.question = asked if how.task.level == "question" else ""
+        record.question = asked if how.task.takes("question") else ""
         record.meta = as_meta({key: row[key] for key in others if key in row})
         for inner in (row[key] for key in ("meta", "metadata") if isinstance(row.get(key), dict)):
             record.meta = as_meta(inner) | record.meta
@@ -180,11 +182,7 @@ def _blank_records(
 
 
 def _joined(texts: Sequence[str]) -> str:
-    if len(texts) == 1 or not any(texts):
-        return texts[0]
-    from ..text.pairs import join_pair
-
-    return join_pair(*texts)
+    return join_pair(*texts) if len(texts) > 1 and any(texts) else texts[0]
 
 
 def _spans_without_list(
@@ -214,13 +212,8 @@ def _entity_in_each_row(
     label = find_any_name(SPAN_LABELS, keys)
     # Beside a column such as `mention`, `text` is the document's. Alone, it is the entity's.
     words = find_any_name([*SPAN_WORDS[1:], "text"], [key for key in keys if key != label])
-    of_span = (
-        words,
-        label,
-        "context",
-        "score",
-        *(k for k in keys if k.startswith(("start", "end"))),
-    )
+    offsets = [key for key in keys if key.startswith(("start", "end"))]
+    of_span = (words, label, "context", "score", *offsets)
     of_document = [key for key in keys if not find_name(key, filter(None, of_span))]
     records = []
     with Faults() as faults:
@@ -256,7 +249,7 @@ def _read_corpus_format(files: list[SourceFile], how: HowToRead, output: Output)
             continue
         layer = how.field or (how.gold_layers or {}).get(format.name)
         records += format.read(file, replace(options, layer=layer))
-    if task.level == "text":
+    if options.wants_classes:
         take_labels_from_metadata(records, Reading(source=["."], task=task.name, label=how.field))
     for record in records:
         if record.annotations:  # a copy that is annotated in part still says something

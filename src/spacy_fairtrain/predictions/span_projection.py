@@ -29,7 +29,7 @@ class _Stream:
         return range(self.edges[number], self.edges[number + 1])
 
 
-class Transfer:
+class SpanProjection:
     """Aligns predicted texts with gold ones. One may hold several of the others, or part of one."""
 
     def __init__(self, predicted: Sequence[Record], gold: Sequence[Record], ledger: Ledger) -> None:
@@ -91,9 +91,8 @@ class Transfer:
         letters = self.target.texts[position].bare
         if len(letters) - covered >= _FEWEST_TO_MISS:
             reason = "the predictions lack a part of the text, whose annotations count as missed"
-            self.ledger.note(
-                record, "document", NOTED, f"{covered / len(letters):.0%} found", reason
-            )
+            item = f"{covered / len(letters):.0%} found"
+            self.ledger.note(record, "document", NOTED, item, reason)
         elif letters not in self.source.bare:
             reason = "the predictions' text differs a little, and was aligned letter by letter"
             self.ledger.note(record, "document", NOTED, record.text[:80], reason)

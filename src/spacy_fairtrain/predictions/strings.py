@@ -33,7 +33,7 @@ def place_strings(record: Record, ledger: Ledger, *, everywhere: bool) -> None:
                 "Give each span's `text` too, or each document's.",
             )
         if not _is_in_place(span, record.text):
-            listings.setdefault(_squeezed(span.quote or ""), []).append(span)
+            listings.setdefault(squeezed(span.quote or ""), []).append(span)
     finder = _Finder(record, ledger, placed)
     # The longest go first, so that "York" is not looked for in "New York".
     for name in sorted(listings, key=len, reverse=True):
@@ -74,7 +74,7 @@ def _is_in_place(span: Annotation, text: str) -> bool:
     return span.quote in (None, words) or bare_letters(span.quote or "") == bare_letters(words)
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return "".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -118,7 +118,7 @@ class _Finder:
         """List a name's occurrences of the best kind that there is: whole, as spelt, and free."""
         text, found = self.record.text, list(self._occurrences(bare_letters(name)))
         whole = [place for place in found if not any(cuts_word(text, at) for at in place)]
-        as_spelt = [place for place in found if _squeezed(text[slice(*place)]) == name]
+        as_spelt = [place for place in found if squeezed(text[slice(*place)]) == name]
         places = sorted(set(as_spelt) & set(whole)) or whole or as_spelt[:1]
         return [place for place in places if self.taken.find(1, *place) < 0] or places[:1]
 

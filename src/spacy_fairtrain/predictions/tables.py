@@ -20,6 +20,7 @@ from ..audit.table import CountedTable, count_table
 from ..corpus.records import Annotation, Record
 from ..errors import InputError, unknown
 from ..fields.values import find_name
+from ..messages import Message
 from ..storage.files import write_csv
 from ..tasks.counts import Array
 from ..tasks.generation import Generation
@@ -65,17 +66,15 @@ def score_on_rows(request: Request) -> list[Scored]:
     if unit := default_unit({name: coded(gold.frame[name]).counts() for name in fields}):
         gold.account.notes.append(sentences.unit_taken(unit))
         request = replace(request, corpus={**request.corpus, "unit": unit})
-    gold.frame[gold.columns[0]] = _renamed(gold.frame[gold.columns[0]], request)
+    gold.frame[gold.columns[0]] = _renamed(gold.cells, request)
     for path in request.more_gold:
         gold.columns.append(_add_gold_file(path, gold, request))
     if request.inputs:
         gold.text = _add_gold_file(request.inputs, gold, request)
     added = [_add_system(system, gold, request) for system in request.systems]
-    is_said_of_files = request.reading.field or request.reading.format
-    outputs = [each.output for each in added]
-    if (is_said_of_files or request.fitting.pairing.predicted_id) and not any(
-        output.records for output in outputs
-    ):
+    outputs, how = [each.output for each in added], request.reading
+    is_said_of_files = how.field or how.format or request.fitting.pairing.predicted_id
+    if is_said_of_files and not any(output.records for output in outputs):
         raise InputError(
             "--predicted-field, --predicted-format and --predicted-id are for a file, not a column."
         )
@@ -158,10 +157,7 @@ def _add_system(system: System, gold: GoldRows, request: Request) -> _Added:
         gold.frame[column] = [float(each[0].label) if each else np.nan for each in predictions]
     else:
         gold.frame[column] = [";".join(chosen_classes(each or [], task)) for each in predictions]
-        if (
-            output.records
-            and (gold.frame[column] == gold.frame[gold.columns[0]].map(as_text)).all()
-        ):
+        if output.records and (gold.frame[column] == gold.cells.map(as_text)).all():
             output.notes.insert(0, sentences.equals_the_gold())
         rows = [class_scores(x, task) if x and has_scores(x, task) else {} for x in predictions]
         scores = pd.DataFrame(rows, gold.frame.index)
@@ -208,7 +204,7 @@ def _from_column(
     is_missing = is_blank(cells) & task.exclusive
     if not task.has_labels or not (how.rename or is_missing.any()):
         return None, is_missing
-    known = coded(gold.frame[gold.columns[0]]).names
+    known = coded(gold.cells).names
     labels = [label for cell in known for label in labels_in(cell, task)]
     folded = fold_classes(labels, cells.counts(), output, task, how.rename)
     texts = [";".join(folded[cell]) for cell in cells.names]
@@ -223,7 +219,7 @@ def _gold_numbers(gold: GoldRows, request: Request) -> Array:
 
 
 def _gold_records(gold: GoldRows, request: Request) -> list[Record]:
-    records, cells = gold.records(request.source), gold.frame[gold.columns[0]].map(as_text).tolist()
+    records, cells = gold.records(request.source), gold.cells.map(as_text).tolist()
     if request.task.numeric:
         cells = list(map(repr, _gold_numbers(gold, request).tolist()))
     for record, cell in zip(records, cells, strict=True) if request.task.has_labels else ():
@@ -249,7 +245,10 @@ def _probabilities(system: _Added, gold: GoldRows, request: Request) -> dict[str
 def _lines_with_text(gold: GoldRows, columns: Sequence[str]) -> Array:
     is_written = gold.frame[columns].map(lambda cell: bool(as_text(cell).strip())).any(axis=1)
     if not is_written.all():
-        gold.account.notes.append(sentences.empty_lines_skipped(int((~is_written).sum())))
+        sentence = (
+            f"{int((~is_written).sum()):,} line(s) are empty in every file, and were not scored."
+        )
+        gold.account.notes.append(Message("empty_lines_skipped", sentence))
     return np.array(is_written, dtype=bool)
 
 

@@ -13,7 +13,6 @@ from ..messages import Message
 from ..schema import questions_of
 from ..splitting.units import by_document, document_key
 from ..storage.files import digest_path, read_json
-from . import messages as sentences
 from .request import Request
 
 
@@ -35,7 +34,11 @@ def unseen_documents(docs: Sequence[Doc], request: Request, notes: list[Message]
             file=request.source,
         )
     if not all(unseen):
-        notes.append(sentences.trained_texts_left_out(unseen.count(False), len(unseen)))
+        sentence = (
+            f"{unseen.count(False):,} of {len(unseen):,} text(s) were not scored, because a model "
+            "was trained on them (see --trained-texts)."
+        )
+        notes.append(Message("trained_texts_left_out", sentence))
     return unseen
 
 

@@ -1,4 +1,4 @@
-"""Adding to a source's split what may not go just anywhere: rounds' passages, unchecked labels."""
+"""Adding to a source's split what may not go just anywhere: sampled passages, silver labels."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,12 @@ from ..errors import InputError
 from ..messages import Message
 from ..schema import drawn, is_from_source, is_unchecked
 from ..tasks import Task
-from . import messages as sentences
-from .assignment import can_fill, deal, strata_of
+from .assignment import assign, can_fill, strata_of
 from .history import History
 from .leaks import Parts, leave_out, leave_out_copies, works_of
 
 
-def is_drawn_for_testing(doc: Doc) -> bool:
+def is_sampled_for_testing(doc: Doc) -> bool:
     return drawn(doc).get("role") == "test"
 
 
@@ -24,16 +23,29 @@ def place_additions(
     parts: Parts, docs: Sequence[Doc], history: History, corpus: CorpusFile, seed: int
 ) -> list[Message]:
     """Add the rounds' passages and the unchecked Docs to the sets, and return the notes on that."""
-    parts["test"] += filter(is_drawn_for_testing, docs)
+    parts["test"] += filter(is_sampled_for_testing, docs)
+    if not parts["test"] and corpus.pool:
+        raise InputError(
+            "No test passage has been annotated yet, so there is nothing to score a model on.",
+            "Annotate more of the batch, or run: fairtrain run suggest --focus test",
+        )
     if not parts["test"]:
-        raise InputError(*sentences.nothing_to_score(has_pool=bool(corpus.pool)))
+        raise InputError(
+            "Nobody has checked any of these labels, so a score would only show how well the model "
+            "imitates the list or model that made them.",
+            "Name the texts as a `pool` in the corpus file, and run: fairtrain run suggest",
+        )
     chosen = [doc for doc in docs if drawn(doc).get("role") == "train" and not is_unchecked(doc)]
     for doc, name in zip(chosen, _train_or_dev(chosen, parts, history, corpus, seed), strict=True):
         parts[name].append(doc)
     parts["train"] += filter(is_unchecked, docs)
     left_out = remove_leaks(parts, corpus)
     if not parts["train"] or not parts["dev"]:
-        raise InputError(*sentences.too_few_training_passages())
+        raise InputError(
+            "Too little is annotated to train on: that takes training passages from two units or "
+            "more.",
+            "Annotate more of the batch, or run: fairtrain run suggest",
+        )
     _weigh_test_set(parts, corpus.task_kind)
     notes: list[Message] = []
     if any(map(drawn, docs)):
@@ -69,10 +81,8 @@ def _train_or_dev(
     fixed = {block: SPLITS.index(name) for block, name in earlier if name in ("train", "dev")}
     if not can_fill(2, len(numbers), fixed):
         fixed = {}
-    strata = strata_of(chosen, corpus)
-    return [
-        SPLITS[part] for part in deal(blocks, strata, corpus.split.shares[:2], seed, fixed=fixed)
-    ]
+    strata, shares = strata_of(chosen, corpus), corpus.split.shares[:2]
+    return [SPLITS[part] for part in assign(blocks, strata, shares, seed, fixed=fixed)]
 
 
 def remove_leaks(parts: Parts, corpus: CorpusFile) -> int:
@@ -81,13 +91,13 @@ def remove_leaks(parts: Parts, corpus: CorpusFile) -> int:
     The source's own split has been seen to, so a unit is shared only with an addition.
     """
     test, dev = parts["test"], parts["dev"]
-    drawn_test = list(filter(is_drawn_for_testing, test))
+    sampled_test = list(filter(is_sampled_for_testing, test))
     others = [*parts["train"], *dev]
     sources = list(filter(is_from_source, others))
     additions = [doc for doc in others if not is_from_source(doc)]
     unchecked = list(filter(is_unchecked, others))
     leaks: set[int] = set()
-    for docs, held_out in ((sources, drawn_test), (additions, test), (unchecked, dev)):
+    for docs, held_out in ((sources, sampled_test), (additions, test), (unchecked, dev)):
         leaks |= _same_unit(docs, held_out)
     # Where a passage has been checked since, its unchecked labels would only contradict.
     checked = {text_key([doc.text]) for doc in others if not is_unchecked(doc)}
@@ -111,7 +121,7 @@ def _weigh_test_set(parts: Parts, task: Task) -> None:
 
     The source is one such part, and each stratum of the pool is another.
     """
-    if not any(map(is_drawn_for_testing, parts["test"])):
+    if not any(map(is_sampled_for_testing, parts["test"])):
         return
 
     def size(doc: Doc) -> int:

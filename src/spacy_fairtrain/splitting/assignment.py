@@ -18,7 +18,7 @@ Stratum = tuple[str, str]
 LABEL = "(label)"
 SIZE: Stratum = ("(all)", "size")
 TOLERANCE = 0.05
-"""How far a part's share of the corpus may lie from its due."""
+"""How far a part's share of the corpus may lie from its target."""
 # How much the parts' sizes count against one label. Many labels that each sit in a few units
 # pull them all into the largest part, so the weight rises until the shares hold.
 _SIZE_WEIGHTS = (3, 12, 50, 200, 1000, 10_000)
@@ -35,14 +35,9 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
             raise too_many_groups(attribute, len(groups), corpus.max_groups)
     strata = []
     for doc, names in zip(docs, task.strata(docs), strict=True):
-        size = task.size(doc)
-        groups_of_doc = [
-            (attribute, meta_of(doc).get(attribute) or MISSING) for attribute in corpus.groups
-        ]
-        strata.append(
-            Counter((LABEL, name) for name in names)
-            + Counter(dict.fromkeys([SIZE, *groups_of_doc], size))
-        )
+        own = [(attribute, meta_of(doc).get(attribute) or MISSING) for attribute in corpus.groups]
+        sizes = Counter(dict.fromkeys([SIZE, *own], task.size(doc)))
+        strata.append(Counter((LABEL, name) for name in names) + sizes)
     return strata
 
 
@@ -53,7 +48,7 @@ def too_many_groups(attribute: str, count: int, most: int) -> InputError:
     )
 
 
-def deal(
+def assign(
     blocks: Sequence[int],
     strata: Sequence[Counter[Stratum]],
     shares: Sequence[float],
@@ -91,18 +86,13 @@ def deal(
         spare = count - len(pinned) - len(other_empty_parts)
         chosen = _one_block_for_each(amounts[:, label_columns], pinned, seed)
         pinned |= dict.fromkeys(chosen[:spare], 0)
-    due = np.asarray(shares) / sum(shares)
+    target_shares = np.asarray(shares) / sum(shares)
+    table = np.hstack([amounts, labels_in_groups, presence])
     size_column = columns.index(SIZE)
     best_error, best = np.inf, np.zeros(count, dtype=int)
     for weight in _SIZE_WEIGHTS:
         importance[size_column] = weight
-        parts = stratify(
-            np.hstack([amounts, labels_in_groups, presence]),
-            importance,
-            list(due),
-            seed,
-            pinned,
-        )
+        parts = stratify(table, importance, list(target_shares), seed, pinned)
         error = share_error(np.bincount(parts, amounts[:, size_column]).tolist(), shares)
         if error < 0.9 * best_error:  # a small gain is not worth worse balance of the labels
             best_error, best = error, parts
@@ -118,8 +108,10 @@ def can_fill(parts: int, blocks: int, fixed: Mapping[int, int]) -> bool:
 
 def share_error(sizes: Sequence[float], shares: Sequence[float]) -> float:
     """Measure how far the parts are from their shares. Up to 1 is close enough."""
-    actual, due = np.asarray(sizes) / sum(sizes), np.asarray(shares) / sum(shares)
-    return float(np.max(np.abs(actual - due) / np.minimum(TOLERANCE, 0.4 * due)))
+    actual, target_shares = np.asarray(sizes) / sum(sizes), np.asarray(shares) / sum(shares)
+    return float(
+        np.max(np.abs(actual - target_shares) / np.minimum(TOLERANCE, 0.4 * target_shares))
+    )
 
 
 def _amounts(

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from ..config.corpus_file import CorpusFile
 from ..copies.near_duplicates import Copies, CopyFinder
 from ..copies.shingles import commonness
-from ..corpus.shared_texts import shares_texts, text_key, texts_in
+from ..corpus.shared_texts import text_key, texts_in
 
 Document = list[Doc]
 """The passages of one document, or of one run of its sentences."""
@@ -34,16 +34,14 @@ def find_blocks(docs: Sequence[Doc], corpus: CorpusFile) -> Blocks:
     """Join the units that share a text or a near-copy of one. The Docs must have their units."""
     by_text = _by_text(docs, corpus)
     versions = [documents for _, documents in by_text]
-    copies = Copies([], [], {})
-    if corpus.split.seeks_near_copies:
-        copies = _copies(by_text)
+    copies = _copies(by_text) if corpus.split.seeks_near_copies else Copies([], [], {})
     identical = [documents for documents in versions if len(documents) > 1]
     near = [[document for n in family for document in versions[n]] for family in copies.families]
     untied = [document for n in copies.chained for document in versions[n]]
     sizes = Counter[str]()
     for doc in docs:
         sizes[doc.user_data["unit"]] += len(doc)
-    if shares_texts(corpus.task_kind):  # the two texts of a pair may well be nearly the same
+    if corpus.task_kind.shares_texts:  # the two texts of a pair may well be nearly the same
         near = [family for family in near if len(_units(family)) > 1]
     else:
         untied += (each for f in (*identical, *near) if _is_notice(f, sizes) for each in f)
@@ -84,7 +82,7 @@ def _by_text(docs: Sequence[Doc], corpus: CorpusFile) -> list[tuple[str, Family]
     held: dict[tuple[str, str], tuple[Document, list[str]]] = {}
     for doc in docs:
         unit = doc.user_data["unit"]
-        if shares_texts(task):
+        if task.shares_texts:
             for text in texts_in(doc, task):
                 held.setdefault((text_key([text]), unit), ([doc], [text]))
         else:

@@ -2,31 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..config.corpus_file import CorpusFile
 from ..fields.unit_fields import names_an_author
-from ..messages import Message
+from ..messages import RERUN, Message
 from ..schema import VALUE_KEY, meta_of
 from ..tasks import Task
-from . import messages as sentences
 
 _LARGELY = 0.6
 _FEWEST_TEXTS = 8
 _FEWEST_SOURCES = 6
 
 
-def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> list[Message]:
+def label_follows_a_field(docs: Sequence[Doc], corpus: CorpusFile) -> Iterator[Message]:
     """Warn of authors whom the corpus file lets into several sets, and with no unit of groups."""
     authors = authors_that_fix_the_label(docs, corpus)
     groups = _shares_fixed([] if corpus.unit else corpus.groups, docs, corpus.task_kind)
-    return [
-        sentences.label_follows(name, share, is_author=name in authors)
-        for name, share in (authors | groups).items()
-    ]
+    for name, share in (authors | groups).items():
+        remedy = "If its texts come from a few authors or sources, name those as the `unit`."
+        if name in authors:
+            remedy = f"Set `unit: {name}` in the corpus file."
+        sentence = (
+            f"WARNING: the label is largely fixed by {name} ({share:.0%} of its variation), and no "
+            f"unit keeps each {name} in one set. The model may only learn to recognise that, and "
+            f"its score would then be too high. {remedy}"
+        )
+        yield Message("label_follows", sentence, "warning", None if name in authors else RERUN)
 
 
 def authors_that_fix_the_label(docs: Sequence[Doc], corpus: CorpusFile) -> dict[str, float]:
@@ -42,17 +47,17 @@ def fields_that_fix_the_label(docs: Sequence[Doc], corpus: CorpusFile) -> dict[s
     Such a field has many more values than there are labels. A year that fixes a year is none.
     """
     task = corpus.task_kind
-    if task.level != "text":
-        return {}
-    labels = 0 if task.numeric else len({label for doc in docs for label in task.labels(doc)})
-    fields = []
+    fields = (name for name in _with_many_values(docs, task) if name not in corpus.groups)
+    return authors_that_fix_the_label(docs, corpus) | _shares_fixed(fields, docs, task)
+
+
+def _with_many_values(docs: Sequence[Doc], task: Task) -> Iterator[str]:
+    labels = {label for doc in docs for label in task.labels(doc)}
     for name in _fields(docs):
         values = {meta_of(doc).get(name, "") for doc in docs} - {""}
         is_measure = task.numeric and all(re.search(r"\d{4}|^[\d.,]+$", each) for each in values)
-        is_many = len(values) >= max(_FEWEST_SOURCES, 2 * labels)
-        if is_many and not is_measure and name not in corpus.groups:
-            fields.append(name)
-    return authors_that_fix_the_label(docs, corpus) | _shares_fixed(fields, docs, task)
+        if len(values) >= max(_FEWEST_SOURCES, 2 * len(labels)) and not is_measure:
+            yield name
 
 
 def _fields(docs: Sequence[Doc]) -> list[str]:

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from spacy.tokens import Doc
 
 from ..config.corpus_file import SPLITS, CorpusFile
-from ..corpus.shared_texts import shares_texts
 from ..errors import InputError, listing
 from ..fields.values import require_name, spelling_key
 from ..messages import RERUN, Message
 from ..schema import meta_of
-from . import messages as sentences
 from .blocks import find_blocks
 from .leaks import Parts, leave_out
 from .units import assign_units
@@ -28,9 +26,8 @@ _SPLIT_NAMES = {
 def given_sets(docs: Sequence[Doc], corpus: CorpusFile) -> list[str] | None:
     """Return the set that the corpus gives each Doc, or None if it gives no split."""
     if corpus.split.column:
-        column = require_name(
-            "metadata field", corpus.split.column, {key: 0 for d in docs for key in meta_of(d)}
-        )
+        fields = {key: 0 for doc in docs for key in meta_of(doc)}
+        column = require_name("metadata field", corpus.split.column, fields)
         keys = [spelling_key(meta_of(doc).get(column, "")) for doc in docs]
         names = [_SPLIT_NAMES.get(key, key) for key in keys]
     elif isinstance(corpus.source, dict):
@@ -49,7 +46,7 @@ def settle_shared_units(parts: Parts, corpus: CorpusFile, unit: str) -> list[Mes
     """Do with the units that lie in several sets what the corpus file says, or stop."""
     docs = [doc for name in SPLITS for doc in parts[name]]
     units: Sequence[object] = [doc.user_data["unit"] for doc in docs]
-    if shares_texts(corpus.task_kind):
+    if corpus.task_kind.shares_texts:
         assign_units(docs, corpus.unit, corpus.task_kind)  # a copy that has gone ties nothing
         units = find_blocks(docs, corpus).numbers
     sets = [name for name in SPLITS for _ in parts[name]]
@@ -66,7 +63,13 @@ def settle_shared_units(parts: Parts, corpus: CorpusFile, unit: str) -> list[Mes
         )
         return [Message("leak", sentence, "warning", command=RERUN)]
     if corpus.split.shared_units is None:
-        raise InputError(*sentences.units_are_shared(unit, names))
+        raise InputError(
+            f"The given split puts the same {unit} in several sets, so a model would score too "
+            f"well: {listing(names, 5)}.",
+            "Add `shared_units: leave_out` under `split` in the corpus file, to keep the test "
+            "set and train on the others only. To compare with published scores, add "
+            "`shared_units: keep`. Or give no split, and one is made.",
+        )
     leave_out(parts, set(map(id, shared)))
     sentence = (
         f"The given split has {len(names):,} unit(s) in several sets. Each {unit} is kept only "

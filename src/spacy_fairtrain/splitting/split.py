@@ -11,29 +11,28 @@ from spacy.tokens import Doc
 from ..config.corpus_file import SPLITS, CorpusFile
 from ..corpus.docbins import write_docs
 from ..corpus.shared_texts import count_tokens
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..fields.bins import group_order
 from ..messages import Message, dump_messages
 from ..schema import is_from_source
 from ..storage.files import staged, write_csv, write_json
 from ..storage.outputs import STEP_RECORDS
-from . import messages as sentences
-from .additions import is_drawn_for_testing, place_additions, remove_leaks
-from .assignment import LABEL, SIZE, Stratum, deal, strata_of
+from .additions import is_sampled_for_testing, place_additions, remove_leaks
+from .assignment import LABEL, SIZE, Stratum, assign, strata_of
 from .balance import copies_kept_together, sets_of_one_class, shares_missed, too_rare
 from .blocks import Blocks, find_blocks
 from .confounds import label_follows_a_field
 from .given_split import given_sets, settle_shared_units
 from .history import History
 from .leaks import Parts, leave_out_copies
-from .stable_split import deal_sets, earlier_sets, note_on_moves
+from .stable_split import assign_sets, earlier_sets, note_on_moves
 from .unit_choice import require_a_decision
 from .units import assign_units
 
 
 @dataclass
 class Splits:
-    parts: dict[str, list[Doc]]
+    parts: Parts
     summary: dict[str, Any]
     history: History | None = None
 
@@ -74,13 +73,13 @@ def split_corpus(
         if history.is_first_with_this_unit:
             sentence = f"The unit is now the {unit}, so this is a new split, with another test set."
             notes.append(Message("new_unit_new_split", sentence))
-        parts = _deal(sources, earlier_sets(sources, docs, history), corpus, seed, unit, notes)
+        parts = _assign(sources, earlier_sets(sources, docs, history), corpus, seed, unit, notes)
     if len(sources) < len(docs):
         notes += place_additions(parts, docs, history, corpus, seed)
     history.add(parts)
     notes += label_follows_a_field(sources, corpus)
     balance = _balance(parts, corpus)
-    if task.level == "text" and task.exclusive and not task.numeric:
+    if task.has_classes and task.exclusive:
         notes += sets_of_one_class(balance)
     summary = {
         "format_version": 1,
@@ -90,14 +89,14 @@ def split_corpus(
         "measure": f"{task.item}s" if task.keeps_texts_whole else "words",
         "sizes": {name: _sizes(part) for name, part in parts.items()},
         "balance": balance,
-        **dump_messages(notes + too_rare(balance)),
+        **dump_messages([*notes, *too_rare(balance)]),
     }
     if corpus.split.fresh_start:
         summary["fresh_start"] = corpus.split.fresh_start
     return Splits(parts, summary, history if given is None else None)
 
 
-def _deal(
+def _assign(
     docs: Sequence[Doc],
     earlier: Sequence[str | None],
     corpus: CorpusFile,
@@ -106,9 +105,9 @@ def _deal(
     notes: list[Message],
 ) -> Parts:
     strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
-    names = deal_sets(blocks, strata, earlier, corpus, seed)
+    names = assign_sets(blocks, strata, earlier, corpus, seed)
     notes += shares_missed(blocks, strata, names, corpus.split.shares, unit, any(earlier))
-    notes += note_on_moves(docs, earlier, names) + copies_kept_together(blocks)
+    notes += [*note_on_moves(docs, earlier, names), *copies_kept_together(blocks)]
     parts = _parts(docs, names)
     notes += _note_on_copies(_leave_out_untied(parts, blocks, corpus))
     _require_all_sets(parts)
@@ -147,18 +146,25 @@ def _follow(
 
 def _note_on_copies(left_out: Sequence[Doc]) -> list[Message]:
     ids = list(dict.fromkeys(doc.user_data["id"] for doc in left_out))
-    return [sentences.copies_left_out(len(left_out), ids)] if left_out else []
+    sentence = (
+        f"{len(left_out):,} text(s) or passage(s) are in no set, because they repeat the test or "
+        f"dev set. They are from {listing(ids, 5)}."
+    )
+    return [Message("copies_left_out", sentence)] if left_out else []
 
 
 def _require_all_sets(parts: Parts, names: Sequence[str] = SPLITS) -> None:
     for name in names:
         if not parts[name]:
-            raise InputError(*sentences.nothing_but_leaks(name))
+            raise InputError(
+                f"Nothing is left of the {name} set, since all of it shares a text or a unit with "
+                "one that is held out.",
+                "Check that no file is named twice. If the texts only follow one formula, set "
+                "`split: {near_copies: ignore}`.",
+            )
 
 
-def make_folds(
-    docs: Sequence[Doc], corpus: CorpusFile, folds: int, seed: int
-) -> list[dict[str, list[Doc]]]:
+def make_folds(docs: Sequence[Doc], corpus: CorpusFile, folds: int, seed: int) -> list[Parts]:
     """Split for each fold, so that each Doc of the source is tested once.
 
     A fold's dev set is its own. Any other Docs can only train.
@@ -166,11 +172,15 @@ def make_folds(
     assign_units(docs, corpus.unit, corpus.task_kind)
     sources = list(filter(is_from_source, docs))
     if not sources:
-        raise InputError(*sentences.nothing_to_cross_validate())
+        raise InputError(
+            "Cross-validation needs a checked `source`. A round's training passages were chosen "
+            "for being hard, so scores on them would not hold for the pool.",
+            "For narrower intervals, run: fairtrain run suggest --focus test",
+        )
     require_a_decision(sources, corpus)
     additions = [doc for doc in docs if not is_from_source(doc)]
     strata, blocks = strata_of(sources, corpus), find_blocks(sources, corpus)
-    fold_of = deal(blocks.numbers, strata, [1 / folds] * folds, seed, labels_first=False)
+    fold_of = assign(blocks.numbers, strata, [1 / folds] * folds, seed, labels_first=False)
     splits = []
     for fold in range(folds):
         names = ["test" if other == fold else "train" for other in fold_of]
@@ -178,15 +188,15 @@ def make_folds(
         parts = _parts(sources, names)
         _leave_out_untied(parts, blocks, corpus)
         if additions:
-            parts["train"] += [doc for doc in additions if not is_drawn_for_testing(doc)]
+            parts["train"] += [doc for doc in additions if not is_sampled_for_testing(doc)]
             remove_leaks(parts, corpus)
         _require_all_sets(parts)
         splits.append(parts)
     return splits
 
 
-def _parts(docs: Sequence[Doc], names: Sequence[str]) -> dict[str, list[Doc]]:
-    parts: dict[str, list[Doc]] = {name: [] for name in SPLITS}
+def _parts(docs: Sequence[Doc], names: Sequence[str]) -> Parts:
+    parts: Parts = {name: [] for name in SPLITS}
     for doc, name in zip(docs, names, strict=True):
         parts[name].append(doc)
     return parts
@@ -201,7 +211,7 @@ def _take_dev_from_train(
 ) -> None:
     """Change "train" to "dev" in `names`, for the dev set's share of the training blocks."""
     train = [index for index, name in enumerate(names) if name == "train"]
-    parts = deal(
+    parts = assign(
         [blocks.numbers[index] for index in train],
         [strata[index] for index in train],
         [corpus.split.train, corpus.split.dev],
@@ -212,11 +222,8 @@ def _take_dev_from_train(
 
 
 def _sizes(docs: Sequence[Doc]) -> dict[str, int]:
-    distinct = {
-        f"{name}s": len({doc.user_data[key] for doc in docs})
-        for name, key in (("unit", "unit"), ("document", "id"))
-    }
-    return distinct | {"words": count_tokens(docs)}
+    units, documents = (len({doc.user_data[key] for doc in docs}) for key in ("unit", "id"))
+    return {"units": units, "documents": documents, "words": count_tokens(docs)}
 
 
 def _balance(parts: Parts, corpus: CorpusFile) -> list[dict[str, Any]]:

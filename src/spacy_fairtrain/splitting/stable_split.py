@@ -1,19 +1,20 @@
-"""Dealing a source's units into the sets, such that each stays where it was before."""
+"""Assigning a source's units to the sets, such that each stays where it was before."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc
 
 from ..config.corpus_file import SPLITS, CorpusFile
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..messages import Message
 from ..schema import drawn
-from . import messages as sentences
-from .assignment import Stratum, can_fill, deal
+from .assignment import Stratum, assign, can_fill
 from .blocks import Blocks
 from .history import History
 from .units import RUN
+
+START_AFRESH = "start afresh by raising `split: {fresh_start: 1}` in the corpus file"
 
 
 def earlier_sets(sources: Sequence[Doc], docs: Sequence[Doc], history: History) -> list[str | None]:
@@ -38,7 +39,7 @@ def _divide_runs(docs: Sequence[Doc], earlier: Sequence[str | None]) -> None:
             doc.user_data["unit"] += f" ({name or 'new'})"
 
 
-def deal_sets(
+def assign_sets(
     blocks: Blocks,
     strata: Sequence[Counter[Stratum]],
     earlier: Sequence[str | None],
@@ -56,27 +57,32 @@ def deal_sets(
     if count >= len(SPLITS) and not can_fill(len(SPLITS), count, fixed):
         raise InputError(
             "Nearly every unit is, or shares a text with, one that was in the test set before.",
-            f"Add others, or {sentences.HOW_TO_START_AFRESH}.",
+            f"Add others, or {START_AFRESH}.",
         )
     seed = corpus.split.seed_for(seed)
-    return [SPLITS[n] for n in deal(blocks.numbers, strata, corpus.split.shares, seed, fixed=fixed)]
+    return [
+        SPLITS[n] for n in assign(blocks.numbers, strata, corpus.split.shares, seed, fixed=fixed)
+    ]
 
 
 def note_on_moves(
     docs: Sequence[Doc], earlier: Sequence[str | None], names: Sequence[str]
-) -> list[Message]:
+) -> Iterator[Message]:
     """Say how many units were new, and how many could not stay where they were."""
     places = list(zip((doc.user_data["unit"] for doc in docs), earlier, names, strict=True))
     known = {unit for unit, before, _ in places if before}
     new = {unit for unit, _, _ in places} - known
     moved = {unit for unit, before, now in places if before and before != now}
-    notes: list[Message] = []
     if known and new:
         sentence = (
             f"{len(known - moved):,} earlier unit(s) stay in their sets, and {len(new):,} new "
             "one(s) were added."
         )
-        notes.append(Message("earlier_units_stay", sentence))
+        yield Message("earlier_units_stay", sentence)
     if moved:
-        notes.append(sentences.units_moved(sorted(moved)))
-    return notes
+        sentence = (
+            f"{len(moved)} unit(s) changed set, because they now share a text or a name "
+            f"with a held-out one, or a set was empty: {listing(sorted(moved), 5)}. None left the "
+            "test set."
+        )
+        yield Message("units_moved", sentence)

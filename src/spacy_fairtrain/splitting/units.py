@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from spacy.tokens import Doc
 
-from ..corpus.shared_texts import first_relatives, shares_texts, text_key, texts_in
+from ..corpus.shared_texts import first_relatives, text_key, texts_in
+from ..errors import listing
 from ..fields.unit_fields import names_an_author, unit_fields
 from ..fields.unit_names import same_names
 from ..fields.values import find_name, spelling_key, tidy
@@ -24,7 +25,7 @@ RUN = "run of sentences"
 
 def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str, list[Message]]:
     """Set `user_data["unit"]`, and return the word for a unit and any notes on the units."""
-    if unit is None and shares_texts(task):
+    if unit is None and task.shares_texts:
         return _families(docs, task)
     if unit is None:
         return _documents_or_runs(docs, task)
@@ -35,7 +36,11 @@ def assign_units(docs: Sequence[Doc], unit: str | None, task: Task) -> tuple[str
         doc.user_data["unit"] = spellings[value] or f"document {doc.user_data['id']}"
         if not spellings[value]:
             lacking.add(doc.user_data["id"])
-    notes = _note_on_respellings(unit, spellings)
+    notes = []
+    if pairs := sorted(pair for pair in spellings.items() if len(set(map(spelling_key, pair))) > 1):
+        examples = listing(map(" = ".join, pairs), 5)
+        sentence = f"These may be one {unit}, so they are kept together: {examples}."
+        notes.append(Message("respellings_joined", sentence))
     if lacking:
         sentence = f"{len(lacking)} document(s) have no {unit}; each is a unit of its own."
         notes.append(Message("documents_without_unit", sentence))
@@ -85,7 +90,7 @@ def _documents_or_runs(docs: Sequence[Doc], task: Task) -> tuple[str, list[Messa
     cut_in_runs = {doc.user_data["id"] for doc in docs if drawn(doc).get("run")}
     sources = list(filter(is_from_source, docs))
     ids = {doc.user_data["id"] for doc in sources}
-    if task.level != "text" and len(ids) < min(FEWEST_DOCUMENTS, len(sources)):
+    if not task.keeps_texts_whole and len(ids) < min(FEWEST_DOCUMENTS, len(sources)):
         cut_in_runs |= ids
         length, seen = math.ceil(len(sources) / RUNS), Counter[str]()
         for doc in sources:
@@ -112,11 +117,6 @@ def lasting_key(unit_value: str, document_id: str, key_of_text: str) -> str:
 def is_row_number(document_id: str) -> bool:
     """Tell whether an id is only a place in a file, which shifts when rows are added."""
     return bool(re.search(r":\d+(#\d+)?$", document_id))
-
-
-def _note_on_respellings(unit: str, spellings: Mapping[str, str]) -> list[Message]:
-    pairs = sorted(pair for pair in spellings.items() if len(set(map(spelling_key, pair))) > 1)
-    return [sentences.respellings_joined(unit, pairs)] if pairs else []
 
 
 def by_document(docs: Iterable[Doc]) -> dict[str, list[Doc]]:

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 Level = Literal["span", "token", "text", "question"]
 """What an annotation is about: some words, each word, a whole text, or a question on a text."""
 
+AS_IF_NOTHING_FOUND = (
+    "are scored as if the system had found nothing in them. Recall counts their misses; "
+    "precision is that of the other texts"
+)
+
 
 class CountErrors(NamedTuple):
     """How far a model's count of one label is off, with an entry for each held-out Doc."""
@@ -74,6 +79,8 @@ class Task(ABC):
     """Whether `suggest` and `review` can write batches for it."""
     annotations_word: ClassVar[str] = "labels"
     """What a message calls the annotations."""
+    without_prediction_words: ClassVar[str] = "count as wrong"
+    """What becomes of the texts for which a system gave nothing."""
     special_settings: ClassVar[Collection[str]] = ()
     """Which it takes of the corpus file's settings that make no sense for every task."""
     hub_head: ClassVar[str] = "TokenClassification"
@@ -100,6 +107,11 @@ class Task(ABC):
     def shares_texts(self) -> bool:
         """Whether it is usual for several Docs to have a text in common."""
         return self.pairs
+
+    @property
+    def samples_books(self) -> bool:
+        """Whether a very long text is kept only as a sample of its passages."""
+        return False
 
     def takes(self, setting: str) -> bool:
         return setting in self.special_settings
@@ -248,6 +260,10 @@ class WholeTexts(Task):
     level = "text"
     special_settings = ("mask_names", "pairs", "paratext")
     hub_head = "SequenceClassification"
+
+    @property
+    def samples_books(self) -> bool:
+        return not self.pairs
 
     def trim(self, annotation: Annotation, text: str) -> bool:
         return True

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..metrics import ALL, SEVEN
 from ..text.replies import NO_LABEL
 from .annotations import Annotation, Copy, decisions, krippendorff_alpha
-from .base import WholeTexts
+from .base import AS_IF_NOTHING_FOUND, WholeTexts
 from .counts import (
     Array,
     Block,
@@ -196,6 +196,7 @@ class OneClass(Classes):
 class SeveralClasses(Classes):
     name = "textcat_multilabel"
     exclusive = False
+    without_prediction_words = AS_IF_NOTHING_FOUND
     headline_metric = "f1"
     config_part = "textcat_multilabel"
     baseline_words = "always the commonest label, and any that most texts have"

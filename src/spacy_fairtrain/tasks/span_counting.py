@@ -58,7 +58,7 @@ class SpanTally:
             self._add_one(item, gold.label, "tp")
         for prediction in match.false_positives():
             self._add_one(item, prediction.mention.label, "fp")
-        for miss in match.misses():
+        for miss in match.false_negatives():
             self._add_one(item, miss.gold.label, "fn")
             self._add_one(item, miss.gold.label, miss.kind)
 
@@ -92,7 +92,7 @@ class SpanTally:
 
     def _add_confusion(self, match: Matched) -> None:
         unexplained = [prediction.mention for prediction in match.false_positives()]
-        for gold, kind, instead in match.misses():
+        for gold, kind, instead in match.false_negatives():
             if kind == "wrong_label" and instead and instead.mention in unexplained:
                 unexplained.remove(instead.mention)
                 self.confusion[gold.label, instead.mention.label] += 1

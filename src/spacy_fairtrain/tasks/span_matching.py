@@ -17,7 +17,7 @@ class Prediction(NamedTuple):
     score: float | None
 
 
-class Miss(NamedTuple):
+class FalseNegative(NamedTuple):
     """A gold span that was not found."""
 
     gold: Mention
@@ -38,12 +38,12 @@ class Matched:
         right = set(self.hits.values())
         return [item for position, item in enumerate(self.predicted) if position not in right]
 
-    def misses(self) -> list[Miss]:
+    def false_negatives(self) -> list[FalseNegative]:
         false_positives = self.false_positives()
         return [_explain(gold, false_positives) for gold in self.gold if gold not in self.hits]
 
 
-def _explain(gold: Mention, false_positives: Sequence[Prediction]) -> Miss:
+def _explain(gold: Mention, false_positives: Sequence[Prediction]) -> FalseNegative:
     """Name how a gold span was missed, by the false positive that is most like it."""
 
     def has_same_words(prediction: Prediction) -> bool:
@@ -55,9 +55,11 @@ def _explain(gold: Mention, false_positives: Sequence[Prediction]) -> Miss:
 
     overlapping = [prediction for prediction in false_positives if gold.shared(prediction.mention)]
     if not overlapping:
-        return Miss(gold, "untagged", None)
+        return FalseNegative(gold, "untagged", None)
     nearest = max(overlapping, key=likeness)
-    return Miss(gold, "wrong_label" if has_same_words(nearest) else "wrong_boundary", nearest)
+    return FalseNegative(
+        gold, "wrong_label" if has_same_words(nearest) else "wrong_boundary", nearest
+    )
 
 
 def exact_hits(gold: Sequence[Mention], predicted: Sequence[Mention]) -> dict[Mention, int]:

@@ -14,7 +14,7 @@ from ..errors import InputError, unknown
 from ..messages import Message
 from ..schema import SPANS_KEY, span_scores
 from .annotations import Annotation
-from .base import Task
+from .base import AS_IF_NOTHING_FOUND, Task
 from .counts import Array, Counts
 from .mistakes import Mention, Mistake, mistake_on_text, mistake_on_words
 from .span_counting import SpanTally
@@ -39,6 +39,7 @@ class Spans(Task):
     exports = ("labelstudio", "brat", "tei")
     has_rounds = True
     annotations_word = "entities"
+    without_prediction_words = AS_IF_NOTHING_FOUND
     special_settings = ("rounds.names",)
 
     matching: str = "exact"
@@ -149,11 +150,11 @@ class Spans(Task):
 
     def mistakes(self, example: Example) -> Iterator[Mistake]:
         match, doc = self.match(example), example.reference
-        misses = match.misses()
-        for gold, kind, instead in misses:
+        false_negatives = match.false_negatives()
+        for gold, kind, instead in false_negatives:
             predicted, score = instead or (None, None)
             yield mistake_on_words(doc, kind, gold, predicted, score)
-        explained = [miss.instead for miss in misses]
+        explained = [miss.instead for miss in false_negatives]
         for prediction in match.false_positives():
             if prediction not in explained:
                 yield mistake_on_words(doc, "false_hit", None, *prediction)

@@ -1,4 +1,4 @@
-"""Changing a text word by word, so that its annotations stay right: names, pairs, OCR, spelling."""
+"""Data augmentation word by word, so that annotations stay right: names, pairs, OCR, spelling."""
 
 import random
 import re

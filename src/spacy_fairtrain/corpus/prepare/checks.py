@@ -20,8 +20,7 @@ def check_annotations(
 ) -> None:
     """Refuse a corpus with no annotation, too many labels, or one class for every text."""
     if not any(record.annotations for record in records):
-        wanted = {"span": "entities", "question": "answers"}.get(task.level, "labels")
-        raise nothing_found(wanted, ledger, source)
+        raise nothing_found(task.annotations_word, ledger, source)
     if task.most_labels and len(labels) > task.most_labels:
         raise InputError(
             f"There are {len(labels):,} labels, such as {listing(labels, 3)}; the limit is "
@@ -29,7 +28,7 @@ def check_annotations(
             "Is `label` the right column? For numbers, choose the task regression.",
             file=source,
         )
-    has_one_class = task.level == "text" and len(labels) == 1 and labels.total() == len(records)
+    has_one_class = task.has_classes and len(labels) == 1 and labels.total() == len(records)
     # A program may read one class's file by itself, as long as no other class was lost.
     if has_one_class and (for_scoring or _losses(ledger)):
         remedy = "Annotate texts of another class too, or check `label`."

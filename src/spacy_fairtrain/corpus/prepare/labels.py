@@ -20,7 +20,7 @@ from ..ledger import Ledger
 from ..readers.options import LABEL_NAMES
 from ..records import Annotation, Record
 from .metadata import fields_of
-from .silver_spellings import fold_unchecked
+from .silver_spellings import fold_silver_labels
 
 
 def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> None:
@@ -67,7 +67,7 @@ def rename_answers(
 
 def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
     """Apply the label map, and read spellings that differ only in case or spacing as one."""
-    fold_unchecked(records, settings, ledger)
+    fold_silver_labels(records, settings, ledger)
     counts = Counter(annotation.label for record in records for annotation in record.annotations)
     counts.update(label for record in records for label in record.rejected_labels or [])
     loose = {spelling_key(old): new for old, new in settings.labels.items()}
@@ -135,14 +135,8 @@ def tidy_annotations(record: Record, task: Task, ledger: Ledger) -> None:
     seen = set()
 
     def check(annotation: Annotation) -> str:
-        if task.level != "text":
-            words = record.text[annotation.start : annotation.end]
-            if not (trimmed := words.strip()):
-                return "the span holds no text"
-            if trimmed != words:
-                annotation.start += len(words) - len(words.lstrip())
-                annotation.end = annotation.start + len(trimmed)
-                annotation.repairs.append("whitespace was trimmed from the span's edge")
+        if not task.trim(annotation, record.text):
+            return "the span holds no text"
         if annotation.key in seen:
             return "it repeats another annotation"
         seen.add(annotation.key)

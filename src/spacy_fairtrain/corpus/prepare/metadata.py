@@ -51,9 +51,8 @@ class Describer:
             if match := re.search(self.settings.filename, path.name):
                 record.meta |= {name: value or "" for name, value in match.groupdict().items()}
             else:
-                self.ledger.note(
-                    record, "metadata", NOTED, path.name, "the file's name does not fit the pattern"
-                )
+                reason = "the file's name does not fit the pattern"
+                self.ledger.note(record, "metadata", NOTED, path.name, reason)
         if self.settings.table:
             self._join(record, path)
 
@@ -64,21 +63,15 @@ class Describer:
             candidates += [f"{path.parent.name}/{path.name}", record.id, path.name]
         key = next((key for key in map(_join_key, candidates) if key in self.rows), None)
         if key is None:
-            self.ledger.note(
-                record,
-                "metadata",
-                NOTED,
-                record.id,
-                "the metadata table has no row for the document",
-            )
+            reason = "the metadata table has no row for the document"
+            self.ledger.note(record, "metadata", NOTED, record.id, reason)
             return
         (first_line, values), *others = self.rows[key]
         for line, other in others:
             if other != values:
                 problem = f"{values[self.key]!r} is also on line {first_line}, with other values."
-                raise InputError(
-                    problem, "Keep one row for each.", file=self.settings.table, line=line
-                )
+                remedy = "Keep one row for each."
+                raise InputError(problem, remedy, file=self.settings.table, line=line)
         self.used.add(key)
         for name, value in values.items():
             if value or not find_name(name, record.meta):
@@ -92,12 +85,11 @@ class Describer:
                 "Name the column of file names or ids as `metadata.key`.",
                 file=self.settings.table,
             )
+        file = str(self.settings.table)
+        reason = "no document matches this row of the metadata table"
         for key in (key for key in self.rows if key not in self.used):
             for line, values in self.rows[key]:
-                reason = "no document matches this row of the metadata table"
-                self.ledger.note_file(
-                    str(self.settings.table), "row", values[self.key], reason, line
-                )
+                self.ledger.note_file(file, "row", values[self.key], reason, line)
 
 
 def _set_field(record: Record, name: str, value: str) -> None:
@@ -197,13 +189,8 @@ def settle_groups(
         for record, value in zip(records, values, strict=True):
             record.meta[name] = spellings[value]
             if spellings[value] != value:
-                ledger.note(
-                    record,
-                    "metadata",
-                    REPAIRED,
-                    value,
-                    f"{name} {value!r} was read as {spellings[value]!r}",
-                )
+                reason = f"{name} {value!r} was read as {spellings[value]!r}"
+                ledger.note(record, "metadata", REPAIRED, value, reason)
         counts = Counter(record.meta[name] for record in records)
         if (
             name in settings.groups

@@ -1,4 +1,4 @@
-"""Labels that a list or a model made, and that nobody has checked."""
+"""Silver labels: those that a gazetteer or a model made, and that nobody has checked."""
 
 import codecs
 import hashlib
@@ -118,7 +118,7 @@ def _digests_of(file: SourceFile) -> set[str]:
     return {hashlib.sha256(each).hexdigest() for each in (content, plain)}
 
 
-def settle_unchecked(records: Sequence[Record], ledger: Ledger) -> list[Record]:
+def settle_silver_labels(records: Sequence[Record], ledger: Ledger) -> list[Record]:
     """Leave out the unchecked copies of checked texts, and put the others in the ledger."""
     checked = {record.text for record in records if not record.unchecked}
     kept = []

@@ -1,4 +1,4 @@
-"""Unchecked labels as a language model wrote them, read as the labels that they mean."""
+"""Silver labels as a language model wrote them, read as the labels that they mean."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,8 +15,8 @@ Meanings = dict[str, tuple[list[str], list[str]]]
 """For each reply, the labels that it gives, and what it gives that is no label."""
 
 
-def fold_unchecked(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
-    """Respell the unchecked labels, and leave out those that fit no label, such as a refusal."""
+def fold_silver_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
+    """Respell the silver labels, and leave out those that fit no label, such as a refusal."""
     task, unchecked = settings.task_kind, [record for record in records if record.unchecked]
     replies = Counter(each.label for record in unchecked for each in record.annotations)
     if not replies or not task.has_labels or task.level == "token":
@@ -63,13 +63,13 @@ def _labels(replies: Mapping[str, int], records: Sequence[Record], settings: Rea
     known.update(label for record in checked for label in record.rejected_labels or ())
     if isinstance(settings, CorpusFile):
         known.update(settings.rounds.labels)
-    is_complete = task.level == "text" and len(known) > 1
+    is_complete = task.has_classes and len(known) > 1
     known.update(filter(None, [*settings.labels, *settings.labels.values()]))
-    several = task.level == "text" and not task.exclusive
+    several = task.has_classes and not task.exclusive
     if not is_complete:  # so the replies themselves must tell
         known.update(labels_among(replies, known, several=several))
     folder = LabelFolder(known)
     if several:
         return {reply: folder.several(reply) for reply in replies}
-    found = {reply: folder.one(reply) or (task.level != "text" and reply) for reply in replies}
+    found = {reply: folder.one(reply) or (not task.has_classes and reply) for reply in replies}
     return {reply: ([label], []) if label else ([], [reply]) for reply, label in found.items()}

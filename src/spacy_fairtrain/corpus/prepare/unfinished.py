@@ -76,9 +76,8 @@ def _without_untouched_copies(records: Sequence[Record], ledger: Ledger) -> list
         if record.if_empty and not record.annotations:
             first = seen_empty.setdefault(record.subject, record)
             if record.annotator != first.annotator or record.subject in annotated:
-                ledger.note(
-                    record, "copy", LEFT_OUT, record.annotator, "this copy has no annotation"
-                )
+                reason = "this copy has no annotation"
+                ledger.note(record, "copy", LEFT_OUT, record.annotator, reason)
                 continue
         kept.append(record)
     return kept

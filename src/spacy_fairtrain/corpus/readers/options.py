@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...tasks import Task
+from ...tasks import Level, Task
 from ..ledger import Ledger
 
 TEXT_NAMES = ("text", "content", "body", "sentence", "passage", "data")
@@ -44,27 +44,32 @@ class ReadOptions:
     @property
     def text_names(self) -> Sequence[str]:
         """What the column or key of the texts is usually called."""
-        return CONTEXT_NAMES if self.task.level == "question" else TEXT_NAMES
+        return CONTEXT_NAMES if self.task.takes("question") else TEXT_NAMES
 
     @property
     def label_names(self) -> Sequence[str]:
-        return ANSWER_NAMES if self.task.level == "question" else LABEL_NAMES
+        return ANSWER_NAMES if self.task.takes("question") else LABEL_NAMES
+
+    @property
+    def wanted(self) -> Level | None:
+        """What the annotations to read are about, if any are to be read."""
+        return self.task.level if self.annotated else None
 
     @property
     def wants_answers(self) -> bool:
-        return self.annotated and self.task.level == "question"
+        return self.wanted == "question"
 
     @property
     def wants_spans(self) -> bool:
-        return self.annotated and self.task.level == "span"
+        return self.wanted == "span"
 
     @property
     def wants_tags(self) -> bool:
-        return self.annotated and self.task.level == "token"
+        return self.wanted == "token"
 
     @property
     def wants_classes(self) -> bool:
-        return self.annotated and self.task.level == "text"
+        return self.wanted == "text"
 
     @property
     def wants_several_classes(self) -> bool:

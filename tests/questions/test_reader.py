@@ -82,7 +82,7 @@ def test_windows_cover_a_long_text_and_one_holds_each_short_span_whole(reader):
     windows = list(pretrained.windows(WHO, text))
     assert len(windows) > 10 and max(map(len, windows)) == 48
     for name in re.finditer("|".join(NAMES), text):
-        places = [(w, w.pieces_of(*name.span())) for w in windows if w.pieces_of(*name.span())]
+        places = [(w, w.token_range(*name.span())) for w in windows if w.token_range(*name.span())]
         assert places
         for window, (first, last) in places:
             pieces = window.inputs["input_ids"][first : last + 1]

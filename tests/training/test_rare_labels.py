@@ -113,7 +113,10 @@ def test_very_many_classes_are_fitted_one_by_one_to_the_same_effect(monkeypatch)
     guesses = []
     for limit in (10**6, 1):
         monkeypatch.setattr(estimators, "_MOST_JOINT_WEIGHTS", limit)
-        model = next(estimators.fit_each_setting("logistic", rows, targets, 6, 0))
+        fits = estimators.fit_each_setting(
+            "logistic", rows, targets, 6, 0, weights=None, values=[1]
+        )
+        model = next(fits)
         guesses.append(estimators.outputs(model, rows).argmax(axis=1))
     assert np.mean(guesses[0] == guesses[1]) > 0.95 and np.mean(guesses[1] == targets) > 0.85
 

@@ -1,4 +1,4 @@
-"""Running a Hugging Face reader over texts of any length, and finding the best answer in each."""
+"""Running a Hugging Face QA model over texts of any length, and finding the best answer in each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,24 +11,24 @@ from spacy.util import minibatch
 from ..encoders.torch_loading import has_bfloat16, load_network, load_tokenizer, longest_input
 from ..errors import InputError
 
-_BATCH_PIECES = 2048
+_BATCH_TOKENS = 2048
 _WINDOWS_IN_MEMORY = 256
 
 
 @dataclass(frozen=True)
 class Window:
-    """A question with as much of its text as the reader takes at once."""
+    """A question with as much of its text as the QA model takes at once."""
 
     inputs: dict[str, list[int]]
     first: int
-    """The position of the text's first wordpiece."""
+    """The position of the text's first subword."""
     offsets: Any
-    """The start and the end in the text of each of its wordpieces."""
+    """The start and the end in the text of each of its subwords."""
 
     def __len__(self) -> int:
         return len(self.inputs["input_ids"])
 
-    def pieces_of(self, start: int, end: int) -> tuple[int, int] | None:
+    def token_range(self, start: int, end: int) -> tuple[int, int] | None:
         """Return the first and the last position of a span, if the window holds all of it."""
         starts, ends = self.offsets.T
         inside = np.flatnonzero((ends > start) & (starts < end))
@@ -54,8 +54,8 @@ class Candidate:
         return self.logit - self.none_logit
 
 
-class PretrainedReader:
-    """A model that rates each wordpiece as an answer's start and end. The first means "none"."""
+class QaModel:
+    """A model that rates each subword as an answer's start and end. The first means "none"."""
 
     def __init__(self, name: str, *, window: int, precision: str, device: str) -> None:
         self.tokenizer = load_tokenizer(name)
@@ -109,7 +109,7 @@ class PretrainedReader:
         return logits.masked_fill(~possible, -1e4)
 
     def candidates(self, asked: Sequence[tuple[str, str]], longest: int) -> list[Candidate]:
-        """Find for each question and text the best span of at most `longest` wordpieces."""
+        """Find for each question and text the best span of at most `longest` subwords."""
         import torch
 
         found = [Candidate() for _ in asked]
@@ -127,10 +127,10 @@ class PretrainedReader:
 
 
 def in_batches(windows: Sequence[Window]) -> Iterator[slice]:
-    """Divide windows, the shortest first, into batches of about the same number of wordpieces."""
+    """Divide windows, the shortest first, into batches of about the same number of subwords."""
     start = 0
     for end in range(1, len(windows) + 1):
-        if end == len(windows) or (end + 1 - start) * len(windows[end]) > _BATCH_PIECES:
+        if end == len(windows) or (end + 1 - start) * len(windows[end]) > _BATCH_TOKENS:
             yield slice(start, end)
             start = end
 

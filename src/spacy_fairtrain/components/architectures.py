@@ -1,4 +1,4 @@
-"""Thinc models: a scorer for every span, a reader of frozen states, and a regression head."""
+"""Thinc models: a scorer for every span, a network on a frozen encoder, and a regression head."""
 
 from collections.abc import Callable
 from typing import Any
@@ -29,14 +29,7 @@ Forward = tuple[Any, Callable[[Any], Any]]
 
 _SPELLING_ROWS = {"SHAPE": 500, "PREFIX": 250, "SUFFIX": 1000}
 _SPELLING_WIDTH = 32
-_WORD_FLAGS: list[int | str] = [
-    "IS_TITLE",
-    "IS_UPPER",
-    "IS_LOWER",
-    "IS_DIGIT",
-    "IS_PUNCT",
-    "IS_SPACE",
-]
+_WORD_FLAGS: list[Any] = ["IS_TITLE", "IS_UPPER", "IS_LOWER", "IS_DIGIT", "IS_PUNCT", "IS_SPACE"]
 
 
 def span_scorer(
@@ -147,7 +140,7 @@ def _span_forward(model: Layer, tokens: Any, is_train: bool) -> Forward:
 def frozen_tok2vec(
     input_width: int, width: int = 192, depth: int = 3, spelling: bool = False
 ) -> Tok2Vec:
-    """Build a projection of `doc.tensor`, followed by residual convolutions of growing reach.
+    """Build a projection of `doc.tensor`, followed by residual convolutions of growing dilation.
 
     With `spelling`, each word's shape, first letter and last three are added to the projection.
     """
@@ -160,13 +153,13 @@ def frozen_tok2vec(
     )
     if spelling:
         projection = _summed(projection, _spelling(width))
-    reaches = [2 ** (level % 3) for level in range(depth)]
+    dilations = [2 ** (level % 3) for level in range(depth)]
     blocks = [
-        residual(chain(LayerNorm(width), _neighbours(reach), Relu(width, 3 * width), Dropout()))
-        for reach in reaches
+        residual(chain(LayerNorm(width), _neighbours(each), Relu(width, 3 * width), Dropout()))
+        for each in dilations
     ]
     encode: Layer = chain(Dropout(), *blocks, LayerNorm(width))
-    model: Tok2Vec = chain(projection, with_array(encode, pad=sum(reaches)))
+    model: Tok2Vec = chain(projection, with_array(encode, pad=sum(dilations)))
     model.set_dim("nO", width, force=True)
     return model
 
@@ -212,9 +205,8 @@ def _project_forward(model: Layer, docs: list[Doc], is_train: bool) -> Forward:
     ]
     states = ops.xp.concatenate(tensors, dtype="float32")
     # Uncased encoders cannot see capitals. The factor lets six flags count beside the states.
-    flags = 4 * ops.xp.concatenate([ops.asarray(doc.to_array(_WORD_FLAGS)) for doc in docs]).astype(
-        "float32"
-    )
+    marks = [ops.asarray(doc.to_array(_WORD_FLAGS)) for doc in docs]
+    flags = 4 * ops.xp.concatenate(marks).astype("float32")
     projected = states @ model.get_param("W").T + flags @ model.get_param("flags").T
 
     def backprop(d_outputs: list[Any]) -> list[Doc]:
@@ -226,20 +218,20 @@ def _project_forward(model: Layer, docs: list[Doc], is_train: bool) -> Forward:
     return ops.unflatten(projected, ops.asarray1i([len(doc) for doc in docs])), backprop
 
 
-def _neighbours(reach: int) -> Layer:
-    """Build a layer that sets each row between the rows `reach` before and after it."""
+def _neighbours(dilation: int) -> Layer:
+    """Build a layer that sets each row between the rows `dilation` before and after it."""
 
     def forward(model: Layer, rows: Any, is_train: bool) -> Forward:
         xp, (count, width) = model.ops.xp, rows.shape
-        padded = xp.pad(rows, ((reach, reach), (0, 0)))
+        padded = xp.pad(rows, ((dilation, dilation), (0, 0)))
 
         def backprop(d_joined: Any) -> Any:
             d_rows = d_joined[:, width : 2 * width].copy()
-            d_rows[:-reach] += d_joined[reach:, :width]
-            d_rows[reach:] += d_joined[:-reach, 2 * width :]
+            d_rows[:-dilation] += d_joined[dilation:, :width]
+            d_rows[dilation:] += d_joined[:-dilation, 2 * width :]
             return d_rows
 
-        return xp.hstack([padded[:count], rows, padded[2 * reach :]]), backprop
+        return xp.hstack([padded[:count], rows, padded[2 * dilation :]]), backprop
 
     return Model("neighbours", forward)
 

@@ -1,4 +1,4 @@
-"""A component that puts a frozen encoder's states in `doc.tensor`."""
+"""A component that puts a frozen encoder's hidden states in `doc.tensor`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -26,35 +26,8 @@ _PIECES = ("first", "mean")
 _FIRST_MODES = ("cls", "max", "lasttoken")
 
 
-@Language.factory(
-    "fairtrain_encoder",
-    assigns=["doc.tensor"],
-    default_config={
-        "encoder": ENGLISH_ENCODER,
-        "pooled": False,
-        "precision": "auto",
-        "pairs": False,
-        "pieces": "first",
-    },
-)
-def make_encoder(
-    nlp: Language,
-    name: str,
-    encoder: str,
-    pooled: bool,
-    precision: str,
-    pairs: bool = False,
-    pieces: str = "first",
-) -> "FrozenEncoder":
-    if precision not in PRECISIONS:
-        raise unknown("precision", precision, PRECISIONS)
-    if pieces not in _PIECES:
-        raise unknown("value of `pieces`", pieces, _PIECES)
-    return FrozenEncoder(encoder, pooled=pooled, precision=precision, pairs=pairs, pieces=pieces)
-
-
 class FrozenEncoder(BytesThroughDisk):
-    """Gives a Doc a row of states for each word or, if `pooled`, one. It saves its weights.
+    """Gives a Doc a row of hidden states for each word or, if `pooled`, one. It saves its weights.
 
     With `pairs`, a Doc holds two texts, and gets one row for each.
     """
@@ -64,13 +37,18 @@ class FrozenEncoder(BytesThroughDisk):
 
     def __init__(
         self,
+        nlp: Language,
+        name: str,
         encoder: str,
-        *,
         pooled: bool,
         precision: str,
         pairs: bool = False,
         pieces: str = "first",
     ) -> None:
+        if precision not in PRECISIONS:
+            raise unknown("precision", precision, PRECISIONS)
+        if pieces not in _PIECES:
+            raise unknown("value of `pieces`", pieces, _PIECES)
         self.encoder, self.precision, self.pieces = encoder, precision, pieces
         self.pooled, self.pairs = pooled or pairs, pairs
         self.cfg: dict[str, Any] = {}
@@ -99,9 +77,8 @@ class FrozenEncoder(BytesThroughDisk):
         if cache:
             self.cache = ArrayCache(Path(cache))
             docs = sorted((example.predicted for example in get_examples()), key=len)
-            for batch in minibatch(
-                tqdm(docs, desc="Embedding", unit=" texts", disable=None, leave=False), 64
-            ):
+            progress = tqdm(docs, desc="Embedding", unit=" texts", disable=None, leave=False)
+            for batch in minibatch(progress, 64):
                 self._states(batch)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -177,3 +154,17 @@ class FrozenEncoder(BytesThroughDisk):
         # Format 1 recorded none, and took bfloat16 wherever the CPU had it.
         stored: str = self.cfg.get("precision", "bfloat16")
         return "auto" if stored == "int8" else stored  # a GPU has no int8
+
+
+make_encoder = Language.factory(
+    "fairtrain_encoder",
+    assigns=["doc.tensor"],
+    default_config={
+        "encoder": ENGLISH_ENCODER,
+        "pooled": False,
+        "precision": "auto",
+        "pairs": False,
+        "pieces": "first",
+    },
+    func=FrozenEncoder,
+)

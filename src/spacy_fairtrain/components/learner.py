@@ -38,51 +38,25 @@ FORMAT_VERSION = 3
 """Version 2 added the offsets, and 3 the words of scripts with vowel signs or without spaces."""
 
 
-@Language.factory(
-    "fairtrain_learner",
-    assigns=["doc.cats"],
-    default_config={
-        "task": "textcat",
-        "representation": "tfidf",
-        "learner": "logistic",
-        "pairs": False,
-        "scorer": DEFAULT_SCORER,
-    },
-    default_score_weights={_WEIGHTED: 1.0},
-)
-def make_learner(
-    nlp: Language,
-    name: str,
-    task: str,
-    representation: str,
-    learner: str,
-    pairs: bool,
-    scorer: Scorer | None,
-) -> "Learner":
-    tasks = all_tasks().values()
-    on_whole_texts = [each.name for each in tasks if each.level == "text" and each.is_trainable]
-    for kind, value, known in (
-        ("task", task, on_whole_texts),
-        ("representation", representation, _REPRESENTATIONS),
-        ("learner", learner, SETTINGS),
-    ):
-        if value not in known:
-            raise unknown(kind, value, known)
-    return Learner(
-        task=task, representation=representation, learner=learner, scorer=scorer, pairs=pairs
-    )
-
-
 class Learner(BytesThroughDisk):
     def __init__(
         self,
-        *,
+        nlp: Language,
+        name: str,
         task: str,
         representation: str,
         learner: str,
+        pairs: bool,
         scorer: Scorer | None,
-        pairs: bool = False,
     ) -> None:
+        tasks = [each.name for each in all_tasks().values() if each.has_classes or each.numeric]
+        for kind, value, known in (
+            ("task", task, tasks),
+            ("representation", representation, _REPRESENTATIONS),
+            ("learner", learner, SETTINGS),
+        ):
+            if value not in known:
+                raise unknown(kind, value, known)
         self.task, self.learner, self.scorer = get_task(task), learner, scorer
         self.target = target_for(self.task)
         self.features = (PairFeatures if pairs else Features)(representation)
@@ -215,8 +189,8 @@ class Learner(BytesThroughDisk):
 
         Platt's soft targets keep a flawless dev set from meaning certainty.
         """
-        doubt = 1 / (len(truth) + 2)
-        soft = truth * (1 - doubt) + doubt * self.target.chance(truth)
+        smoothing = 1 / (len(truth) + 2)
+        soft = truth * (1 - smoothing) + smoothing * self.target.chance(truth)
         losses = {}
         for scale in np.geomspace(0.1, 30, 60).tolist():
             self.cfg["scale"] = scale
@@ -307,3 +281,18 @@ def _load_vectors(nlp: Language, source: str | None) -> None:
         raise InputError(
             "The representation `vectors` has no word vectors.", "Name them as `training.vectors`."
         )
+
+
+make_learner = Language.factory(
+    "fairtrain_learner",
+    assigns=["doc.cats"],
+    default_config={
+        "task": "textcat",
+        "representation": "tfidf",
+        "learner": "logistic",
+        "pairs": False,
+        "scorer": DEFAULT_SCORER,
+    },
+    default_score_weights={_WEIGHTED: 1.0},
+    func=Learner,
+)

@@ -21,7 +21,7 @@ from .passages import (
     JOINER,
     divided,
     divider_config,
-    drop_states,
+    drop_hidden_states,
     joined,
     passage_pipes,
     reading_of,
@@ -70,5 +70,5 @@ def predict(
         reading = PassageReading()
     parts = divided(nlp, reading, (blank_doc(nlp, *each) for each in texts))
     for doc in joined(nlp.pipe(parts, batch_size=batch_size, disable=passage_pipes(nlp))):
-        drop_states(doc)
+        drop_hidden_states(doc)
         yield doc

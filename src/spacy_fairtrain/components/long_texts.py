@@ -192,7 +192,7 @@ def pooled(cats: Sequence[Mapping[str, float]], task: Task) -> dict[str, float]:
 def margin_of(errors: Sequence[float], units: int) -> float | None:
     """Return the size that nine held-out errors in ten stay under, if there are units enough.
 
-    The allowance for a small sample is that of conformal prediction, counted in units.
+    The correction for a small sample is that of conformal prediction, counted in units.
     """
     level = round(COVERAGE * (units + 1) / units, 9)
     return float(np.quantile(np.abs(errors), level, method="higher")) if level <= 1 else None

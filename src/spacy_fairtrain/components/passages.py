@@ -48,15 +48,15 @@ def joined(parts: Iterable[Doc]) -> Iterator[Doc]:
             yield part
             continue
         if part is not whole.doc:
-            drop_states(part)
+            drop_hidden_states(part)
         whole.done.append(part)
         if len(whole.done) == whole.count:
             whole.reading.join(whole.doc, whole.done)
             yield whole.doc
 
 
-def drop_states(doc: Doc) -> None:
-    """Let go of an encoder's states, which are many times the size of the Doc."""
+def drop_hidden_states(doc: Doc) -> None:
+    """Let go of an encoder's hidden states, which are many times the size of the Doc."""
     doc.tensor = doc.tensor[:0].copy()
     doc.user_data.pop(TRANSFORMER_OUTPUT, None)
 
@@ -90,7 +90,7 @@ def make_divider(
         raise InputError("`passage_characters` and `most_passages` must be above 0.")
     nlp.max_length = sys.maxsize  # spaCy's limit guards the memory of models that read texts whole
     reading: Reading = PassageReading(passage_characters)
-    if get_task(task).level == "text":
+    if get_task(task).has_classes or get_task(task).numeric:
         reading = TextReading(
             task=task,
             most_passages=most_passages,

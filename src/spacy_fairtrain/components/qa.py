@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from ..errors import InputError
 from ..schema import answers_of, questions_of
 from ..storage.files import read_json, write_json
 from ..tasks.questions import Questions, match
-from .answer_search import Candidate, PretrainedReader, Window, in_batches
+from .answer_search import Candidate, QaModel, Window, in_batches
 from .fast_matrices import torch_device
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer
 from .serialization import BytesThroughDisk
@@ -65,42 +66,29 @@ def make_reader(
         raise InputError(f"precision must be 'auto' or 'float32', not {precision!r}.")
     if window < 32 or (longest_answer is not None and longest_answer < 1):
         raise InputError("`window` must be 32 or more, and `longest_answer` 1 or more.")
-    return (TunedReader if tune else Reader)(
-        reader,
-        questions=questions,
-        no_answer_margin=no_answer_margin,
-        window=window,
-        longest_answer=longest_answer,
-        precision=precision,
-        scorer=scorer,
-    )
+    kind = TunedReader if tune else Reader
+    return kind(reader, questions, no_answer_margin, window, longest_answer, precision, scorer)
 
 
+@dataclass(eq=False)
 class Reader(BytesThroughDisk):
-    """Answers `doc.user_data["questions"]`, or else its own, with a pretrained reader as it is.
+    """Answers `doc.user_data["questions"]`, or else its own, with a pretrained QA model as it is.
 
     The answers go to `doc.user_data["answers"]` and, widened to tokens, `doc.spans["answers"]`.
     """
 
-    def __init__(
-        self,
-        reader: str,
-        *,
-        questions: Sequence[str],
-        no_answer_margin: float | None,
-        window: int,
-        longest_answer: int | None,
-        precision: str,
-        scorer: Scorer | None,
-    ) -> None:
-        self.reader, self.questions, self.scorer = reader, list(questions), scorer
-        self.window, self.longest_answer, self.precision = window, longest_answer, precision
-        self.no_answer_margin = no_answer_margin
-        self.cfg: dict[str, Any] = {}
-        self._pretrained: PretrainedReader | None = None
+    reader: str
+    questions: list[str]
+    no_answer_margin: float | None
+    window: int
+    longest_answer: int | None
+    precision: str
+    scorer: Scorer | None
+    cfg: dict[str, Any] = field(default_factory=dict)
+    _pretrained: QaModel | None = None
 
     @property
-    def pretrained(self) -> PretrainedReader:
+    def pretrained(self) -> QaModel:
         if self._pretrained is None:
             raise InputError("The reader is not loaded.", "Call nlp.initialize() first.")
         return self._pretrained
@@ -114,7 +102,7 @@ class Reader(BytesThroughDisk):
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        """Load the reader, and learn from the examples when to say that there is no answer."""
+        """Load the QA model, and learn from the examples when to say that there is no answer."""
         gold = self._start(get_examples())
         if not self.pretrained.is_trained:
             raise InputError(
@@ -177,7 +165,7 @@ class Reader(BytesThroughDisk):
         return run_scorer(self.scorer, examples, Questions.name, Questions.score_key)
 
     def _start(self, examples: Iterable[Example]) -> list[Doc]:
-        """Load the reader, and let it give answers as long as the gold's. Returns the gold."""
+        """Load the QA model, and let it give answers as long as the gold's. Returns the gold."""
         name = pinned(self.reader)
         self._load(name)
         gold = [each.reference for each in examples if answers_of(each.reference)]
@@ -196,7 +184,7 @@ class Reader(BytesThroughDisk):
         return gold
 
     def _load(self, name: str) -> None:
-        self._pretrained = PretrainedReader(
+        self._pretrained = QaModel(
             name, window=self.window, precision=self.precision, device=torch_device()
         )
 
@@ -213,7 +201,7 @@ class Reader(BytesThroughDisk):
 
 
 class TunedReader(Reader):
-    """A reader that `spacy train` updates, all but its word embeddings."""
+    """A QA model that `spacy train` updates, all but its word embeddings."""
 
     is_trainable = True
     _optimizer: Any = None
@@ -287,7 +275,7 @@ class TunedReader(Reader):
             return []
         with_answer, without = [], []
         for window in self.pretrained.windows(questions_of(gold)[0], gold.text):
-            places = (window.pieces_of(answer["start"], answer["end"]) for answer in answers)
+            places = (window.token_range(answer["start"], answer["end"]) for answer in answers)
             if place := next(filter(None, places), None):
                 with_answer.append((window, place))
             else:

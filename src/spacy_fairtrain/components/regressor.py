@@ -8,7 +8,6 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..schema import VALUE_KEY
@@ -18,25 +17,13 @@ from .scoring import DEFAULT_SCORER, Scorer, run_scorer
 from .serialization import VersionedPipe
 
 
-@Language.factory(
-    "fairtrain_regressor",
-    assigns=["doc.cats"],
-    default_config={"model": default_model("fairtrain.Regressor.v1"), "scorer": DEFAULT_SCORER},
-    default_score_weights={"r2": 1.0, "mae": 0.0, "rmse": 0.0},
-)
-def make_regressor(
-    nlp: Language, name: str, model: Model[Any, Any], scorer: Scorer | None
-) -> "Regressor":
-    return Regressor(nlp.vocab, model, name, scorer)
-
-
 class Regressor(VersionedPipe):
     """Predicts a number. It learns standard scores, so that years and proportions train alike."""
 
     def __init__(
-        self, vocab: Vocab, model: Model[Any, Any], name: str, scorer: Scorer | None
+        self, nlp: Language, name: str, model: Model[Any, Any], scorer: Scorer | None
     ) -> None:
-        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
+        self.vocab, self.model, self.name, self.scorer = nlp.vocab, model, name, scorer
         self.cfg: dict[str, Any] = {"format_version": 1, "mean": 0.0, "spread": 1.0}
 
     def initialize(
@@ -69,3 +56,12 @@ class Regressor(VersionedPipe):
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return run_scorer(self.scorer, examples, Numbers.name, Numbers.score_key)
+
+
+make_regressor = Language.factory(
+    "fairtrain_regressor",
+    assigns=["doc.cats"],
+    default_config={"model": default_model("fairtrain.Regressor.v1"), "scorer": DEFAULT_SCORER},
+    default_score_weights={"r2": 1.0, "mae": 0.0, "rmse": 0.0},
+    func=Regressor,
+)

@@ -10,7 +10,6 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.training import Example
 from spacy.util import minibatch
-from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..errors import InputError
@@ -100,36 +99,17 @@ def _stacks(by_text: Sequence[Sequence[Span]]) -> list[list[str]]:
     return sorted(map(list, stacks))
 
 
-@Language.factory(
-    "fairtrain_spans",
-    assigns=["doc.ents", "doc.spans"],
-    default_config={
-        "model": default_model("fairtrain.SpanScorer.v1"),
-        "nested": False,
-        "threshold": 0.4,
-        "max_width": None,
-        "scorer": DEFAULT_SCORER,
-    },
-    default_score_weights={_WEIGHTED: 1.0},
-)
-def make_spans(
-    nlp: Language,
-    name: str,
-    model: Model[Any, Any],
-    nested: bool,
-    threshold: float,
-    max_width: int | None,
-    scorer: Scorer | None,
-) -> "SpanRecognizer":
-    return SpanRecognizer(
-        nlp.vocab,
-        model,
-        name,
-        nested=nested,
-        threshold=threshold,
-        max_width=max_width,
-        scorer=scorer,
-    )
+def _by_doc(docs: Sequence[Doc], probabilities: Any) -> Iterator[tuple[Doc, Any]]:
+    """Pair each Doc with its part of a batch's probabilities, without the class "none"."""
+    ends = np.cumsum([len(doc) for doc in docs])
+    return zip(docs, np.split(probabilities[1:], ends, axis=2), strict=False)
+
+
+def set_scored_spans(doc: Doc, scored: Sequence[tuple[Span, float]], *, as_entities: bool) -> None:
+    spans, scores = [span for span, _ in scored], [score for _, score in scored]
+    doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs={"scores": scores}, spans=spans)
+    if as_entities:
+        doc.set_ents(spans)
 
 
 class SpanRecognizer(VersionedPipe):
@@ -137,16 +117,15 @@ class SpanRecognizer(VersionedPipe):
 
     def __init__(
         self,
-        vocab: Vocab,
-        model: Model[Any, Any],
+        nlp: Language,
         name: str,
-        *,
+        model: Model[Any, Any],
         nested: bool,
         threshold: float,
         max_width: int | None,
         scorer: Scorer | None,
     ) -> None:
-        self.vocab, self.model, self.name = vocab, model, name
+        self.vocab, self.model, self.name = nlp.vocab, model, name
         self.task = NestedSpans() if nested else FlatSpans()
         self.threshold, self.scorer = threshold, scorer
         self.cfg: dict[str, Any] = {"format_version": 1, "labels": [], "max_width": max_width}
@@ -197,10 +176,7 @@ class SpanRecognizer(VersionedPipe):
     def candidates(self, docs: Sequence[Doc], least: float) -> Iterator[list[Candidate]]:
         """Yield for each Doc every span and label with a probability of `least` or more."""
         for batch in minibatch(docs, size=8):
-            probabilities, offset = self.predict(batch), 0
-            for doc in batch:
-                yield self._above(probabilities[1:, :, offset : offset + len(doc)], least)
-                offset += len(doc)
+            yield from (self._above(own, least) for _, own in _by_doc(batch, self.predict(batch)))
 
     def _unstacked(self, probabilities: Any) -> Any:
         """Score labels that share a span by their sum, where a share could hardly pass alone."""
@@ -214,27 +190,17 @@ class SpanRecognizer(VersionedPipe):
         return scores
 
     def _above(self, probabilities: Any, least: float) -> list[Candidate]:
-        probabilities = self._unstacked(probabilities)
+        scores = self._unstacked(probabilities)
         return [
-            Candidate(
-                int(start),
-                int(start + width + 1),
-                self.labels[label],
-                float(probabilities[label, width, start]),
-            )
-            for label, width, start in np.argwhere(probabilities >= least)
+            Candidate(start, start + width + 1, self.labels[n], float(scores[n, width, start]))
+            for n, width, start in np.argwhere(scores >= least).tolist()
         ]
 
     def set_annotations(self, docs: Sequence[Doc], probabilities: Any) -> None:
-        offset = 0
-        for doc in docs:
-            chosen = self._choose(doc, probabilities[1:, :, offset : offset + len(doc)])
-            offset += len(doc)
-            spans = [Span(doc, span.start, span.end, span.label) for span in chosen]
-            scores = {"scores": [span.score for span in chosen]}
-            doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs=scores, spans=spans)
-            if self.task.exclusive:
-                doc.set_ents(spans)
+        for doc, own in _by_doc(docs, probabilities):
+            chosen = self._choose(doc, own)
+            scored = [(Span(doc, start, end, label), score) for start, end, label, score in chosen]
+            set_scored_spans(doc, scored, as_entities=self.task.exclusive)
 
     def _choose(self, doc: Doc, probabilities: Any) -> list[Candidate]:
         """Keep the spans above the threshold and, of those that cannot both be, the likeliest."""
@@ -281,8 +247,8 @@ class SpanRecognizer(VersionedPipe):
         for example in examples:
             for span in self.task.spans(example.reference):
                 tokens = example.predicted.char_span(span.start_char, span.end_char)
-                in_reach = tokens is not None and len(tokens) <= self.cfg["max_width"]
-                if tokens and in_reach and span.label_ in self.labels:
+                is_in_range = tokens is not None and len(tokens) <= self.cfg["max_width"]
+                if tokens and is_in_range and span.label_ in self.labels:
                     place = (len(tokens) - 1, offset + tokens.start)
                     gold.setdefault(place, []).append(self.labels.index(span.label_) + 1)
             offset += len(example.predicted)
@@ -311,3 +277,18 @@ class SpanRecognizer(VersionedPipe):
         odds[..., 1:, :, :] *= xp.arange(logits.shape[-2])[:, None] < room
         odds /= odds.sum(axis=_CLASSES, keepdims=True)
         return odds
+
+
+make_spans = Language.factory(
+    "fairtrain_spans",
+    assigns=["doc.ents", "doc.spans"],
+    default_config={
+        "model": default_model("fairtrain.SpanScorer.v1"),
+        "nested": False,
+        "threshold": 0.4,
+        "max_width": None,
+        "scorer": DEFAULT_SCORER,
+    },
+    default_score_weights={_WEIGHTED: 1.0},
+    func=SpanRecognizer,
+)

@@ -25,7 +25,7 @@ _FULL_PRECISION = {"dtype": "float32"}
 
 
 def transformer(name: str, window: int = 256, precision: str = "auto") -> Model[Any, Any]:
-    """Build an encoder to fine-tune, whose `window` counts wordpieces and not words."""
+    """Build an encoder to fine-tune, whose `window` counts subwords and not words."""
     require_transformers("Fine-tuning")
     from spacy_transformers.layers import TransformerModel
 

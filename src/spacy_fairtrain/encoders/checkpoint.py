@@ -54,7 +54,7 @@ def read_weights(name: str, file: str = WEIGHTS) -> dict[str, Any]:
 
 
 def usable_length(stated: int | None, positions: int | None) -> int:
-    """Return how many wordpieces a model reads at once, by its tokenizer and by its config."""
+    """Return how many subwords a model reads at once, by its tokenizer and by its config."""
     # RoBERTa counts two positions that it cannot use.
     longest = positions - 2 if positions and positions > 0 else _UNSTATED_LENGTH
     return int(min(stated or longest, longest))

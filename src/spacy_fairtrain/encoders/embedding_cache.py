@@ -21,9 +21,8 @@ class ArrayCache:
             data = self._path(key).read_bytes()
         except FileNotFoundError:
             return None
-        return (
-            np.load(io.BytesIO(data[4:])) if data[4:] and data[:4] == _checksum(data[4:]) else None
-        )
+        checksum, stored = data[:4], data[4:]
+        return np.load(io.BytesIO(stored)) if stored and checksum == _checksum(stored) else None
 
     def put(self, key: str, array: Any) -> None:
         buffer = io.BytesIO()

@@ -25,7 +25,7 @@ def why_torch_is_needed(name: str) -> str | None:
 
 
 class OnnxBackend:
-    """Gives the states after each of `layers`, in "int8" or "float32"."""
+    """Gives the hidden states after each of `layers`, in "int8" or "float32"."""
 
     def __init__(self, name: str, layers: Sequence[int], *, precision: str) -> None:
         config = read_config(name)
@@ -48,7 +48,7 @@ class OnnxBackend:
         save_file(self._weights, folder / WEIGHTS, {"format": "pt"})
 
     def run(self, windows: Sequence[list[int]]) -> Iterator[list[Any]]:
-        """Yield each window's states, an array for each layer."""
+        """Yield each window's hidden states, an array for each layer."""
         threads = int(os.environ.get("OMP_NUM_THREADS") or usable_cores())
         with ThreadPoolExecutor(threads) as pool:
             yield from pool.map(self.graph, windows)

@@ -74,7 +74,7 @@ class Graph:
         self._constants = builder.constants  # the session may go on reading their memory
 
     def __call__(self, ids: Sequence[int]) -> list[Any]:
-        """Return an array for each layer, with a row for each wordpiece."""
+        """Return an array for each layer, with a row for each subword."""
         # Looking words up here spares the session a copy of what is most of the weights.
         embedded = self._words[ids].astype("float32")
         if self._types is not None:
@@ -132,17 +132,12 @@ class _Builder:
             return [self.linear(states, name) for name in names]
         excess = np.maximum(self.gains[states] / np.median(self.gains[states]), 1)
         evened = self.node("Mul", states, self.constant(1 / excess))
-        return [
-            self.product(
-                evened, self.weight(f"{name}.weight") * excess, self.weight(f"{name}.bias")
-            )
-            for name in names
-        ]
+        return [self.linear(evened, name, excess) for name in names]
 
     def from_activations(self, inner: str, name: str) -> str:
-        """Project activations, in which a few wordpieces are far larger than the rest.
+        """Project activations, in which a few subwords are far larger than the rest.
 
-        For int8 each wordpiece is therefore scaled by its own largest.
+        For int8 each subword is therefore scaled by its own largest.
         """
         if not self.int8:
             return self.linear(inner, name)
@@ -152,8 +147,9 @@ class _Builder:
         bias = self.constant(self.weight(f"{name}.bias"))
         return self.node("Add", self.node("Mul", scaled, sizes), bias)
 
-    def linear(self, states: str, name: str) -> str:
-        return self.product(states, self.weight(f"{name}.weight"), self.weight(f"{name}.bias"))
+    def linear(self, states: str, name: str, factors: Any = 1) -> str:
+        matrix = self.weight(f"{name}.weight") * factors
+        return self.product(states, matrix, self.weight(f"{name}.bias"))
 
     def product(self, states: str, matrix: Any, bias: Any = None) -> str:
         biases = [] if bias is None else [self.constant(bias)]

@@ -1,4 +1,4 @@
-"""From the states of a text's wordpieces to one embedding, as sentence-transformers computes it."""
+"""From the states of a text's subwords to one embedding, as sentence-transformers computes it."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""An encoder's states for the words of a text, or for all of it, whatever its length."""
+"""An encoder's hidden states for the words of a text, or for all of it, whatever its length."""
 
 import copy
 import hashlib
@@ -44,7 +44,7 @@ class Window(NamedTuple):
     """The text's place in its batch."""
     ids: list[int]
     offsets: Any
-    """Each wordpiece's first and end character."""
+    """Each subword's first and end character."""
 
 
 def encoder_shape(name: str) -> tuple[int, int]:
@@ -126,9 +126,9 @@ class Pretrained:
     def word_states(
         self, texts: Sequence[str], words: Sequence[Any], pieces: str = "first"
     ) -> list[Any]:
-        """Return three layers' states for each (start, end) in `words`.
+        """Return three layers' hidden states for each (start, end) in `words`.
 
-        They are those of a word's "first" wordpiece, or the "mean" of all its wordpieces.
+        They are those of a word's "first" subword, or the "mean" of all its subwords.
         """
         results = [np.zeros((len(places), 3 * self.width), dtype="float16") for places in words]
         margins = [np.full(len(places), -1) for places in words]

@@ -19,12 +19,8 @@ _BERT_TOKENS = {
     f"{role}_token": f"[{role.upper()}]" for role in ("unk", "sep", "pad", "cls", "mask")
 }
 _ROBERTA_TOKENS = {f"{role}_token": f"<{role}>" for role in ("unk", "pad", "mask")}
-_ROBERTA_TOKENS |= {
-    "bos_token": "<s>",
-    "cls_token": "<s>",
-    "eos_token": "</s>",
-    "sep_token": "</s>",
-}
+_ROBERTA_TOKENS |= {"bos_token": "<s>", "eos_token": "</s>"}
+_ROBERTA_TOKENS |= {"cls_token": "<s>", "sep_token": "</s>"}
 _FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 Settings = Mapping[str, Any]
@@ -65,7 +61,7 @@ def read_tokenizer_file(name: str) -> Any:
 
 
 def build_tokenizer(name: str) -> Any:
-    """Return a `tokenizers.Tokenizer` that gives the wordpieces that transformers gives."""
+    """Return a `tokenizers.Tokenizer` that gives the subwords that transformers gives."""
     from tokenizers import Tokenizer
 
     family = _FAMILIES.get(_kind(name))
@@ -163,7 +159,7 @@ def _enclose(tokenizer: Any, family: _Family, settings: Settings) -> None:
     first, last = (_text(settings[key]) for key in family.ends)
     ends = (last, tokenizer.token_to_id(last)), (first, tokenizer.token_to_id(first))
     tokenizer.post_processor = BertProcessing(*ends)
-    if family.model == "BPE":  # its offsets leave out the space that a wordpiece begins with
+    if family.model == "BPE":  # its offsets leave out the space that a subword begins with
         trims, prefix = settings.get("trim_offsets", True), settings.get("add_prefix_space", False)
         tokenizer.post_processor = RobertaProcessing(*ends, trims, prefix)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from .torch_loading import has_bfloat16, load_encoder
 
-_BATCH_PIECES = 1536
+_BATCH_TOKENS = 1536
 
 
 class TorchBackend:
@@ -45,7 +45,7 @@ class TorchBackend:
         pad, at = getattr(self.model.config, "pad_token_id", None) or 0, 0
         while at < len(windows):
             longest = len(windows[at])
-            batch = windows[at : at + max(1, _BATCH_PIECES // longest)]
+            batch = windows[at : at + max(1, _BATCH_TOKENS // longest)]
             at += len(batch)
             padded = torch.tensor([ids + [pad] * (longest - len(ids)) for ids in batch])
             mask = torch.arange(longest) < torch.tensor([[len(ids)] for ids in batch])

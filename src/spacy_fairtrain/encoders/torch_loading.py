@@ -130,7 +130,7 @@ def load_network(name: str, head: str = "") -> tuple[Any, bool]:
 
 
 def load_encoder(name: str) -> Any:
-    """Load a network that turns wordpieces, and nothing else, into a state for each."""
+    """Load a network that turns subwords, and nothing else, into a state for each."""
     if load_config(name).is_encoder_decoder:
         raise no_encoder(name, "it writes texts")
     network, _ = load_network(name)

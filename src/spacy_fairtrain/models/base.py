@@ -2,14 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from ..encoders.pretrained import ENGLISH_ENCODER
+from ..encoders.torch_loading import has_transformers
 from ..tasks import Level, Task
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_MODULE_OF_EXTRA = {"transformers": "spacy_transformers"}
 _LEARNERS = {
     "logistic": "logistic regression",
     "svm": "a linear support vector machine",
@@ -43,7 +42,7 @@ class ModelKind(ABC):
         return task.level in self.levels and (not task.pairs or self.is_fitted_in_one_step(task))
 
     def is_installed(self) -> bool:
-        return self.extra is None or find_spec(_MODULE_OF_EXTRA[self.extra]) is not None
+        return self.extra is None or has_transformers()
 
     def is_fitted_in_one_step(self, task: Task) -> bool:
         """Tell whether it is fitted when it is initialised, and so has no steps to choose among."""

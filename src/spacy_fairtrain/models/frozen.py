@@ -17,10 +17,10 @@ class Frozen(ModelKind):
     caches_embeddings = True
 
     def is_fitted_in_one_step(self, task: Task) -> bool:
-        return task.level == "text"
+        return task.keeps_texts_whole
 
     def default_encoder(self, task: Task, lang: str) -> str:
-        if lang != "en" and task.level != "text":  # better on words, and quick enough if frozen
+        if lang != "en" and not task.keeps_texts_whole:  # better on words, and quick if frozen
             return MULTILINGUAL_WORD_ENCODER
         return super().default_encoder(task, lang)
 

@@ -1,4 +1,4 @@
-"""A pretrained reader that answers questions: as it is, or tuned on the corpus."""
+"""A pretrained question-answering (QA) model: as it is, or tuned on the corpus."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -10,21 +10,16 @@ from ..tasks import Task
 from .base import ModelKind, describe_network
 
 MULTILINGUAL_READER = "deepset/xlm-roberta-base-squad2"
+_FOR_TRAINING = ("epochs", "select", "oversample", "augment")
 _FOR_LEARNERS = ("learner", "representation", "vectors")
 
 
-class PlainReader(ModelKind):
+class PretrainedQa(ModelKind):
     name = "reader"
     levels = ("question",)
     extra = "transformers"
     learns = False
-    unused_settings: ClassVar[tuple[str, ...]] = (
-        "epochs",
-        "select",
-        "oversample",
-        "augment",
-        *_FOR_LEARNERS,
-    )
+    unused_settings: ClassVar[tuple[str, ...]] = (*_FOR_TRAINING, *_FOR_LEARNERS)
 
     def is_fitted_in_one_step(self, task: Task) -> bool:
         return True
@@ -47,7 +42,7 @@ class PlainReader(ModelKind):
         )
 
 
-class TunedReader(PlainReader):
+class TunedQa(PretrainedQa):
     name = "tuned_reader"
     is_quick = False
     learns = True
@@ -63,4 +58,4 @@ class TunedReader(PlainReader):
         return describe_network(f"the pretrained reader {encoder}, fine-tuned", settings)
 
 
-MODEL_KINDS = [PlainReader(), TunedReader()]
+MODEL_KINDS = [PretrainedQa(), TunedQa()]

@@ -29,23 +29,23 @@ def fit_each_setting(
     classes: int,
     seed: int,
     *,
-    weights: Any = None,
-    values: Sequence[float] | None = None,
+    weights: Any,
+    values: Sequence[float],
 ) -> Iterator[Arrays]:
-    """Fit a model for each of the `values`, or else each setting. `classes` is 0 for regression."""
+    """Fit a model for each of the `values`. `classes` is 0 for regression."""
     from sklearn.exceptions import ConvergenceWarning
 
-    name, usual_values = SETTINGS[learner]
+    name, _ = SETTINGS[learner]
     present = np.unique(targets) if classes else np.array([0])
     estimator = _estimator(learner, classes > 0, seed)
     is_wide = rows.shape[1] > 3 * rows.shape[0]
     is_large = len(present) * rows.shape[1] > _MOST_JOINT_WEIGHTS
-    one_by_one = learner == "logistic" and len(present) > 2 and is_large
-    if one_by_one or (learner == "logistic" and len(present) == 2 and is_wide):
+    one_vs_rest = learner == "logistic" and len(present) > 2 and is_large
+    if one_vs_rest or (learner == "logistic" and len(present) == 2 and is_wide):
         # With far more columns than rows, the dual problem is many times quicker to solve.
         estimator.set_params(solver="liblinear", dual=True, tol=0.05, random_state=seed)
     options = {} if learner == "mlp" else {"sample_weight": weights}
-    for value in values or usual_values:
+    for value in values:
         if classes and len(present) < 2:
             arrays = {
                 "weights0": np.zeros((rows.shape[1], len(present)), dtype="float32"),
@@ -56,30 +56,20 @@ def fit_each_setting(
             estimator.set_params(**({"alpha": 3 / value} if ridge else {name: value}))
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # held-out texts judge the fit
-                if one_by_one:
-                    arrays = _against_the_rest(estimator, rows, targets, present, weights)
+                if one_vs_rest:
+                    fits = [_arrays(estimator.fit(rows, targets == n, **options)) for n in present]
+                    arrays = {key: np.hstack([fit[key] for fit in fits]) for key in fits[0]}
                 else:
                     arrays = _arrays(estimator.fit(rows, targets, **options))
         yield arrays | {"present": present.astype(int), "classes": np.array(classes)}
-
-
-def _against_the_rest(
-    estimator: Any, rows: Any, targets: Any, present: Any, weights: Any
-) -> Arrays:
-    """Fit each class against all others, and join the results as one linear model."""
-    fits = [_arrays(estimator.fit(rows, targets == n, sample_weight=weights)) for n in present]
-    return {name: np.hstack([fit[name] for fit in fits]) for name in ("weights0", "bias0")}
 
 
 def _estimator(learner: str, classify: bool, seed: int) -> Any:
     from sklearn import ensemble, linear_model, neural_network, svm
 
     if learner == "logistic":
-        return (
-            linear_model.LogisticRegression(max_iter=200, warm_start=True)
-            if classify
-            else linear_model.Ridge()
-        )
+        logistic = linear_model.LogisticRegression(max_iter=200, warm_start=True)
+        return logistic if classify else linear_model.Ridge()
     if learner == "svm":
         return (svm.LinearSVC if classify else svm.LinearSVR)(random_state=seed)
     if learner == "forest":

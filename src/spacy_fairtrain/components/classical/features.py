@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -28,10 +28,6 @@ def words_in(text: str) -> list[str]:
     return _word().findall((text if text.isascii() else spaced_out(text)).lower())
 
 
-def _runs_of_letters(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
-
-
 @dataclass
 class Features:
     """`kind` is counts, tfidf, frequent_words, vectors or tensor (an encoder's)."""
@@ -43,9 +39,8 @@ class Features:
     whole_words: bool = True
     """False in a stored model that took runs of letters for words."""
 
-    @property
-    def _words_in(self) -> Callable[[str], list[str]]:
-        return words_in if self.whole_words else _runs_of_letters
+    def _words_in(self, text: str) -> list[str]:
+        return words_in(text) if self.whole_words else re.findall(r"\w+", text.lower())
 
     def _word_counter(self, vocabulary: list[str] | None) -> Any:
         from sklearn.feature_extraction.text import CountVectorizer
@@ -80,9 +75,8 @@ class Features:
             spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
             common = np.argsort(-spread, kind="stable")[:most]
             kept = np.sort(common[spread[common] >= (2 if len(docs) >= 100 else 1)])
-            self.arrays[f"idf{number}"] = (np.log((1 + len(docs)) / (1 + spread[kept])) + 1).astype(
-                "float32"
-            )
+            idf = np.log((1 + len(docs)) / (1 + spread[kept])) + 1
+            self.arrays[f"idf{number}"] = idf.astype("float32")
             blocks.append(matrix[:, kept])
             names.append(columns[kept].tolist())
         self.words, self.parts = names[0], names[1] if self.kind == "tfidf" else []
@@ -153,15 +147,13 @@ def _part_counts(texts: list[str], vectorizer: Any) -> tuple[Any, Any]:
     from sklearn.feature_extraction.text import CountVectorizer
 
     words = CountVectorizer(token_pattern=r"\S+", dtype=np.float32)
-    occurrences = words.fit_transform([*texts, "."])[
-        :-1
-    ]  # the dot keeps the vocabulary from being empty
+    # The dot keeps the vocabulary from being empty.
+    occurrences = words.fit_transform([*texts, "."])[:-1]
+    distinct = words.get_feature_names_out()
     if vectorizer is not None:
-        return occurrences @ vectorizer.transform(words.get_feature_names_out()), None
+        return occurrences @ vectorizer.transform(distinct), None
     parts = CountVectorizer(**_PARTS)
-    return occurrences @ parts.fit_transform(
-        words.get_feature_names_out()
-    ), parts.get_feature_names_out()
+    return occurrences @ parts.fit_transform(distinct), parts.get_feature_names_out()
 
 
 def _mean_vector(doc: Doc) -> Any:

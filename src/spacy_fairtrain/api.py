@@ -4,7 +4,10 @@ A name's module is imported when the name is first used. spaCy imports this pack
 starts, and each worker process imports a step's script: neither should wait for pandas.
 """
 
+import ast
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -43,43 +46,20 @@ if TYPE_CHECKING:
     from .project.steps.train import Model as Model
     from .project.steps.train import train as train
 
-_NAMES_BY_MODULE = {
-    "audit.examples": ["audit_examples"],
-    "audit.result": ["Audit"],
-    "audit.table": ["audit_table"],
-    "corpus.convert": ["read_corpus"],
-    "corpus.read_texts": ["Text", "read_texts"],
-    "errors": ["InputError"],
-    "project.steps.annotate": ["Annotations", "annotate"],
-    "project.steps.clean": ["clean"],
-    "project.steps.compare": ["compare"],
-    "project.steps.convert": ["Corpus", "convert"],
-    "project.steps.crossval": ["cross_validate"],
-    "project.steps.curve": ["learning_curve"],
-    "project.steps.evaluate": ["Results", "evaluate"],
-    "project.steps.experiment": ["Experiment"],
-    "project.steps.fetch": ["fetch"],
-    "project.steps.mitigate": ["mitigate"],
-    "project.steps.package": ["package"],
-    "project.steps.probe": ["probe"],
-    "project.steps.report": ["report"],
-    "project.steps.review": ["review"],
-    "project.steps.split": ["Sets", "split"],
-    "project.steps.study": ["study"],
-    "project.steps.suggest": ["Batch", "suggest"],
-    "project.steps.train": ["Model", "train"],
-    "estimation.table_counts": ["corrected_counts"],
-    "project.run": ["Run"],
-    "project.runner": ["run_step"],
-}
-_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+
+@cache
+def _modules() -> dict[str, str]:
+    """Give each public name its module, by reading the imports above."""
+    nodes = ast.walk(ast.parse(Path(__file__).read_bytes()))
+    imports = (node for node in nodes if isinstance(node, ast.ImportFrom) and node.level)
+    return {alias.name: f".{node.module}" for node in imports for alias in node.names}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
+    if name not in _modules():
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULE_OF[name]}", __package__), name)
+    return getattr(import_module(_modules()[name], __package__), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(_MODULE_OF)
+    return sorted(_modules())

@@ -1,10 +1,38 @@
 """The rates, the criteria that compare them, and what each is called in plain words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
 ALL = "(all)"
+_QUESTIONS = {
+    "f1": "Precision and recall in one number: is it as high for this group?",
+    "macro_f1": "Is the mean of the labels' F-scores as high for this group?",
+    "accuracy": "Is the model right as often for this group?",
+    "positive_rate": "Does the model give the label as often in this group, rightly or not?",
+    "recall": "Of what is really there, does the model find as much in this group?",
+    "false_positive_rate": (
+        "Where the label does not belong, is it wrongly given as often in this group?"
+    ),
+    "precision": "When the model gives the label, is it right as often in this group?",
+    "mae": "Is the model's number as far off for this group?",
+    "signed_error": "Is the model's number too high or too low by the same amount for this group?",
+    "exact_match": "Is the answer exactly right as often for this group?",
+    "chrf": "Do the outputs share as many runs of letters with the references in this group?",
+    "bleu": "Do the outputs share as many runs of words with the references in this group?",
+    "rouge_l": "Do as many of the references' words come out, in their order, for this group?",
+    "cer": "Must as many characters be changed to get the reference in this group?",
+    "wer": "Must as many words be changed to get the reference in this group?",
+}
+"""What comparing groups by each metric asks."""
+_NAMED_CRITERIA = {
+    "positive_rate": ("statistical_parity", "independence"),
+    "recall": ("equal_opportunity", "separation"),
+    "false_positive_rate": ("predictive_equality", "separation"),
+    "precision": ("predictive_parity", "sufficiency"),
+    "mae": ("error_ratio", "overall"),
+}
+"""A criterion's name and concept. Any other has its metric's name, and the concept "overall"."""
 
 
 class Criterion(NamedTuple):
@@ -21,7 +49,6 @@ class Metric:
     words: str
     numerator: dict[str, float]
     denominator: dict[str, float]
-    criterion: Criterion | None = None
     higher_is_better: bool = True
     proportion: bool = True
     """Whether it gets a proportion's interval, and not a mean's."""
@@ -31,6 +58,14 @@ class Metric:
     """A rate that can pass 1 is, while it is small, as skewed as a proportion."""
     squares: str | None = None
     """For a mean, the count that sums the squares of its terms."""
+
+    @property
+    def criterion(self) -> Criterion | None:
+        """The criterion that compares groups by it, if any does."""
+        if self.name not in _QUESTIONS:
+            return None
+        name, concept = _NAMED_CRITERIA.get(self.name, (self.name, "overall"))
+        return Criterion(name, concept, _QUESTIONS[self.name])
 
     @property
     def is_counted(self) -> bool:
@@ -54,167 +89,45 @@ _MISSES = {
     "wrong_boundary": "given the wrong boundary",
 }
 
+
+def _mean_error(name: str, words: str, total: str, lowest: float) -> Metric:
+    metric = Metric(name, words, _ones(total), _ones("count"), limits=(lowest, inf), digits=2)
+    return replace(metric, higher_is_better=False, proportion=False, squares="squared")
+
+
+def _error_rate(name: str, unit: str) -> Metric:
+    edits = f"{unit}_edits"
+    metric = Metric(name, f"{unit} error rate", _ones(edits), _ones(f"{unit}s"), limits=(0, inf))
+    return replace(
+        metric, higher_is_better=False, proportion=False, squares=edits, proportion_below=0.5
+    )
+
+
 _METRICS = [
-    Metric(
-        "f1",
-        "F-score",
-        {"tp": 2},
-        {"tp": 2, "fp": 1, "fn": 1},
-        Criterion(
-            "f1", "overall", "Precision and recall in one number: is it as high for this group?"
-        ),
-    ),
-    Metric(
-        "macro_f1",
-        "mean F-score of the labels",
-        {},
-        {},
-        Criterion(
-            "macro_f1", "overall", "Is the mean of the labels' F-scores as high for this group?"
-        ),
-    ),
+    Metric("f1", "F-score", {"tp": 2}, {"tp": 2, "fp": 1, "fn": 1}),
+    Metric("macro_f1", "mean F-score of the labels", {}, {}),
     Metric("balanced_accuracy", "balanced accuracy", {}, {}),
     Metric("auc", "AUC", {}, {}),
-    Metric(
-        "accuracy",
-        "accuracy",
-        _ones("tp", "tn"),
-        _EVERY,
-        Criterion("accuracy", "overall", "Is the model right as often for this group?"),
-    ),
-    Metric(
-        "positive_rate",
-        "share given the label",
-        _ones("tp", "fp"),
-        _EVERY,
-        Criterion(
-            "statistical_parity",
-            "independence",
-            "Does the model give the label as often in this group, rightly or not?",
-        ),
-    ),
-    Metric(
-        "recall",
-        "recall",
-        _ones("tp"),
-        _ones("tp", "fn"),
-        Criterion(
-            "equal_opportunity",
-            "separation",
-            "Of what is really there, does the model find as much in this group?",
-        ),
-    ),
+    Metric("accuracy", "accuracy", _ones("tp", "tn"), _EVERY),
+    Metric("positive_rate", "share given the label", _ones("tp", "fp"), _EVERY),
+    Metric("recall", "recall", _ones("tp"), _ones("tp", "fn")),
     Metric(
         "false_positive_rate",
         "false alarm rate",
         _ones("fp"),
         _ones("fp", "tn"),
-        Criterion(
-            "predictive_equality",
-            "separation",
-            "Where the label does not belong, is it wrongly given as often in this group?",
-        ),
-        False,
+        higher_is_better=False,
     ),
-    Metric(
-        "precision",
-        "precision",
-        _ones("tp"),
-        _ones("tp", "fp"),
-        Criterion(
-            "predictive_parity",
-            "sufficiency",
-            "When the model gives the label, is it right as often in this group?",
-        ),
-    ),
+    Metric("precision", "precision", _ones("tp"), _ones("tp", "fp")),
     Metric("base_rate", "share that has the label", _ones("tp", "fn"), _EVERY),
-    Metric(
-        "mae",
-        "mean absolute error",
-        _ones("absolute"),
-        _ones("count"),
-        Criterion("error_ratio", "overall", "Is the model's number as far off for this group?"),
-        higher_is_better=False,
-        proportion=False,
-        limits=(0, inf),
-        digits=2,
-        squares="squared",
-    ),
-    Metric(
-        "signed_error",
-        "mean signed error",
-        _ones("signed"),
-        _ones("count"),
-        Criterion(
-            "signed_error",
-            "overall",
-            "Is the model's number too high or too low by the same amount for this group?",
-        ),
-        higher_is_better=False,
-        proportion=False,
-        limits=(-inf, inf),
-        digits=2,
-        squares="squared",
-    ),
-    Metric(
-        "exact_match",
-        "exact match",
-        _ones("exact"),
-        _ones("count"),
-        Criterion("exact_match", "overall", "Is the answer exactly right as often for this group?"),
-    ),
-    Metric(
-        "chrf",
-        "chrF",
-        {},
-        _ones("characters"),
-        Criterion(
-            "chrf",
-            "overall",
-            "Do the outputs share as many runs of letters with the references in this group?",
-        ),
-    ),
-    Metric(
-        "bleu",
-        "BLEU",
-        {},
-        _ones("words"),
-        Criterion(
-            "bleu",
-            "overall",
-            "Do the outputs share as many runs of words with the references in this group?",
-        ),
-    ),
-    Metric(
-        "rouge_l",
-        "ROUGE-L",
-        {},
-        _ones("words"),
-        Criterion(
-            "rouge_l",
-            "overall",
-            "Do as many of the references' words come out, in their order, for this group?",
-        ),
-    ),
-    *(
-        Metric(
-            name,
-            f"{piece} error rate",
-            _ones(f"{piece}_edits"),
-            _ones(f"{piece}s"),
-            Criterion(
-                name,
-                "overall",
-                f"Must as many {piece}s be changed to get the reference in this group?",
-            ),
-            higher_is_better=False,
-            proportion=False,
-            limits=(0, inf),
-            squares=f"{piece}_edits",
-            proportion_below=0.5,
-        )
-        for name, piece in (("cer", "character"), ("wer", "word"))
-    ),
+    _mean_error("mae", "mean absolute error", "absolute", lowest=0),
+    _mean_error("signed_error", "mean signed error", "signed", lowest=-inf),
+    Metric("exact_match", "exact match", _ones("exact"), _ones("count")),
+    Metric("chrf", "chrF", {}, _ones("characters")),
+    Metric("bleu", "BLEU", {}, _ones("words")),
+    Metric("rouge_l", "ROUGE-L", {}, _ones("words")),
+    _error_rate("cer", "character"),
+    _error_rate("wer", "word"),
     Metric("coverage", "share inside their interval", _ones("covered"), _ones("count")),
     Metric("recall_seen", "recall on names seen in training", _ones("seen_found"), _ones("seen")),
     Metric(

@@ -7,7 +7,8 @@ from helpers import cats_example
 
 from spacy_fairtrain import audit_table
 from spacy_fairtrain.audit.contrast import Scores
-from spacy_fairtrain.audit.findings.gap_sentences import Comparison, largest_gap
+from spacy_fairtrain.audit.findings.finding import Comparison
+from spacy_fairtrain.audit.findings.gap_sentences import largest_gap
 from spacy_fairtrain.audit.stats.paired_difference import Noise
 from spacy_fairtrain.evaluation.correlation import correlations
 from spacy_fairtrain.metrics import CRITERIA, METRICS

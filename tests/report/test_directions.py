@@ -6,7 +6,8 @@ import pytest
 from helpers import cats_example, rows_for, span_example, write_jsonl
 
 from spacy_fairtrain import api
-from spacy_fairtrain.audit.findings.gap_sentences import Comparison, gap_in_brief
+from spacy_fairtrain.audit.findings.finding import Comparison
+from spacy_fairtrain.audit.findings.gap_sentences import gap
 from spacy_fairtrain.display import formatting
 from spacy_fairtrain.estimation.counts import Counting
 from spacy_fairtrain.experiments import curve
@@ -89,6 +90,6 @@ def test_a_better_group_is_told_as_a_worse_reference():
     rates = {"value": 0.9, "reference_value": 0.6, "clear_gap": "better", "label": "(all)"}
     names = {"attribute": "ocr", "group": "good", "reference": "poor", "criterion": "f1"}
     row = Comparison(**dict.fromkeys(Comparison._fields, "") | rates | names)
-    assert gap_in_brief(row).endswith(
+    assert gap(row).brief.endswith(
         "worse for ocr = poor than for good: F-score is 0.60 against 0.90."
     )

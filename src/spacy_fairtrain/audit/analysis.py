@@ -1,6 +1,7 @@
 """From counts and groups to the tables of an audit."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -29,21 +30,28 @@ from .trends import judge_trends, trend_points, trend_rows
 from .verdicts import is_tested, judge
 
 
-def analyse(
-    counts: Counts,
-    items: Items,
-    attributes: Mapping[str, Coded],
-    *,
-    task: Task,
-    unit: str | None,
-    options: Options,
-    notes: list[Message],
-    mentions: Sequence[MentionAttribute] = (),
-    item_of_row: Array | None = None,
-    fields: Fields | None = None,
-) -> Audit:
+@dataclass
+class Counted:
+    """One system's counts, and all else that an audit of them needs."""
+
+    task: Task
+    counts: Counts
+    items: Items
+    item_of_row: Array
+    """A table's equal rows are merged into one item."""
+    attributes: dict[str, Coded]
+    fields: Fields
+    unit: str | None
+    options: Options
+    notes: list[Message]
+    mentions: Sequence[MentionAttribute] = ()
+
+
+def analyse(counted: Counted) -> Audit:
     """Estimate every rate, ratio and trend, judge them, and gather the tables and findings."""
-    fields = fields or Fields()
+    task, counts, items, fields = counted.task, counted.counts, counted.items, counted.fields
+    attributes, mentions, item_of_row = counted.attributes, counted.mentions, counted.item_of_row
+    unit, options, notes = counted.unit, counted.options, counted.notes
     everything = {ALL: whole(len(items.weights)), **attributes}
     compared = {
         name: Attribute.of(name, groups, items, counts.blocks, options, task)
@@ -149,32 +157,30 @@ def _judged(
     epsilon: float,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Make the tables of ratios, adjusted ratios and trends, which share one correction."""
-    (raw_keys, raw_ratios), (adjusted_keys, like_ratios) = raw.joined(), adjusted.joined()
+    (raw_keys, raw_ratios), (adjusted_keys, adjusted_rows) = raw.joined(), adjusted.joined()
     trend_keys, slopes = trend_rows(fields.scales, texts.items, texts.blocks, task)
     alphas = share_out(
         [raw_keys, adjusted_keys, trend_keys],
-        [is_tested(raw_ratios, raw_keys), is_tested(like_ratios, adjusted_keys), slopes.estimable],
+        [
+            is_tested(raw_ratios, raw_keys),
+            is_tested(adjusted_rows, adjusted_keys),
+            slopes.estimable,
+        ],
         task,
     )
     return (
         judge(raw_keys, raw_ratios, alphas[0], task, epsilon),
-        judge(adjusted_keys, like_ratios, alphas[1], task, epsilon),
+        judge(adjusted_keys, adjusted_rows, alphas[1], task, epsilon),
         judge_trends(trend_keys, slopes, alphas[2], task),
     )
 
 
 def _group_table(compared: Mapping[str, Attribute], influence: Influence) -> pd.DataFrame:
     rows = [
-        (attribute.name, group, int(units), int(size), number == attribute.reference, *largest)
-        for attribute in compared.values()
-        for number, (group, units, size, largest) in enumerate(
-            zip(
-                attribute.groups.names,
-                attribute.units,
-                attribute.sizes,
-                influence.largest_units(attribute),
-                strict=True,
-            )
+        (name, each.groups.names[n], int(units), int(size), n == each.reference, *largest)
+        for name, each in compared.items()
+        for n, (units, size, largest) in enumerate(
+            zip(each.units, each.sizes, influence.largest_units(each), strict=True)
         )
     ]
     columns = ["attribute", "group", "units", "items", "reference", "largest_unit", "its_share"]

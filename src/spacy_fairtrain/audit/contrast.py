@@ -53,10 +53,6 @@ class Estimate(NamedTuple):
         """Return the value and the bounds as the columns NAME, NAME_low and NAME_high."""
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
-    def is_clear_gain(self, sign: int) -> bool:
-        """Tell whether the whole interval of a change lies on the good side of zero."""
-        return min(sign * self.low, sign * self.high) > 0
-
 
 @dataclass(frozen=True)
 class Scores:
@@ -101,11 +97,8 @@ class Scores:
         changes = None
         if key in self.errors and key in other.errors:
             changes = self.errors[key] - other.errors[key]
-        half_width = (
-            paired_noise(self.samples[key], other.samples[key], changes)
-            .plus(seeds)
-            .half_width(level)
-        )
+        noise = paired_noise(self.samples[key], other.samples[key], changes)
+        half_width = noise.plus(seeds).half_width(level)
         difference = float(self._rates[key].value[0] - other._rates[key].value[0])
         most = METRICS[self.metric].largest_change
         ends = np.clip([difference - half_width, difference + half_width], -most, most)
@@ -116,9 +109,9 @@ class Scores:
     ) -> str:
         """Return better or worse, or "" if among so many comparisons it may be chance."""
         change = self.minus(other, key, level_for(comparisons), seeds)
-        if change.is_clear_gain(self.sign):
-            return "better"
-        return "worse" if change.is_clear_gain(-self.sign) else ""
+        if not (change.low > 0 or change.high < 0):
+            return ""
+        return "better" if self.sign * change.low > 0 else "worse"
 
     def seed_noise(self, others: Sequence[Self], key: Key = (ALL, ALL)) -> Noise:
         """Measure how the score varies between this model and `others`, from other seeds."""

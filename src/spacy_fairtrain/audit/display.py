@@ -127,8 +127,8 @@ def _tables(audit: "Audit") -> list[Table]:
 
 def _legend(audit: "Audit") -> str:
     legend = (
-        f"Intervals are by {audit.unit}. The band is {audit.epsilon:.2g} to "
-        f"{1 / audit.epsilon:.3g}: ! marks a ratio outside it, and ? one that is not settled."
+        f"Intervals are by {audit.unit}. The band is {audit.band}: ! marks "
+        "a ratio outside it, and ? one that is not settled."
     )
     return f"{legend} * is counted per token." if audit.task_kind.density_level else legend
 

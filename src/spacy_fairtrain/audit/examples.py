@@ -17,7 +17,7 @@ from ..schema import SPANS_KEY, WEIGHT_KEY, drawn, is_unchecked, meta_of, sampli
 from ..tasks import Task, get_task
 from ..tasks.counts import Counts, confusion_rows
 from . import messages as auditing
-from .analysis import analyse
+from .analysis import Counted, analyse
 from .default_unit import settle_unit
 from .fields import read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
@@ -84,18 +84,7 @@ def audit_examples(
             group attribute of numbers or dates gets a trend without being named here.
         adjust_for: Fields to hold equal, so that the ratios are also adjusted for them.
     """
-    options = Options(
-        reference or {},
-        intersections,
-        bins or {},
-        positive,
-        epsilon,
-        max_groups,
-        decimal,
-        rare_labels,
-        trends,
-        adjust_for,
-    )
+    options = Options.among(locals())
     kind = get_task(task).with_settings(
         matching=matching, spans_key=spans_key, person_labels=person_labels
     )
@@ -125,17 +114,9 @@ def audit_examples(
     if positive is not None:
         keep_one_label(counts, str(positive))
     attributes, fields = read_fields(columns, groups, unit_names, None, options, notes)
-    return analyse(
-        counts,
-        items,
-        attributes,
-        fields=fields,
-        task=kind,
-        unit=unit_name or unit,
-        options=options,
-        notes=notes,
-        mentions=mentions,
-    )
+    rows, unit = np.arange(len(docs)), unit_name or unit
+    counted = Counted(kind, counts, items, rows, attributes, fields, unit, options, notes, mentions)
+    return analyse(counted)
 
 
 def scorable(examples: Iterable["Example"], task: Task, notes: list[Message]) -> list["Example"]:

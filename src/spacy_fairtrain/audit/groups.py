@@ -44,6 +44,12 @@ class Options:
                 f"epsilon must lie between 0 and 1, and is {self.epsilon}.", "0.8 is usual."
             )
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Take those of a function's arguments that are options, and were given."""
+        names = arguments.keys() & cls.__dataclass_fields__
+        return cls(**{name: arguments[name] for name in names if arguments[name] is not None})
+
     def fields(self, groups: Sequence[str]) -> list[str]:
         """List every field that an audit by these groups reads."""
         lists = (groups, self.adjust_for, self.trends)

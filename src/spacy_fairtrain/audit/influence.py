@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,23 @@ from ..tasks.counts import Block
 from .attributes import Attribute
 from .confounding import Adjustment
 from .fields import Fields
-from .findings.trend_sentences import Without
 from .stats.intervals import Array, Ratios, Sample, compare, left_out, quietly, without_unit
 from .stats.partial_pooling import estimate_together
 from .stats.standardisation import adjusted_ratios, samples_by_stratum
 from .trends import Scale, fit
 from .verdicts import is_significant
+
+
+class Without(NamedTuple):
+    """A result as it is with one unit left out."""
+
+    unit: str
+    is_significant: bool
+    difference: float
+    value: float
+    """The ratio or, where there is none, the difference or the change."""
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -140,13 +151,8 @@ def _raw_without(
 @quietly
 def _suspects(samples: Iterable[Sample]) -> list[int]:
     """List the largest unit of each sample, and those that pull its rate furthest either way."""
-    return list(
-        dict.fromkeys(
-            unit
-            for sample in samples
-            for unit in _extremes(sample, np.nan_to_num(left_out(sample)[0]))
-        )
-    )
+    extremes = (_extremes(sample, np.nan_to_num(left_out(sample)[0])) for sample in samples)
+    return list(dict.fromkeys(unit for units in extremes for unit in units))
 
 
 @quietly

@@ -10,8 +10,7 @@ _MOST_SPELLINGS = 5
 
 
 def _spellings(read_as: Mapping[str, str]) -> str:
-    pairs = list(read_as.items())[:_MOST_SPELLINGS]
-    return ", ".join(f"{old!r} as {new!r}" for old, new in pairs)
+    return ", ".join(f"{old!r} as {new!r}" for old, new in list(read_as.items())[:_MOST_SPELLINGS])
 
 
 def group_spellings_joined(attribute: str, read_as: Mapping[str, str]) -> Message:
@@ -21,10 +20,8 @@ def group_spellings_joined(attribute: str, read_as: Mapping[str, str]) -> Messag
 
 
 def label_spellings_joined(read_as: Mapping[str, str]) -> Message:
-    return Message(
-        "label_spellings_joined",
-        f"Labels that differ only in spelling were read as one: {_spellings(read_as)}.",
-    )
+    sentence = f"Labels that differ only in spelling were read as one: {_spellings(read_as)}."
+    return Message("label_spellings_joined", sentence)
 
 
 def perhaps_trained_on_these() -> Message:
@@ -55,16 +52,6 @@ def accuracy_follows_the_mix() -> Message:
     )
 
 
-def fits_no_label(counts: Mapping[str, int]) -> Message:
-    shown = [f"{' '.join(reply.split())[:50]!r} ({times:,})" for reply, times in counts.items()]
-    more = f" and {len(shown) - 5:,} more" if len(shown) > 5 else ""
-    return Message(
-        "fits_no_label",
-        f"{sum(counts.values()):,} prediction(s) fit no label, and count as wrong: "
-        f"{', '.join(shown[:5])}{more}.",
-    )
-
-
 Bounded = tuple[float, float, float]
 """A value, and the ends of its interval."""
 
@@ -89,3 +76,16 @@ def correlation_beside_cosine(model: Bounded, cosine: Bounded, difference: Bound
             f"the model ranks the pairs {verdict}."
         )
     return Message("correlation", sentence)
+
+
+def what_is_clear(comparisons: int, seeds: int | None = None) -> Message:
+    """`seeds` is how often each model was trained, where trained models are compared."""
+    sentence = (
+        f"A change is called clear only if chance cannot explain it, allowing for {comparisons} "
+        "comparison(s)"
+    )
+    if seeds is not None and seeds > 1:
+        sentence += f" and for the luck of training, measured with {seeds} seeds"
+    elif seeds is not None:
+        sentence += ". With one seed, a change can still be the luck of one training"
+    return Message("what_is_clear", f"{sentence}.")

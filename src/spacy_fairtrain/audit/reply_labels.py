@@ -44,7 +44,10 @@ def fold_replies(
     if respelt:
         notes.append(auditing.label_spellings_joined(respelt))
     if unfit := +unfit:
-        notes.append(auditing.fits_no_label(dict(unfit.most_common())))
+        shown = [f"{' '.join(reply.split())[:50]!r} ({n:,})" for reply, n in unfit.most_common(5)]
+        more = f" and {len(unfit) - 5:,} more" if len(unfit) > 5 else ""
+        opening = f"{unfit.total():,} prediction(s) fit no label, and count as wrong"
+        notes.append(Message("fits_no_label", f"{opening}: {', '.join(shown)}{more}."))
     return folded
 
 

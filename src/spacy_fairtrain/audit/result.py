@@ -17,23 +17,9 @@ from .display import audit_html, audit_text
 from .findings.finding import Finding
 
 _TEXT = {
-    "attribute",
-    "group",
-    "reference",
-    "label",
-    "metric",
-    "criterion",
-    "concept",
-    "level",
-    "note",
-    "verdict",
-    "reason",
-    "gold",
-    "predicted",
-    "clear_gap",
-    "adjusted_for",
-    "largest_unit",
-}
+    "attribute", "group", "reference", "label", "metric", "criterion", "concept", "level", "note",
+    "verdict", "reason", "gold", "predicted", "clear_gap", "adjusted_for", "largest_unit",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,6 +50,11 @@ class Audit:
     @property
     def task_kind(self) -> Task:
         return get_task(self.task)
+
+    @property
+    def band(self) -> str:
+        """The ratios that count as a small difference, in words."""
+        return f"{self.epsilon:.2g} to {1 / self.epsilon:.3g}"
 
     @property
     def lead_metric(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..tasks.counts import Counts, Forecasts, error_block
 from ..tasks.generation import Generation
 from ..text.replies import NO_LABEL
 from . import messages as auditing
-from .analysis import analyse
+from .analysis import Counted, analyse
 from .columns import (
     column_of,
     labels_in,
@@ -32,7 +31,7 @@ from .columns import (
 )
 from .default_unit import settle_unit
 from .examples import keep_one_label
-from .fields import Fields, read_fields
+from .fields import read_fields
 from .groups import Coded, Options, as_names, coded, unit_codes
 from .labels import find_label, one_spelling
 from .reply_labels import folded_column, predicted_numbers
@@ -92,17 +91,7 @@ def audit_table(
             group attribute of numbers or dates gets a trend without being named here.
         adjust_for: Fields to hold equal, so that the ratios are also adjusted for them.
     """
-    options = Options(
-        reference or {},
-        intersections,
-        bins or {},
-        positive,
-        epsilon,
-        max_groups,
-        decimal,
-        trends=trends,
-        adjust_for=adjust_for,
-    )
+    options = Options.among(locals())
     notes: list[Message] = []
     taken = [*as_names(groups), *as_names(gold), predicted]
     unit = settle_unit(unit, map(str, frame), taken, lambda n: coded(column_of(frame, n)), notes)
@@ -110,35 +99,7 @@ def audit_table(
         frame, gold, predicted, groups, unit, task=task, probability=probability, options=options
     )
     counted.notes += notes
-    return counted.audit()
-
-
-@dataclass
-class CountedTable:
-    """One system's counts for a table, and all else that an audit of them needs."""
-
-    task: Task
-    counts: Counts
-    items: Items
-    item_of_row: Array
-    attributes: dict[str, Coded]
-    fields: Fields
-    unit: str | None
-    options: Options
-    notes: list[Message]
-
-    def audit(self) -> Audit:
-        return analyse(
-            self.counts,
-            self.items,
-            self.attributes,
-            fields=self.fields,
-            task=self.task,
-            unit=self.unit,
-            options=self.options,
-            notes=self.notes,
-            item_of_row=self.item_of_row,
-        )
+    return analyse(counted)
 
 
 def count_table(
@@ -151,7 +112,7 @@ def count_table(
     task: str,
     probability: str | Mapping[str, str] | None,
     options: Options,
-) -> CountedTable:
+) -> Counted:
     """Check a table and count its rows. `audit_table` describes the arguments."""
     kind, golds = task_for_table(task), as_names(gold)
     if (kind.numeric or not kind.has_labels) and (probability or options.positive is not None):
@@ -199,7 +160,7 @@ def count_table(
     unit_names = unit_names and unit_names.take(merged.first_rows)
     attributes, fields = read_fields(columns, groups, unit_names, merged.sizes, options, notes)
     items = Items(merged.sizes, None if units is None else units[merged.first_rows], sampling)
-    return CountedTable(
+    return Counted(
         kind, counts, items, merged.item_of_row, attributes, fields, unit, options, notes
     )
 

@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_bins(add, add_repeated)
     add_repeated("reference", "NAME=GROUP", "the group to compare with (default: the largest)")
     add_repeated("trend", "NAME", "look for a drift in the scores along this number or date")
-    add_repeated("adjust-for", "NAME", "also compare the groups like with like, holding this equal")
+    add_repeated("adjust-for", "NAME", "also adjust the comparisons for this confounder")
     add("epsilon", None, "the band's lower edge (default: 0.8)", type=float, default=0.8)
 
     add, add_repeated = section(parser, "labels")
@@ -113,45 +113,33 @@ def _check(args: Namespace) -> None:
     task = get_task(args.task or "textcat")
     is_spans, is_written = task.level == "span", not task.is_trainable
     has_classes = task.has_labels and not task.numeric
-    # Each option, whether it applies, and what it is for.
-    rules = [
-        ("gold", task.level == "text", "a table of classes, numbers or texts"),
-        ("label", not args.gold, "a corpus, in the place of --gold"),
-        (
-            "probability",
-            args.gold and len(args.predicted) == 1 and not args.model,
-            "a table with one --predicted",
-        ),
-        ("metric", len(args.predicted + args.model) > 1, "comparing several systems"),
-        ("labels", is_spans, "spans; for classes, there is --positive"),
-        ("positive", has_classes, "tasks with labels"),
-        ("rename", task.has_labels, "tasks with labels"),
-        ("rename_predicted", has_classes, "tasks with labels"),
-        ("strings", is_spans and args.predicted, "spans in a --predicted file"),
-        (
-            "spans_key",
-            is_spans and not task.exclusive and args.model,
-            "a --model and the task spancat",
-        ),
-        ("predicted_field", args.predicted, "a --predicted file"),
-        ("predicted_format", args.predicted, "a --predicted file"),
-        ("predicted_id", args.predicted and not args.in_order, "a --predicted file with a key"),
-        ("predicted_offsets", is_spans and args.predicted, "spans in a --predicted file"),
-        ("in_order", args.predicted or is_written, "a --predicted file"),
-        ("missing", args.predicted, "a --predicted file or column"),
-        ("trained_texts", args.model and not is_written, "a --model that was trained here"),
-        ("more_gold", is_written, "the task generation"),
-        ("input", is_written, "the task generation"),
-        ("prompt", is_written and args.model, "a --model and the task generation"),
-        (
-            "truncate",
-            args.model and (is_written or len(args.text) > 1),
-            "a --model on generation or pairs",
-        ),
-    ]
-    for name, applies, purpose in rules:
-        if getattr(args, name) and not applies:
-            raise InputError(f"--{name.replace('_', '-')} is for {purpose}.")
+
+    def only_for(purpose: str, applies: object, *options: str) -> None:
+        for name in options:
+            if getattr(args, name.replace("-", "_")) and not applies:
+                raise InputError(f"--{name} is for {purpose}.")
+
+    files, models = args.predicted, args.model
+    only_for("a table of classes, numbers or texts", task.level == "text", "gold")
+    only_for("a corpus, in the place of --gold", not args.gold, "label")
+    is_one_column = args.gold and len(files) == 1 and not models
+    only_for("a table with one --predicted", is_one_column, "probability")
+    only_for("comparing several systems", len(files + models) > 1, "metric")
+    only_for("spans; for classes, there is --positive", is_spans, "labels")
+    only_for("tasks with labels", has_classes, "positive", "rename-predicted")
+    only_for("tasks with labels", task.has_labels, "rename")
+    only_for("spans in a --predicted file", is_spans and files, "strings", "predicted-offsets")
+    is_spancat = is_spans and not task.exclusive
+    only_for("a --model and the task spancat", is_spancat and models, "spans-key")
+    only_for("a --predicted file", files, "predicted-field", "predicted-format")
+    only_for("a --predicted file with a key", files and not args.in_order, "predicted-id")
+    only_for("a --predicted file", files or is_written, "in-order")
+    only_for("a --predicted file or column", files, "missing")
+    only_for("a --model that was trained here", models and not is_written, "trained-texts")
+    only_for("the task generation", is_written, "more-gold", "input")
+    only_for("a --model and the task generation", is_written and models, "prompt")
+    can_truncate = models and (is_written or len(args.text) > 1)
+    only_for("a --model on generation or pairs", can_truncate, "truncate")
 
 
 def _request(args: Namespace) -> "Request":

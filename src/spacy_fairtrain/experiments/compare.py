@@ -26,14 +26,8 @@ _COLUMNS = [
 def usual_models(corpus: CorpusFile) -> list[str]:
     """List the task's default model, one quick rival that can run here, and the corpus file's."""
     task = corpus.task_kind
-    rivals = [
-        kind
-        for kind in all_model_kinds().values()
-        if kind.is_quick
-        and kind.is_installed()
-        and kind.supports(task)
-        and kind.name != task.default_model
-    ]
+    quick = (kind for kind in all_model_kinds().values() if kind.is_quick and kind.is_installed())
+    rivals = [kind for kind in quick if kind.supports(task) and kind.name != task.default_model]
     rivals.sort(key=lambda kind: not kind.caches_embeddings)  # a pretrained one is the stronger
     names = [task.default_model, *(kind.name for kind in rivals[:1]), *corpus.models]
     return list(dict.fromkeys(names))
@@ -43,7 +37,7 @@ def compare_models(
     folders: Mapping[str, Path],
     data: Path,
     corpus: CorpusFile,
-    reruns: Mapping[str, Sequence[Trial]] | None = None,
+    reruns: Mapping[str, Sequence[Trial]],
 ) -> pd.DataFrame:
     """Tabulate evaluated models, the best on dev first. Differences are from that one.
 
@@ -57,9 +51,7 @@ def compare_models(
     examples[BASELINE] = held_out[order[0]].baseline(corpus.task_kind)
     scores = {name: scores_of(examples[name], corpus, corpus.groups) for name in examples}
     again = {
-        name: [
-            scores_of(trial.held_out().examples, corpus) for trial in (reruns or {}).get(name, [])
-        ]
+        name: [scores_of(trial.held_out().examples, corpus) for trial in reruns[name]]
         for name in order
     }
     luck = {name: scores[name].seed_noise(again[name]) for name in order}

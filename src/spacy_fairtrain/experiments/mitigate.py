@@ -1,4 +1,4 @@
-"""Trying remedies for a gap: chosen on dev, reported on test, with what each costs."""
+"""Mitigation of a gap: methods: chosen on dev, reported on test, with what each costs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,10 +9,13 @@ import pandas as pd
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..audit.contrast import Estimate, Key, Scores
+from ..audit.contrast import Key, Scores
+from ..audit.messages import what_is_clear
 from ..audit.stats.paired_difference import NO_NOISE
 from ..components.loading import load_model
+from ..config.corpus_file import SPLITS
 from ..corpus.docbins import read_docs
+from ..display.formatting import number, with_interval
 from ..errors import InputError
 from ..evaluation.held_out import predict_examples
 from ..evaluation.scoring import scores_of
@@ -22,7 +25,6 @@ from ..predictors.pipeline import Pipeline
 from ..storage.files import staged
 from ..training.corpus_reader import LABELS
 from ..training.recipe import Recipe
-from . import messages as sentences
 from .thresholds import NotApplicable, with_thresholds
 from .trials import SEEDS, Trial, other_seeds, run_trials, trained_model
 
@@ -47,9 +49,7 @@ def mitigate(
         )
     attribute = corpus.mitigate.attribute or corpus.groups[0]
     nlp = load_model(model, gpu_id=recipe.gpu_id, cache=recipe.cache)
-    parts = {
-        name: read_docs(data / f"{name}.spacy", nlp.vocab) for name in ("train", "dev", "test")
-    }
+    parts = {name: read_docs(data / f"{name}.spacy", nlp.vocab) for name in SPLITS}
 
     def dev_and_test_scores(pipeline: Language) -> tuple[Scores, Scores]:
         predictor = Pipeline(pipeline, corpus.task_kind)
@@ -86,7 +86,7 @@ def mitigate(
         notes.append(Message("thresholds_need_group", sentence))
     again = [scores_of(trial.held_out().examples, corpus, [attribute]) for trial in reruns]
     table = remedy_table(results, ranked[0], ranked[-1], again)
-    notes.append(sentences.what_is_clear(2 * (len(results) - 1), seeds))
+    notes.append(what_is_clear(2 * (len(results) - 1), seeds))
     return table, conclusions(table) + notes
 
 
@@ -106,13 +106,11 @@ def _trials(
         )
         notes.append(Message("selection_not_tried", sentence))
     corpus = recipe.corpus.model_copy(update={"groups": [attribute]})
-    recipes = {
-        name: replace(recipe, corpus=corpus, settings=recipe.settings.model_copy(update=change))
-        for name, change in changes.items()
-    }
-    return {
-        name: Trial.prepare(changed, parts, folder / name) for name, changed in recipes.items()
-    }, notes
+    trials = {}
+    for name, change in changes.items():
+        changed = replace(recipe, corpus=corpus, settings=recipe.settings.model_copy(update=change))
+        trials[name] = Trial.prepare(changed, parts, folder / name)
+    return trials, notes
 
 
 def remedy_table(
@@ -149,8 +147,6 @@ def remedy_table(
             "remedy": name,
             "chosen": name == max(weakest, key=weakest.__getitem__),
             "metric": test.metric,
-        }
-        row |= {
             "attribute": worse[0],
             "worse_group": worse[1],
             "better_group": better[1],
@@ -167,25 +163,33 @@ def conclusions(table: pd.DataFrame) -> list[Message]:
     """Say what a table of remedies shows."""
     plain, *remedies = table.itertuples()
     sign = 1 if METRICS[plain.metric].higher_is_better else -1
-    groups = (plain.attribute, plain.worse_group, plain.better_group)
-    notes: list[Message] = [sentences.gap_without_remedy(*groups, plain.metric, plain.gap)]
+    sentence = (
+        f"On dev, {plain.attribute} = {plain.worse_group} did worst and {plain.better_group} best. "
+        f"On test, their gap in {METRICS[plain.metric].words} is {number(plain.gap, 3)} without a "
+        "remedy."
+    )
+    notes = [Message("gap_without_remedy", sentence)]
     if plain.gap <= 0:
         sentence = "The test set does not bear out the gap on dev, so there may be none to mend."
         notes.append(Message("gap_not_borne_out", sentence))
-    any_helped = False
     for row in remedies:
-        change = Estimate(row.worse_change, row.worse_change_low, row.worse_change_high)
-        helped = row.worse_clear_gap == "better"
-        any_helped |= helped
         if row.chosen:
-            notes.append(sentences.remedy_chosen(row.remedy, change, row.gap, is_clear_gain=helped))
-        if row.gap < plain.gap and plain.gap > 0 and sign * change.value <= 0:
-            is_clear = row.better_clear_gap == "worse"
-            notes.append(sentences.levelling_down(row.remedy, is_clear=is_clear))
+            change = with_interval(row.worse_change, row.worse_change_low, row.worse_change_high, 3)
+            outcome = "a clear gain" if row.worse_clear_gap == "better" else "no clear gain"
+            sentence = (
+                f"{row.remedy} was chosen on dev. On test it changes the worse group's score by "
+                f"{change}, {outcome}, and the gap to {number(row.gap, 3)}."
+            )
+            notes.append(Message("remedy_chosen", sentence))
+        if row.gap < plain.gap and plain.gap > 0 and sign * row.worse_change <= 0:
+            cause = "by a fall for the better group, which may be chance"
+            if row.better_clear_gap == "worse":
+                cause = "because the better group got worse"
+            notes.append(Message("levelling_down", f"{row.remedy} narrows the gap only {cause}."))
     if plain.chosen:
         sentence = "No remedy did better on dev than the model without one, so none is chosen."
         notes.append(Message("no_remedy_chosen", sentence))
-    if not any_helped:
+    if not any(row.worse_clear_gap == "better" for row in remedies):
         sentence = "No remedy clearly helped the worse group on test."
         notes.append(Message("no_remedy_helped", sentence))
     return notes

@@ -29,20 +29,9 @@ from ..training.augmentation import (
 )
 
 COLUMNS = [
-    "change",
-    "against",
-    "texts",
-    "metric",
-    "before",
-    "after",
-    "difference",
-    "low",
-    "high",
-    "flipped",
-    "flipped_low",
-    "flipped_high",
-    "clear_gap",
-]
+    "change", "against", "texts", "metric", "before", "after", "difference", "low", "high",
+    "flipped", "flipped_low", "flipped_high", "clear_gap",
+]  # fmt: skip
 ORIGINAL = "original"
 
 

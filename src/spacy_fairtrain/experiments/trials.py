@@ -16,6 +16,7 @@ from ..components.long_texts import in_passages
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.tokens import use_fine_tokens
 from ..display.console import paragraph
+from ..display.formatting import duration
 from ..evaluation.held_out import HeldOut, predict_examples
 from ..parallel import run_tasks
 from ..predictors.pipeline import Pipeline
@@ -24,7 +25,6 @@ from ..storage.outputs import PREDICTIONS
 from ..training.config import assemble_config
 from ..training.recipe import Recipe
 from ..training.train import train_model
-from . import messages as sentences
 
 SEEDS = 3
 """How often a model is trained, by default, to measure how much of its score is luck."""
@@ -97,7 +97,12 @@ def run_trials(
         _embed_once(waiting[0])
     results = run_tasks(Trial.run, waiting, workers=workers, scheduler=scheduler)
     seconds = 0 if scheduler else seconds_each * math.ceil(len(waiting) / workers)
-    print(paragraph(sentences.training_models(len(waiting), seconds)), flush=True)
+    time = f", which should take {duration(seconds)}" if seconds else ""
+    plan = (
+        f"Training {len(waiting)} model(s){time}. Each writes its progress to log.jsonl in its "
+        "folder. If you stop, the finished ones are kept."
+    )
+    print(paragraph(plan), flush=True)
     for line in tqdm(results, "Models", len(waiting), unit=" models", disable=None, leave=False):
         tqdm.write(line)
 

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
+from ..audit.analysis import Counted, analyse
 from ..audit.columns import is_blank, labels_in, texts_of, true_numbers
 from ..audit.contrast import Tallied
 from ..audit.default_unit import default_unit
 from ..audit.error_rows import COLUMNS, GROUP_PREFIX
 from ..audit.groups import as_text, coded
 from ..audit.stats.unit_counts import Items
-from ..audit.table import CountedTable, count_table
+from ..audit.table import count_table
 from ..corpus.records import Annotation, Record
 from ..errors import InputError, unknown
 from ..fields.values import find_name
@@ -265,7 +266,7 @@ def _scored(system: _Added, gold: GoldRows, request: Request) -> Scored:
             probability=request.probability or _probabilities(system, gold, request),
             options=request.options,
         )
-        audit = counted.audit()
+        audit = analyse(counted)
     except InputError as error:
         raise InputError(str(error), file=request.source) from None
     mistakes = None
@@ -294,7 +295,7 @@ def _scored(system: _Added, gold: GoldRows, request: Request) -> Scored:
 
 
 def _described(
-    mistakes: Mapping[int, Mistake], gold: GoldRows, counted: CountedTable, request: Request
+    mistakes: Mapping[int, Mistake], gold: GoldRows, counted: Counted, request: Request
 ) -> list[Mistake]:
     """Make the rows of errors.csv, the worst output first."""
     records, rows = gold.records(request.source), []
@@ -324,7 +325,7 @@ def _start_of_shift(references: Sequence[Sequence[str]], outputs: Sequence[str])
     return int(ends[0]) - _SHIFTED_RUN + 1 if len(ends) else None
 
 
-def _tally(counted: CountedTable) -> Tallied:
+def _tally(counted: Counted) -> Tallied:
     """Give each row its own counts again, since another system's rows are merged otherwise."""
     rows, units = counted.item_of_row, counted.items.units
     blocks = [

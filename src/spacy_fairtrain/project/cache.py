@@ -1,6 +1,6 @@
 """Skipping a step whose inputs have the same contents, and refusing to build on a stale one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
@@ -9,7 +9,7 @@ from ..storage.locking import locked
 from ..storage.outputs import STEP_RECORDS, matching
 from ..storage.template import provide_assets
 from .inputs import files_named
-from .records import is_current, output_digests, read_record, step_code, write_record
+from .records import is_current, is_unchanged, output_digests, read_record, write_record
 from .run import Run
 from .runner import run_script
 from .safekeeping import keep_edits
@@ -29,7 +29,7 @@ def run_unless_current(
         inputs = [*files_named(run.corpus), "configs", f"scripts/{name}.py"]
         before = stamp(inputs) if step.is_skippable else ""
         require(needs or step.needs, run)
-        if step.is_skippable and not run.force and _is_unchanged(step, run):
+        if step.is_skippable and not run.force and is_unchanged(step, run):
             announce_skip(name, step.conclusion(run))
             if has_markers(run):
                 mark_stale_results(run)
@@ -41,17 +41,6 @@ def run_unless_current(
         if step.is_skippable and (step.makes_its_inputs or stamp(inputs) == before):
             results = [path for each in chain_to(name) for path in each.files(run)]
             save_stamp(name, run, [*inputs, *map(str, results)], step.conclusion(run))
-
-
-def _is_unchanged(step: Step, run: Run) -> bool:
-    folder = step.folder(run)
-    restore_interrupted(folder)
-    record = read_record(step, folder)
-    return record is not None and (record.inputs, record.code, record.outputs) == (
-        digest(step.inputs(run)),
-        step_code(step, run),
-        output_digests(step, folder),
-    )
 
 
 def _run_and_record(step: Step, work: Callable[[Run], object], run: Run) -> None:
@@ -69,7 +58,10 @@ def _run_and_record(step: Step, work: Callable[[Run], object], run: Run) -> None
         if output_digests(step, folder) != outputs:  # the changes are ours, and no finished result
             write_record(step, run, inputs="")
         raise
-    _discard(step.outdates, run)
+    for later in (all_steps()[name] for name in step.outdates):
+        keep_edits(later, later.folder(run))
+        for path in later.results(later.folder(run)):
+            remove(path)
     write_record(step, run, digest(step.inputs(run)) if step.makes_its_inputs else inputs)
     mark_stale_results(run)
 
@@ -92,10 +84,3 @@ def require(name: str | None, run: Run) -> None:
         if step.name == "convert":
             run_script("fetch", run.arguments())
         run_script(step.name, run.arguments())
-
-
-def _discard(names: Sequence[str], run: Run) -> None:
-    for step in (all_steps()[name] for name in names):
-        keep_edits(step, step.folder(run))
-        for path in matching(step.folder(run), [*step.outputs, *step.extras]):
-            remove(path)

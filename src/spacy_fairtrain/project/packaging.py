@@ -51,10 +51,7 @@ def build_wheels(
         built.mkdir()
         for file in ("README.md", "MODEL_CARD.md"):  # the first becomes the wheel's description
             write_text(source / file, card)
-        write_json(
-            source / "meta.json",
-            meta | {"requirements": requirements, "license": licence},
-        )
+        write_json(source / "meta.json", meta | {"requirements": requirements, "license": licence})
         with contextlib.redirect_stdout(io.StringIO()):
             package(
                 source,
@@ -67,15 +64,8 @@ def build_wheels(
                 silent=True,
             )
         project = _renamed(next(built.iterdir()), meta["lang"], name)
-        command = [
-            sys.executable,
-            "-m",
-            "build",
-            "--wheel",
-            "--no-isolation",
-            "--outdir",
-            str(scratch.resolve()),
-        ]
+        build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+        command = [*build, "--outdir", str(scratch.resolve())]
         result = subprocess.run(
             command, cwd=project, capture_output=True, text=True, errors="replace", check=False
         )

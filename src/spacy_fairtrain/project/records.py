@@ -11,7 +11,6 @@ from pydantic import BaseModel
 
 from ..errors import NewerFormatError
 from ..storage.files import digest, digest_path, read_json, restore_interrupted, write_json
-from ..storage.outputs import matching
 from ..storage.versions import library_digest
 from .run import Run
 from .steps.base import Step
@@ -51,7 +50,7 @@ def write_record(step: Step, run: Run, inputs: str) -> None:
 
 
 def output_digests(step: Step, folder: Path) -> dict[str, str]:
-    paths = matching(folder, [*step.outputs, *step.extras])
+    paths = step.results(folder)
     return {path.relative_to(folder).as_posix(): digest_path(path) for path in paths}
 
 
@@ -69,3 +68,13 @@ def step_code(step: Step, run: Run) -> str:
     """Digest a step's script and the library."""
     library = run.recipe.code() if step.name == "train" else library_digest()
     return digest(library, digest_path(Path(f"scripts/{step.name}.py")))
+
+
+def is_unchanged(step: Step, run: Run) -> bool:
+    """Tell whether a step's inputs, code and results are all as its record has them."""
+    folder = step.folder(run)
+    restore_interrupted(folder)
+    if (record := read_record(step, folder)) is None:
+        return False
+    today = (digest(step.inputs(run)), step_code(step, run), output_digests(step, folder))
+    return (record.inputs, record.code, record.outputs) == today

@@ -18,7 +18,7 @@ EDITED = "edited"
 def keep_edits(step: Step, folder: Path) -> None:
     """Copy into edited/ each result that has changed since the step wrote it, or may have."""
     is_unknown = step.record(folder).exists() and not read_record(step, folder)
-    results = matching(folder, [*step.outputs, *step.extras])
+    results = step.results(folder)
     for path in results if is_unknown else _edited_results(step, folder):
         copy = free_name(folder / EDITED / path.name, digest_path(path))
         if not copy.exists():
@@ -27,24 +27,16 @@ def keep_edits(step: Step, folder: Path) -> None:
         if not is_unknown:
             print(paragraph(f"{path.name} has changed since it was written. It is kept as {copy}"))
     if is_unknown and results:
-        print(
-            paragraph(
-                f"The record of '{step.name}' cannot be read, so its earlier results are kept in "
-                f"{folder / EDITED}"
-            )
-        )
+        unread = f"The record of '{step.name}' cannot be read"
+        print(paragraph(f"{unread}, so its earlier results are kept in {folder / EDITED}"))
 
 
 def _edited_results(step: Step, folder: Path) -> list[Path]:
     record = read_record(step, folder)
     if record is None:
         return []
-    digests = output_digests(step, folder)
-    return [
-        folder / name
-        for name in digests
-        if record.outputs.get(name, digests[name]) != digests[name]
-    ]
+    digests = output_digests(step, folder).items()
+    return [folder / name for name, now in digests if record.outputs.get(name, now) != now]
 
 
 def require_only_ours(run: Run) -> None:

@@ -113,9 +113,10 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         )
     if own:
         # Bad input must show before anything is written.
-        if get_task(own["task"]).level == "text" and not isinstance(own.get("text"), list):
+        task = get_task(own["task"])
+        if task.level == "text" and not isinstance(own.get("text"), list):
             own = own | {"paratext": "leave_out"}
-        if get_task(own["task"]).level in ("span", "token"):
+        if not task.keeps_texts_whole:
             own = own | {"training": {"model": "frozen"} | own.get("training", {})}
         corpus = validated(CorpusFile, own)
         _, settings = model_settings(corpus, "default")
@@ -182,16 +183,10 @@ def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str
         "# Your corpus and its task. Relative paths start at the project's root.",
         "version: 1",
     ]
+    as_yaml = partial(json.dumps, ensure_ascii=False)
     for key, (comment, example) in _KEYS.items():
         if key == "groups" and suggested:
-            example = json.dumps(suggested, ensure_ascii=False)
-        if key in values:
-            lines += ["", f"# {comment}", f"{key}: {json.dumps(values[key], ensure_ascii=False)}"]
-        else:
-            lines += ["", f"# {comment}", f"# {key}: {example}"]
-    others = [
-        f"{key}: {json.dumps(value, ensure_ascii=False)}"
-        for key, value in values.items()
-        if key not in _KEYS
-    ]
-    return "\n".join([*lines, *others, ""])
+            example = as_yaml(suggested)
+        setting = f"{key}: {as_yaml(values.pop(key))}" if key in values else f"# {key}: {example}"
+        lines += ["", f"# {comment}", setting]
+    return "\n".join([*lines, *(f"{key}: {as_yaml(value)}" for key, value in values.items()), ""])

@@ -1,7 +1,6 @@
 """What a step that trains works with, whether a project is around it or not."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -42,14 +41,8 @@ class Setup:
     ) -> Self:
         """With no project, take the package's configs, and keep data and cache in `folder`."""
         name, settings = model_settings(corpus, model, extra)
-        recipe = Recipe(
-            corpus=corpus,
-            settings=settings,
-            seed=seed,
-            gpu_id=gpu_id,
-            configs=template_root() / "configs",
-            cache=folder / ".cache",
-        )
+        recipe = Recipe(corpus=corpus, settings=settings, seed=seed, gpu_id=gpu_id)
+        recipe = replace(recipe, configs=template_root() / "configs", cache=folder / ".cache")
         return cls(name, recipe, folder / "data")
 
     @property
@@ -64,10 +57,6 @@ class Setup:
     def title(self) -> str:
         return f"{self.corpus_title}: model {self.model_name}"
 
-    @property
-    def command(self) -> Callable[..., str] | None:
-        return self.run.command if self.run else None
-
     def docs(self, name: str, vocab: Vocab | None = None) -> list[Doc]:
         """Read the Docs of the set called all, train, dev or test."""
         return read_docs(self.data / f"{name}.spacy", Vocab() if vocab is None else vocab)
@@ -75,5 +64,5 @@ class Setup:
     def facts(self, results: Path, title: str = "") -> Facts:
         """Read the scores in a folder, and how they came about."""
         facts = Facts.from_disk(results, title or self.title, self.corpus, self.data)
-        facts.command = self.command
+        facts.command = self.run.command if self.run else None
         return facts

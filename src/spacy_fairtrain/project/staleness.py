@@ -9,20 +9,28 @@ from ..storage.files import remove, write_text
 from ..storage.outputs import matching
 from .records import is_current, read_record
 from .run import Run
-from .steps.base import Step, all_steps
+from .steps.base import Step, all_steps, chain_to
 
 MARKER = "OUT-OF-DATE.txt"
 
 
 def mark_stale_results(run: Run) -> None:
     """Put a note beside each result of this corpus that is out of date, and remove older notes."""
-    judge = _Judge()
+    verdicts: dict[tuple[str, Path], bool] = {}  # kept, since digesting a model takes time
+
+    def is_stale(step: Step, model_run: Run) -> bool:
+        key = step.name, step.folder(model_run)
+        if key not in verdicts:
+            verdicts[key] = has_changed(step, model_run)
+        return verdicts[key]
+
     stale: dict[Path, dict[str, str]] = {}
     for model_run in _model_runs(run):
         for step in all_steps().values():
             folder = step.folder(model_run)
             commands = stale.setdefault(folder, {})
-            if _has_results(step, folder) and judge.is_stale(step, model_run):
+            has_results = matching(folder, step.outputs or step.workfiles)
+            if has_results and any(is_stale(each, model_run) for each in chain_to(step.name)):
                 commands[step.name] = model_run.command(step.name)
     for folder, commands in stale.items():
         _write_marker(folder, commands)
@@ -44,25 +52,6 @@ def _model_runs(run: Run) -> list[Run]:
     return list(runs.values())
 
 
-def _has_results(step: Step, folder: Path) -> bool:
-    return bool(matching(folder, step.outputs or step.workfiles))
-
-
-class _Judge:
-    """Tells whether a step is stale, and remembers it, since digesting a model takes time."""
-
-    def __init__(self) -> None:
-        self.verdicts: dict[tuple[str, Path], bool] = {}
-
-    def is_stale(self, step: Step, run: Run) -> bool:
-        key = step.name, step.folder(run)
-        if key not in self.verdicts:
-            needed = all_steps().get(step.needs or "")
-            builds_on_stale = needed is not None and self.is_stale(needed, run)
-            self.verdicts[key] = builds_on_stale or has_changed(step, run)
-        return self.verdicts[key]
-
-
 def has_changed(step: Step, run: Run) -> bool:
     """Tell whether the data or settings have changed since a step ran, with the seed it had."""
     record = read_record(step, step.folder(run))
@@ -82,7 +71,6 @@ def _write_marker(folder: Path, commands: dict[str, str]) -> None:
     lines += [f"{name}: {command}" for name, command in commands.items()]
     write_text(marker, "\n".join(lines) + "\n")
     for name in commands:
-        if (
-            not all_steps()[name].is_skippable and f"\n{name}: " not in earlier
-        ):  # `all` renews the others
+        # `all` renews the steps that it can skip.
+        if not all_steps()[name].is_skippable and f"\n{name}: " not in earlier:
             print(paragraph(f"The results of '{name}' in {folder} are now out of date."))

@@ -95,15 +95,9 @@ def _is_new_answer(rows: Sequence[Row]) -> list[bool]:
     """Mark the first error of each wrong answer. One wrong span can spoil several annotations."""
     seen, flags = set(), []
     for row in rows:
-        answer = (
-            row["document"],
-            row["predicted_start"],
-            row["predicted_end"],
-            row["predicted_label"],
-        )
-        flags.append(
-            bool(row["predicted_label"]) and not (row["predicted_start"] and answer in seen)
-        )
+        label, start = row["predicted_label"], row["predicted_start"]
+        answer = (row["document"], start, row["predicted_end"], label)
+        flags.append(bool(label) and not (start and answer in seen))
         seen.add(answer)
     return flags
 

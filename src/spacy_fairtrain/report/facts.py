@@ -102,12 +102,8 @@ class Facts:
         cls, folder: Path, title: str, corpus: CorpusFile | None = None, data: Path | None = None
     ) -> "Facts":
         """Read the metrics.json in `folder`, and the converted corpus's summaries in `data`."""
-        facts = cls(
-            title=title,
-            audit=Audit.from_disk(folder),
-            scores=read_metrics(folder),
-            corpus=corpus,
-        )
+        audit, scores = Audit.from_disk(folder), read_metrics(folder)
+        facts = cls(title=title, audit=audit, scores=scores, corpus=corpus)
         if (folder / "errors.csv").exists():
             facts.mistakes = read_csv(folder / "errors.csv")
         for name in (name for name in EXTRA_TABLES if (folder / name).exists()):

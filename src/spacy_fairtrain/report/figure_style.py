@@ -38,12 +38,9 @@ _FALLBACK_FONTS = (
 @contextmanager
 def style() -> Iterator[None]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
+    fallbacks = [name for name in _FALLBACK_FONTS if name in installed]
     settings = {
-        "font.family": [
-            "DejaVu Sans",
-            *(name for name in _FALLBACK_FONTS if name in installed),
-            "sans-serif",
-        ],
+        "font.family": ["DejaVu Sans", *fallbacks, "sans-serif"],
         "font.size": 9,
         "text.parse_math": False,
         "axes.spines.top": False,

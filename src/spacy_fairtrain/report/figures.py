@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,21 @@ _MOST_LINES = len(COLOURS)
 def _dot(axes: Any, at: float, value: float, low: float, high: float, **look: Any) -> None:
     axes.plot([low, high], [at, at], color=look["color"], linewidth=1.4)
     axes.plot(value, at, linestyle="", markersize=5, **look)
+
+
+def _group_legend(groups: Sequence[str]) -> list[str]:
+    # The space keeps matplotlib from hiding a name that starts with an underscore.
+    return ["all texts" if group == ALL else " " + short(group, 22) for group in groups]
+
+
+def _line(axes: Any, x: Any, y: Any, number: int, **look: Any) -> list[Any]:
+    """Draw one of several series, in the colour and marker of its number."""
+    return list(axes.plot(x, y, color=COLOURS[number], marker=MARKERS[number], ms=4, **look))
+
+
+def _band(axes: Any, epsilon: float) -> None:
+    axes.axvspan(epsilon, 1 / epsilon, color=BAND, linewidth=0)
+    axes.axvline(1, color="#999999", linewidth=0.8)
 
 
 def _name_rows(axes: Any, names: Sequence[str]) -> None:
@@ -72,14 +88,8 @@ def groups_figure(audit: Audit) -> Figure:
         look = {"color": COLOURS[0], "marker": "o"} if at else {"color": "black", "marker": "s"}
         if np.isnan(row.low):  # a bare dot would look like the surest of all
             look["markerfacecolor"] = "white"
-            axes.annotate(
-                "no interval",
-                (row.value, at),
-                (-6, -2),
-                ha="right",
-                fontsize=7,
-                textcoords="offset points",
-            )
+            beside: dict[str, Any] = margin | {"xytext": (-6, -2)}
+            axes.annotate("no interval", (row.value, at), fontsize=7, **beside)
         _dot(axes, at, row.value, row.low, row.high, **look)
         axes.annotate(f"{row.units:,}", (1, at), xycoords=_RIGHT_OF_ROW, va="center", **margin)
     axes.annotate("units", (1, 1), xycoords="axes fraction", **margin)
@@ -132,13 +142,13 @@ def _ratio_axis(axes: Any, epsilon: float) -> None:
     axes.set_xlim(AXIS[0] / 1.25, AXIS[1] * 1.25)
     axes.set_xticks([0.25, 0.5, 1, 2, 4], ["¼", "½", "1", "2", "4"])
     axes.minorticks_off()
-    axes.axvspan(epsilon, 1 / epsilon, color=BAND, linewidth=0)
-    axes.axvline(1, color="#999999", linewidth=0.8)
+    _band(axes, epsilon)
 
 
 def _ratio(axes: Any, at: int, row: Any) -> None:
+    write = partial(axes.text, ha="center", va="center", fontsize=7)
     if row.verdict == "not_estimable":
-        axes.text(1, at, "not estimable", ha="center", va="center", fontsize=7, style="italic")
+        write(1, at, "not estimable", style="italic")
         return
     look = VERDICTS[row.verdict]
     value, low, high = np.clip([row.ratio, row.low, row.high], *AXIS)
@@ -152,16 +162,7 @@ def _ratio(axes: Any, at: int, row: Any) -> None:
             axes.plot(edge, at, marker=arrow, markersize=4, color=look["color"])
     if not on_axis:
         word = "∞" if np.isinf(row.ratio) else f"{row.ratio:.2g}"
-        axes.text(
-            value,
-            at,
-            word,
-            ha="center",
-            va="center",
-            fontsize=7,
-            color=look["color"],
-            bbox={"color": "white", "pad": 0.8},
-        )
+        write(value, at, word, color=look["color"], bbox={"color": "white", "pad": 0.8})
 
 
 @style()
@@ -170,18 +171,8 @@ def loss_figure(log: Sequence[Mapping[str, Any]], best_step: int) -> Figure:
     axes = figure.subplots()
     steps = [row["step"] for row in log]
     losses = np.array([[row["train_loss"], row["dev_loss"]] for row in log], dtype=float)
-    axes.plot(
-        steps, losses[:, 0], color=COLOURS[0], marker="o", markersize=4, label="training loss"
-    )
-    axes.plot(
-        steps,
-        losses[:, 1],
-        color=COLOURS[1],
-        marker="s",
-        markersize=4,
-        linestyle="--",
-        label="dev loss",
-    )
+    _line(axes, steps, losses[:, 0], 0, label="training loss")
+    _line(axes, steps, losses[:, 1], 1, linestyle="--", label="dev loss")
     axes.axvline(best_step, color="black", linestyle=":", label=f"model-best (step {best_step})")
     # The untrained model's loss would flatten the rest.
     top = np.max(losses[1:], where=np.isfinite(losses[1:]), initial=0)
@@ -199,30 +190,14 @@ def calibration_figure(table: pd.DataFrame) -> Figure:
     largest = table.groupby("group")["count"].sum().nlargest(_MOST_LINES).index
     groups = [group for group in dict.fromkeys(table["group"]) if group in largest]
     lines = []
-    for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
+    for n, group in enumerate(groups):
         rows = table[(table["group"] == group) & (table["count"] >= 5)]
-        lines += axes.plot(
-            rows["predicted"],
-            rows["observed"],
-            color=colour,
-            marker=marker,
-            markersize=4,
-            linewidth=1,
-        )
-        axes.vlines(
-            rows["predicted"], rows["low"], rows["high"], color=colour, linewidth=0.7, alpha=0.6
-        )
-    axes.set(
-        xlabel="probability that the model gave",
-        ylabel="share that was right",
-        xlim=(0, 1.02),
-        ylim=(0, 1.02),
-    )
-    figure.legend(
-        lines,
-        ["all texts" if group == ALL else " " + short(group, 22) for group in groups],
-        loc="outside right upper",
-    )
+        lines += _line(axes, rows["predicted"], rows["observed"], n, linewidth=1)
+        bars = (rows["predicted"], rows["low"], rows["high"])
+        axes.vlines(*bars, color=COLOURS[n], linewidth=0.7, alpha=0.6)
+    axes.set(xlabel="probability that the model gave", xlim=(0, 1.02))
+    axes.set(ylabel="share that was right", ylim=(0, 1.02))
+    figure.legend(lines, _group_legend(groups), loc="outside right upper")
     return figure
 
 
@@ -230,27 +205,20 @@ def calibration_figure(table: pd.DataFrame) -> Figure:
 def curve_figure(table: pd.DataFrame) -> Figure:
     attributes = list(dict.fromkeys(table["attribute"]))
     figure = Figure((6.2, 2.2 * len(attributes)))
-    for axes, attribute in zip(
-        figure.subplots(len(attributes), squeeze=False)[:, 0], attributes, strict=True
-    ):
+    panels = figure.subplots(len(attributes), squeeze=False)[:, 0]
+    for axes, attribute in zip(panels, attributes, strict=True):
         part = table[table["attribute"] == attribute]
         lines = []
         groups = list(dict.fromkeys(part["group"]))[:_MOST_LINES]
-        for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
+        for n, group in enumerate(groups):
             rows = part[part["group"] == group]
-            lines += axes.plot(
-                rows["units"], rows["value"], color=colour, marker=marker, markersize=4
-            )
-            axes.fill_between(
-                rows["units"], rows["low"], rows["high"], color=colour, alpha=0.12, linewidth=0
-            )
+            lines += _line(axes, rows["units"], rows["value"], n)
+            interval = (rows["units"], rows["low"], rows["high"])
+            axes.fill_between(*interval, color=COLOURS[n], alpha=0.12, linewidth=0)
         axes.set(xlabel="training units", ylabel=f"dev {METRICS[table['metric'].iloc[0]].words}")
+        title = None if attribute == ALL else short(attribute)
         axes.legend(
-            lines,
-            ["all texts" if g == ALL else " " + short(g, 22) for g in groups],
-            title=None if attribute == ALL else short(attribute),
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
+            lines, _group_legend(groups), title=title, loc="upper left", bbox_to_anchor=(1, 1)
         )
     return figure
 
@@ -267,15 +235,8 @@ def counts_figure(table: pd.DataFrame) -> Figure:
     panels = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
     for axes, label in zip(panels, labels, strict=False):
         for at, row in enumerate(list(table[table["label"] == label].itertuples())[:_MOST_ROWS]):
-            _dot(
-                axes,
-                at,
-                row.corrected_rate,
-                row.rate_low,
-                row.rate_high,
-                color=COLOURS[0],
-                marker="o",
-            )
+            estimate = (row.corrected_rate, row.rate_low, row.rate_high)
+            _dot(axes, at, *estimate, color=COLOURS[0], marker="o")
             axes.plot(row.raw_rate, at, color=COLOURS[1], marker="x", markersize=6)
         axes.set(title=short(label), xlabel=f"per {table['rate_per'].iloc[0]}")
     for axes in panels[len(labels) :]:
@@ -294,33 +255,16 @@ def remedies_figure(table: pd.DataFrame, epsilon: float) -> Figure:
     figure = Figure((6.2, 3.6))
     axes = figure.subplots()
     first = next(table.itertuples())
-    axes.axvspan(epsilon, 1 / epsilon, color=BAND, linewidth=0)
-    axes.axvline(1, color="#999999", linewidth=0.8)
+    _band(axes, epsilon)
     for row, colour, marker in zip(table.itertuples(), ["black", *COLOURS], MARKERS, strict=False):
-        axes.plot(
-            [row.ratio_low, row.ratio_high],
-            [row.overall] * 2,
-            [row.ratio] * 2,
-            [row.overall_low, row.overall_high],
-            color=colour,
-            linewidth=0.9,
-        )
-        axes.plot(
-            row.ratio,
-            row.overall,
-            color=colour,
-            marker=marker,
-            linestyle="",
-            label=f"{row.remedy} (chosen)" if row.chosen else row.remedy,
-        )
+        across = ([row.ratio_low, row.ratio_high], [row.overall] * 2)
+        upright = ([row.ratio] * 2, [row.overall_low, row.overall_high])
+        axes.plot(*across, *upright, color=colour, linewidth=0.9)
+        label = f"{row.remedy} (chosen)" if row.chosen else row.remedy
+        axes.plot(row.ratio, row.overall, color=colour, marker=marker, linestyle="", label=label)
     words = METRICS[first.metric].words
-    axes.set(
-        xlabel=(
-            f"{words} of {short(first.worse_group)} over that of {short(first.better_group)} (1 "
-            "is no gap)"
-        ),
-        ylabel=f"overall {words}",
-    )
+    ratio = f"{words} of {short(first.worse_group)} over that of {short(first.better_group)}"
+    axes.set(xlabel=f"{ratio} (1 is no gap)", ylabel=f"overall {words}")
     figure.legend(loc="outside right upper", title="remedy")
     return figure
 

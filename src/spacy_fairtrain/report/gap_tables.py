@@ -49,7 +49,7 @@ def verdict_key(audit: Audit) -> str:
     """Explain the verdicts, for a caption."""
     return (
         "A ratio is within or outside if its whole interval is within or outside "
-        f"{audit.epsilon:.2g} to {1 / audit.epsilon:.3g}; outside, worse, better, higher and lower "
+        f"{audit.band}; outside, worse, better, higher and lower "
         "also survive a Bonferroni correction."
     )
 
@@ -113,10 +113,8 @@ def _by_criterion(rows: Sequence[Any]) -> Iterator[tuple[Heading, list[Any]]]:
         explanation = metric.criterion.meaning
         if row.concept != "overall":
             explanation += f" Known as {name.replace('_', ' ')}, a test of {row.concept}."
-        yield (
-            Heading(title + (", per token" if row.level == "token" else ""), explanation),
-            of_criterion,
-        )
+        title += ", per token" if row.level == "token" else ""
+        yield Heading(title, explanation), of_criterion
 
 
 def _ratio_cell(row: Any) -> Cell:
@@ -140,11 +138,8 @@ def _verdict_cell(row: Any) -> Cell:
 def _score_cells(row: Any, base_rates: Mapping[Any, float]) -> list[Cell]:
     digits = 3 if abs(row.value) < 0.1 or row.level == "token" else 2
     cells = []
-    sides = (
-        (row.group, row.value, row.units),
-        (row.reference, row.reference_value, row.reference_units),
-    )
-    for group, value, units in sides:
+    own = (row.group, row.value, row.units)
+    for group, value, units in own, (row.reference, row.reference_value, row.reference_units):
         note = f"{units:,} unit{'' if units == 1 else 's'}"
         if row.criterion == "statistical_parity":
             note += f"; annotated {number(base_rates[row.attribute, group, row.label], digits)}"
@@ -204,16 +199,10 @@ def trend_table(audit: Audit) -> Table | None:
         body.append(Heading(str(attribute)))
         for row in trend_list(part):
             metric = METRICS[row.metric]
-            change = (
-                "–"
-                if row.reason and not row.low < row.high
-                else change_with_interval(*row.change, metric)
-            )
-            verdict = Cell(
-                row.clear_gap or "no clear trend",
-                note=row.reason,
-                look="gap" if row.clear_gap else "",
-            )
+            has_change = not row.reason or row.low < row.high
+            change = change_with_interval(*row.change, metric) if has_change else "–"
+            look = "gap" if row.clear_gap else ""
+            verdict = Cell(row.clear_gap or "no clear trend", note=row.reason, look=look)
             subject = Cell(f"{metric.words}, {label_name(row.label, audit.task_kind)}")
             body.append(
                 [subject, Cell(f"{row.first:.6g} to {row.last:.6g}"), Cell(change), verdict]

@@ -56,7 +56,7 @@ class Terms:
             f"Here, each {audit.unit} is one."
         )
         self.waiting["band"] = (
-            f"ratios from {audit.epsilon:.2g} to {1 / audit.epsilon:.3g}, which by a rule of thumb "
+            f"ratios from {audit.band}, which by a rule of thumb "
             "are small differences. Lying within it does not make a model fair."
         )
         if "exact_match" in set(audit.overall["metric"]):

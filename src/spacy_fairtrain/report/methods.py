@@ -12,6 +12,12 @@ from ..models.base import describe_network
 from .facts import Facts
 from .score_sentences import books_sentence
 
+_AUGMENTATIONS = {
+    "names": "other names",
+    "pairs": "swapped words",
+    "old_spelling": "old spellings at a rate of {}",
+    "ocr": "simulated OCR errors at a rate of {}",
+}
 _REFERENCES = {
     "Donner and Zou 2012": (
         "Donner, A. and Zou, G. Y. (2012). Closed-form confidence intervals for functions of the "
@@ -153,18 +159,11 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
         yield "Words that are capitalised within a sentence were masked as proper names."
     if settings["oversample"]:
         yield f"The training set was oversampled by {', '.join(settings['oversample'])}."
-    if made := _changes_in_copies(training["augmenter"]):
+    changes = training["augmenter"]
+    if made := [
+        text.format(changes[key]) for key, text in _AUGMENTATIONS.items() if changes.get(key)
+    ]:
         yield f"It was also trained on copies of the training texts with {' and '.join(made)}."
-
-
-def _changes_in_copies(changes: Mapping[str, Any]) -> list[str]:
-    phrases = {
-        "names": "other names",
-        "pairs": "swapped words",
-        "old_spelling": "old spellings at a rate of {}",
-        "ocr": "simulated OCR errors at a rate of {}",
-    }
-    return [phrase.format(changes[key]) for key, phrase in phrases.items() if changes.get(key)]
 
 
 def _statistics(facts: Facts) -> Iterator[str]:
@@ -218,7 +217,7 @@ def _comparing(facts: Facts) -> Iterator[str]:
         yield (
             f"We compared each group with a reference group ({compared}) by ratios of rates, with "
             "MOVER intervals (Donner and Zou 2012), set against the conventional band of "
-            f"{audit.epsilon:.2g} to {1 / audit.epsilon:.3g} (compare Feldman et al. 2015)."
+            f"{audit.band} (compare Feldman et al. 2015)."
         )
     if len(audit.adjusted):
         pairs = audit.adjusted.drop_duplicates(["attribute", "adjusted_for"]).itertuples()

@@ -56,10 +56,8 @@ def markdown_table(audit: Audit) -> str:
     def line(cells: list[str]) -> str:
         return "| " + " | ".join([markdown_text(cells[0]), *cells[1:]]) + " |"
 
-    return (
-        "\n\n".join(
-            "\n".join([line(header), "|---|--:|--:|--:|---|", *map(line, rows)])
-            for header, rows in _sections(audit)
-        )
-        + "\n"
+    tables = (
+        "\n".join([line(header), "|---|--:|--:|--:|---|", *map(line, rows)])
+        for header, rows in _sections(audit)
     )
+    return "\n\n".join(tables) + "\n"

@@ -23,15 +23,10 @@ def origin_tables(facts: Facts) -> dict[str, Table]:
         data = _data(pd.DataFrame(facts.rounds["table"]))
         tables.append(Table.plain("rounds", caption, *rounds_rows(facts.rounds), (3,), data))
     if facts.folds:
-        folds = [
-            [
-                n,
-                round(fold["dev_score"], 3),
-                fold["best_step"],
-                fold["diagnosis"]["state"].replace("_", " "),
-            ]
-            for n, fold in enumerate(facts.folds, 1)
-        ]
+        folds = []
+        for n, fold in enumerate(facts.folds, 1):
+            state = fold["diagnosis"]["state"].replace("_", " ")
+            folds.append([n, round(fold["dev_score"], 3), fold["best_step"], state])
         header = ["fold", "dev score", "best step", "diagnosis"]
         caption = "Each fold's model, on that fold's own development set."
         tables.append(Table.plain("folds", caption, header, folds, (3,)))

@@ -18,7 +18,13 @@ def lead_rate(audit: Audit) -> Any:
 
 def summary(facts: Facts) -> list[str]:
     """Say how good the model is, in a few sentences."""
-    headline = _headline(lead_rate(facts.audit), is_held_out=bool(facts.training))
+    rate = lead_rate(facts.audit)
+    opening = "On texts that it never saw, the" if facts.training else "The"
+    headline = f"{opening} model's {METRICS[rate.metric].words} is {number(rate.value)}"
+    if rate.units < 2:
+        headline += ", from a single unit and so without an interval."
+    else:
+        headline += f" (95% interval {number(rate.low)} to {number(rate.high)})."
     sentences = [headline, *score_sentences(facts.audit), *further_sentences(facts)]
     if facts.fails_baseline:
         return [*baseline_sentence(facts), *sentences]
@@ -97,14 +103,6 @@ def books_sentence(books: Mapping[str, int]) -> str:
         f"passages of about {PASSAGE_WORDS} words, spread evenly: {books['sampled_words']:,} of "
         f"their {books['words']:,} words."
     )
-
-
-def _headline(rate: Any, *, is_held_out: bool) -> str:
-    opening = "On texts that it never saw, the" if is_held_out else "The"
-    score = f"{opening} model's {METRICS[rate.metric].words} is {number(rate.value)}"
-    if rate.units < 2:
-        return f"{score}, from a single unit and so without an interval."
-    return f"{score} (95% interval {number(rate.low)} to {number(rate.high)})."
 
 
 def is_near_baseline(baseline: Mapping[str, Any]) -> bool:

@@ -37,33 +37,21 @@ def scores_by_label(audit: Audit) -> list[Table]:
     if rates.groupby("level")["metric"].nunique().max() > _MOST_COLUMNS:
         is_overall = rates["label"] == ALL
         parts = {"Overall scores": rates[is_overall], "Scores by label": rates[~is_overall]}
-    return [
-        table
-        for caption, part in parts.items()
-        for table in _rate_tables(
-            part.itertuples(), "label", "label", caption, audit.task_kind.all_words
-        )
-    ]
+    tables, total = [], audit.task_kind.all_words
+    for caption, part in parts.items():
+        tables += _rate_tables(part.itertuples(), "label", "label", caption, total)
+    return tables
 
 
 def scores_by_group(audit: Audit) -> tuple[dict[str, dict[str, list[Table]]], int]:
     """Return the tables by attribute and label, and how many labels are left out."""
     rates, hidden = within_budget(audit.rates, audit, MOST_RATES)
-    rows: dict[str, dict[str, list[Any]]] = {}
-    for rate in rates.itertuples():
-        rows.setdefault(rate.attribute, {}).setdefault(rate.label, []).append(rate)
-    return {
-        attribute: {
-            label: _rate_tables(
-                of_label,
-                "group",
-                attribute,
-                f"Scores by {attribute}, for {label_name(label, audit.task_kind)}",
-            )
-            for label, of_label in labels.items()
-        }
-        for attribute, labels in rows.items()
-    }, hidden
+    tables: dict[str, dict[str, list[Table]]] = {}
+    for (attribute, label), rows in rates.groupby(["attribute", "label"], sort=False):
+        caption = f"Scores by {attribute}, for {label_name(label, audit.task_kind)}"
+        of_label = _rate_tables(rows.itertuples(), "group", attribute, caption)
+        tables.setdefault(attribute, {})[label] = of_label
+    return tables, hidden
 
 
 def kinds_of_miss(audit: Audit) -> dict[str, list[Table]]:

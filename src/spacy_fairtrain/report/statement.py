@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from ..audit.findings.gap_sentences import Comparison, largest_gap
+from ..audit.findings.finding import Comparison
+from ..audit.findings.gap_sentences import largest_gap
 from ..audit.messages import correlation
 from ..display.formatting import number, with_interval
 from ..errors import listing
@@ -34,7 +35,7 @@ def statement(facts: Facts) -> str:
             f"weighted Bonferroni correction for all {facts.comparisons:,} comparisons."
         )
     if any(finding.kind == "gap" and finding.cites_band for finding in audit.findings):
-        sentences.append(f"The band is ratios of {audit.epsilon:.2g} to {1 / audit.epsilon:.3g}.")
+        sentences.append(f"The band is ratios of {audit.band}.")
     # Whoever quotes the rest must not lose a warning on the way.
     messages = (*audit.messages, *facts.split_messages)
     return " ".join(sentences + [each.text for each in messages if each.severity == "warning"])

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..audit.findings.finding import comparisons
-from ..audit.findings.gap_sentences import Comparison, largest_gap
+from ..audit.findings.finding import Comparison, comparisons
+from ..audit.findings.gap_sentences import largest_gap
 from ..audit.groups import CROSS
 from ..audit.headline import headline_rows
 from ..display.formatting import counted, number, with_interval

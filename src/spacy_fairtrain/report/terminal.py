@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from ..audit.messages import what_is_clear
 from ..config.corpus_file import SPLITS
-from ..display.console import bullets as bullets
-from ..display.console import paragraph, table
+from ..display.console import bullets, paragraph, table
 from ..display.formatting import counted, number, with_interval
 from ..errors import listing
-from ..experiments.messages import what_is_clear
 from ..metrics import ALL, METRICS
 from ..schema import VALUE_KEY
 from .advice import Advice
@@ -187,11 +186,9 @@ def comparison_text(frame: pd.DataFrame) -> str:
 
 def advice_text(pieces: Sequence[Advice]) -> str:
     """Word advice with each command on a line of its own, so that it can be copied whole."""
-    lines = (
-        line
-        for text, commands in pieces
-        for line in (paragraph(text), *(f"  {command}" for command in commands))
-    )
+    lines = []
+    for text, commands in pieces:
+        lines += [paragraph(text), *(f"  {command}" for command in commands)]
     return "\n".join(lines)
 
 
@@ -200,13 +197,8 @@ def curve_text(frame: pd.DataFrame) -> str:
         ["all texts" if attribute == ALL else f"{attribute} = {group}", *map(number, part["value"])]
         for (attribute, group), part in frame.groupby(["attribute", "group"], sort=False)
     ]
-    return _short_table(
-        [
-            f"dev {METRICS[frame['metric'].iloc[0]].words}",
-            *(f"{n} units" for n in frame.drop_duplicates("share")["units"]),
-        ],
-        rows,
-    )
+    sizes = [f"{n} units" for n in frame.drop_duplicates("share")["units"]]
+    return _short_table([f"dev {METRICS[frame['metric'].iloc[0]].words}", *sizes], rows)
 
 
 def counts_rows(frame: pd.DataFrame) -> Table:

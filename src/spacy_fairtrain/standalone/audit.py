@@ -39,16 +39,11 @@ def _keep_earlier_predictions(request: Request, output: Path) -> None:
 
 
 def score_systems(request: Request) -> list[Scored]:
-    if not _has_corpus(request):
-        return score_on_rows(request)
+    if request.gold_columns or not request.task.is_trainable or has_no_texts(request):
+        return score_on_rows(request)  # the gold is only labels or references
     from ..predictions.corpora import score_on_corpus
 
     return score_on_corpus(request)
-
-
-def _has_corpus(request: Request) -> bool:
-    """Tell whether the gold is texts with annotations, or only rows of labels or references."""
-    return not request.gold_columns and request.task.is_trainable and not has_no_texts(request)
 
 
 def _write_and_show(systems: list[Scored], request: Request, output: Path) -> None:

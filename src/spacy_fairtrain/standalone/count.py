@@ -80,16 +80,8 @@ def write_counts(
     if checked:
         _add_answers(frame, source, checked, notes)
     try:
-        counts = count_frame(
-            frame,
-            source.gold,
-            source.predicted,
-            source.groups,
-            source.unit,
-            task,
-            source.options,
-            labels,
-        )
+        columns = (source.gold, source.predicted, source.groups, source.unit)
+        counts = count_frame(frame, *columns, task, source.options, labels)
     except InputError as error:
         raise InputError(str(error), file=source.path) from None
     remarks = bullets([*notes, *dict.fromkeys(_uncorrected(counts)), *counts.attrs["notes"]])

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from ...display.formatting import with_interval
+from ...metrics import CRITERIA
 from ..confounding import Adjustment
 from ..groups import CROSS
 from ..headline import headline_rows
 from ..result import Audit
-from . import trend_sentences
-from .finding import Finding, comparisons
-from .gap_sentences import Comparison
+from .finding import Comparison, Finding, comparisons
+from .gap_sentences import group_words, rate_words
 
 
 class AdjustedFindings:
@@ -64,9 +65,8 @@ class AdjustedFindings:
         is_news = adjustment.is_confounded and {row.attribute, row.adjusted_for} not in pairs
         self.shown.append(row)
         raw = self._raw(row)
-        note = trend_sentences.adjusted_ratio(raw, row, is_confounded=is_news)
-        brief = trend_sentences.adjusted_ratio_in_brief(raw, row)
-        return Finding("adjusted", row.attribute, row.group, note, brief)
+        text = _in_full(raw, row, is_confounded=is_news)
+        return Finding("adjusted", row.attribute, row.group, text, _in_brief(raw, row))
 
 
 def _where(table: pd.DataFrame, values: dict[str, str]) -> pd.DataFrame:
@@ -77,3 +77,51 @@ def _where(table: pd.DataFrame, values: dict[str, str]) -> pd.DataFrame:
 
 def _identity(row: Comparison) -> tuple[str, ...]:
     return row.attribute, row.group, row.label, row.criterion, row.adjusted_for
+
+
+def _what_adjusting_shows(raw: Comparison, adjusted: Comparison) -> str:
+    if raw.clear_gap and raw.clear_gap == adjusted.clear_gap:
+        return "The gap remains."
+    if adjusted.clear_gap:
+        return "The plain ratio hides this gap."
+    if not raw.clear_gap:
+        return "Neither shows a clear gap."
+    if _mostly_goes(raw, adjusted):
+        return f"Most of the gap goes, so {adjusted.adjusted_for} may account for it."
+    return "Most of the gap remains, but it is no longer clear."
+
+
+def _in_brief(raw: Comparison, adjusted: Comparison) -> str:
+    """Say what adjusting does to a gap, or nothing if there is no gap to qualify."""
+    if not raw.clear_gap:
+        return ""
+    if adjusted.clear_gap == raw.clear_gap:
+        return f"That holds at equal {adjusted.adjusted_for} too."
+    if adjusted.verdict == "not_estimable":
+        return f"That cannot be told apart from {adjusted.adjusted_for}."
+    if _mostly_goes(raw, adjusted):
+        return f"That may be owed to {adjusted.adjusted_for}."
+    return f"At equal {adjusted.adjusted_for} that is less sure."
+
+
+def _mostly_goes(raw: Comparison, adjusted: Comparison) -> bool:
+    return adjusted.difference / raw.difference < 0.5
+
+
+def _in_full(raw: Comparison, adjusted: Comparison, *, is_confounded: bool) -> str:
+    opening = ""
+    if is_confounded:
+        both = f"{adjusted.attribute} and {adjusted.adjusted_for}"
+        opening = f"{both} are entangled: a difference by one may be owed to the other. "
+    if adjusted.verdict == "not_estimable":
+        return (
+            f"{opening}At equal {adjusted.adjusted_for}, nothing can be concluded "
+            f"{group_words(raw)}: {adjusted.reason}."
+        )
+    rate = rate_words(CRITERIA[raw.criterion], raw.label)
+    before, after = (with_interval(row.ratio, row.low, row.high) for row in (raw, adjusted))
+    return (
+        f"{opening}The ratio of {rate}, {group_words(raw)} against "
+        f"{raw.reference}, is {before} as it stands, and {after} adjusted for "
+        f"{adjusted.adjusted_for}. {_what_adjusting_shows(raw, adjusted)}"
+    )

@@ -1,27 +1,23 @@
 """The few things worth saying about an audit. All follow from its tables' verdicts."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from ...display.formatting import with_interval
+from ...display.formatting import counted
 from ...fields.bins import MISSING
-from ...metrics import ALL, CRITERIA, METRICS
+from ...metrics import ALL, CRITERIA
 from ..confounding import Adjustment
 from ..groups import CROSS
 from ..headline import headline_rows
 from ..influence import Influence
 from ..result import Audit
-from . import gap_sentences as sentences
-from . import trend_sentences
+from . import gap_sentences, trend_sentences
 from .adjusted import AdjustedFindings
-from .finding import Finding, comparisons, trend_list
-from .gap_sentences import Comparison
-from .trend_sentences import Trend, Without
+from .finding import Comparison, Finding, Trend, comparisons, trend_list
+from .influential_units import dominated_groups, owed_to_one_unit, vanishing
 
 MOST_GAPS = 6
-_MOST_OWED = 3
 _STRENGTH_OF_VERDICT = {"outside": 0, "inconclusive": 1, "not_estimable": 1, "within": 2}
 
 
@@ -38,30 +34,39 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
 
     findings = []
     for row in gaps[:MOST_GAPS]:
-        findings.append(_gap(row, audit.rates))
-        if findings[-1].kind == "gap":
-            findings += _vanishing(row, influence.on_ratio(row), audit.unit)
+        if _is_share(row):
+            findings.append(gap_sentences.unequal_shares(row, audit.rates))
+        else:
+            findings.append(gap_sentences.gap(row))
+            findings += vanishing(row, influence.on_ratio(row), audit.unit)
             findings += on_adjusted.beside(row)
     for trend in trends:
-        texts = (trend_sentences.trend(trend), trend_sentences.trend_in_brief(trend))
-        findings.append(Finding("trend", trend.attribute, "", *texts))
-        findings += _vanishing(trend, influence.on_trend(trend), audit.unit)
+        findings.append(trend_sentences.trend(trend))
+        findings += vanishing(trend, influence.on_trend(trend), audit.unit)
     named = len(gaps[:MOST_GAPS]) + len(trends) + on_adjusted.clear_rows_named(gaps[:MOST_GAPS])
     if more := len(raw) + len(adjusted) + len(clear_trends) - named:
-        findings.append(Finding("more", "", "", sentences.more_gaps(more)))
+        text = f"The tables mark a clear difference in {counted(more, 'comparison', more=True)}."
+        findings.append(Finding("more", "", "", text))
     if per_token:
-        findings.append(Finding("share", "", "", sentences.unequal_density(len(per_token))))
+        text = (
+            "Counted per token, the difference is clear in "
+            f"{counted(len(per_token), 'comparison')}. Such rates mostly follow how dense the "
+            "names are, so this need not be an error."
+        )
+        findings.append(Finding("share", "", "", text))
 
     headlines = comparisons(headline_rows(audit.ratios, audit.task_kind))
     with_gap = {(row.attribute, row.group) for row in gaps if not _is_share(row)}
     open_rows = [row for row in headlines if (row.attribute, row.group) not in with_gap]
+    with_trend = {trend.attribute for trend in trends}
+    scales = trend_list(headline_rows(audit.trends, audit.task_kind))
     return [
         *findings,
         *_without_gap(open_rows, audit),
-        *_without_trend(audit, {trend.attribute for trend in trends}),
+        *(trend_sentences.no_trend(row) for row in scales if row.attribute not in with_trend),
         *on_adjusted.the_rest(),
-        *_owed_to_one_unit(open_rows, influence, audit.unit),
-        *_dominated_groups(audit),
+        *owed_to_one_unit(open_rows, influence, audit.unit),
+        *dominated_groups(audit),
     ]
 
 
@@ -119,91 +124,10 @@ def _main_trends(clear: Sequence[Trend], audit: Audit) -> list[Trend]:
     return list(best.values())
 
 
-def _gap(row: Comparison, rates: pd.DataFrame) -> Finding:
-    if _is_share(row):
-        same = rates[(rates["attribute"] == row.attribute) & (rates["label"] == row.label)]
-        gold_shares = same[same["metric"] == "base_rate"].set_index("group")["value"]
-        note = sentences.unequal_shares(row, gold_shares[row.group], gold_shares[row.reference])
-        return Finding("share", row.attribute, row.group, note, cites_band=True)
-    is_ratio = row.criterion != "signed_error"
-    text = sentences.gap(row) if is_ratio else sentences.signed_gap(row)
-    brief = sentences.gap_in_brief(row)
-    return Finding("gap", row.attribute, row.group, text, brief, cites_band=is_ratio)
-
-
-def _vanishing(row: Comparison | Trend, repeats: Sequence[Without], unit: str) -> list[Finding]:
-    """Name the unit without which a finding is weakest, if it is then no longer clear."""
-    unclear = [each for each in repeats if not each.is_significant]
-    if not unclear:
-        return []
-    without = min(unclear, key=lambda each: abs(each.difference))
-    numbers = (without.value, without.low, without.high)
-    if isinstance(row, Trend):
-        measure = (
-            f"the change is then {sentences.change_with_interval(*numbers, METRICS[row.metric])}"
-        )
-    else:
-        word = "difference" if row.criterion == "signed_error" else "ratio"
-        measure = f"the {word} is then {with_interval(*numbers)}"
-    note = trend_sentences.vanishes(without, unit, measure)
-    brief = trend_sentences.vanishes_in_brief(without, unit)
-    return [Finding("unit", row.attribute, getattr(row, "group", ""), note, brief)]
-
-
 def _without_gap(rows: Sequence[Comparison], audit: Audit) -> Iterator[Finding]:
-    """Say, for the groups of each attribute that share a verdict, what it rules out."""
     alike: dict[str, dict[str, list[Comparison]]] = {}
     for row in rows:
         alike.setdefault(row.attribute, {}).setdefault(row.verdict, []).append(row)
-    for attribute, by_verdict in alike.items():
-        for verdict, same in by_verdict.items():
-            if verdict == "within":
-                yield Finding("similar", attribute, "", sentences.within_band(same, audit.epsilon))
-            elif verdict == "not_estimable":
-                yield Finding("open", attribute, "", sentences.not_estimable(same))
-            else:
-                needed = min(row.more_units for row in same)
-                yield Finding(
-                    "open", attribute, "", sentences.too_few_data(same, audit.unit, needed)
-                )
-
-
-def _without_trend(audit: Audit, with_trend: set[str]) -> Iterator[Finding]:
-    for row in trend_list(headline_rows(audit.trends, audit.task_kind)):
-        if row.attribute not in with_trend:
-            yield Finding("no_trend", row.attribute, "", trend_sentences.no_trend(row))
-
-
-def _owed_to_one_unit(
-    rows: Sequence[Comparison], influence: Influence, unit: str
-) -> Iterator[Finding]:
-    """Point out a ratio that lies outside the band, and would be near 1 but for one unit."""
-    striking = [
-        row
-        for row in rows
-        if row.verdict == "inconclusive" and not row.in_band and CROSS not in row.attribute
-    ]
-    for row in sorted(striking, key=lambda row: -abs(row.difference))[:_MOST_OWED]:
-        repeats = [each for each in influence.on_ratio(row) if not math.isnan(each.low)]
-        without = min(repeats, key=lambda each: abs(each.difference), default=None)
-        if without and abs(without.difference) < abs(row.difference) / 3:
-            note = trend_sentences.owed_to_one_unit(row, without, unit)
-            yield Finding("unit", row.attribute, row.group, note)
-
-
-def _dominated_groups(audit: Audit) -> Iterator[Finding]:
-    groups = audit.groups
-    # Of two units one always has more than half, so there it must have three quarters.
-    is_most = groups["its_share"] > (1.5 / groups["units"]).clip(lower=0.5)
-    for attribute, rows in groups[is_most].groupby("attribute", sort=False):
-        shares = [
-            (
-                "all texts" if attribute == ALL else f"{attribute} = {row.group}",
-                row.largest_unit,
-                row.its_share,
-            )
-            for row in rows.itertuples()
-        ]
-        yield Finding(
-            "unit", attribute, "", trend_sentences.one_unit_supplies_most(shares, audit.unit)
-        )
+    for by_verdict in alike.values():
+        for same in by_verdict.values():
+            yield gap_sentences.no_gap(same, audit.unit, audit.epsilon)

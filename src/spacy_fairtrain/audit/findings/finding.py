@@ -1,12 +1,10 @@
 """A finding, and the rows of an audit's tables in the form that its sentences take."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
-
-from .gap_sentences import Comparison
-from .trend_sentences import Trend
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,55 @@ class Finding:
 
     def __str__(self) -> str:
         return self.text
+
+
+class Comparison(NamedTuple):
+    """One group's rate beside the reference group's: a row of an audit's ratios."""
+
+    attribute: str
+    group: str
+    reference: str
+    label: str
+    criterion: str
+    level: str
+    value: float
+    reference_value: float
+    ratio: float
+    low: float
+    high: float
+    difference: float
+    difference_low: float
+    difference_high: float
+    verdict: str
+    reason: str
+    more_units: float
+    in_band: bool
+    clear_gap: str = ""
+    alpha: float = math.nan
+    adjusted_for: str = ""
+
+
+class Trend(NamedTuple):
+    """A row of an audit's trends."""
+
+    attribute: str
+    label: str
+    metric: str
+    slope: float
+    low: float
+    high: float
+    first: float
+    last: float
+    reason: str
+    level: str
+    clear_gap: str
+    alpha: float
+
+    @property
+    def change(self) -> tuple[float, float, float]:
+        """The change from one end of the scale to the other, with its interval."""
+        span = self.last - self.first
+        return self.slope * span, self.low * span, self.high * span
 
 
 def comparisons(ratios: pd.DataFrame) -> list[Comparison]:

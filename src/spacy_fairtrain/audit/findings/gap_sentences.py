@@ -1,45 +1,21 @@
-"""The sentences of an audit's findings."""
+"""The findings on a gap between groups, or on its absence."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+
+import pandas as pd
 
 from ...display.formatting import counted, number, with_interval
 from ...errors import listing
 from ...fields.bins import MISSING
 from ...metrics import ALL, CRITERIA, Metric
+from .finding import Comparison, Finding
 
 _AGAINST_THE_BAND = {
     "outside": "beyond the band",
     "within": "small enough to lie within the band",
     "inconclusive": "which may or may not be beyond the band",
 }
-
-
-class Comparison(NamedTuple):
-    """One group's rate beside the reference group's: a row of an audit's ratios."""
-
-    attribute: str
-    group: str
-    reference: str
-    label: str
-    criterion: str
-    level: str
-    value: float
-    reference_value: float
-    ratio: float
-    low: float
-    high: float
-    difference: float
-    difference_low: float
-    difference_high: float
-    verdict: str
-    reason: str
-    more_units: float
-    in_band: bool
-    clear_gap: str = ""
-    alpha: float = math.nan
-    adjusted_for: str = ""
 
 
 def _is_share(metric: Metric) -> bool:
@@ -72,16 +48,17 @@ def group_words(row: Comparison) -> str:
     return f"for {row.attribute} = {row.group}"
 
 
-def _both_rates(row: Comparison) -> str:
-    label = "" if row.label == ALL else f" for {row.label}"
-    rate = CRITERIA[row.criterion].words
+def rate_words(metric: Metric, label: str) -> str:
+    return metric.words if label == ALL else f"{metric.words} for {label}"
+
+
+def _contrast(row: Comparison) -> str:
+    """Name the two groups, and give their rates."""
+    at_equal = f", at equal {row.adjusted_for}" if row.adjusted_for else ""
+    rate = rate_words(CRITERIA[row.criterion], row.label)
     digits = 2 if number(row.value) != number(row.reference_value) else 3
     both = f"{number(row.value, digits)} against {number(row.reference_value, digits)}"
-    return f"{rate}{label} is {both}"
-
-
-def _at_equal(row: Comparison) -> str:
-    return f", at equal {row.adjusted_for}" if row.adjusted_for else ""
+    return f"{group_words(row)} than for {row.reference}{at_equal}: {rate} is {both}"
 
 
 def _ratio_and_band(row: Comparison) -> str:
@@ -89,95 +66,62 @@ def _ratio_and_band(row: Comparison) -> str:
     return f"a ratio of {with_interval(row.ratio, row.low, row.high)}, {band}"
 
 
-def _groups(rows: Sequence[Comparison]) -> str:
-    quote = str if len(rows) == 1 else "“{}”".format
-    return f"{rows[0].attribute} = {listing((row.group for row in rows), 4, quote)}"
+def gap(row: Comparison) -> Finding:
+    is_ratio = row.criterion != "signed_error"
+    if is_ratio:
+        text = f"The model does {row.clear_gap} {_contrast(row)}; {_ratio_and_band(row)}."
+        brief = f"It works worse {_contrast(_swapped(row) if row.clear_gap == 'better' else row)}."
+    else:
+        difference = with_interval(row.difference, row.difference_low, row.difference_high)
+        text = (
+            f"The model's numbers run {row.clear_gap}, compared with the truth, {_contrast(row)}; "
+            f"a difference of {difference}."
+        )
+        brief = f"Its numbers run {row.clear_gap} {_contrast(row)}."
+    return Finding("gap", row.attribute, row.group, text, brief, cites_band=is_ratio)
 
 
-def _ratio_if_single(rows: Sequence[Comparison]) -> str:
-    if len(rows) > 1:
-        return ""
-    return f" (ratio {with_interval(rows[0].ratio, rows[0].low, rows[0].high)})"
+def _swapped(row: Comparison) -> Comparison:
+    """Exchange the two groups, so that a gap is worded from the side that is served worse."""
+    named = row._replace(group=row.reference, reference=row.group)
+    return named._replace(value=row.reference_value, reference_value=row.value)
 
 
-def gap(row: Comparison) -> str:
-    return (
-        f"The model does {row.clear_gap} {group_words(row)} than for {row.reference}"
-        f"{_at_equal(row)}: {_both_rates(row)}; {_ratio_and_band(row)}."
-    )
-
-
-def gap_in_brief(row: Comparison) -> str:
-    """Word a gap from the side that is served worse."""
-    opening = "Its numbers run"
-    if row.criterion != "signed_error":
-        opening = "It works"
-        if row.clear_gap == "better":
-            row = row._replace(
-                group=row.reference,
-                reference=row.group,
-                value=row.reference_value,
-                reference_value=row.value,
-                clear_gap="worse",
-            )
-    return (
-        f"{opening} {row.clear_gap} {group_words(row)} than for {row.reference}{_at_equal(row)}: "
-        f"{_both_rates(row)}."
-    )
-
-
-def signed_gap(row: Comparison) -> str:
-    difference = with_interval(row.difference, row.difference_low, row.difference_high)
-    return (
-        f"The model's numbers run {row.clear_gap}, compared with the truth, {group_words(row)} "
-        f"than for {row.reference}{_at_equal(row)}: {_both_rates(row)}; a difference of "
-        f"{difference}."
-    )
-
-
-def unequal_shares(row: Comparison, gold_share: float, reference_gold_share: float) -> str:
-    return (
+def unequal_shares(row: Comparison, rates: pd.DataFrame) -> Finding:
+    same = rates[(rates["attribute"] == row.attribute) & (rates["label"] == row.label)]
+    gold = same[same["metric"] == "base_rate"].set_index("group")["value"]
+    text = (
         f"The model gives {row.label} {'more' if row.difference > 0 else 'less'} often for "
         f"{row.attribute} = {row.group}: {row.value:.1%} against {row.reference_value:.1%} for "
         f"{row.reference}; {_ratio_and_band(row)}. In the annotations the shares are "
-        f"{gold_share:.1%} and {reference_gold_share:.1%}, so read this beside them: it need not "
-        "be an error."
+        f"{gold[row.group]:.1%} and {gold[row.reference]:.1%}, so read this beside them: it need "
+        "not be an error."
     )
+    return Finding("share", row.attribute, row.group, text, cites_band=True)
 
 
-def unequal_density(count: int) -> str:
-    return (
-        f"Counted per token, the difference is clear in {counted(count, 'comparison')}. Such rates "
-        "mostly follow how dense the names are, so this need not be an error."
-    )
-
-
-def more_gaps(count: int) -> str:
-    return f"The tables mark a clear difference in {counted(count, 'comparison', more=True)}."
-
-
-def within_band(rows: Sequence[Comparison], epsilon: float) -> str:
-    return (
-        f"For {_groups(rows)}, {CRITERIA[rows[0].criterion].words} is between {epsilon:.2g} and "
-        f"{1 / epsilon:.3g} times that for {rows[0].reference}{_ratio_if_single(rows)}. Any gap is "
-        f"smaller than {largest_gap(rows)}."
-    )
-
-
-def not_estimable(rows: Sequence[Comparison]) -> str:
-    return f"Nothing can be concluded for {_groups(rows)}: {rows[0].reason}."
-
-
-def too_few_data(rows: Sequence[Comparison], unit: str, more_units: float) -> str:
-    sentence = (
-        f"The data are too few to say whether {CRITERIA[rows[0].criterion].words} for "
-        f"{_groups(rows)} is close to that for {rows[0].reference}{_ratio_if_single(rows)}, but "
-        f"any gap is smaller than {largest_gap(rows)}."
-    )
-    if suggestive := [row for row in rows if row.reason]:
-        where = "" if len(rows) == 1 else f" for {listing((r.group for r in suggestive), 3, str)}"
-        sentence += f" There seems to be one{where}, but {suggestive[0].reason}."
-    if math.isfinite(more_units):
-        case = "it" if len(rows) == 1 else "the nearest"
-        sentence += f" About {counted(more_units, unit, more=True)} could settle {case}."
-    return sentence
+def no_gap(rows: Sequence[Comparison], unit: str, epsilon: float) -> Finding:
+    """Say, for the groups of an attribute that share a verdict, what it rules out."""
+    first, is_single = rows[0], len(rows) == 1
+    names = listing((row.group for row in rows), 4, str if is_single else "“{}”".format)
+    groups, rate = f"{first.attribute} = {names}", CRITERIA[first.criterion].words
+    ratio = f" (ratio {with_interval(first.ratio, first.low, first.high)})" if is_single else ""
+    if first.verdict == "not_estimable":
+        text = f"Nothing can be concluded for {groups}: {first.reason}."
+    elif first.verdict == "within":
+        text = (
+            f"For {groups}, {rate} is between {epsilon:.2g} and {1 / epsilon:.3g} times that for "
+            f"{first.reference}{ratio}. Any gap is smaller than {largest_gap(rows)}."
+        )
+    else:
+        text = (
+            f"The data are too few to say whether {rate} for {groups} is close to that for "
+            f"{first.reference}{ratio}, but any gap is smaller than {largest_gap(rows)}."
+        )
+        if suggestive := [row for row in rows if row.reason]:
+            where = "" if is_single else f" for {listing((r.group for r in suggestive), 3, str)}"
+            text += f" There seems to be one{where}, but {suggestive[0].reason}."
+        if math.isfinite(needed := min(row.more_units for row in rows)):
+            case = "it" if is_single else "the nearest"
+            text += f" About {counted(needed, unit, more=True)} could settle {case}."
+    return Finding("similar" if first.verdict == "within" else "open", first.attribute, "", text)

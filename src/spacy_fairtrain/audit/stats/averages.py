@@ -71,19 +71,15 @@ def mean_sample(per_label: Sequence[Sample]) -> Sample:
 
 
 def auc_samples(
-    forecasts: Sequence[Forecasts],
-    items: Items,
-    item_of_row: Array | None,
-    rare_labels: Collection[str],
+    forecasts: Sequence[Forecasts], items: Items, item_of_row: Array, rare_labels: Collection[str]
 ) -> dict[str, Sample]:
     """Return each label's AUC against the rest and, under ALL, their mean."""
     samples = {}
     for label, rows, probabilities, outcomes in forecasts:
         if label != ALL and outcomes.any() and not outcomes.all():
-            item = rows if item_of_row is None else item_of_row[rows]
+            item = item_of_row[rows]
             units = rows if items.units is None else items.units[item]
-            count = len(items.weights if item_of_row is None else item_of_row)
-            count = count if items.units is None else int(items.units.max()) + 1
+            count = len(item_of_row) if items.units is None else int(items.units.max()) + 1
             weights = np.ones(len(rows))
             if items.sampling is not None:
                 weights = effective_weights(items.sampling[item], np.zeros_like(item))

@@ -12,32 +12,23 @@ from .unit_counts import Cells, Items
 
 BINS = 5
 _COLUMNS = [
-    "attribute",
-    "group",
-    "label",
-    "bin_from",
-    "bin_to",
-    "count",
-    "units",
-    "predicted",
-    "observed",
-    "low",
-    "high",
-]
+    "attribute", "group", "label", "bin_from", "bin_to", "count", "units", "predicted", "observed",
+    "low", "high",
+]  # fmt: skip
 
 
 def calibration_table(
     forecasts: Sequence[Forecasts],
     items: Items,
     attributes: Mapping[str, Coded],
-    item_of_row: Array | None,
+    item_of_row: Array,
 ) -> pd.DataFrame:
     """Set the probabilities against how often they came true, in bins, for each group."""
     rows = []
     for label, owners, probabilities, outcomes in forecasts:
         if not len(owners):
             continue
-        item = owners if item_of_row is None else item_of_row[owners]
+        item = item_of_row[owners]
         units = owners if items.units is None else items.units[item]
         single = Items(np.ones(len(item)), units, items.sampling_of(item))
         bins = np.minimum((probabilities * BINS).astype(int), BINS - 1)

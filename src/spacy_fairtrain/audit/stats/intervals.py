@@ -43,16 +43,12 @@ class Columns:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        def joined(values: list[Any]) -> Any:
-            return (
-                type(values[0]).join(values)
-                if isinstance(values[0], Columns)
-                else np.concatenate(values)
-            )
+        def joined(name: str) -> Any:
+            values = [getattr(part, name) for part in parts]
+            is_nested = isinstance(values[0], Columns)
+            return values[0].join(values) if is_nested else np.concatenate(values)
 
-        return cls(
-            *(joined([getattr(part, field.name) for part in parts]) for field in fields(cls))
-        )
+        return cls(*(joined(field.name) for field in fields(cls)))
 
     def take(self, rows: Array) -> Self:
         values = (getattr(self, field.name) for field in fields(self))
@@ -87,9 +83,8 @@ class Rates(Columns):
         spread = t * np.sqrt(self.variance / growth)
         low = np.where(p == 0, 0, np.maximum((p + k / 2 - half) / (1 + k), 0))
         high = np.where(p == 1, 1, np.minimum((p + k / 2 + half) / (1 + k), 1))
-        return np.where(self.proportion, low, p - spread), np.where(
-            self.proportion, high, p + spread
-        )
+        low = np.where(self.proportion, low, p - spread)
+        return low, np.where(self.proportion, high, p + spread)
 
 
 @dataclass(frozen=True)
@@ -113,10 +108,8 @@ class Ratios(Columns):
     def interval(self, level: float | Array = 0.95, growth: float = 1) -> tuple[Array, Array]:
         """Return the interval, as it would be with `growth` times the units."""
         t = t_quantile((self.dof + 1) * growth - 1, level)
-        (low1, high1), (low2, high2) = (
-            self.group.bounds(t, growth),
-            self.reference.bounds(t, growth),
-        )
+        low1, high1 = self.group.bounds(t, growth)
+        low2, high2 = self.reference.bounds(t, growth)
         p1, p2, r = self.group.value, self.reference.value, self.correlation
         low, high = _fieller_low(p1, low1, p2, high2, r), 1 / _fieller_low(p2, low2, p1, high1, r)
         spread = np.exp(t * np.sqrt(self.log_variance / growth))
@@ -132,11 +125,8 @@ class Ratios(Columns):
         p1, p2 = self.group.value, self.reference.value
 
         def joint(a: Array, b: Array) -> Array:
-            return np.where(
-                self.estimable,
-                np.sqrt(np.maximum(a**2 + b**2 - 2 * self.correlation * a * b, 0)),
-                np.nan,
-            )
+            squared = np.maximum(a**2 + b**2 - 2 * self.correlation * a * b, 0)
+            return np.where(self.estimable, np.sqrt(squared), np.nan)
 
         return p1 - p2 - joint(p1 - low1, high2 - p2), p1 - p2 + joint(high1 - p1, p2 - low2)
 
@@ -149,24 +139,14 @@ def estimate(sample: Sample) -> Rates:
     by_unit = jackknife(left_out(sample), present)
     binomial = value * (1 - value)
     independent = denominator / _assumed_clustering(sample, numerator, denominator)
-    least = np.where(
-        sample.proportion,
-        binomial / independent,
-        0 if sample.least_variance is None else sample.least_variance,
-    )
+    of_a_mean = 0 if sample.least_variance is None else sample.least_variance
+    least = np.where(sample.proportion, binomial / independent, of_a_mean)
     variance = np.fmax(by_unit, least)
     size = np.where(binomial > 0, binomial / variance, independent)
     dof = kish_dof(sample.denominators, sample.copies)
+    units, unpooled = present.sum(axis=1), np.full(len(value), np.inf)
     return Rates(
-        numerator,
-        denominator,
-        present.sum(axis=1),
-        value,
-        variance,
-        size,
-        dof,
-        sample.proportion,
-        np.full(len(value), np.inf),
+        numerator, denominator, units, value, variance, size, dof, sample.proportion, unpooled
     )
 
 
@@ -239,11 +219,8 @@ def jackknife(values: Array, weights: Array, others: Array | None = None) -> Arr
         return np.asarray(array - ((array * weights).sum(axis=1) / count)[:, None])
 
     deviations = centred(values)
-    return np.asarray(
-        (count - 1)
-        / count
-        * (weights * deviations * (deviations if others is None else centred(others))).sum(axis=1)
-    )
+    products = weights * deviations * (deviations if others is None else centred(others))
+    return np.asarray((count - 1) / count * products.sum(axis=1))
 
 
 def kish_dof(denominators: Array, copies: Array) -> Array:

@@ -132,7 +132,17 @@ def _annotate(
 ) -> Annotations:
     bins = read_json(model._setup.data / "conversion.json")["bins"]
     texts = Texts(source or model.settings.pool, model.settings, bins, is_pool=not source)
-    job, prepare_counting = _job(model, folder, asked), cache(partial(_counting, model))
+    path, gpu_id = model.folder / "model-best", model._setup.recipe.gpu_id
+    job = Job(
+        model=path.resolve(),
+        task=model.settings.task,
+        passage_characters=model.settings.passage_characters,
+        folder=folder.resolve(),
+        gpu_id=gpu_id,
+        questions=asked,
+        key=digest(digest_path(path), gpu_id, *asked, library_digest()),
+    )
+    prepare_counting = cache(partial(_counting, model))
     annotated = annotate_texts(
         texts, job, workers=workers, scheduler=scheduler, meanwhile=prepare_counting
     )
@@ -157,20 +167,6 @@ def _annotate(
     write_text(folder / "counts.txt", bullets(notes) + "\n")
     save_figure(counts_figure(counts), folder / "counts")
     return Annotations(folder, counts, notes, texts.remarks, texts.failures)
-
-
-def _job(model: Model, folder: Path, questions: tuple[str, ...]) -> Job:
-    """Describe the work of annotating into `folder`, for any process to do a part of."""
-    path, gpu_id = model.folder / "model-best", model._setup.recipe.gpu_id
-    return Job(
-        model=path.resolve(),
-        task=model.settings.task,
-        passage_characters=model.settings.passage_characters,
-        folder=folder.resolve(),
-        gpu_id=gpu_id,
-        questions=questions,
-        key=digest(digest_path(path), gpu_id, *questions, library_digest()),
-    )
 
 
 def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
@@ -200,15 +196,15 @@ def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], 
     """Take those of cross-validation if they are up to date, and else those on the test set."""
     crossval = run.output / "crossval"
     has_crossval = (crossval / "metrics.json").exists()
-    if "pool" in read_json(run.data / "conversion.json"):  # only the test set speaks for the pool
-        test = HeldOut.from_disk(run.data, run.output, vocab).examples
-        return [test], sentences.errors_from_test_set_alone()
-    if has_crossval and not has_changed(all_steps()["crossval"], run):
+    has_pool = "pool" in read_json(run.data / "conversion.json")  # only its test set speaks for it
+    if not has_pool and has_crossval and not has_changed(all_steps()["crossval"], run):
         count = len(read_json(crossval / "metrics.json")["folds"])
         folders = [crossval / f"fold-{number}" for number in range(1, count + 1)]
         folds = [HeldOut.from_disk(folder, folder, vocab).examples for folder in folders]
         return folds, sentences.errors_from_crossval()
     test = HeldOut.from_disk(run.data, run.output, vocab).examples
+    if has_pool:
+        return [test], sentences.errors_from_test_set_alone()
     return [test], sentences.errors_from_test_set(crossval_is_stale=has_crossval)
 
 

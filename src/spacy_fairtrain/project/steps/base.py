@@ -62,10 +62,12 @@ class Step:
     def record(self, folder: Path) -> Path:
         return folder / STEP_RECORDS / f"{self.name}.json"
 
+    def results(self, folder: Path) -> list[Path]:
+        """List the results that are there."""
+        return matching(folder, [*self.outputs, *self.extras])
+
     def files(self, run: Run) -> list[Path]:
-        """List the results that are there, and their record."""
-        folder = self.folder(run)
-        return [*matching(folder, [*self.outputs, *self.extras]), self.record(folder)]
+        return [*self.results(self.folder(run)), self.record(self.folder(run))]
 
 
 class StepFunction(Protocol[Arguments, Result]):

@@ -106,14 +106,8 @@ def evaluate(
         matching: "overlap" counts a span as found if it overlaps a gold span of its label.
         epsilon: The lower edge of the band that counts as a small difference. Without it, 0.8.
     """
-    settings = model.settings.changed(
-        groups=groups,
-        reference=reference,
-        intersections=intersections,
-        positive=positive,
-        matching=matching,
-        epsilon=epsilon,
-    )
+    keys = {name: value for name, value in locals().items() if name != "model"}
+    settings = model.settings.changed(**keys)
     unit = read_json(model._setup.data / "split.json")["unit"]
     train, test = model._docs("train"), model._docs("test")
     evaluation = evaluate_model(model.nlp, test, train, settings, unit)

@@ -1,13 +1,13 @@
 """The step `study`: all that a publication needs, ending in one report and a statement to quote."""
 
 import io
+import math
 import shutil
 from contextlib import redirect_stdout
 from pathlib import Path
 
 from ...audit.result import Audit
 from ...display.console import paragraph
-from ...experiments import messages as sentences
 from ...report.methods import methods, references
 from ...report.page import write_report
 from ...report.statement import statement
@@ -90,7 +90,13 @@ def _plan_folds(corpus: Corpus, folds: int, seed: int, workers: int) -> bool:
     if not corpus.settings.source:  # a pool's training passages were chosen for being hard
         return False
     make_folds(corpus.docs, corpus.settings, folds, seed)
-    print(f"\n{paragraph(sentences.study_plan(folds, workers))}\n")
+    plan = (
+        f"The study trains one model, and then {folds} more to cross-validate it, {workers} at a "
+        f"time. So it takes about {1 + math.ceil(folds / workers)} times as long as the first "
+        "model takes to train and test. You can stop with Ctrl+C, and go on later with the same "
+        "command."
+    )
+    print(f"\n{paragraph(plan)}\n")
     return True
 
 

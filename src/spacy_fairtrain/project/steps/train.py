@@ -14,7 +14,7 @@ from ...config.corpus_file import CorpusFile, Training, validated
 from ...display.console import paragraph
 from ...display.notebook import html_block, html_paragraph
 from ...errors import InputError
-from ...storage.files import digest_path, read_json
+from ...storage.files import read_json
 from ...storage.outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, discard_written, own_folder
 from ...training.recipe import Recipe
 from ...training.train import train_model
@@ -58,10 +58,9 @@ class Model:
         return self._setup.docs(name, self.nlp.vocab)
 
     def _current_stamp(self) -> list[str]:
-        return [
-            digest_path(self.folder / "training.json"),
-            digest_path(self._setup.data / "test.spacy"),
-        ]
+        return inputs.digests(self.folder, "training.json") + inputs.digests(
+            self._setup.data, "test.spacy"
+        )
 
     def _require_unchanged(self) -> None:
         """Refuse to mix this model with the files of one that was trained in its place."""

@@ -89,7 +89,7 @@ def test_any_unit_can_be_counted(count, noun, words):
 def test_a_better_group_is_told_as_a_worse_reference():
     rates = {"value": 0.9, "reference_value": 0.6, "clear_gap": "better", "label": "(all)"}
     names = {"attribute": "ocr", "group": "good", "reference": "poor", "criterion": "f1"}
-    row = Comparison(**dict.fromkeys(Comparison._fields, "") | rates | names)
+    row = Comparison(**dict.fromkeys(Comparison._fields, 0) | rates | names)
     assert gap(row).brief.endswith(
         "worse for ocr = poor than for good: F-score is 0.60 against 0.90."
     )

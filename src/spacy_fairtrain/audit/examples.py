@@ -145,7 +145,7 @@ def annotated_only(
 
 
 def _checked_only(examples: Sequence["Example"], notes: list[Message]) -> list["Example"]:
-    """Leave out the examples with unchecked labels, and point out those that may mislead."""
+    """Leave out the examples with silver labels, and point out those that may mislead."""
     checked = [example for example in examples if not is_unchecked(example.reference)]
     if not checked:
         raise InputError(

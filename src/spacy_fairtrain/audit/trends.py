@@ -166,7 +166,7 @@ def judge_trends(keys: pd.DataFrame, slopes: Slopes, alpha: Array, task: Task) -
         f"there are fewer than {_FEWEST_UNITS} units": slopes.units < _FEWEST_UNITS,
         "nearly all units have the same value": ~slopes.estimable,
     }
-    clear = slopes.is_significant(alpha)
+    significant = slopes.is_significant(alpha)
     return keys[_KEYS[:3]].assign(
         slope=slope,
         low=low,
@@ -176,6 +176,6 @@ def judge_trends(keys: pd.DataFrame, slopes: Slopes, alpha: Array, task: Task) -
         units=slopes.units.astype(int),
         reason=np.select(list(reasons.values()), list(reasons), ""),
         level=keys["level"],
-        clear_gap=name_gaps(clear, slopes.value, metrics, keys["level"].tolist(), task),
+        clear_gap=name_gaps(significant, slopes.value, metrics, keys["level"].tolist(), task),
         alpha=np.where(slopes.estimable, alpha, np.nan),
     )

@@ -1,4 +1,4 @@
-"""Each ratio against the band, whether its gap is clear, and how many more units would settle it.
+"""Each ratio against the band, its significance, and how many more units would settle it.
 
 The tables and the findings both follow from what is decided here.
 """
@@ -38,11 +38,11 @@ def is_significant(
 
 
 def name_gaps(
-    clear: Array, change: Array, metrics: Sequence[Metric], levels: Sequence[str], task: Task
+    significant: Array, change: Array, metrics: Sequence[Metric], levels: Sequence[str], task: Task
 ) -> Array:
-    """Call each clear change worse or better or, where neither need be so, higher or lower."""
-    words = np.full(len(clear), "", dtype=object)
-    for row in np.flatnonzero(clear).tolist():
+    """Call each significant change worse or better or, if it need be neither, higher or lower."""
+    words = np.full(len(significant), "", dtype=object)
+    for row in np.flatnonzero(significant).tolist():
         metric, is_higher = metrics[row], change[row] > 0
         if levels[row] == task.density_level or metric.name in ("positive_rate", "signed_error"):
             words[row] = "higher" if is_higher else "lower"
@@ -59,8 +59,8 @@ def judge(
     ratio, low, high = (
         np.where(signed, np.nan, values) for values in (ratios.value, *ratios.interval())
     )
-    clear = is_significant(ratios, alpha, signed=signed)
-    verdict = _verdicts(low, high, clear, epsilon)
+    significant = is_significant(ratios, alpha, signed=signed)
+    verdict = _verdicts(low, high, significant, epsilon)
     excludes_one = (low > 1) | (high < 1)
     no_overlap = (keys["adjusted_for"] != "").to_numpy() & (group.denominator == 0)
     reasons = {
@@ -71,7 +71,7 @@ def judge(
         "the group has only one unit": group.units < 2,
         "the reference group has only one unit": reference.units < 2,
         "both rates are zero": np.isnan(ratio),
-        MAY_BE_CHANCE: excludes_one & ~clear & (verdict == "inconclusive"),
+        MAY_BE_CHANCE: excludes_one & ~significant & (verdict == "inconclusive"),
     }
     difference = group.value - reference.value
     difference_low, difference_high = ratios.difference_interval()
@@ -93,21 +93,21 @@ def judge(
         "reference_units": reference.units.astype(int),
         "more_units": _more_units(ratios, verdict == "inconclusive", alpha, epsilon),
     }
-    allowed = {
-        "clear_gap": name_gaps(clear, difference, metrics, keys["level"].tolist(), task),
+    corrected = {
+        "clear_gap": name_gaps(significant, difference, metrics, keys["level"].tolist(), task),
         "alpha": np.where(is_tested(ratios, keys), alpha, np.nan),
     }
     columns = {name: keys[name].to_numpy() for name in keys}
-    return pd.DataFrame(dict(list(columns.items())[:5]) | judged | columns | allowed)
+    return pd.DataFrame(dict(list(columns.items())[:5]) | judged | columns | corrected)
 
 
 def _is_signed(keys: pd.DataFrame) -> Array:
     return np.asarray(keys["criterion"].to_numpy() == "signed_error")
 
 
-def _verdicts(low: Array, high: Array, clear: Array, epsilon: float) -> Array:
+def _verdicts(low: Array, high: Array, significant: Array, epsilon: float) -> Array:
     within = (low >= epsilon) & (high <= 1 / epsilon)
-    outside = clear & ((high < epsilon) | (low > 1 / epsilon))
+    outside = significant & ((high < epsilon) | (low > 1 / epsilon))
     return np.select(
         [np.isnan(low), within, outside], ["not_estimable", "within", "outside"], "inconclusive"
     )
@@ -126,9 +126,9 @@ def _more_units(ratios: Ratios, undecided: Array, alpha: Array, epsilon: float) 
         part = ratios.take(rows)
         low, high = part.interval(growth=growth)
         beyond = np.flatnonzero((high < epsilon) | (low > 1 / epsilon))
-        clear = np.zeros(len(rows), dtype=bool)  # it matters only beyond the band
-        clear[beyond] = is_significant(part.take(beyond), alpha[rows[beyond]], growth=growth)
-        settled = _verdicts(low, high, clear, epsilon) != "inconclusive"
+        significant = np.zeros(len(rows), dtype=bool)  # it matters only beyond the band
+        significant[beyond] = is_significant(part.take(beyond), alpha[rows[beyond]], growth=growth)
+        settled = _verdicts(low, high, significant, epsilon) != "inconclusive"
         added = sum(np.ceil((growth - 1) * side.units) for side in (part.group, part.reference))
         needed[rows[settled]] = np.asarray(added)[settled]
         rows = rows[~settled]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..tasks import all_tasks, get_task
+from ..tasks.base import WholeTexts
 from .options import (
     add_bins,
     add_corpus,
@@ -120,7 +121,7 @@ def _check(args: Namespace) -> None:
                 raise InputError(f"--{name} is for {purpose}.")
 
     files, models = args.predicted, args.model
-    only_for("a table of classes, numbers or texts", task.level == "text", "gold")
+    only_for("a table of classes, numbers or texts", isinstance(task, WholeTexts), "gold")
     only_for("a corpus, in the place of --gold", not args.gold, "label")
     is_one_column = args.gold and len(files) == 1 and not models
     only_for("a table with one --predicted", is_one_column, "probability")

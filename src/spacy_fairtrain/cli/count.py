@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("predicted", "COLUMN", "the system's labels", required=True)
     add("gold", "COLUMN", "the checked labels, empty elsewhere (default: gold)", default="gold")
     add("labels", "A,B", "all the labels, if the checked rows lack some")
-    tasks = [task.name for task in all_tasks().values() if task.level == "text" and task.has_labels]
+    tasks = [task.name for task in all_tasks().values() if task.has_classes or task.numeric]
     add("task", "TASK", f"{', '.join(tasks)} (default: textcat)", choices=tasks, default="textcat")
     add_groups(add)
     add_bins(add, add_repeated)

@@ -98,7 +98,7 @@ def trained_model(run: Run) -> object:
     return digests(run.output, "training.json"), digests(run.data, "test.spacy")
 
 
-def changed_texts(run: Run, section: str) -> object:
+def augmentations(run: Run, section: str) -> object:
     """Describe the model, and the changes to texts that `probe` or `mitigate` makes."""
     changes = run.corpus.probe if section == "probe" else run.corpus.mitigate.augment
     settings = fingerprint(run.corpus, {section, "person_labels"})

@@ -71,7 +71,7 @@ _KEYS = {
     ),
     "trends": ("Numbers or dates along which to look for a drift in the scores.", "[year]"),
     "adjust_for": (
-        "Fields to hold equal, so that groups are also compared like with like.",
+        "Confounders: fields to hold equal when the groups are compared.",
         "[period]",
     ),
     "split": ("The shares of the three sets.", "{train: 0.7, dev: 0.1, test: 0.2}"),
@@ -114,7 +114,7 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
     if own:
         # Bad input must show before anything is written.
         task = get_task(own["task"])
-        if task.level == "text" and not isinstance(own.get("text"), list):
+        if task.takes("paratext") and not isinstance(own.get("text"), list):
             own = own | {"paratext": "leave_out"}
         if not task.keeps_texts_whole:
             own = own | {"training": {"model": "frozen"} | own.get("training", {})}

@@ -251,7 +251,7 @@ def counts_figure(table: pd.DataFrame) -> Figure:
 
 
 @style()
-def remedies_figure(table: pd.DataFrame, epsilon: float) -> Figure:
+def mitigation_figure(table: pd.DataFrame, epsilon: float) -> Figure:
     figure = Figure((6.2, 3.6))
     axes = figure.subplots()
     first = next(table.itertuples())

@@ -98,10 +98,10 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
     if fails_baseline(scores):
         return paragraph(baseline_warning(scores))
     baseline = lead_baseline(scores)
-    doubt = " The model is not clearly better." if is_near_baseline(baseline) else ""
+    caveat = " The model is not clearly better." if is_near_baseline(baseline) else ""
     return paragraph(
         f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
-        f"{number(baseline['value'], 3)}.{doubt}"
+        f"{number(baseline['value'], 3)}.{caveat}"
     )
 
 
@@ -238,7 +238,7 @@ def probe_text(frame: pd.DataFrame) -> str:
     return f"{table(header, rows)}\n{paragraph(what_is_clear(int((frame['texts'] > 0).sum())))}"
 
 
-def remedies_text(frame: pd.DataFrame) -> str:
+def mitigation_text(frame: pd.DataFrame) -> str:
     rows = [
         [
             f"{row.remedy}*" if row.chosen else row.remedy,

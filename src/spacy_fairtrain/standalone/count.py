@@ -49,7 +49,7 @@ class LabelledTable:
 def write_sample(
     source: LabelledTable, output: Path, size: int, *, from_each_group: bool, seed: int
 ) -> str:
-    """Draw the rows to check, and return what to tell the user."""
+    """Sample the rows to check, and return what to tell the user."""
     if from_each_group and not source.groups:
         raise InputError("--draw-each needs a --group.")
     notes: list[Message] = []

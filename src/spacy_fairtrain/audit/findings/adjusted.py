@@ -43,8 +43,8 @@ class AdjustedFindings:
                 if rows := [row for row in rows if self._raw(row).verdict != "not_estimable"]:
                     yield self._finding(adjustment, max(rows, key=self._shift))
 
-    def clear_rows_named(self, gaps: Sequence[Comparison]) -> int:
-        """Count the clear adjusted rows that were shown beside a gap, and are not it."""
+    def significant_named(self, gaps: Sequence[Comparison]) -> int:
+        """Count the significant adjusted rows that were shown beside a gap, and are not it."""
         named = {_identity(row) for row in self.shown if row.clear_gap}
         return len(named - set(map(_identity, gaps)))
 

@@ -22,14 +22,14 @@ _STRENGTH_OF_VERDICT = {"outside": 0, "inconclusive": 1, "not_estimable": 1, "wi
 
 
 def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) -> list[Finding]:
-    """List the clear gaps and trends, each with what qualifies it, and then what else is known."""
-    raw, adjusted = (_clear_rows(table) for table in (audit.ratios, audit.adjusted))
+    """List the significant gaps and trends with what qualifies each, and then all else."""
+    raw, adjusted = (_significant_rows(table) for table in (audit.ratios, audit.adjusted))
     density = audit.task_kind.density_level
     per_token = [row for row in (*raw, *adjusted) if row.level == density]
     raw, adjusted = ([row for row in rows if row.level != density] for rows in (raw, adjusted))
     gaps = _main_gaps([*raw, *_hidden_by_raw(adjusted, raw)])
-    clear_trends = trend_list(audit.trends[audit.trends["clear_gap"] != ""])
-    trends = _main_trends(clear_trends, audit)
+    significant_trends = trend_list(audit.trends[audit.trends["clear_gap"] != ""])
+    trends = _main_trends(significant_trends, audit)
     on_adjusted = AdjustedFindings(audit, adjustments)
 
     findings = []
@@ -43,8 +43,8 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
     for trend in trends:
         findings.append(trend_sentences.trend(trend))
         findings += vanishing(trend, influence.on_trend(trend), audit.unit)
-    named = len(gaps[:MOST_GAPS]) + len(trends) + on_adjusted.clear_rows_named(gaps[:MOST_GAPS])
-    if more := len(raw) + len(adjusted) + len(clear_trends) - named:
+    named = len(gaps[:MOST_GAPS]) + len(trends) + on_adjusted.significant_named(gaps[:MOST_GAPS])
+    if more := len(raw) + len(adjusted) + len(significant_trends) - named:
         text = f"The tables mark a clear difference in {counted(more, 'comparison', more=True)}."
         findings.append(Finding("more", "", "", text))
     if per_token:
@@ -70,7 +70,7 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
     ]
 
 
-def _clear_rows(ratios: pd.DataFrame) -> list[Comparison]:
+def _significant_rows(ratios: pd.DataFrame) -> list[Comparison]:
     return comparisons(ratios[ratios["clear_gap"] != ""])
 
 

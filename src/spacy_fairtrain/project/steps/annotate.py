@@ -171,7 +171,7 @@ def _annotate(
 
 def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
     settings = model.settings
-    if settings.task_kind.level == "question":
+    if settings.task_kind.takes("question"):
         gold = read_docs(model._setup.data / "all.spacy", Vocab())
         return questions_to_ask(given or settings.annotate.questions, gold)
     if given:

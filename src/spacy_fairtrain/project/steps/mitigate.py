@@ -6,8 +6,8 @@ from ...display.console import bullets
 from ...experiments import mitigate as mitigation
 from ...experiments.trials import SEEDS
 from ...report.figure_style import save_figure
-from ...report.figures import remedies_figure
-from ...report.terminal import remedies_text
+from ...report.figures import mitigation_figure
+from ...report.terminal import mitigation_text
 from ...storage.files import write_frame, write_text
 from ...storage.outputs import own_folder
 from .. import inputs
@@ -48,9 +48,9 @@ def mitigate(
         )
         write_frame(folder / "remedies.csv", table)
         write_text(folder / "remedies.txt", bullets(conclusions) + "\n")
-        save_figure(remedies_figure(table, model.settings.epsilon), folder / "remedies")
+        save_figure(mitigation_figure(table, model.settings.epsilon), folder / "remedies")
     where = f"The table, figure and models are in {folder}"
-    return Experiment(table, [remedies_text(table), bullets(conclusions), where])
+    return Experiment(table, [mitigation_text(table), bullets(conclusions), where])
 
 
 STEPS = [
@@ -59,7 +59,7 @@ STEPS = [
         function=printing(_in_project),
         needs="train",
         folder=lambda run: run.output / "mitigate",
-        inputs=lambda run: inputs.changed_texts(run, "mitigate"),
+        inputs=lambda run: inputs.augmentations(run, "mitigate"),
         outputs=("remedies.csv", "remedies.txt", *figure_files("remedies")),
         workfiles=TRIAL_FILES,
         progress=FINISHED_TRIALS,

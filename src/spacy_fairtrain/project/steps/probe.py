@@ -35,7 +35,7 @@ STEPS = [
         function=printing(_in_project),
         needs="train",
         folder=lambda run: run.output,
-        inputs=lambda run: inputs.changed_texts(run, "probe"),
+        inputs=lambda run: inputs.augmentations(run, "probe"),
         outputs=("probe.csv",),
     )
 ]

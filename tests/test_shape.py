@@ -76,6 +76,21 @@ def test_hardly_any_code_outside_tasks_knows_a_task_by_name():
     assert not [place for place in places if place.startswith(("audit/", "corpus/", "report/"))]
 
 
+def reads_of_a_task_level(path):
+    """Find `task.level`, however the task is reached. Counts and rows have a `level` too."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Attribute) and node.attr == "level":
+            is_of_counts = path.relative_to(PACKAGE).parts[0] in ("audit", "report")
+            if not is_of_counts or "task" in ast.unparse(node.value):
+                yield f"{path.relative_to(PACKAGE).as_posix()}:{node.lineno}"
+
+
+def test_little_code_outside_tasks_asks_for_a_task_level():
+    files = [path for path in PACKAGE.rglob("*.py") if path.parent.name != "tasks"]
+    places = [place for path in files for place in reads_of_a_task_level(path)]
+    assert len(places) <= 30, places
+
+
 def test_scripts_import_the_door_alone():
     for path in (ROOT / "scripts").glob("*.py"):
         nodes = ast.walk(ast.parse(path.read_bytes()))

@@ -118,7 +118,7 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
     scores = task.spacy_scores(examples)
     if knows_training:
         by_baseline = scorable((each for part in parts for each in part.baseline(task)), task, [])
-        if task.level == "span":
+        if any(seen_names.values()):  # then the baseline is a gazetteer
             refuse_machine_labels(by_baseline, corpus)
         baseline = scores["baseline"] = against_baseline(examples, by_baseline, audit, corpus, rare)
         if not baseline.get("lead", baseline)["is_beaten"]:

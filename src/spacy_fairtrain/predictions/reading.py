@@ -47,12 +47,17 @@ class HowToRead:
     gold_layers: Mapping[str, str] | None = None
     """The gold's formats with the layer that was read, which predictions in them share."""
 
+    @property
+    def span_lists(self) -> Sequence[str]:
+        """What a row's list of spans may be called, if spans are wanted."""
+        return SPAN_LISTS if self.task.level == "span" else ()
+
     def value_names(self) -> list[str]:
         """List what the column or key with the predictions may be called, the likeliest first."""
         if self.field:
             return [self.field]
-        if self.task.level == "span":
-            return [*_PREDICTION_NAMES, *SPAN_LISTS]
+        if self.span_lists:
+            return [*_PREDICTION_NAMES, *self.span_lists]
         usual = ("cats", *LABEL_NAMES) if self.task.has_labels else _WRITTEN_NAMES
         return [*_PREDICTION_NAMES, *filter(None, [self.gold_field]), *usual]
 
@@ -93,7 +98,7 @@ def _is_plain_rows(files: Sequence[SourceFile], layout: str, how: HowToRead) -> 
     """Tell rows from those JSON files that hold words with tags, or come from doccano."""
     if how.task.keeps_texts_whole:
         return True
-    if how.task.level == "token" or layout == LINES:
+    if not how.span_lists or layout == LINES:
         return False
     first = next((row for _, row in read_rows(files[0], layout, how.value_names(), how.sheet)), {})
     has_words = isinstance(first.get("tokens"), list) and not find_any_name(SPAN_LISTS, first)
@@ -103,13 +108,13 @@ def _is_plain_rows(files: Sequence[SourceFile], layout: str, how: HowToRead) -> 
 
 def _read_plain_rows(file: SourceFile, layout: str, how: HowToRead, output: Output) -> list[Record]:
     names = how.value_names()
-    span_labels = SPAN_LABELS if how.task.level == "span" else ()
-    rows = list(read_rows(file, layout, [*names, *span_labels], how.sheet))
+    expected = [*names, *SPAN_LABELS] if how.span_lists else names
+    rows = list(read_rows(file, layout, expected, how.sheet))
     keys = list(dict.fromkeys(key for _, row in rows for key in row))
     field = find_any_name(names, keys)
     if field is None and how.task.has_classes and not how.field:
         field = _only_column_of_labels([row for _, row in rows], keys)
-    if field is None and span_labels and not how.field:
+    if field is None and how.span_lists and not how.field:
         return _spans_without_list(file, rows, keys, how, output)
     if field is None and rows:
         raise _no_such_field(file, names, keys, how)

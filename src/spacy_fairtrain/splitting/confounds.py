@@ -67,7 +67,7 @@ def _fields(docs: Sequence[Doc]) -> list[str]:
 def _shares_fixed(fields: Iterable[str], docs: Sequence[Doc], task: Task) -> dict[str, float]:
     """Return the fields that largely fix the label, each with the share that it fixes."""
     shares = {}
-    for name in fields if task.level == "text" else ():
+    for name in fields if task.has_classes or task.numeric else ():
         by_value: dict[str, list[Doc]] = {}
         for doc in docs:
             by_value.setdefault(meta_of(doc).get(name, ""), []).append(doc)

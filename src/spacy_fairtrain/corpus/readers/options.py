@@ -56,6 +56,11 @@ class ReadOptions:
         return self.task.level if self.annotated else None
 
     @property
+    def keeps_offsets(self) -> bool:
+        """Whether annotations, now or later, will point at characters of the text."""
+        return self.task.level != "text"
+
+    @property
     def wants_answers(self) -> bool:
         return self.wanted == "question"
 

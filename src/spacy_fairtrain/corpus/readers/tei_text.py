@@ -170,7 +170,7 @@ class RunningText:
 
     def _add_text(self, node: Any, in_tail: bool, preserve: bool) -> None:
         raw, pattern = node.tail if in_tail else node.text, _ALL if preserve else _WORDS
-        if self.options.task.level == "text" and not preserve:  # no word's own place is needed
+        if not self.options.keeps_offsets and not preserve:  # no word's own place is needed
             raw, pattern = _SPACES.sub(" ", raw), _PHRASES
         for match in pattern.finditer(raw):
             if match[1]:

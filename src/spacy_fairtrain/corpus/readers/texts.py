@@ -20,7 +20,7 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
         return
     record = record_of_file(file, file.text(), options)
     if not options.annotated:
-        leave_out_licence(record, options.ledger, keep_offsets=options.task.level != "text")
+        leave_out_licence(record, options.ledger, keep_offsets=options.keeps_offsets)
     yield record
 
 

@@ -16,10 +16,10 @@ from .shingles import Index, Match, Shingles, commonness
 from .word_alignment import LEAST_SHARED, Alignment, words_of
 
 _LEAST_OVERLAP = 0.25
-"""Two texts are near-copies if this share of the shorter one stands in the longer one."""
+"""Two texts are near-duplicates if this share of the shorter one stands in the longer one."""
 _LONGEST_CHAIN = 10
 _MOST_FOR_A_PART = 0.8
-"""A near-copy that has less than this share of the other's length is a part of it."""
+"""A near-duplicate that has less than this share of the other's length is a part of it."""
 _MOST_FAILURES = 3
 _LONGEST_ALIGNED_WHOLE = 4000
 _MARGIN = 500
@@ -59,7 +59,7 @@ class Overlap:
 
 class Copies(NamedTuple):
     families: list[list[int]]
-    """The numbers of the texts that are near-copies of each other."""
+    """The numbers of the texts that are near-duplicates of each other."""
     chained: list[int]
     """Texts that overlap in part, each with the next, and are too many to be one family."""
     works: dict[int, set[int]]
@@ -199,7 +199,7 @@ class CopyFinder:
 
 
 def near_copies(texts: Iterable[str]) -> list[list[int]]:
-    """Return the families of near-copies, each as the positions of its texts."""
+    """Return the families of near-duplicates, each as the positions of its texts."""
     with CopyFinder(texts) as finder:
         return finder.copies().families
 

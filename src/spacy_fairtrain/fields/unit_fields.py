@@ -42,13 +42,12 @@ _NAMING = _words(
     apellido apellidos título del nome cognome titolo dell do da naam van namn navn nimi név neve
     adı imię nazwisko jméno имя фамилия номер название όνομα اسم שם नाम 名 氏名 姓名 이름"""
 )
-_KINDS = (_AUTHORS, _VOLUMES)
 
 
 def unit_fields(fields: Iterable[str]) -> list[str]:
     """Return the fields that name an author, and then those that name a volume."""
     names = list(fields)
-    found = (name for words in _KINDS for name in names if _names_one_of(name, words))
+    found = (name for kind in (_AUTHORS, _VOLUMES) for name in names if _names_one_of(name, kind))
     return list(dict.fromkeys(found))
 
 

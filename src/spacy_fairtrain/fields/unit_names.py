@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import groupby, product
 
-from .values import spelling_key, tidy
+from .values import common_spellings, spelling_key
 
 _UNMARKED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "æ": "ae", "œ": "oe", "'": ""}
@@ -51,10 +51,7 @@ def same_names(counts: Mapping[str, int]) -> dict[str, str]:
         for name, other in product(plain[short], others):
             if min(map(len, short)) == 1 or not re.search(r"\d", name):  # as above, for the dates
                 names.merge(name, other)
-    best: dict[str, str] = {}
-    for name in sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase())):
-        best.setdefault(names[name], tidy(name))
-    return {name: best[names[name]] for name in counts}
+    return common_spellings(counts, key=names.__getitem__)
 
 
 def _persons(name: str) -> list[str]:

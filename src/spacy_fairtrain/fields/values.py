@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from ..errors import InputError, unknown
@@ -33,12 +33,14 @@ def spelling_key(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0{1,2}$|(?<=[^\W\d])\.$", r"\1", key)
 
 
-def common_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+def common_spellings(
+    counts: Mapping[str, int], key: Callable[[str], str] = spelling_key
+) -> dict[str, str]:
     """Map every spelling to the most frequent of those that share its key."""
     best: dict[str, str] = {}
     for spelling in sorted(counts, key=lambda s: (-counts[s], len(s), s.swapcase())):
-        best.setdefault(spelling_key(spelling), tidy(spelling))
-    return {spelling: best[spelling_key(spelling)] for spelling in counts}
+        best.setdefault(key(spelling), tidy(spelling))
+    return {spelling: best[key(spelling)] for spelling in counts}
 
 
 def find_name(name: str, known: Iterable[str]) -> str | None:
@@ -69,11 +71,7 @@ def parse_numbers(values: Iterable[str], decimal: str | None = None) -> dict[str
         for value in values
     }
     readings = [
-        {
-            value: number
-            for value, text in bare.items()
-            if (number := _number(text, mark)) is not None
-        }
+        {value: n for value, text in bare.items() if (n := _number(text, mark)) is not None}
         for mark in decimal or ".,"
     ]
     most = max(map(len, readings))

@@ -38,13 +38,21 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, whatever a killed run left there, and remove it afterwards."""
+    remove(path)
+    path.mkdir(parents=True)
+    try:
+        yield path
+    finally:
+        remove(path)
+
+
+@contextmanager
 def staged(folder: Path, name: str = "outputs") -> Iterator[Path]:
     """Yield a scratch folder whose entries move into `folder` only if the block succeeds."""
     restore_interrupted(folder)
-    scratch = folder / f".{name}.partial"
-    remove(scratch)
-    scratch.mkdir(parents=True)
-    try:
+    with scratch_folder(folder / f".{name}.partial") as scratch:
         yield scratch
         for entry in sorted(scratch.iterdir()):
             target, previous = folder / entry.name, folder / f".{entry.name}.previous"
@@ -52,8 +60,6 @@ def staged(folder: Path, name: str = "outputs") -> Iterator[Path]:
                 target.rename(previous)
             entry.replace(target)
             remove(previous)
-    finally:
-        remove(scratch)
 
 
 def restore_interrupted(folder: Path) -> None:
@@ -75,12 +81,9 @@ def files_of(source: Path) -> tuple[Path, list[Path]]:
         pair = [source.with_suffix(suffix) for suffix in (".ann", ".txt")]
         return source.parent, pair if source in pair and all(map(Path.is_file, pair)) else [source]
     matches = [Path(match) for match in glob.glob(str(source), recursive=True)]  # noqa: PTH207
-    root = next(
-        parent for parent in (*source.parents, Path()) if not re.search(r"[*?[]", str(parent))
-    )
-    return root, sorted(
-        {path for match in matches if match.exists() for path in files_of(match)[1]}
-    )
+    root = next(up for up in (*source.parents, Path()) if not re.search(r"[*?[]", str(up)))
+    paths = {path for match in matches if match.exists() for path in files_of(match)[1]}
+    return root, sorted(paths)
 
 
 def is_hidden(path: PurePath) -> bool:
@@ -108,10 +111,10 @@ def write_text(path: Path, text: str) -> None:
 def write_json(path: Path, data: object, *, plain: bool = False) -> None:
     """Write JSON. `plain` is quick, for bulky data that hold no NaN and that no person reads."""
     if plain:
-        return write_text(path, json.dumps(data, allow_nan=False))
-    return write_text(
-        path, json.dumps(strict(data), ensure_ascii=False, indent=1, allow_nan=False) + "\n"
-    )
+        text = json.dumps(data, allow_nan=False)
+    else:
+        text = json.dumps(strict(data), ensure_ascii=False, indent=1, allow_nan=False) + "\n"
+    write_text(path, text)
 
 
 def read_json(path: Path, newest: int = FORMAT_VERSION) -> Any:
@@ -150,12 +153,8 @@ def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterabl
     """Write a table that opens in Excel with its accents, and with no cell as a formula."""
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
-
-        def write_row(row: Iterable[object]) -> None:
-            writer.writerow(map(_cell, row))
-
-        write_row(columns)
-        yield write_row
+        writer.writerow(map(_cell, columns))
+        yield lambda row: writer.writerow(map(_cell, row))
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,7 +6,16 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError, listing
-from .files import FORMAT_VERSION, digest_path, read_json, remove, staged, write_json, write_text
+from .files import (
+    FORMAT_VERSION,
+    digest_path,
+    read_json,
+    remove,
+    scratch_folder,
+    staged,
+    write_json,
+    write_text,
+)
 from .locking import locked
 
 TABLES = ("groups", "overall", "rates", "ratios", "details", "calibration", "confusion")
@@ -21,18 +30,10 @@ EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv", "correlations.c
 SCORE_FILES = (*EVALUATION_FILES, *LATER_FILES, *EXTRA_TABLES)
 REPORT_FILES = ("report.html", "table.tex", "table.md")
 STATEMENT = "statement.txt"
+_FIGURES = ("groups", "ratios", "losses", "rounds", "predictions")
+_FIGURE_PATTERNS = (*_FIGURES, "calibration-[1-9]", "trend-[1-9]")
 FIGURE_FILES = tuple(
-    f"figures/{name}.{suffix}"
-    for name in (
-        "groups",
-        "ratios",
-        "losses",
-        "rounds",
-        "predictions",
-        "calibration-[1-9]",
-        "trend-[1-9]",
-    )
-    for suffix in ("svg", "pdf")
+    f"figures/{name}.{suffix}" for name in _FIGURE_PATTERNS for suffix in ("svg", "pdf")
 )
 STEP_RECORDS = ".steps"
 _OUR_FOLDER = ".fairtrain"
@@ -56,27 +57,22 @@ def shared_folder(folder: Path, *, replace_all: bool = False) -> Iterator[Path]:
     If one would replace a file that we did not write, or that has changed since, none is moved.
     With `replace_all`, our earlier files that have no successor go, since they are out of date.
     """
-    manifest = folder / _OUR_FOLDER / "written.json"
-    with locked(folder / _OUR_FOLDER / "lock", str(folder)):
-        scratch = folder / _OUR_FOLDER / "partial"
-        remove(scratch)
-        scratch.mkdir()
-        try:
-            yield scratch
-            new = {name: digest_path(scratch / name) for name in files_in(scratch)}
-            ours = _unchanged_files(folder, manifest)
-            _refuse_to_replace(folder, [name for name in new if name not in ours])
-            # Both versions count as ours until all have moved, in case the run is killed.
-            _write_manifest(manifest, ours, new)
-            for name in new:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / name).replace(folder / name)
-            for name in ours.keys() - new.keys() if replace_all else ():
-                (folder / name).unlink()
-                del ours[name]
-            _write_manifest(manifest, ours | new)
-        finally:
-            remove(scratch)
+    own = folder / _OUR_FOLDER
+    manifest = own / "written.json"
+    with locked(own / "lock", str(folder)), scratch_folder(own / "partial") as scratch:
+        yield scratch
+        new = {name: digest_path(scratch / name) for name in files_in(scratch)}
+        ours = _unchanged_files(folder, manifest)
+        _refuse_to_replace(folder, [name for name in new if name not in ours])
+        # Both versions count as ours until all have moved, in case the run is killed.
+        _write_manifest(manifest, ours, new)
+        for name in new:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)
+        for name in ours.keys() - new.keys() if replace_all else ():
+            (folder / name).unlink()
+            del ours[name]
+        _write_manifest(manifest, ours | new)
 
 
 def output_folder(folder: Path) -> AbstractContextManager[Path]:
@@ -127,9 +123,8 @@ def discard_all_written(folder: Path) -> tuple[int, int]:
     }
     for path in (*ours, *(each.parent for each in manifests)):
         remove(path)
-    for parent in sorted({up for path in ours for up in path.parents if up.is_relative_to(folder)})[
-        ::-1
-    ]:
+    parents = {up for path in ours for up in path.parents if up.is_relative_to(folder)}
+    for parent in sorted(parents, reverse=True):
         with suppress(OSError):  # it holds a file of the user's
             parent.rmdir()
     return len(ours), len(files_in(folder))

@@ -134,7 +134,7 @@ def find_files(source: str | Path, encoding: str | None = None) -> list[SourceFi
     for path in sorted(paths, key=lambda path: (path.suffix.lower() == ".zip", path)):
         relative = PurePosixPath(path.relative_to(root).as_posix())
         if len(paths) == 1 or not is_hidden(relative):
-            opener = partial(_open_binary, path)
+            opener: Any = partial(path.open, "rb")
             size = path.stat().st_size if path.exists() else 0  # a broken link fails when read
             _add(SourceFile(str(path), relative, size, opener, encoding, files), depth=0)
     if not files:
@@ -155,9 +155,7 @@ def open_archive(file: SourceFile) -> zipfile.ZipFile:
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
         kind = "archive" if file.suffix == ".zip" else "file"
         raise file.error(f"The {kind} is damaged.", "Export or download it again.") from None
-    unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > _unpacking_limit(file):
-        raise _unpacks_too_far(file)
+    _check_unpacked_size(file, sum(member.file_size for member in archive.infolist()))
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise file.error("The archive has a password.", "Unpack it and name the folder.")
     return archive
@@ -165,30 +163,16 @@ def open_archive(file: SourceFile) -> zipfile.ZipFile:
 
 def files_within(file: SourceFile) -> dict[str, SourceFile]:
     """Return the parts of a document that is a zip, by their names in it."""
-    archive = open_archive(file)
-    names = {member: member.filename.replace("\\", "/") for member in archive.infolist()}
-    return {
-        name: SourceFile(
-            f"{file.name}/{name}",
-            file.path / name.lstrip("/"),
-            member.file_size,
-            partial(archive.open, member),
-        )
-        for member, name in names.items()
-    }
-
-
-def _open_binary(path: Path) -> IO[bytes]:
-    return path.open("rb")
+    archive, parts = open_archive(file), {}
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/")
+        path, opener = file.path / name.lstrip("/"), partial(archive.open, member)
+        parts[name] = SourceFile(f"{file.name}/{name}", path, member.file_size, opener)
+    return parts
 
 
 def _fail(error: InputError) -> IO[bytes]:
     raise error
-
-
-def _gunzipped(file: SourceFile) -> SourceFile:
-    """Return the file inside a gzipped one. It keeps the name that the user knows."""
-    return replace(file, path=file.path.with_suffix(""), opener=partial(_open_gzip, file))
 
 
 def _open_gzip(file: SourceFile) -> IO[bytes]:
@@ -207,8 +191,7 @@ class _Unpacking(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = self.stream.readinto(buffer)
-        if self.stream.tell() > _unpacking_limit(self.file):
-            raise _unpacks_too_far(self.file)
+        _check_unpacked_size(self.file, self.stream.tell())
         return count
 
     def close(self) -> None:
@@ -216,16 +199,13 @@ class _Unpacking(io.RawIOBase):
         super().close()
 
 
-def _unpacking_limit(file: SourceFile) -> int:
-    return min(MAX_FILE_BYTES, max(MAX_COMPRESSION * file.size, STREAM_FROM_BYTES))
-
-
-def _unpacks_too_far(file: SourceFile) -> InputError:
-    return file.error(
-        f"The archive unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MB or "
-        f"{MAX_COMPRESSION} times its size.",
-        "If that is right, unpack it first.",
-    )
+def _check_unpacked_size(file: SourceFile, size: int) -> None:
+    if size > min(MAX_FILE_BYTES, max(MAX_COMPRESSION * file.size, STREAM_FROM_BYTES)):
+        raise file.error(
+            f"The archive unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MB or "
+            f"{MAX_COMPRESSION} times its size.",
+            "If that is right, unpack it first.",
+        )
 
 
 def _add(file: SourceFile, depth: int) -> None:
@@ -233,7 +213,8 @@ def _add(file: SourceFile, depth: int) -> None:
     # An unpacked copy beside it is the one that the user works with.
     is_unpacked = file.path.with_suffix("") in file.siblings
     if file.suffix == ".gz" and not (is_unpacked or file.path.stem.endswith(".tar")):
-        file = _gunzipped(file)
+        # It keeps the name that the user knows.
+        file = replace(file, path=file.path.with_suffix(""), opener=partial(_open_gzip, file))
     if len(file.siblings) >= MAX_FILES:
         raise file.error(f"The source has more than the limit of {MAX_FILES:,} files.")
     if file.suffix != ".zip":
@@ -258,10 +239,8 @@ def _add(file: SourceFile, depth: int) -> None:
         if inner not in unpacked:
             name, path = f"{file.name}/{inner}", file.path.with_suffix("") / inner
             opener = partial(archive.open, member)
-            _add(
-                SourceFile(name, path, member.file_size, opener, file.encoding, file.siblings),
-                depth + 1,
-            )
+            part = SourceFile(name, path, member.file_size, opener, file.encoding, file.siblings)
+            _add(part, depth + 1)
 
 
 def _unpacked(archive: SourceFile, sizes: dict[PurePosixPath, int]) -> set[PurePosixPath]:

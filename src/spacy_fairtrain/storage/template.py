@@ -39,11 +39,8 @@ def template_files() -> dict[str, Path]:
 
 def own_or_packaged(path: str | Path) -> Path:
     """Return a project's file or, if it has none of that name, the package's where there is one."""
-    return (
-        Path(path)
-        if Path(path).exists()
-        else template_files().get(Path(path).as_posix(), Path(path))
-    )
+    path = Path(path)
+    return path if path.exists() else template_files().get(path.as_posix(), path)
 
 
 def find_corpus_file(name: str) -> Path:

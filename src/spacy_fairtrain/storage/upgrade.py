@@ -20,17 +20,8 @@ _CODE_BY_OPENING = {
     "A span counts as found if it overlaps": "overlap_counts",
 }
 _LATER_RATIO_COLUMNS = {"clear_gap": "", "alpha": None, "adjusted_for": ""}
-_TREND_COLUMNS = [
-    "attribute",
-    "label",
-    "metric",
-    "level",
-    "slope",
-    "low",
-    "high",
-    "clear_gap",
-    "alpha",
-]
+_KEY_COLUMNS = ["attribute", "label", "metric", "level"]
+_TREND_COLUMNS = [*_KEY_COLUMNS, "slope", "low", "high", "clear_gap", "alpha"]
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:

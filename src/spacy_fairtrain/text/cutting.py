@@ -7,6 +7,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import chain
 
 # Thai, Lao, Tibetan, Burmese, Khmer, the Japanese syllables and the Chinese characters.
@@ -78,10 +79,7 @@ def passage_end(text: str, start: int, size: int, sentence_starts: Sequence[int]
     if aim >= len(text):
         return len(text)
 
-    gaps: dict[int, _Gap] = {}  # several rules look at each
-
-    def gap(at: int) -> _Gap:
-        return gaps.get(at) or gaps.setdefault(at, _Gap(text, at))
+    gap = cache(partial(_Gap, text))  # several rules look at each
 
     def best(cuts: Sequence[int], suits: Callable[[_Gap], bool]) -> int | None:
         fitting = bisect_right(cuts, aim)

@@ -24,25 +24,9 @@ _JSON_PARTS = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[\[\]{}]')
 _TERMINAL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\x00")
 _FENCE = re.compile(r"```(?:[\w+-]*[ \t]*\r?\n)?")
 
-_MARKS = (
-    "**",
-    "__",
-    "*",
-    "_",
-    "`",
-    '""',
-    '"',
-    "'",
-    "“”",
-    "‘’",
-    "„“",
-    "«»",
-    "»«",
-    "「」",
-    "[]",
-    "()",
-)
-_WRAPPERS = [(m, m) if m[0] == m[-1] else (m[0], m[1]) for m in _MARKS]
+_MARKS = ("**", "__", "*", "_", "`", '""', '"', "'")
+_BRACKETS = ("“”", "‘’", "„“", "«»", "»«", "「」", "[]", "()")
+_WRAPPERS = [(mark, mark) for mark in _MARKS] + [(pair[0], pair[1]) for pair in _BRACKETS]
 _LAYERS = [
     re.compile(pattern, re.I | re.S)
     for pattern in (

@@ -68,6 +68,4 @@ def _recognise(file: SourceFile) -> bool:
     return root == "document" and "abbyy.com/FineReader" in file.head
 
 
-FORMATS = [
-    Format(name="abbyy", read=PageReader("ABBYY", _pages), recognise=_recognise, levels=("text",))
-]
+FORMATS = [Format("abbyy", PageReader("ABBYY", _pages), _recognise, levels=("text",))]

@@ -30,7 +30,7 @@ def _pages(file: SourceFile, options: ReadOptions) -> Iterator[Page]:
     labels = {tag.get("ID"): tag.get("LABEL") for tag in root.iterfind("{*}Tags/*")}
     for element in root.iter("{*}Page"):
         page, blocks = Page(), list(element.iter("{*}TextBlock"))
-        places = _places(order or _chained(blocks))
+        places = {name: n for n, name in enumerate(dict.fromkeys(order or _chained(blocks)))}
         marks_spaces = element.find(".//{*}SP") is not None
         for block in sorted(blocks, key=lambda block: _place(block, places)):
             lines = list(block.iter("{*}TextLine"))
@@ -59,10 +59,6 @@ def _chained(blocks: list[Any]) -> list[str]:
             order.append(name)
             name = following.pop(name)
     return order
-
-
-def _places(order: list[str]) -> dict[str, int]:
-    return {name: place for place, name in enumerate(dict.fromkeys(order))}
 
 
 def _place(block: Any, places: Mapping[str, int]) -> int:
@@ -132,11 +128,5 @@ def _is_one_word(first: Any, second: Any, line: Box | None, *, marks_spaces: boo
     return gap < _NARROWEST_SPACE * (line or left).height
 
 
-FORMATS = [
-    Format(
-        name="alto",
-        read=PageReader("ALTO", _pages),
-        recognise=lambda file: root_name(file) == "alto",
-        levels=("text",),
-    )
-]
+_READ = PageReader("ALTO", _pages)
+FORMATS = [Format("alto", _READ, lambda file: root_name(file) == "alto", levels=("text",))]

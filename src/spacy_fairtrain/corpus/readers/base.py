@@ -1,7 +1,7 @@
 """What every format says about itself."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum
 from pathlib import PurePosixPath
 from typing import Literal
@@ -10,6 +10,8 @@ from ...storage.sources import SourceFile
 from ...tasks import Level
 from ..records import Record
 from .options import ReadOptions
+
+Read = Callable[[SourceFile, ReadOptions], Iterator[Record]]
 
 
 class Priority(IntEnum):
@@ -24,14 +26,15 @@ class Priority(IntEnum):
     RESEMBLANCE = 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Format:
     name: str
     """The value of `format` in the corpus file."""
-    read: Callable[[SourceFile, ReadOptions], Iterator[Record]]
+    read: Read
     recognise: Callable[[SourceFile], bool] = lambda file: False
     """Tells from a file's name or its `head` that it is in this format."""
     priority: int = Priority.SIGNATURE
+    _: KW_ONLY
     suffixes: Collection[str] = ()
     """A file that no format recognises is taken for the format that lists its suffix."""
     family: str = ""

@@ -5,43 +5,33 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from ...errors import Faults
 from ...storage.sources import SourceFile
 from ..records import Annotation, Record
 from ..tag_schemes import ENTITY_TAG
 from .base import Format, Priority
 from .options import ReadOptions
-from .tagged import conllu_head_column, start_text
+from .tagged import TaggedText, conllu_head_column, word_per_line
 
 _DOCSTART = re.compile(r"-*DOC[-_]?START-*([\s|]|$)", re.IGNORECASE)
 _WORD_WITH_TAGS = re.compile(r".+\|(O|[BIMELSUW]-[^|]+)")
 _CHUNK_TAG = re.compile(r"O|[BI]-(NP|VP|PP|NC|VC|PC|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
 
 
-def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    with Faults() as faults:
-        yield from _read(file, options, faults)
-
-
-def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Record]:
+def _read(file: SourceFile, options: ReadOptions, text: TaggedText) -> Iterator[Record]:
     separator, width, word_column, tag_columns = _layout(file, options)
-    count = 1
-    text = start_text(file, count, 1, faults)
     wants_spans, wants_tags = options.wants_spans, options.wants_tags
     for number, line in _word_lines(file):
         cells = line.split(separator)
         if not line:
             text.end_sentence()
         elif line[0] in "-Dd" and _DOCSTART.match(line):
-            count += bool(text.parts)
             yield from text.finish()
-            text = start_text(file, count, number, faults)
+            text = text.following(number)
         elif line[0] == "#" and _is_comment(cells, width):
             key, equals, value = (part.strip() for part in line[1:].partition("="))
             if key.startswith("newdoc") and text.parts:
-                count += 1
                 yield from text.finish()
-                text = start_text(file, count, number, faults)
+                text = text.following(number)
             if equals and not text.parts:
                 text.record.meta[key] = value
         elif len(cells) != width:
@@ -49,7 +39,7 @@ def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Re
             remedy = (
                 "Give every word its tag, and separate columns by tabs if a word holds a space."
             )
-            faults.add(file.error(problem, remedy, number))
+            text.faults.add(file.error(problem, remedy, number))
         else:
             at = text.add_word(cells[word_column].strip())
             for column in tag_columns:
@@ -77,9 +67,8 @@ def _word_lines(file: SourceFile) -> Iterator[tuple[int, str]]:
     if not has_sentence_per_line(opening):
         yield from numbered
         return
-    bars = Counter(item.count("|") for line in opening for item in line.split()).most_common(1)[0][
-        0
-    ]
+    counts = Counter(item.count("|") for line in opening for item in line.split())
+    bars = counts.most_common(1)[0][0]
     for number, line in numbered:
         for item in line.split():
             yield number, "\t".join(item.rsplit("|", bars))
@@ -115,19 +104,18 @@ def _layout(file: SourceFile, options: ReadOptions) -> tuple[str | None, int, in
         return separator, width, word_column, [int(options.layer) - 1]
     if options.wants_tags:
         return separator, width, word_column, [word_column + 1]
-    tagged = [
-        index
-        for index in range(word_column + 1, width)
-        if sum(bool(ENTITY_TAG.fullmatch(cell)) for cell in columns[index])
-        > len(columns[index]) / 2
-    ]
+    tagged = [i for i in range(word_column + 1, width) if _are_mostly_tags(columns[i])]
     # CoNLL-2003 has syntactic chunks before the entities, in the same notation.
-    chunks = [
-        i
-        for i in tagged[:-1]
-        if set(columns[i]) != {"O"} and all(map(_CHUNK_TAG.fullmatch, columns[i]))
-    ]
+    chunks = [i for i in tagged[:-1] if _are_chunk_tags(columns[i])]
     return separator, width, word_column, [i for i in tagged if i not in chunks] or [width - 1]
+
+
+def _are_mostly_tags(cells: list[str]) -> bool:
+    return sum(bool(ENTITY_TAG.fullmatch(cell)) for cell in cells) > len(cells) / 2
+
+
+def _are_chunk_tags(cells: list[str]) -> bool:
+    return set(cells) != {"O"} and all(map(_CHUNK_TAG.fullmatch, cells))
 
 
 def _recognise(file: SourceFile) -> bool:
@@ -145,7 +133,7 @@ def _recognise(file: SourceFile) -> bool:
 FORMATS = [
     Format(
         name="conll",
-        read=read,
+        read=word_per_line(_read),
         recognise=_recognise,
         priority=Priority.RESEMBLANCE,
         suffixes=(".conll", ".iob", ".iob2", ".bio"),

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...errors import Faults, unknown
+from ...errors import unknown
 from ...storage.sources import SourceFile
 from ..records import Annotation, Record
 from ..tag_schemes import ENTITY_TAG
 from .base import Format, Priority
 from .options import ReadOptions
-from .tagged import TaggedText, conllu_head_column, start_text
+from .tagged import TaggedText, conllu_head_column, word_per_line
 
 _TAG_COLUMNS = {"upos": 3, "xpos": 4}
 _ENTITY_KEYS = ("NER=", "ner=", "NE=", "name=")
@@ -32,18 +32,11 @@ class _Contraction(NamedTuple):
     place: tuple[int, int]
 
 
-def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    with Faults() as faults:
-        yield from _read(file, options, faults)
-
-
-def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Record]:
+def _read(file: SourceFile, options: ReadOptions, text: TaggedText) -> Iterator[Record]:
     layer = (options.layer or "upos").lower()
     if layer not in _TAG_COLUMNS:
         raise unknown("layer", options.layer, _TAG_COLUMNS, file=file.name)
-    count = 1
     contraction: _Contraction | None = None
-    text = start_text(file, count, 1, faults)
     for number, line in enumerate(file.lines(), 1):
         line = line.replace("\ufeff", "").strip()
         cells = line.split("\t")
@@ -54,8 +47,7 @@ def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Re
             key, _, value = (part.strip() for part in line[1:].partition("="))
             if key.startswith("newdoc") and text.parts:
                 yield from text.finish()
-                count += 1
-                text = start_text(file, count, number, faults)
+                text = text.following(number)
             if key in ("newdoc id", "newdoc_id"):
                 text.record.id = value or text.record.id
             elif value and not text.parts and not key.startswith(_SENTENCE_COMMENTS):
@@ -63,7 +55,7 @@ def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Re
         elif len(cells) != 10 or not re.fullmatch(r"\d+([-.]\d+)?", cells[0]):
             problem = f"The line has {len(cells)} columns."
             remedy = "A word's line needs its number and ten columns in all, separated by tabs."
-            faults.add(file.error(problem, remedy, number))
+            text.faults.add(file.error(problem, remedy, number))
         elif "-" in cells[0]:
             contraction = _start_contraction(text, cells, options)
         elif cells[0].isdigit():
@@ -108,7 +100,7 @@ def _recognise(file: SourceFile) -> bool:
 FORMATS = [
     Format(
         name="conllu",
-        read=read,
+        read=word_per_line(_read),
         recognise=_recognise,
         priority=Priority.SYNTAX,
         suffixes=(".conllu",),

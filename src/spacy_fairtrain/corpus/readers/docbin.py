@@ -14,17 +14,9 @@ from .options import ReadOptions
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-_OURS = ("meta", "id", "unit", "offset", "split", "span_attributes", "drawn", "cuts")
-_NO_METADATA = (
-    "cuts",
-    "meta",
-    "span_attributes",
-    "drawn",
-    "sampling_weight",
-    "unchecked",
-    "reviewed",
-    "book",
-)
+_STRUCTURAL = ("meta", "span_attributes", "drawn", "cuts")
+_OURS = (*_STRUCTURAL, "id", "unit", "offset", "split")
+_NO_METADATA = (*_STRUCTURAL, "sampling_weight", "unchecked", "reviewed", "book")
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -74,7 +66,7 @@ def _passages(file: SourceFile, options: ReadOptions) -> Iterator[tuple[Record, 
             _read_tags(doc, record)
         elif options.wants_classes and doc.cats and not options.label:
             _read_classes(doc, record, options)
-        # A drawn passage has a weight of its own, even where it happens to adjoin another.
+        # A sampled passage has a weight of its own, even where it happens to adjoin another.
         offset = None if drawn(doc) else doc.user_data.get("offset")
         yield record, offset if isinstance(offset, int) and "id" in doc.user_data else None
 
@@ -96,10 +88,8 @@ def _record(doc: "Doc", file: SourceFile, number: int) -> Record:
 
 def _read_spans(doc: "Doc", record: Record, options: ReadOptions) -> None:
     key = options.layer or SPANS_KEY
-    prefers_entities = (
-        options.task.exclusive and not options.layer and doc.has_annotation("ENT_IOB")
-    )
-    from_group = key in doc.spans and not prefers_entities
+    has_flat_entities = options.task.exclusive and doc.has_annotation("ENT_IOB")
+    from_group = key in doc.spans and (bool(options.layer) or not has_flat_entities)
     if not from_group and not doc.has_annotation("ENT_IOB", require_complete=True):
         record.unusable = f"neither its entities nor the span group {key!r} are fully set"
     for span in doc.spans[key] if from_group else doc.ents:
@@ -132,12 +122,8 @@ def _check_size(file: SourceFile, data: bytes) -> None:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MB")
 
 
-FORMATS = [
-    Format(
-        name="docbin",
-        read=read,
-        recognise=lambda file: file.suffix == ".spacy",
-        priority=Priority.FILE_NAME,
-        settings=("layer",),
-    )
-]
+def _recognise(file: SourceFile) -> bool:
+    return file.suffix == ".spacy"
+
+
+FORMATS = [Format("docbin", read, _recognise, Priority.FILE_NAME, settings=("layer",))]

@@ -56,10 +56,10 @@ def document_format(
         return name != "html" and file.suffix in suffixes
 
     return Format(
-        name=name,
-        read=read,
-        recognise=recognise,
-        priority=Priority.FILE_NAME,
+        name,
+        read,
+        recognise,
+        Priority.FILE_NAME,
         suffixes=suffixes,
         family=FAMILY,
         levels=("text",),

@@ -3,23 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from ...errors import Faults
 from ...fields.values import require_name
 from ...storage.sources import SourceFile
 from ..records import Record
 from .base import Format
 from .options import ReadOptions
-from .tagged import TaggedText, start_text
+from .tagged import TaggedText, word_per_line
 
 _COMMENT = re.compile(r"#\s+(?:[\w.-]+:)?([^=\t]+?)\s*=\s*(.*)")
 
 
-def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    with Faults() as faults:
-        yield from _read(file, options, faults)
-
-
-def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Record]:
+def _read(file: SourceFile, options: ReadOptions, text: TaggedText) -> Iterator[Record]:
     lines = ((number, line.rstrip("\n")) for number, line in enumerate(file.lines(), 1))
     header = next((line for _, line in lines if line.strip()), "").strip().split("\t")
     layers = [require_name("column", options.layer or "NE-COARSE-LIT", header, file=file.name)]
@@ -27,22 +21,21 @@ def _read(file: SourceFile, options: ReadOptions, faults: Faults) -> Iterator[Re
         layers.append("NE-NESTED")
     columns = [header.index(layer) for layer in layers] if options.wants_spans else []
     misc = header.index("MISC") if "MISC" in header else -1
-    count, unannotated = 1, 0
-    text = start_text(file, count, 2, faults)
+    unannotated = 0
     for number, line in lines:
         cells = line.split("\t")
         comment = _COMMENT.match(line)
         if text.parts and (not line.strip() or (comment and comment[1] == "document_id")):
             yield from _finish(text, unannotated)
-            count, unannotated = count + 1, 0
-            text = start_text(file, count, number + (not comment), faults)
+            unannotated = 0
+            text = text.following(number + (not comment))
         if comment:
             text.record.meta.setdefault(comment[1], comment[2].strip())
         elif not line.strip() or line.startswith("# ") or cells[:2] == header[:2]:
             continue
         elif not len(header) - 1 <= len(cells) <= len(header):  # editors trim an empty last column
             problem = f"The line has {len(cells)} columns, but the header has {len(header)}."
-            faults.add(file.error(problem, "Separate the columns by single tabs.", number))
+            text.faults.add(file.error(problem, "Separate the columns by single tabs.", number))
         else:
             cells += [""] * (len(header) - len(cells))
             at = text.add_word(cells[0], "NoSpaceAfter" not in cells[misc])
@@ -64,7 +57,7 @@ def _finish(text: TaggedText, unannotated: int) -> list[Record]:
 FORMATS = [
     Format(
         name="hipe",
-        read=read,
+        read=word_per_line(_read, line=2),
         recognise=lambda file: file.head.startswith("TOKEN\tNE-"),
         settings=("layer",),
     )

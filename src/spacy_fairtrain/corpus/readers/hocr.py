@@ -146,12 +146,5 @@ def _recognise(file: SourceFile) -> bool:
     return file.head.startswith("<") and bool(_PAGE_START.search(file.head))
 
 
-FORMATS = [
-    Format(
-        name="hocr",
-        read=PageReader("hOCR", _pages),
-        recognise=_recognise,
-        suffixes=(".hocr",),
-        levels=("text",),
-    )
-]
+_READ = PageReader("hOCR", _pages)
+FORMATS = [Format("hocr", _READ, _recognise, suffixes=(".hocr",), levels=("text",))]

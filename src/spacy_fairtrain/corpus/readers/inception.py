@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -10,18 +10,13 @@ from ...errors import InputError, listing
 from ...fields.values import require_name
 from ...storage.sources import SourceFile
 from ..records import Doubt, Record, Revision
+from .base import Format
 from .options import ReadOptions
 
 _LABEL_FEATURES = ("value", "label", "PosValue")
 _STRUCTURE = {
-    "Token",
-    "Sentence",
-    "Lemma",
-    "DocumentMetaData",
-    "DocumentAnnotation",
-    "CASMetadata",
-    "TagsetDescription",
-    "MorphologicalFeatures",
+    *("Token", "Sentence", "Lemma", "MorphologicalFeatures"),
+    *("DocumentMetaData", "DocumentAnnotation", "CASMetadata", "TagsetDescription"),
 }
 _FINISHED = {"FINISHED", "CURATION_FINISHED"}
 _AS_IMPORTED = "INITIAL_CAS"
@@ -29,6 +24,8 @@ _DESCRIPTION = "exportedproject*.json"
 # annotation/<document>/<annotator>.tsv, or a zip or folder in that place which holds an XMI.
 _COPY = re.compile(r"(?:^|/)(annotation|curation)/([^/]+)/(?:([^/]+)/)?([^/]+)\.\w+$")
 _UNNAMED_ARCHIVE = re.compile(r"(?i)(webanno|inception).*(export|document).*")
+
+ReadCopy = Callable[[SourceFile, ReadOptions], Record]
 
 
 class _Place(NamedTuple):
@@ -39,7 +36,23 @@ class _Place(NamedTuple):
     curated: bool
 
 
-def imported_files(files: Sequence[SourceFile]) -> set[PurePosixPath]:
+def export_format(name: str, read: ReadCopy, recognise: Callable[[SourceFile], bool]) -> Format:
+    """Declare a format whose every file is one annotator's copy of a document."""
+
+    def read_file(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+        yield _read_copy(file, options, read)
+
+    return Format(
+        name=name,
+        read=read_file,
+        recognise=recognise,
+        settings=("layer",),
+        plain_texts="unwanted",
+        leftovers=_imported_files,
+    )
+
+
+def _imported_files(files: Sequence[SourceFile]) -> set[PurePosixPath]:
     """Find the files in a project export's source/ folder, which are nobody's work."""
     roots = {file.path.parent for file in files if file.path.match(_DESCRIPTION)}
     for file in files:
@@ -49,9 +62,7 @@ def imported_files(files: Sequence[SourceFile]) -> set[PurePosixPath]:
     return {file.path for file in files if not folders.isdisjoint(file.path.parents)}
 
 
-def read_copy(
-    file: SourceFile, options: ReadOptions, read: Callable[[SourceFile, ReadOptions], Record]
-) -> Record:
+def _read_copy(file: SourceFile, options: ReadOptions, read: ReadCopy) -> Record:
     """Read one annotator's copy of a document, and tell how far the work on it has come."""
     record, place = read(file, options), _place_of(file)
     if place is None:
@@ -111,12 +122,7 @@ def _read_states(description: SourceFile) -> dict[tuple[str, str], str]:
         raise description.error("The file is damaged.", "Export the project again.") from None
 
 
-def _is_as_imported(
-    file: SourceFile,
-    record: Record,
-    options: ReadOptions,
-    read: Callable[[SourceFile, ReadOptions], Record],
-) -> bool:
+def _is_as_imported(file: SourceFile, record: Record, options: ReadOptions, read: ReadCopy) -> bool:
     """Tell whether a copy has just the annotations that the document was uploaded with."""
     name, place = f"{_AS_IMPORTED}{file.suffix}", _place_of(file)
     candidates = [file.path.with_name(name), file.path.parent.parent / _AS_IMPORTED / name]

@@ -1,23 +1,16 @@
-"""JSON Lines in spaCy's shapes, and doccano's exports, which differ in how they count."""
+"""JSON Lines in spaCy's shapes, Parquet with such rows, and doccano's exports."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 from ...fields.values import find_any_name, find_name
 from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record
+from ..tables.columnar import parquet_rows
 from .base import Format, Priority
-from .json_rows import (
-    JSON_SETTINGS,
-    Row,
-    as_text,
-    is_json_with,
-    json_rows,
-    list_at,
-    read_each_row,
-    span_from,
-    start_record,
-)
+from .json_records import JSON_SETTINGS, json_format, list_at, span_from, start_record
+from .json_rows import Place, Row, Rows, as_text, json_rows, read_each_row
 from .options import ANNOTATOR_NAMES, ReadOptions
 from .questions import question_in
 from .word_lists import record_from_words, words_key
@@ -32,23 +25,25 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     return read_rows(file, json_rows(file), options)
 
 
-def read_rows(
-    file: SourceFile, rows: Iterable[tuple[int | None, Row]], options: ReadOptions
-) -> Iterator[Record]:
+def read_parquet(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+    return read_rows(file, ((None, row) for row in parquet_rows(file)), options)
+
+
+def read_rows(file: SourceFile, rows: Rows, options: ReadOptions) -> Iterator[Record]:
     """Read rows with their line numbers, which may also come from a table."""
 
-    def read_row(line: int | None, number: int, row: Row) -> list[Record]:
-        record = _record(file, line, number, row, options)
+    def read_row(place: Place, row: Row) -> list[Record]:
+        record = _record(place, row, options)
         if options.wants_spans:
             resolve_offsets([record], forced=options.offsets)
         return [record]
 
-    return read_each_row(file, read_row, rows)
+    return read_each_row(file, rows, read_row)
 
 
 def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    def read_row(line: int | None, number: int, row: Row) -> list[Record]:
-        record = _record(file, line, number, row, options)
+    def read_row(place: Place, row: Row) -> list[Record]:
+        record = _record(place, row, options)
         # doccano writes a file per member, each with every text, annotated by them or not.
         record.annotator = record.annotator or file.path.stem
         if words_key(row, options):
@@ -60,18 +55,16 @@ def read_doccano(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
             record.if_empty = Doubt(_UNTOUCHED, keep=not any(key in row for key in _DOCCANO_KEYS))
         return [record]
 
-    records = list(read_each_row(file, read_row))
+    records = list(read_each_row(file, json_rows(file), read_row))
     resolve_offsets(records, forced=options.offsets, guess=True)
     return iter(records)
 
 
-def _record(
-    file: SourceFile, line: int | None, number: int, row: Row, options: ReadOptions
-) -> Record:
+def _record(place: Place, row: Row, options: ReadOptions) -> Record:
     if key := words_key(row, options):
-        record = record_from_words(file, line, number, row, key, options)
+        record = record_from_words(place, row, key, options)
     else:
-        record = start_record(file, line, number, row, options, _RESERVED)
+        record = start_record(place, row, options, _RESERVED)
         if options.wants_spans:
             _read_spans(record, row)
     if key := find_any_name(ANNOTATOR_NAMES, record.meta):
@@ -122,24 +115,18 @@ def _read_classes(record: Record, row: Row, options: ReadOptions) -> None:
     }
 
 
+def _is_parquet(file: SourceFile) -> bool:
+    return file.suffix == ".parquet"
+
+
 _DOCCANO_SIGN = r'"(Comments|start_offset|annotation_approver)"\s*:|"labels?"\s*:\s*\['
+_SETTINGS = (*JSON_SETTINGS, "layer")
+_OF_ANY_TASK: dict[str, Any] = {
+    "levels": ("span", "token", "text", "question"),
+    "settings": (*_SETTINGS, "question"),
+}
 FORMATS = [
-    Format(
-        name="doccano",
-        read=read_doccano,
-        recognise=is_json_with(_DOCCANO_SIGN),
-        priority=Priority.COMMON_KEYS,
-        family="json",
-        settings=(*JSON_SETTINGS, "layer"),
-    ),
-    Format(
-        name="jsonl",
-        read=read,
-        recognise=is_json_with(""),
-        priority=Priority.SYNTAX,
-        suffixes=(".jsonl", ".json"),
-        family="json",
-        levels=("span", "token", "text", "question"),
-        settings=(*JSON_SETTINGS, "layer", "question"),
-    ),
+    json_format("doccano", read_doccano, _DOCCANO_SIGN, Priority.COMMON_KEYS, settings=_SETTINGS),
+    json_format("jsonl", read, "", Priority.SYNTAX, suffixes=(".jsonl", ".json"), **_OF_ANY_TASK),
+    Format("parquet", read_parquet, _is_parquet, Priority.FILE_NAME, **_OF_ANY_TASK),
 ]

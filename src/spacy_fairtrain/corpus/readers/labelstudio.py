@@ -4,26 +4,17 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
-from ...errors import Faults, InputError, listing
+from ...errors import listing
 from ...fields.values import find_any_name
 from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
-from .base import Format, Priority
-from .json_rows import (
-    JSON_SETTINGS,
-    Row,
-    as_meta,
-    as_text,
-    is_json_with,
-    json_rows,
-    list_at,
-    objects_at,
-    span_from,
-    start_record,
-)
+from .base import Priority
+from .json_records import JSON_SETTINGS, json_format, list_at, objects_at, span_from, start_record
+from .json_rows import Place, Row, as_meta, as_text, json_rows, read_each_row
 from .labelstudio_min import full_tasks
 from .options import TEXT_NAMES, ReadOptions
 
@@ -35,14 +26,8 @@ _UNREAD_SPANS = ("hypertextlabels", "paragraphlabels")
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
     controls: set[str] = set()
-    with Faults() as faults:
-        for number, (line, task) in enumerate(full_tasks(json_rows(file)), 1):
-            try:
-                records = _read_task(file, line, number, task, options, controls)
-            except InputError as error:
-                faults.add(error)
-            if not faults:
-                yield from records
+    tasks = full_tasks(json_rows(file))
+    yield from read_each_row(file, tasks, partial(_read_task, options=options, controls=controls))
     if len(controls) > 1 and options.task.exclusive:
         raise file.error(
             f"The project has several questions: {listing(sorted(controls))}.",
@@ -50,18 +35,12 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
         )
 
 
-def _read_task(
-    file: SourceFile,
-    line: int | None,
-    number: int,
-    task: Row,
-    options: ReadOptions,
-    controls: set[str],
-) -> list[Record]:
+def _read_task(place: Place, task: Row, options: ReadOptions, controls: set[str]) -> list[Record]:
     """Return a record for each submitted annotation, or an unusable one if there is none."""
+    file, _, number = place
     text_key = options.text if options.text in task["data"] else None
     text_key = text_key or (options.annotated and options.text) or _text_key(file, task, number)
-    blank = start_record(file, line, number, task["data"], replace(options, text=text_key))
+    blank = start_record(place, task["data"], replace(options, text=text_key))
     blank.file = f"{file.name}, task {as_text(task.get('id', number))}"
     if _ADDRESS.fullmatch(blank.text.strip()):
         blank.text = _linked_text(file, blank, options)
@@ -93,7 +72,7 @@ def _read_task(
         for result in results:
             _read_result(record, result, options, controls, only_answer=only_answer)
         if task.get("is_minimal"):
-            record.meta |= as_meta({k: v for k, v in annotation["data"].items() if k != text_key})
+            record.meta |= as_meta(annotation["data"], without=[text_key])
             if options.wants_spans:
                 record.if_empty = Doubt("it has no span, and JSON-MIN marks no skip", keep=True)
         elif not results and options.wants_several_classes and not options.label:
@@ -136,11 +115,8 @@ def _objects(items: object) -> list[Row]:
 def _text_key(file: SourceFile, task: Row, number: int) -> str:
     """Tell which of a task's data is the text: the one that its answers refer to, or the prose."""
     data = task["data"]
-    results = [
-        result
-        for work in _objects(task.get("annotations"))
-        for result in _objects(work.get("result"))
-    ]
+    works = _objects(task.get("annotations"))
+    results = (result for work in works for result in _objects(work.get("result")))
     targets = [as_text(result.get("to_name")) for result in results]
     if key := find_any_name((*targets, *TEXT_NAMES), data):
         return key
@@ -199,14 +175,9 @@ def _answers(record: Record, value: Row) -> list[object]:
 
 
 _SIGN = r'"(from_name|completed_by|annotation_id|lead_time)"\s*:|"data"\s*:\s*\{'
+_SETTINGS = (*JSON_SETTINGS, "layer")
 FORMATS = [
-    Format(
-        name="labelstudio",
-        read=read,
-        recognise=is_json_with(_SIGN),
-        priority=Priority.OWN_KEYS,
-        family="json",
-        settings=(*JSON_SETTINGS, "layer"),
-        plain_texts="linked",
+    json_format(
+        "labelstudio", read, _SIGN, Priority.OWN_KEYS, settings=_SETTINGS, plain_texts="linked"
     )
 ]

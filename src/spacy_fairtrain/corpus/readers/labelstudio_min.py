@@ -1,14 +1,21 @@
 """Label Studio's JSON-MIN export, put into the shape of its full JSON export."""
 
-from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from .json_rows import Row
+from .json_rows import Row, Rows
 
-_OF_THE_WORK = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_NO_DATA = (
+    "id",
+    "annotator",
+    "annotation_id",
+    "created_at",
+    "updated_at",
+    "lead_time",
+    "agreement",
+)
 
 
-def full_tasks(rows: Iterable[tuple[int | None, Row]]) -> Iterator[tuple[int | None, Row]]:
+def full_tasks(rows: Rows) -> Rows:
     """Pass on full tasks, and make one of the JSON-MIN rows that share an id."""
     for _, group in groupby(rows, lambda pair: _task_id(pair[1])):
         (line, first), *others = group
@@ -16,16 +23,8 @@ def full_tasks(rows: Iterable[tuple[int | None, Row]]) -> Iterator[tuple[int | N
             yield line, first
             continue
         annotations = [_annotation(row) for row in (first, *(row for _, row in others))]
-        data = _data(first)
-        yield (
-            line,
-            {
-                "id": first.get("id"),
-                "data": data,
-                "annotations": [annotation for annotation in annotations if annotation],
-                "is_minimal": True,
-            },
-        )
+        task = {"id": first.get("id"), "data": _data(first), "is_minimal": True}
+        yield line, task | {"annotations": list(filter(None, annotations))}
 
 
 def _task_id(row: Row) -> object:
@@ -34,11 +33,7 @@ def _task_id(row: Row) -> object:
 
 
 def _data(row: Row) -> Row:
-    return {
-        key: value
-        for key, value in row.items()
-        if key not in ("id", *_OF_THE_WORK) and not _values(value)
-    }
+    return {key: cell for key, cell in row.items() if key not in _NO_DATA and not _values(cell)}
 
 
 def _values(cell: object) -> list[Row]:

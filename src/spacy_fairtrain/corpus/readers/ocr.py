@@ -152,12 +152,8 @@ def _joined(page: PageText) -> list[Annotation]:
     for span in sorted(page.spans, key=lambda span: span.start):
         is_piece = span.attributes.pop("continued", "") == "true"
         earlier = unfinished.pop(span.label, None)
-        if (
-            is_piece
-            and earlier
-            and span.start in page.line_starts
-            and _continues(page.text, earlier, span)
-        ):
+        may_continue = is_piece and span.start in page.line_starts
+        if may_continue and earlier and _continues(page.text, earlier, span):
             earlier.end = span.end
             span = earlier
         else:
@@ -168,9 +164,6 @@ def _joined(page: PageText) -> list[Annotation]:
 
 
 def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
-    agree = all(
-        later.attributes.get(key, value) == value for key, value in earlier.attributes.items()
-    )
-    return (
-        agree and earlier.end <= later.start and not text[earlier.end : later.start].strip(" \n-")
-    )
+    agree = all(later.attributes.get(key, own) == own for key, own in earlier.attributes.items())
+    between = text[earlier.end : later.start]
+    return agree and earlier.end <= later.start and not between.strip(" \n-")

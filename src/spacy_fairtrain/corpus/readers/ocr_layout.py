@@ -48,6 +48,10 @@ class Box(NamedTuple):
     def middle(self) -> float:
         return (self.top + self.bottom) / 2
 
+    def turned(self) -> "Box":
+        """Return it as it lies after a quarter turn of the page to the left."""
+        return Box(self.top, -self.right, self.bottom, -self.left)
+
     def is_above(self, other: "Box") -> bool:
         """Tell whether it lies clearly higher in the same column."""
         in_column = self.left < other.right and other.left < self.right
@@ -110,10 +114,15 @@ def from_the_top(items: Sequence[T], box_of: Callable[[T], Box | None]) -> list[
     boxes = [box for item in items if (box := box_of(item))]
     if len(boxes) < len(items) or len(items) > MOST_TO_SORT:
         return list(items)
+    return reordered(items, lambda new, old: boxes[new].is_above(boxes[old]))
+
+
+def reordered(items: Sequence[T], precedes: Callable[[int, int], bool]) -> list[T]:
+    """Move each item before the first that it `precedes`, which is given their positions."""
     order: list[int] = []
-    for new, box in enumerate(boxes):
-        below = (place for place, old in enumerate(order) if box.is_above(boxes[old]))
-        order.insert(next(below, len(order)), new)
+    for new in range(len(items)):
+        later = (place for place, old in enumerate(order) if precedes(new, old))
+        order.insert(next(later, len(order)), new)
     return [items[position] for position in order]
 
 
@@ -124,11 +133,7 @@ def lines_by_position(lines: Sequence[Line]) -> list[Line]:
         return from_the_top(lines, lambda line: line.box)
     if not any(re.search(f"[{IDEOGRAPHS}]", line.text) for line in lines):
         return list(lines)  # turned on its side, and the boxes do not tell which way
-    return from_the_top(lines, lambda line: _turned(line.box))
-
-
-def _turned(box: Box | None) -> Box | None:
-    return box and Box(box.top, -box.right, box.bottom, -box.left)
+    return from_the_top(lines, lambda line: line.box and line.box.turned())
 
 
 def with_drop_capitals_in_place(blocks: Iterable[Block]) -> list[Block]:
@@ -154,7 +159,7 @@ def _line_beside(capital: Box | None, blocks: Sequence[Block]) -> tuple[Block, i
     """Find the highest line that begins at a capital's side."""
     if capital is None:
         return None
-    reach = max(capital.right - capital.left, capital.height) / 2
+    slack = max(capital.right - capital.left, capital.height) / 2
     centre = (capital.left + capital.right) / 2
     # A tall capital also reaches lines of the paragraph before, but those make no room for it.
     beside = [
@@ -165,7 +170,7 @@ def _line_beside(capital: Box | None, blocks: Sequence[Block]) -> tuple[Block, i
         if line.box
         and not line.is_drop_capital
         and capital.top <= line.box.middle <= capital.bottom
-        and capital.left - reach <= line.box.left <= capital.right + reach < line.box.right
+        and capital.left - slack <= line.box.left <= capital.right + slack < line.box.right
     ]
     if not beside:
         return None

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...storage.sources import SourceFile
@@ -53,7 +53,8 @@ def _regions(parent: Any) -> Iterator[Any]:
     """Yield the regions that may hold text, each level in the order that it shows by itself."""
     children = [child for child in parent if local_name(child).endswith(("Region", "TableCell"))]
     with_text = [child for child in children if _holds_text(child)]
-    for child in _by_cell(with_text) or _by_index(with_text) or _down_one_column(with_text):
+    placed = _sorted_by(_row_and_column, with_text) or _sorted_by(_index, with_text)
+    for child in placed or _down_one_column(with_text):
         if local_name(child) in ("TextRegion", "TableCell"):
             yield child
         yield from _regions(child)
@@ -63,18 +64,21 @@ def _holds_text(region: Any) -> bool:
     return next(region.iter("{*}TextRegion", "{*}TableCell"), None) is not None
 
 
-def _by_cell(cells: list[Any]) -> list[Any]:
-    """Sort a table's cells row by row, if all give their place."""
-    places = {}
-    for cell in cells:
-        role = cell.find("{*}Roles/{*}TableCellRole")
-        given = cell.attrib if role is None else role.attrib
-        row = _whole_number(given.get("row", given.get("rowIndex")))
-        column = _whole_number(given.get("col", given.get("columnIndex")))
-        if row is None or column is None:
-            return []
-        places[cell] = (row, column)
-    return sorted(cells, key=places.__getitem__)
+def _sorted_by(place_of: Callable[[Any], list[str | None]], elements: list[Any]) -> list[Any]:
+    """Sort siblings by the place that each gives itself. Unless all do, return none."""
+    places: dict[Any, Any] = {each: list(map(_whole_number, place_of(each))) for each in elements}
+    are_known = all(None not in place for place in places.values())
+    return sorted(elements, key=places.__getitem__) if are_known else []
+
+
+def _row_and_column(cell: Any) -> list[str | None]:
+    role = cell.find("{*}Roles/{*}TableCellRole")
+    given = cell.attrib if role is None else role.attrib
+    return [given.get("row", given.get("rowIndex")), given.get("col", given.get("columnIndex"))]
+
+
+def _index(element: Any) -> list[str | None]:
+    return [dict(_tags(element)).get("readingOrder", {}).get("index", element.get("index"))]
 
 
 def _down_one_column(regions: list[Any]) -> list[Any]:
@@ -92,17 +96,6 @@ def _references(group: Any) -> Iterator[str]:
         yield from _references(member)
 
 
-def _by_index(elements: list[Any]) -> list[Any]:
-    """Sort siblings by the place that each gives itself, if all do."""
-    places = {}
-    for each in elements:
-        index = dict(_tags(each)).get("readingOrder", {}).get("index", each.get("index"))
-        if (place := _whole_number(index)) is None:
-            return []
-        places[each] = place
-    return sorted(elements, key=places.__getitem__)
-
-
 def _box(element: Any) -> Box | None:
     coords = element.find("{*}Coords")
     if coords is None:
@@ -116,7 +109,7 @@ def _box(element: Any) -> Box | None:
 
 def _lines(file: SourceFile, region: Any, page: Page, options: ReadOptions) -> list[Line]:
     elements = region.findall("{*}TextLine")
-    indexed = _by_index(elements)
+    indexed = _sorted_by(_index, elements)
     lines = [_line(file, line, page, options) for line in indexed or elements]
     lines = [line for line in lines if line.text.strip()]
     if not lines:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from .ocr_layout import ASIDE, MOST_TO_SORT, Block, Box, Line
+from .ocr_layout import ASIDE, MOST_TO_SORT, Block, Box, Line, reordered
 from .ocr_text import join_words
 
 _FEWEST_LINES_OF_A_COLUMN = 3
@@ -77,9 +77,9 @@ def _drawn_once(words: Iterable[Word]) -> Iterator[Word]:
     places: dict[str, list[Box]] = {}
     for word in words:
         box, earlier = word.box, places.setdefault(word.text, [])
-        reach = min(box.height / 5, (box.right - box.left) / 2)
+        slack = min(box.height / 5, (box.right - box.left) / 2)
         if not any(
-            abs(box.left - each.left) + abs(box.top - each.top) < reach for each in earlier[-20:]
+            abs(box.left - each.left) + abs(box.top - each.top) < slack for each in earlier[-20:]
         ):
             earlier.append(box)
             yield word
@@ -164,25 +164,19 @@ def _columns(lines: Sequence[PdfLine]) -> list[Column]:
         return columns
     boxes = [_around(line.box for line in column) for column in columns]
     is_text = [len(each) >= _FEWEST_LINES_OF_A_COLUMN and _is_prose(each) for each in columns]
-    order: list[int] = []
-    for new, box in enumerate(boxes):
-        may_lead = is_text[new] and not _RIGHT_TO_LEFT.search(columns[new][0].text)
-        later = (
-            place
-            for place, old in enumerate(order)
-            if box.is_above(boxes[old]) or (may_lead and is_text[old] and _is_left(box, boxes[old]))
-        )
-        order.insert(next(later, len(order)), new)
-    return [columns[position] for position in order]
+    may_lead = [not _RIGHT_TO_LEFT.search(column[0].text) for column in columns]
+
+    def precedes(new: int, old: int) -> bool:
+        by_side = may_lead[new] and is_text[new] and is_text[old]
+        return boxes[new].is_above(boxes[old]) or (by_side and _is_left(boxes[new], boxes[old]))
+
+    return reordered(columns, precedes)
 
 
 def _is_under(box: Box, last: Box) -> bool:
     is_near = 0 < box.middle - last.middle < 5 * max(box.height, last.height)
-    return (
-        is_near
-        and box.left < last.right + 4 * box.height
-        and last.left < box.right + 4 * box.height
-    )
+    slack = 4 * box.height
+    return is_near and box.left < last.right + slack and last.left < box.right + slack
 
 
 def _is_left(box: Box, other: Box) -> bool:
@@ -190,7 +184,7 @@ def _is_left(box: Box, other: Box) -> bool:
     return box.right <= other.left and shared > max(box.height, other.height) / 2
 
 
-def line_pitch(lines: Sequence[PdfLine]) -> float:
+def _line_pitch(lines: Sequence[PdfLine]) -> float:
     """Return the usual distance between the lines of a paragraph, in heights of a line."""
     steps = sorted(
         (below.box.bottom - line.box.bottom) / line.box.height
@@ -207,7 +201,7 @@ def paragraphs_of(pages: Sequence[PdfPage]) -> list[Block]:
     blocks: list[Block] = []
     open_block, open_height = None, 0.0
     for page in pages:
-        pitch = line_pitch(page.lines)
+        pitch = _line_pitch(page.lines)
         for column in _columns(page.lines):
             paragraphs = _divided(column, pitch)
             for number, lines in enumerate(paragraphs):

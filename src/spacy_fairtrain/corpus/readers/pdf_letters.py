@@ -69,7 +69,7 @@ class Letters:
     def upright(self, left: float, bottom: float, right: float, top: float) -> Box:
         box = Box(left, -top, right, -bottom)
         for _ in range(self._turns):
-            box = Box(box.top, -box.right, box.bottom, -box.left)
+            box = box.turned()
         return box
 
     def _turns_at(self, place: int) -> int:
@@ -127,10 +127,8 @@ class Letters:
                 if not self.text[other].isalpha() or self.text[other] in _ACCENTS:
                     continue
                 box = self._box(other)
-                if (
-                    box.left < centre < box.right
-                    and abs(box.middle - accent.middle) < box.height / 2
-                ):
+                is_level = abs(box.middle - accent.middle) < box.height / 2
+                if is_level and box.left < centre < box.right:
                     letter = self._letters[other].replace("ı", "i")
                     self._letters[other], self._letters[place] = letter + _ACCENTS[match[0]], ""
                     break

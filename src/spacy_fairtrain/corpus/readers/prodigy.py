@@ -6,18 +6,9 @@ from collections.abc import Iterator
 from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
-from .base import Format, Priority
-from .json_rows import (
-    JSON_SETTINGS,
-    Row,
-    as_text,
-    is_json_with,
-    list_at,
-    objects_at,
-    read_each_row,
-    span_from,
-    start_record,
-)
+from .base import Priority
+from .json_records import JSON_SETTINGS, json_format, list_at, objects_at, span_from, start_record
+from .json_rows import Place, Row, as_text, json_rows, read_each_row
 from .options import ReadOptions
 
 _RESERVED = ("label", "answer", "accept", "options", "spans", "tokens", "config", "versions")
@@ -32,9 +23,9 @@ _YES_OR_NO_VIEWS = ("ner", "spans", "classification")
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    def read_row(line: int | None, number: int, row: Row) -> list[Record]:
+    def read_row(place: Place, row: Row) -> list[Record]:
         reserved = [*_RESERVED, *(key for key in row if key.startswith("_"))]
-        record = start_record(file, line, number, row, options, reserved)
+        record = start_record(place, row, options, reserved)
         if "id" not in record.meta:
             record.id = as_text(row.get("_input_hash")) or record.id
         session = as_text(row.get("_annotator_id") or row.get("_session_id"))
@@ -51,10 +42,10 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
             time = row.get("_timestamp")
             order = (not record.unfinished, time if isinstance(time, int | float) else 0)
             key = (record.text, record.annotator, str(record.curated))
-            record.revision = Revision(key, (*order, file.name, number))
+            record.revision = Revision(key, (*order, file.name, place.number))
         return [record]
 
-    records = read_each_row(file, read_row)
+    records = read_each_row(file, json_rows(file), read_row)
     return _joined(records) if options.annotated else _each_text_once(records)
 
 
@@ -124,13 +115,4 @@ def _decide_classes(record: Record, row: Row, options: ReadOptions) -> None:
 
 
 _SIGN = r'"_input_hash"\s*:|"answer"\s*:\s*"(accept|reject|ignore)"'
-FORMATS = [
-    Format(
-        name="prodigy",
-        read=read,
-        recognise=is_json_with(_SIGN),
-        priority=Priority.SIGNATURE,
-        family="json",
-        settings=JSON_SETTINGS,
-    )
-]
+FORMATS = [json_format("prodigy", read, _SIGN, Priority.SIGNATURE, settings=JSON_SETTINGS)]

@@ -12,8 +12,9 @@ from ...fields.values import find_any_name, tidy
 from ...storage.sources import SourceFile
 from ...tasks.questions import ANSWER, answer_words
 from ..records import Annotation, Record
-from .base import Format, Priority
-from .json_rows import Row, as_meta, as_text, is_json_with, json_rows, objects_at
+from .base import Priority
+from .json_records import json_format, objects_at
+from .json_rows import Row, as_meta, as_text, json_rows
 from .options import ANSWER_NAMES, QUESTION_NAMES, ReadOptions
 
 Answer = tuple[str, int | None]
@@ -125,7 +126,7 @@ def read_squad(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
                 continue
             for entry in objects_at(text, paragraph, "qas"):
                 name = as_text(entry.get("id")) or f"{file.path.stem}:{next(numbers)}"
-                record = replace(text, id=name, meta=text.meta | _fields(entry, _OF_A_QUESTION))
+                record = replace(text, id=name, meta=text.meta | as_meta(entry, _OF_A_QUESTION))
                 try:
                     yield question_in(record, entry, options)
                 except InputError as error:
@@ -144,22 +145,10 @@ def _paragraphs(file: SourceFile) -> Iterator[tuple[Record, Row]]:
                 if not isinstance(context, str):
                     problem = f"A paragraph has no 'context'; its keys are {listing(paragraph)}."
                     raise file.error(problem, line=line)
-                meta = _fields(article | paragraph, _OF_A_PARAGRAPH)
+                meta = as_meta(article | paragraph, _OF_A_PARAGRAPH)
                 name = f"{file.path.stem}:{next(numbers)}"
                 yield Record(name, context, file.name, meta=meta), paragraph
 
 
-def _fields(row: Row, reserved: set[str]) -> dict[str, str]:
-    return as_meta({key: value for key, value in row.items() if key not in reserved})
-
-
-FORMATS = [
-    Format(
-        name="squad",
-        read=read_squad,
-        recognise=is_json_with(r'"qas"\s*:|"paragraphs"\s*:\s*\[\s*\{\s*"context"'),
-        priority=Priority.OWN_KEYS,
-        family="json",
-        levels=("question",),
-    )
-]
+_SIGN = r'"qas"\s*:|"paragraphs"\s*:\s*\[\s*\{\s*"context"'
+FORMATS = [json_format("squad", read_squad, _SIGN, Priority.OWN_KEYS, levels=("question",))]

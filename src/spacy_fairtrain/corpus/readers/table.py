@@ -49,9 +49,8 @@ def _open(file: SourceFile, options: ReadOptions) -> Table:
     expected += () if options.text else options.text_names
     expected += () if options.label else options.label_names
     is_numbered = bool(options.text) and all(name.isdecimal() for name in named)
-    table = read_table(
-        file, named if is_numbered else expected, options.sheet, numbered=is_numbered
-    )
+    names = named if is_numbered else expected
+    table = read_table(file, names, options.sheet, numbered=is_numbered)
     if not table.titles:
         reason = (
             "the columns are given by number, so the first row is read as data, not as a header"
@@ -64,9 +63,8 @@ def _records(table: Table, text: str, options: ReadOptions) -> Iterator[Record]:
     file = table.file
     second = table.column(options.second_text) if options.second_text else None
     identifier = _column(table, options.id, ID_NAMES, options)
-    label = options.wants_classes and find_any_name(
-        [options.label] if options.label else LABEL_NAMES, table.columns
-    )
+    label_names = [options.label] if options.label else LABEL_NAMES
+    label = options.wants_classes and find_any_name(label_names, table.columns)
     annotator = _column(table, None, ANNOTATOR_NAMES, options)
     for number, (line, row) in enumerate(table.rows, 1):
         content = row.pop(text)

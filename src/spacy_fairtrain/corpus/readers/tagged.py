@@ -1,12 +1,15 @@
 """What the formats with a word per line share: building a text, and spans from IOB tags."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from ...errors import Faults
 from ...storage.sources import SourceFile
 from ..records import Annotation, Record
 from ..tag_schemes import read_tag
+from .base import Read
+from .options import ReadOptions
 
 _BETWEEN_TAGS = re.compile(r"[,|](?=[BIMELSUW]-|O$|O[,|])")
 
@@ -18,6 +21,8 @@ class TaggedText:
     file: SourceFile
     record: Record
     faults: Faults
+    number: int = 1
+    """Which of its file's documents it is."""
     parts: list[str] = field(default_factory=list)
     length: int = 0
     open_spans: dict[int, list[Annotation]] = field(default_factory=dict)
@@ -59,10 +64,24 @@ class TaggedText:
         self.record.text = "".join(self.parts).removesuffix(" ")
         return [self.record] if self.parts and not self.faults else []
 
+    def following(self, line: int) -> "TaggedText":
+        """Start the file's next document. One without words gives up its number."""
+        number = self.number + bool(self.parts)
+        name = self.file.path.stem + (f":{number}" if number > 1 else "")
+        return TaggedText(self.file, Record(name, "", self.file.name, line), self.faults, number)
 
-def start_text(file: SourceFile, number: int, line: int, faults: Faults) -> TaggedText:
-    name = file.path.stem if number == 1 else f"{file.path.stem}:{number}"
-    return TaggedText(file, Record(name, "", file.name, line), faults)
+
+def word_per_line(
+    read_lines: Callable[[SourceFile, ReadOptions, TaggedText], Iterator[Record]], line: int = 1
+) -> Read:
+    """Make a format's `read`. `read_lines` gets the first document, which begins at `line`."""
+
+    def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
+        with Faults() as faults:
+            first = TaggedText(file, Record(file.path.stem, "", file.name, line), faults)
+            yield from read_lines(file, options, first)
+
+    return read
 
 
 def conllu_head_column(file: SourceFile) -> str | None:

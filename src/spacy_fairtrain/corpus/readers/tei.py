@@ -249,12 +249,5 @@ def _is_tei(file: SourceFile) -> bool:
     return root_name(file) in ("TEI", "teiCorpus")
 
 
-FORMATS = [
-    Format(
-        name="tei",
-        read=read,
-        recognise=_is_tei,
-        suffixes=(".xml", ".tei"),
-        settings=("elements", "reading", "divide_at"),
-    )
-]
+_SETTINGS = ("elements", "reading", "divide_at")
+FORMATS = [Format("tei", read, _is_tei, suffixes=(".xml", ".tei"), settings=_SETTINGS)]

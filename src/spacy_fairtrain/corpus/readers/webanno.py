@@ -1,24 +1,18 @@
 """WebAnno TSV 3, from WebAnno and INCEpTION."""
 
 import re
-from collections.abc import Iterator
 
 from ...errors import Faults
 from ...storage.sources import MAX_TEXT_CHARACTERS, SourceFile
 from ..offsets import to_characters
 from ..records import Annotation, Record
-from .base import Format
-from .inception import choose_layer, imported_files, read_copy
+from .inception import choose_layer, export_format
 from .options import ReadOptions
 
 _TOKEN = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-(\d{1,9})\t")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])*)(?:\[(\d+)\])?(?:\||$)")
 
 Row = tuple[int, int, int, list[str]]
-
-
-def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    yield read_copy(file, options, _read)
 
 
 def _read(file: SourceFile, options: ReadOptions) -> Record:
@@ -78,10 +72,8 @@ def _read_layer(
         if len(cells) < len(columns):
             faults.add(file.error("The line has fewer columns than the header names.", line=line))
             continue
-        if start > end or record.text[start:end].split() not in (
-            word.split(),
-            _unescape(word).split(),
-        ):
+        spellings = word.split(), _unescape(word).split()
+        if start > end or record.text[start:end].split() not in spellings:
             problem = f"{word[:40]!r} is not what the #Text line has at these offsets."
             faults.add(file.error(problem, "Was the file edited? Export it again.", line))
         values = {
@@ -108,11 +100,8 @@ def _stacked(cell: str) -> list[tuple[str, str]]:
     """List the values in a cell, each with the number that joins it to other words."""
     if cell in ("_", ""):
         return []
-    return [
-        ("" if value == "*" else _unescape(value), key)
-        for value, key in _STACKED.findall(cell)
-        if value
-    ]
+    values = _STACKED.findall(cell)
+    return [("" if value == "*" else _unescape(value), key) for value, key in values if value]
 
 
 def _unescape(text: str) -> str:
@@ -120,13 +109,4 @@ def _unescape(text: str) -> str:
     return re.sub(r"\\([\\\[\]|_;*tnrfb]|->)", lambda match: controls.get(match[1], match[1]), text)
 
 
-FORMATS = [
-    Format(
-        name="webanno",
-        read=read,
-        recognise=lambda file: file.head.startswith("#FORMAT=WebAnno"),
-        settings=("layer",),
-        plain_texts="unwanted",
-        leftovers=imported_files,
-    )
-]
+FORMATS = [export_format("webanno", _read, lambda file: file.head.startswith("#FORMAT=WebAnno"))]

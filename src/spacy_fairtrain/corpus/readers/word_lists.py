@@ -7,10 +7,10 @@ from typing import Any
 
 from ...errors import Faults, listing
 from ...fields.values import find_any_name, find_name
-from ...storage.sources import SourceFile
 from ..records import Annotation, Record
 from ..tag_schemes import ENTITY_TAG
-from .json_rows import Row, start_record
+from .json_records import start_record
+from .json_rows import Place, Row
 from .options import ReadOptions
 from .tagged import TaggedText
 
@@ -46,9 +46,7 @@ def words_key(row: Row, options: ReadOptions) -> str | None:
     return others[0] if len(others) > 1 and not text and not any(lists.values()) else None
 
 
-def record_from_words(
-    file: SourceFile, line: int | None, number: int, row: Row, key: str, options: ReadOptions
-) -> Record:
+def record_from_words(place: Place, row: Row, key: str, options: ReadOptions) -> Record:
     words = row[key]
     per_word = {
         name: value
@@ -56,9 +54,9 @@ def record_from_words(
         if name != key and isinstance(value, list) and not _is_class(name, options)
     }
     own = {name: value for name, value in row.items() if name != key and name not in per_word}
-    record = start_record(file, line, number, own | {options.text or "text": ""}, options)
-    text = TaggedText(file, record, Faults())
-    places = [text.add_word(word) for word in words]
+    record = start_record(place, own | {options.text or "text": ""}, options)
+    text = TaggedText(place.file, record, Faults())
+    offsets = [text.add_word(word) for word in words]
     text.finish()
     if not (words and (options.wants_spans or options.wants_tags)):
         return record
@@ -66,22 +64,22 @@ def record_from_words(
     tags = per_word[name]
     is_gliners = name == _GLINER_SPANS or key == _GLINER_WORDS
     if options.wants_spans and is_gliners and all(isinstance(tag, list) for tag in tags):
-        record.annotations = [span for item in tags for span in _spans(record, item, places)]
+        record.annotations = [span for item in tags for span in _spans(record, item, offsets)]
         return record
     if any(isinstance(tag, list | dict) for tag in tags):
         problem = f"{name!r} holds spans, and it is unclear how they count the words."
         raise record.error(problem, 'Give "ner": [[first word, last word, label]], as GLiNER does.')
-    if len(tags) != len(places):
-        problem = f"The record has {len(places)} tokens, but {len(tags)} tags under {name!r}."
+    if len(tags) != len(offsets):
+        problem = f"The record has {len(offsets)} tokens, but {len(tags)} tags under {name!r}."
         raise record.error(problem, "`layer` names another key.")
     if not _are_strings(tags):
         problem = f"The tags under {name!r} are numbers, and the file does not hold their names."
         raise record.error(problem, "Export them as names, such as B-PER.")
-    for tag, place in zip(tags, places, strict=True):
+    for tag, at in zip(tags, offsets, strict=True):
         if options.wants_spans:
-            text.add_tag(tag, 0, place, line)
+            text.add_tag(tag, 0, at, place.line)
         else:
-            record.annotations.append(Annotation(tag, *place))
+            record.annotations.append(Annotation(tag, *at))
     text.faults.raise_any()
     return record
 
@@ -96,9 +94,8 @@ def as_list(cell: str) -> list[Any] | None:
         if not _QUOTED.sub("", cell[1:-1]).strip(", \r\n"):
             items = [ast.literal_eval(item) for item in _QUOTED.findall(cell)]
             return [item.encode("utf-16", "surrogatepass").decode("utf-16") for item in items]
-        value = ast.literal_eval(
-            re.sub(r"(?<=\d)\s+(?=\d)", ",", cell) if "," not in cell else cell
-        )
+        with_commas = cell if "," in cell else re.sub(r"(?<=\d)\s+(?=\d)", ",", cell)
+        value = ast.literal_eval(with_commas)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
     if not isinstance(value, list):
@@ -135,7 +132,7 @@ def _tags_key(record: Record, lists: Mapping[str, Any], count: int, options: Rea
     return found[0]
 
 
-def _spans(record: Record, item: list[Any], places: list[tuple[int, int]]) -> list[Annotation]:
+def _spans(record: Record, item: list[Any], offsets: list[tuple[int, int]]) -> list[Annotation]:
     """Read GLiNER's [first word, last word, label]."""
     first, last, labels = [*item, None, None, None][:3]
     labels = labels if isinstance(labels, list) else [labels]
@@ -143,7 +140,7 @@ def _spans(record: Record, item: list[Any], places: list[tuple[int, int]]) -> li
         raise record.error(
             f"{str(item)[:80]} is no span.", "Expected [first word, last word, label]."
         )
-    if not 0 <= first <= last < len(places):
-        problem = f"The span {str(item)[:80]} does not lie within the {len(places)} words."
+    if not 0 <= first <= last < len(offsets):
+        problem = f"The span {str(item)[:80]} does not lie within the {len(offsets)} words."
         raise record.error(problem, "Words count from 0, and the second number is the last word.")
-    return [Annotation(label, places[first][0], places[last][1]) for label in labels]
+    return [Annotation(label, offsets[first][0], offsets[last][1]) for label in labels]

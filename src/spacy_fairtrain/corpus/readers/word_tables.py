@@ -8,7 +8,7 @@ from ...fields.values import find_any_name, find_name, spelling_key
 from ..records import Record
 from ..tables.rows import Table
 from ..tag_schemes import ENTITY_TAG
-from .json_rows import Row
+from .json_rows import Row, Rows
 from .jsonl import read_rows
 from .options import ReadOptions
 from .word_lists import WORD_NAMES, as_list
@@ -18,6 +18,7 @@ _SENTENCE_NAMES = ("sentence #", "sentence_id", "sentence_idx", "sent_id", "sent
 _DOCUMENT_NAMES = ("doc_id", "document_id", "document", "doc", "text_id", "file")
 _TAG_NAMES = ("upos", "pos", "pos_tags", "xpos", "tags", "tag", "labels", "label")
 Cells = dict[str, str]
+Numbered = tuple[int, Cells]
 
 
 def read_words(table: Table, options: ReadOptions) -> Iterator[Record] | None:
@@ -40,7 +41,7 @@ def read_words(table: Table, options: ReadOptions) -> Iterator[Record] | None:
         if not (words := find_any_name(names, others) or next(fitting, None)):
             return None
         rows = (
-            (line, _as_words(row, words, tags, row[words].split(), row[tags].split(), options))
+            (line, _as_row(row, {name: row[name].split() for name in (words, tags)}, options))
             for line, row in table.rows
         )
         return read_rows(table.file, rows, options)
@@ -83,21 +84,14 @@ def _as_many_words(sample: list[Cells], name: str, tags: str) -> bool:
     return all(len(row[name].split()) == len(row[tags].split()) for row in sample[:5])
 
 
-def _as_words(
-    row: Cells,
-    words: str,
-    tags: str,
-    word_list: list[str],
-    tag_list: list[str],
-    options: ReadOptions,
-) -> Row:
-    meta = {name: cell for name, cell in row.items() if name not in (words, tags)}
-    return meta | {options.text or "tokens": word_list, options.layer or "tags": tag_list}
+def _as_row(cells: Cells, lists: dict[str, list[str]], options: ReadOptions) -> Row:
+    """Put `lists`, of the words and then of the tags, in the place of their columns."""
+    words, tags = lists.values()
+    meta = {name: cell for name, cell in cells.items() if name not in lists}
+    return meta | {options.text or "tokens": words, options.layer or "tags": tags}
 
 
-def _sentences(
-    table: Table, words: str, tags: str, options: ReadOptions
-) -> Iterator[tuple[int, Row]]:
+def _sentences(table: Table, words: str, tags: str, options: ReadOptions) -> Rows:
     """Gather the rows of each sentence. A column marks it in all its rows, or in the first."""
     others = [name for name in table.columns if name not in (words, tags)]
     usual = (find_any_name(names, others) for names in (_DOCUMENT_NAMES, _SENTENCE_NAMES))
@@ -111,14 +105,12 @@ def _sentences(
             if all(row[name] in (cell, "") for _, row in rows)
             and (name in marks or spelling_key(name) not in (*_TAG_NAMES, "id", "lemma"))
         }
-        word_list, tag_list = ([row[name].strip() for _, row in rows] for name in (words, tags))
-        yield line, _as_words(shared, words, tags, word_list, tag_list, options)
+        lists = {name: [row[name].strip() for _, row in rows] for name in (words, tags)}
+        yield line, _as_row(shared, lists, options)
 
 
-def _divided(
-    rows: Iterable[tuple[int, Cells]], marks: list[str]
-) -> Iterator[list[tuple[int, Cells]]]:
-    gathered: list[tuple[int, Cells]] = []
+def _divided(rows: Iterable[Numbered], marks: list[str]) -> Iterator[list[Numbered]]:
+    gathered: list[Numbered] = []
     for line, row in rows:
         if gathered:
             is_new = any(row[name] not in ("", gathered[0][1][name]) for name in marks)

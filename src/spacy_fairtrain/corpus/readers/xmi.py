@@ -2,19 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 from ...storage.sources import SourceFile
 from ..records import Annotation, Record
-from .base import Format
-from .inception import choose_layer, imported_files, read_copy
+from .inception import choose_layer, export_format
 from .options import ReadOptions
 from .xml import parse_xml, root_name
-
-
-def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
-    yield read_copy(file, options, _read)
 
 
 def _read(file: SourceFile, options: ReadOptions) -> Record:
@@ -24,26 +18,20 @@ def _read(file: SourceFile, options: ReadOptions) -> Record:
     for item in cas.select("uima.tcas.Annotation"):
         layers.setdefault(item.type.short_name, []).append(item)
     record.sentence_starts = sorted(sentence.begin for sentence in layers.get("Sentence", []))
+    declared = {name: list(items[0].type.all_features) for name, items in layers.items()}
     features = {
-        name: [f.name for f in items[0].type.all_features if f.rangeType.name == "uima.cas.String"]
-        for name, items in layers.items()
-        if not any(
-            feature.name == "Governor" for feature in items[0].type.all_features
-        )  # a relation
+        name: [each.name for each in own if each.rangeType.name == "uima.cas.String"]
+        for name, own in declared.items()
+        if not any(each.name == "Governor" for each in own)  # a relation
     }
     if options.wants_tags:  # each coarse tag has a type of its own
-        layers["POS"] = [
-            item
-            for name, items in layers.items()
-            if "PosValue" in features.get(name, ())
-            for item in items
-        ]
+        tag_types = [name for name in features if "PosValue" in features[name]]
+        layers["POS"] = [item for name in tag_types for item in layers[name]]
         features["POS"] = ["PosValue", "coarseValue"]
     else:
         features = {name: names for name, names in features.items() if "PosValue" not in names}
-    if (options.wants_spans or options.wants_tags) and (
-        chosen := choose_layer(file, features, options)
-    ):
+    wants_labels = options.wants_spans or options.wants_tags
+    if wants_labels and (chosen := choose_layer(file, features, options)):
         layer, feature = chosen
         for item in layers[layer]:
             if not 0 <= item.begin <= item.end <= len(record.text):
@@ -64,11 +52,8 @@ def _load(file: SourceFile) -> Any:
     except ImportError:
         remedy = 'Run `pip install ".[inception]"` in the folder of spacy-fairtrain\'s source.'
         raise file.error("Reading XMI needs the extra `inception`.", remedy) from None
-    places = (
-        folder / name
-        for folder in file.path.parents
-        for name in ("TypeSystem.xml", "typesystem.xml")
-    )
+    names = ("TypeSystem.xml", "typesystem.xml")
+    places = (folder / name for folder in file.path.parents for name in names)
     types = next((file.siblings[place] for place in places if place in file.siblings), None)
     if types is None:
         raise file.error(
@@ -86,13 +71,4 @@ def _load(file: SourceFile) -> Any:
         raise file.error(f"The XMI cannot be read: {error!r}.", "Export it again.") from None
 
 
-FORMATS = [
-    Format(
-        name="xmi",
-        read=read,
-        recognise=lambda file: root_name(file) == "XMI",
-        settings=("layer",),
-        plain_texts="unwanted",
-        leftovers=imported_files,
-    )
-]
+FORMATS = [export_format("xmi", _read, lambda file: root_name(file) == "XMI")]

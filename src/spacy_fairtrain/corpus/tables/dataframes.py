@@ -22,7 +22,8 @@ def as_path(source: str | Path | pd.DataFrame) -> str:
     """
     if not isinstance(source, pd.DataFrame):
         return str(source)
-    frame = _with_named_index(source)
+    named = [name for name in source.index.names if name is not None and name not in source.columns]
+    frame = source.reset_index(named) if named else source
     if twice := [name for name, count in Counter(map(str, frame.columns)).items() if count > 1]:
         raise InputError(f"The DataFrame has the column {listing(twice)} twice.", "Rename one.")
     if frame.empty:
@@ -34,8 +35,3 @@ def as_path(source: str | Path | pd.DataFrame) -> str:
             values = (None if cell is pd.NA or cell is pd.NaT else plain(cell) for cell in cells)
             print(json.dumps(dict(zip(map(str, frame.columns), values, strict=True))), file=stream)
     return str(folder / _NAME)
-
-
-def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
-    names = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(names) if names else frame

@@ -8,32 +8,13 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from itertools import repeat
+from typing import Any
 
 from ...storage.sources import SourceFile
 
 Row = tuple[int, list[str]]
 _DITTO = '"'
-
-
-class _Lines:
-    """An iterator that remembers the lines of the current row, and can take them back."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self.lines = iter(lines)
-        self.returned: deque[str] = deque()
-        self.taken: list[str] = []
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> str:
-        self.taken.append(self.returned.popleft() if self.returned else next(self.lines))
-        return self.taken[-1]
-
-    def keep_only_first(self) -> None:
-        self.returned.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
 
 
 class StrayMarks:
@@ -71,16 +52,14 @@ class StrayMarks:
         last = others[-1]
         if is_ditto and _DITTO in (cell.strip() for cell in last):
             return len(last) > 1
-        if len(last) != self.width or 2 * sum(len(row) != self.width for row in others) > len(
-            others
-        ):
+        misfits = sum(len(row) != self.width for row in others)
+        if len(last) != self.width or 2 * misfits > len(others):
             return False
         if has_tabs:  # a tab may also indent a paragraph within a cell
             return is_usual or not (is_ditto or all(not row[0] for row in others))
         is_counted = first[0].isdecimal() and others[0][0] == str(int(first[0][:18]) + 1)
-        return (
-            is_usual or is_counted or any(pair in self.values for pair in enumerate(last[:opening]))
-        )
+        ends_as_usual = not self.values.isdisjoint(enumerate(last[:opening]))
+        return is_usual or is_counted or ends_as_usual
 
     def _fits(self, line: str) -> bool:
         return len(self.cells(line)) == self.width
@@ -90,8 +69,14 @@ def delimited_rows(
     file: SourceFile, lines: Iterable[str], dialect: dict[str, Any], strays: StrayMarks
 ) -> Iterator[Row]:
     """Yield each row with the number of its first line."""
-    source = _Lines(lines)
-    reader = csv.reader(source, strict=True, **dialect)
+    source, returned, taken = iter(lines), deque[str](), list[str]()
+
+    def take(_: object) -> str:
+        """Give csv a line, and remember it in case it has to be taken back."""
+        taken.append(returned.popleft() if returned else next(source))
+        return taken[-1]
+
+    reader = csv.reader(map(take, repeat(None)), strict=True, **dialect)
     may_quote = "quoting" not in dialect
     number = 1
     while True:
@@ -101,11 +86,11 @@ def delimited_rows(
             return
         except csv.Error as error:
             cells, problem = [], error
-        taken = source.taken
         is_odd = problem or len(taken) > 1 or len(cells) != strays.width
         if is_odd and may_quote and strays.are_in(taken, None if problem else cells):
             cells = strays.cells(taken[0])
-            source.keep_only_first()
+            returned.extendleft(reversed(taken[1:]))
+            del taken[1:]
         elif problem:
             remedy = "Look for a quotation mark that is not closed, or not doubled inside a cell."
             raise file.error(f"The row cannot be read: {problem}.", remedy, number)

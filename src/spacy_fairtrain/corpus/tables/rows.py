@@ -124,7 +124,8 @@ def _delimited(file: SourceFile, expected: Sequence[str]) -> Iterator[Row]:
         head[0] = "\n"
     dialect = max(_DIALECTS, key=lambda dialect: _fit(head, dialect, expected))
     sample, clean = _sample(head, dialect)
-    width, known = _width(sample, expected), [cells for _, cells in sample]
+    width = len(sample[_header_position(sample, expected)][1]) if sample else 0
+    known = [cells for _, cells in sample]
     if not clean:  # the sample ends at the fault
         known += [line.strip().split(dialect["delimiter"]) for line in head if '"' not in line]
     strays = StrayMarks(known, dialect["delimiter"], width)
@@ -142,10 +143,6 @@ def _sample(lines: list[str], dialect: dict[str, Any]) -> tuple[list[Row], bool]
     except csv.Error as error:
         return sample, "end of data" in str(error) and len(lines) == 5 * _SAMPLE_ROWS
     return sample, True
-
-
-def _width(sample: list[Row], expected: Sequence[str]) -> int:
-    return len(sample[_header_position(sample, expected)][1]) if sample else 0
 
 
 def _fit(lines: list[str], dialect: dict[str, Any], expected: Sequence[str]) -> tuple[float, ...]:
@@ -167,26 +164,18 @@ def _sheet(file: SourceFile, expected: Sequence[str], name: str | None) -> Itera
         open_archive(file)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content()))
-        names = (
-            [require_name("sheet", name, workbook.sheet_names, file=file.name)]
-            if name
-            else workbook.sheet_names
-        )
-        grids = {
-            title: workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
-            for title in names
-        }
+        names = workbook.sheet_names
+        if name:
+            names = [require_name("sheet", name, names, file=file.name)]
+        grids = [workbook.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names]
     except CalamineError as error:
         raise file.error(f"The workbook cannot be read: {error}.", "Save it again.") from None
-    sheets = {}
-    for title, grid in grids.items():
+    sheets, fit = {}, {}
+    for title, grid in zip(names, grids, strict=True):
         rows = [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(grid, 1)]
         if rows := [row for row in rows if _filled(row[1])]:
             sheets[title] = rows
-    fit = {
-        title: max(_matches(cells, expected) for _, cells in rows[:20])
-        for title, rows in sheets.items()
-    }
+            fit[title] = max(_matches(cells, expected) for _, cells in rows[:20])
     best = [title for title in sheets if fit[title] == max(fit.values())]
     if len(best) > 1:
         raise file.error(

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from spacy_fairtrain.annotate.progress import Progress, rough_duration
+from spacy_fairtrain.annotate.run import Progress, rough_duration
 
 
 @pytest.mark.parametrize(("workers", "expected"), [(1, "10 minutes"), (2, "5 minutes")])

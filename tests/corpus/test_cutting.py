@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.shared_texts import text_key
-from spacy_fairtrain.splitting.earlier_passages import earlier_sets_of
+from spacy_fairtrain.splitting.history import earlier_sets_of
 from spacy_fairtrain.text import books
 from spacy_fairtrain.text.cutting import cut_text
 

@@ -11,8 +11,7 @@ from lxml import etree
 from ..corpus.prepare.silver_labels import mark_for
 from ..corpus.readers.options import ReadOptions
 from ..corpus.readers.tei import CHECKED, MODEL, names_in, running_texts, statements_of_model
-from ..corpus.readers.tei_hyphens import Spelling
-from ..corpus.readers.tei_markup import BLOCKS, NAME_ELEMENTS
+from ..corpus.readers.tei_markup import BLOCKS, NAME_ELEMENTS, Spelling
 from ..corpus.readers.tei_text import Run, RunningText
 from ..corpus.readers.xml import XML, local_name, parse_xml
 from ..corpus.records import Annotation, Record

@@ -86,9 +86,8 @@ def analyse(counted: Counted) -> Audit:
             f"There is no other attribute to adjust for {', '.join(fields.strata)}.",
             "Name the attribute to compare by among the groups.",
         )
-    ratios, adjusted, trends = _judged(
-        raw, _adjusted(adjustments, compared), compared[ALL], fields, task, options.epsilon
-    )
+    adjusted_rows = _adjusted(adjustments, compared)
+    ratios, adjusted, trends = _judged(raw, adjusted_rows, compared[ALL], counted)
 
     if unit is None:
         sentence = (
@@ -136,7 +135,7 @@ def _adjusted(adjustments: Sequence[Adjustment], compared: Mapping[str, Attribut
     rows = RatioRows()
     for adjustment in adjustments:
         attribute = compared[adjustment.attribute]
-        blocks = [block for block in attribute.blocks if not _is_detail(block)]
+        blocks = [block for block in attribute.blocks if not set(block.metrics) <= set(DETAILS)]
         strata = list(adjustment.strata.values())
         samples = samples_by_stratum(attribute.items, attribute.groups, strata, blocks)
         for group, ratios in adjusted_ratios(samples, attribute.reference).items():
@@ -144,21 +143,13 @@ def _adjusted(adjustments: Sequence[Adjustment], compared: Mapping[str, Attribut
     return rows
 
 
-def _is_detail(block: Block) -> bool:
-    return all(metric in DETAILS for metric in block.metrics)
-
-
 def _judged(
-    raw: RatioRows,
-    adjusted: RatioRows,
-    texts: Attribute,
-    fields: Fields,
-    task: Task,
-    epsilon: float,
+    raw: RatioRows, adjusted: RatioRows, texts: Attribute, counted: Counted
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Make the tables of ratios, adjusted ratios and trends, which share one correction."""
+    task, epsilon = counted.task, counted.options.epsilon
     (raw_keys, raw_ratios), (adjusted_keys, adjusted_rows) = raw.joined(), adjusted.joined()
-    trend_keys, slopes = trend_rows(fields.scales, texts.items, texts.blocks, task)
+    trend_keys, slopes = trend_rows(counted.fields.scales, texts.items, texts.blocks, task)
     alphas = share_out(
         [raw_keys, adjusted_keys, trend_keys],
         [

@@ -97,7 +97,8 @@ def audit_examples(
     names = (name for doc in docs if unit or "unit" not in doc.user_data for name in meta_of(doc))
     column = partial(metadata_column, docs)
     unit = settle_unit(unit, dict.fromkeys(names), as_names(groups), column, notes)
-    unit_names = _unit_names(docs, unit)
+    recorded = (doc.user_data.get("unit", doc.user_data.get("id")) for doc in docs)
+    unit_names = column(unit) if unit else coded(recorded)
     items, unit = units_of(docs, unit, notes)
     on_predictions = kind.check_predictions(scored)
     counts = kind.count(scored, _known_names(docs, training_names))
@@ -231,12 +232,6 @@ def _unit_codes(
         notes.append(Message("documents_independent", sentence))
         return coded(doc.user_data["id"] for doc in docs).codes, "document"
     return np.arange(len(docs)), None
-
-
-def _unit_names(docs: Sequence["Doc"], unit: str | None) -> Coded:
-    if unit:
-        return metadata_column(docs, unit)
-    return coded(doc.user_data.get("unit", doc.user_data.get("id")) for doc in docs)
 
 
 def _known_names(docs: Sequence["Doc"], names: TrainingNames | None) -> list[set[str]]:

@@ -1,6 +1,5 @@
 """Messages on how an audit read its input, and on what bears on its scores."""
 
-import math
 from collections.abc import Mapping
 
 from ..display.formatting import with_interval
@@ -24,13 +23,6 @@ def label_spellings_joined(read_as: Mapping[str, str]) -> Message:
     return Message("label_spellings_joined", sentence)
 
 
-def perhaps_trained_on_these() -> Message:
-    return Message(
-        "perhaps_trained_on_these",
-        "If the model was trained on any of these texts, its scores are too high.",
-    )
-
-
 def about_file(file: str, remark: str) -> Message:
     return Message("about_file", f"{file}: {remark}.")
 
@@ -44,38 +36,9 @@ def passages_weighted() -> Message:
     )
 
 
-def accuracy_follows_the_mix() -> Message:
-    return Message(
-        "accuracy_follows_the_mix",
-        "The classes are uneven, so a group's accuracy also depends on how much of the commonest "
-        "class it has. Each class's recall does not: compare that too.",
-    )
-
-
-Bounded = tuple[float, float, float]
-"""A value, and the ends of its interval."""
-
-
-def correlation(model: Bounded) -> str:
+def correlation(model: tuple[float, float, float]) -> str:
+    """Word a value, and the ends of its interval."""
     return f"Spearman's correlation with the annotated numbers is {with_interval(*model, 3)}."
-
-
-def correlation_beside_cosine(model: Bounded, cosine: Bounded, difference: Bounded) -> Message:
-    sentence = correlation(model)
-    if math.isnan(model[0]):
-        sentence = (
-            "There is no Spearman's correlation: the pairs are too few, or their numbers equal."
-        )
-    elif not math.isnan(cosine[0]):
-        verdict = "not clearly better or worse"
-        if difference[1] > 0 or difference[2] < 0:
-            verdict = "clearly better" if difference[0] > 0 else "clearly worse"
-        sentence += (
-            " The plain cosine of the two texts, with no training, has "
-            f"{with_interval(*cosine, 3)}. The difference is {with_interval(*difference, 3)}, so "
-            f"the model ranks the pairs {verdict}."
-        )
-    return Message("correlation", sentence)
 
 
 def what_is_clear(comparisons: int, seeds: int | None = None) -> Message:

@@ -60,11 +60,8 @@ def _reason(file: SourceFile, *, beside_ocr: bool) -> str:
         return "it is a scan"
     is_link = file.suffix == ".txt" and re.fullmatch(r"(https?://\S+\s*)+", file.head)
     is_description = file.suffix == ".xml" and root_name(file) in _DESCRIPTIONS
-    return "it is about the corpus" if is_link or is_description or _is_log(file) else ""
-
-
-def _is_log(file: SourceFile) -> bool:
-    return file.path.name == "log.txt" or file.suffix == ".log"
+    is_log = file.path.name == "log.txt" or file.suffix == ".log"
+    return "it is about the corpus" if is_link or is_description or is_log else ""
 
 
 def _is_list_of_checksums(file: SourceFile) -> bool:
@@ -86,17 +83,14 @@ def _copies(files: Sequence[SourceFile], pages: dict[SourceFile, str]) -> Reason
             reasons |= dict.fromkeys(others, "another copy of its pages is read")
     covered = {key for file in pages for key in _wholes(file.path, volumes)}
     # A library's package, which has a METS file, is one volume: any PDF in it is that volume.
-    packages = {volumes.place(file.path) for file in files if _is_mets(file)}
+    mets = (file for file in files if file.suffix == ".xml" and "mets" in _words(file.path.stem))
+    packages = {volumes.place(file.path) for file in mets}
     packages &= {volumes.place(file.path) for file in pages}
     for file in files:
         is_packed = file.suffix == ".pdf" and volumes.place(file.path) in packages
         if is_packed or (file.suffix in _RENDERINGS and _key(file.path, volumes) in covered):
             reasons[file.path] = "another copy of its pages is read"
     return reasons
-
-
-def _is_mets(file: SourceFile) -> bool:
-    return file.suffix == ".xml" and "mets" in _words(file.path.stem)
 
 
 def _key(path: PurePosixPath, volumes: Volumes) -> PageKey:

@@ -21,8 +21,7 @@ from .docbins import write_docs
 from .docs import make_docs, token_advice
 from .ledger import REPAIRED, Entry, Ledger
 from .prepare.annotators import merge_copies
-from .prepare.book_copies import BookSampler
-from .prepare.book_samples import thin_books
+from .prepare.book_samples import BookSampler, thin_books
 from .prepare.checks import check_annotations, nothing_found
 from .prepare.labels import (
     flatten,

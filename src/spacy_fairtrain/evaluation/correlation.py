@@ -7,10 +7,11 @@ import numpy as np
 from scipy.stats import rankdata
 from spacy.training import Example
 
-from ..audit import messages as sentences
 from ..audit.contrast import Estimate
 from ..audit.examples import metadata_column, units_of
+from ..audit.messages import correlation
 from ..audit.stats.intervals import Array, kish_dof, quietly, t_quantile
+from ..display.formatting import with_interval
 from ..fields.bins import MISSING, group_order
 from ..messages import Message
 from ..metrics import ALL
@@ -51,7 +52,21 @@ def correlation_note(row: dict[str, Any]) -> Message:
         Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
         for name in ("spearman", "cosine", "difference")
     )
-    return sentences.correlation_beside_cosine(model, cosine, difference)
+    sentence = correlation(model)
+    if np.isnan(model.value):
+        sentence = (
+            "There is no Spearman's correlation: the pairs are too few, or their numbers equal."
+        )
+    elif not np.isnan(cosine.value):
+        verdict = "not clearly better or worse"
+        if difference.low > 0 or difference.high < 0:
+            verdict = "clearly better" if difference.value > 0 else "clearly worse"
+        sentence += (
+            " The plain cosine of the two texts, with no training, has "
+            f"{with_interval(*cosine, 3)}. The difference is {with_interval(*difference, 3)}, so "
+            f"the model ranks the pairs {verdict}."
+        )
+    return Message("correlation", sentence)
 
 
 @quietly

@@ -12,7 +12,6 @@ from spacy.scorer import Scorer
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..audit import messages as auditing
 from ..audit.contrast import Scores
 from ..audit.error_rows import COLUMNS, list_mistakes
 from ..audit.examples import audit_examples, scorable
@@ -21,6 +20,7 @@ from ..audit.mentions import MentionGroup, word_list_group
 from ..audit.result import Audit
 from ..config.corpus_file import CorpusFile
 from ..corpus.docbins import write_docs
+from ..messages import Message
 from ..predictors.pipeline import Pipeline
 from ..schema import WEIGHT_KEY
 from ..storage.files import staged, write_csv
@@ -124,7 +124,11 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         if not baseline.get("lead", baseline)["is_beaten"]:
             audit = without_conclusions(audit)
     if audit.lead_metric == "balanced_accuracy" and len(audit.ratios):
-        audit.messages.append(auditing.accuracy_follows_the_mix())
+        sentence = (
+            "The classes are uneven, so a group's accuracy also depends on how much of the "
+            "commonest class it has. Each class's recall does not: compare that too."
+        )
+        audit.messages.append(Message("accuracy_follows_the_mix", sentence))
     if rare:
         scores["rare_labels"] = rare
     mistakes = list_mistakes(examples, task, corpus.groups, mention_groups)

@@ -11,25 +11,27 @@ from pathlib import Path
 import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from ..audit.contrast import Tallied
 from ..audit.default_unit import default_unit
 from ..config.corpus_file import CorpusFile, validated
 from ..corpus.convert import Conversion, convert
+from ..corpus.docbins import read_docs
 from ..corpus.ledger import Ledger
 from ..corpus.reading import Source
 from ..corpus.records import Record
+from ..corpus.shared_texts import text_key
 from ..corpus.tokens import blank_language
-from ..errors import listing
+from ..errors import InputError, listing
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
 from ..fields.values import find_name, require_name
 from ..messages import Message
-from ..schema import meta_of
-from ..splitting.units import assign_units, by_document
-from ..storage.files import read_json
+from ..schema import meta_of, questions_of
+from ..splitting.units import assign_units, by_document, document_key
+from ..storage.files import digest_path, read_json
 from ..storage.sources import find_files
-from ..tasks import Task
 from . import messages as sentences
 from .examples import make_examples, share_tokens
 from .missing import texts_to_score
@@ -38,7 +40,6 @@ from .predicting import predictions_of
 from .reading import read_output
 from .request import Request, Scored, System
 from .rows import JSON, TABLE, is_path, layout_of
-from .trained_texts import unseen_documents
 
 
 def _corpus_settings(request: Request) -> dict[str, object]:
@@ -81,7 +82,9 @@ def score_on_corpus(request: Request) -> list[Scored]:
     conversion = convert(corpus, nlp=nlp, prepare=prepare)
     unit, notes = _settle_units(conversion.docs, corpus, request)
     if only := list(request.fitting.only):
-        _keep_labels(conversion.docs, only, task)
+        for doc in conversion.docs:
+            wanted = [each for each in task.annotations(doc) if find_name(each.label, only)]
+            task.set_gold(doc, wanted, ())
         sentence = f"Only {listing(only)} was scored, on both sides."
         notes.append(Message("only_these_labels", sentence))
     kept = np.array(unseen_documents(conversion.docs, request, notes))
@@ -120,12 +123,6 @@ def _read(system: System, request: Request, corpus: CorpusFile) -> Output:
         parts = Source(corpus, Ledger()).parts
         how = replace(how, gold_layers={part.format.name: corpus.layer for part in parts})
     return read_output(system.source, system.name, how)
-
-
-def _keep_labels(docs: Sequence[Doc], labels: Sequence[str], task: Task) -> None:
-    for doc in docs:
-        kept = [each for each in task.annotations(doc) if find_name(each.label, labels)]
-        task.set_gold(doc, kept, ())
 
 
 def _scored(
@@ -170,3 +167,47 @@ def _tally(examples: Sequence[Example], corpus: CorpusFile) -> Tallied:
     if corpus.positive:
         blocks = [block for block in blocks if find_name(corpus.positive, [block.label])]
     return Tallied.of(docs, task, blocks, corpus.groups, intersections=corpus.intersections)
+
+
+def unseen_documents(docs: Sequence[Doc], request: Request, notes: list[Message]) -> list[bool]:
+    """Mark the documents on which none of the models was trained, as far as that is known."""
+    documents = list(by_document(docs).values())
+    models = [Path(system.source) for system in request.systems if system.is_model]
+    files = [] if request.keeps_trained_texts else list(filter(None, map(_training_file, models)))
+    seen = set()
+    for file in files:
+        if Path(request.source).resolve() != file.with_name("test.spacy"):
+            for passages in by_document(read_docs(file, Vocab())).values():
+                seen.update([_key(passages), *(_key([doc]) for doc in passages)])
+    unseen = [not seen or not _is_mostly_in(seen, passages) for passages in documents]
+    if not any(unseen):
+        raise InputError(
+            "The model was trained on all of these texts, so its scores would be too high.",
+            "Give other texts, or --trained-texts keep.",
+            file=request.source,
+        )
+    if not all(unseen):
+        sentence = (
+            f"{unseen.count(False):,} of {len(unseen):,} text(s) were not scored, because a model "
+            "was trained on them (see --trained-texts)."
+        )
+        notes.append(Message("trained_texts_left_out", sentence))
+    return unseen
+
+
+def _training_file(model: Path) -> Path | None:
+    """Find a model's training set in the project around it, if that has not changed since."""
+    meta = read_json(model / "meta.json") if (model / "meta.json").is_file() else {}
+    digest = meta.get("fairtrain", {}).get("data", {}).get("train.spacy")
+    folders = [Path.cwd(), *model.resolve().parents] if digest else []
+    files = (file for folder in folders for file in folder.glob("corpus/*/train.spacy"))
+    return next((file.resolve() for file in files if digest_path(file) == digest), None)
+
+
+def _key(passages: Sequence[Doc]) -> tuple[str, str]:
+    return document_key(passages), text_key(questions_of(passages[0]))
+
+
+def _is_mostly_in(seen: set[tuple[str, str]], passages: Sequence[Doc]) -> bool:
+    words = sum(len(doc) for doc in passages if _key([doc]) in seen)
+    return _key(passages) in seen or 2 * words > sum(map(len, passages))

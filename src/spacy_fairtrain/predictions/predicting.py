@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..audit import messages as auditing
 from ..corpus.records import Record
 from ..errors import InputError
+from ..messages import Message
 from ..schema import SPANS_KEY
 from .alignment import align, fit, require_shared_labels
 from .output import Output, Predictions, with_all_classes
@@ -42,7 +42,8 @@ def _run(system: System, output: Output, gold: Sequence[Record], request: Reques
     if task.level == "text":
         output.docs = {each.docs[0].user_data["id"]: each.docs[0] for each in found if each.docs}
     output.keep(gold, annotations, task)
-    output.notes.append(auditing.perhaps_trained_on_these())
+    sentence = "If the model was trained on any of these texts, its scores are too high."
+    output.notes.append(Message("perhaps_trained_on_these", sentence))
     return list(annotations)
 
 

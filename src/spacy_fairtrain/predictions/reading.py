@@ -17,10 +17,20 @@ from ..messages import Message
 from ..storage.sources import SourceFile, find_files
 from ..tasks import Task, get_task
 from ..text.pairs import join_pair
-from .batch_output import FAILURE, REQUEST_ID
 from .cells import SPAN_LABELS, SPAN_LISTS, SPAN_WORDS, TEXT_KEYS, read_cell, span_in
 from .output import Output, with_all_classes
-from .rows import COLUMNS, JSON, LINES, ONLY_VALUE, ROW_IDS, Row, layout_of, read_rows
+from .rows import (
+    COLUMNS,
+    FAILURE,
+    JSON,
+    LINES,
+    ONLY_VALUE,
+    REQUEST_ID,
+    ROW_IDS,
+    Row,
+    layout_of,
+    read_rows,
+)
 
 _PREDICTION_NAMES = (
     *(ONLY_VALUE, "prediction", "predictions", "predicted", "pred", "predicted_label"),
@@ -178,16 +188,13 @@ def _blank_records(
         name, asked, *parts = (
             as_text(row.get(key or "")) for key in (identifier, question, *texts)
         )
-        record = Record(name.strip(), _joined(parts), file.name, line)
+        text = join_pair(*parts) if len(parts) > 1 and any(parts) else parts[0]
+        record = Record(name.strip(), text, file.name, line)
         record.question = asked if how.task.takes("question") else ""
         record.meta = as_meta({key: row[key] for key in others if key in row})
         for inner in (row[key] for key in ("meta", "metadata") if isinstance(row.get(key), dict)):
             record.meta = as_meta(inner) | record.meta
         yield record, row
-
-
-def _joined(texts: Sequence[str]) -> str:
-    return join_pair(*texts) if len(texts) > 1 and any(texts) else texts[0]
 
 
 def _spans_without_list(

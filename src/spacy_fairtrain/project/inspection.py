@@ -62,11 +62,19 @@ def _find_unit(
     elif census:
         values = census.possible_units
     if unit := first_unit(values, len(SPLITS) if conversion else FEWEST_UNITS):
-        return unit, [sentences.unit_taken(unit, count_units(values[unit])).text]
+        return unit, [
+            f"The unit is the field {unit!r}, which has {count_units(values[unit]):,} values. All "
+            "texts with one value stay in one set, so the scores hold for texts that are new to "
+            "the model. To treat each document by itself, set `unit: none` in the corpus file."
+        ]
     if conversion:
         require_a_decision(conversion.docs, corpus)
-    counts = {name: count_units(each) for name, each in values.items() if each}
-    remarks: list[str] = [sentences.too_few_for_a_unit(*each).text for each in counts.items()]
+    remarks = [
+        f"The field {name!r} has {count_units(each)} value(s), too few to be the unit, so the "
+        "scores will hold for these alone."
+        for name, each in values.items()
+        if each
+    ]
     if census and not remarks:
         remarks.append(f"{sentences.documents_as_units().text} Do so before the first round.")
     return None, remarks

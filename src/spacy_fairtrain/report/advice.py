@@ -38,11 +38,6 @@ def advice(facts: Facts) -> list[Advice]:
     return pieces + [Advice(text) for text in _without_a_step(facts)]
 
 
-def _is_unsettled(facts: Facts) -> bool:
-    rows = headline_rows(facts.audit.ratios, facts.audit.task_kind)
-    return bool(rows["verdict"].isin(["inconclusive", "not_estimable"]).any())
-
-
 def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
     corpus, task = facts.corpus, facts.audit.task_kind
     assert corpus
@@ -86,7 +81,8 @@ def _why_mitigate(with_gap: Sequence[str], chosen: str) -> str:
 def _why_study(facts: Facts) -> str:
     assert facts.split
     every_unit = sum(size["units"] for size in facts.split["sizes"].values())
-    if _is_unsettled(facts):
+    verdicts = headline_rows(facts.audit.ratios, facts.audit.task_kind)["verdict"]
+    if verdicts.isin(["inconclusive", "not_estimable"]).any():
         return (
             f"The test set's {facts.units} are too few to settle every comparison. To test on all "
             f"{every_unit:,}, and get a statement for your paper, run:"

@@ -24,7 +24,7 @@ _MOST_CHANGES = 10
 Table = tuple[list[str], list[list[str]]]
 
 
-def _short_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+def short_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     shown = table(header, rows[:_MOST_ROWS])
     return f"{shown}\n({len(rows) - _MOST_ROWS} more rows)" if len(rows) > _MOST_ROWS else shown
 
@@ -85,13 +85,6 @@ def balance_rows(summary: Mapping[str, Any]) -> Table:
         for name, counts in amounts.items()
     ]
     return [f"split by {summary['unit']}", *SPLITS], rows
-
-
-def split_text(summary: Mapping[str, Any]) -> str:
-    return (
-        f"{_short_table(*balance_rows(summary))}\nGroups are counted in "
-        f"{summary['measure']}.\n{bullets(summary['notes'])}"
-    ).rstrip()
 
 
 def baseline_text(scores: Mapping[str, Any]) -> str:
@@ -198,7 +191,7 @@ def curve_text(frame: pd.DataFrame) -> str:
         for (attribute, group), part in frame.groupby(["attribute", "group"], sort=False)
     ]
     sizes = [f"{n} units" for n in frame.drop_duplicates("share")["units"]]
-    return _short_table([f"dev {METRICS[frame['metric'].iloc[0]].words}", *sizes], rows)
+    return short_table([f"dev {METRICS[frame['metric'].iloc[0]].words}", *sizes], rows)
 
 
 def counts_rows(frame: pd.DataFrame) -> Table:
@@ -217,10 +210,6 @@ def counts_rows(frame: pd.DataFrame) -> Table:
             corrected = f"{row.corrected:,.0f} [{row.low:,.0f}, {row.high:,.0f}]"
             rows.append([row.label, f"{row.raw:,.0f}", corrected])
     return ["label", "as the model counts", "corrected [95%]"], rows
-
-
-def counts_text(frame: pd.DataFrame) -> str:
-    return _short_table(*counts_rows(frame))
 
 
 def probe_text(frame: pd.DataFrame) -> str:

@@ -15,23 +15,6 @@ def documents_as_units() -> Message:
     )
 
 
-def unit_taken(field: str, count: int) -> Message:
-    return Message(
-        "unit_taken",
-        f"The unit is the field {field!r}, which has {count:,} values. All texts with one value "
-        "stay in one set, so the scores hold for texts that are new to the model. To treat each "
-        "document by itself, set `unit: none` in the corpus file.",
-    )
-
-
-def too_few_for_a_unit(field: str, count: int) -> Message:
-    return Message(
-        "too_few_for_a_unit",
-        f"The field {field!r} has {count} value(s), too few to be the unit, so the scores will "
-        "hold for these alone.",
-    )
-
-
 def nothing_annotated(folders: Sequence[Path]) -> tuple[str, str]:
     """Return the problem and the remedy for a pool that has no answer yet."""
     if not folders:

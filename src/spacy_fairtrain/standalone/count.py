@@ -84,7 +84,9 @@ def write_counts(
         counts = count_frame(frame, *columns, task, source.options, labels)
     except InputError as error:
         raise InputError(str(error), file=source.path) from None
-    remarks = bullets([*notes, *dict.fromkeys(_uncorrected(counts)), *counts.attrs["notes"]])
+    uncorrected = counts[counts["corrected"].isna()].itertuples()
+    reasons = [f"{_name(row.attribute, row.group)}: {row.note}." for row in uncorrected]
+    remarks = bullets([*notes, *dict.fromkeys(reasons), *counts.attrs["notes"]])
     with shared_folder(output) as scratch:
         write_frame(scratch / "counts.csv", counts)
         write_text(scratch / "counts.txt", f"{_laid_out(counts)}\n\n{remarks}\n")
@@ -115,11 +117,6 @@ def _add_answers(
     )
     if lacking:
         notes.append(sentences.sample_unfinished(lacking))
-
-
-def _uncorrected(counts: pd.DataFrame) -> list[str]:
-    rows = counts[counts["corrected"].isna()].itertuples()
-    return [f"{_name(row.attribute, row.group)}: {row.note}." for row in rows]
 
 
 def _name(attribute: str, group: str) -> str:

@@ -12,7 +12,7 @@ from ..groups import CROSS
 from ..headline import headline_rows
 from ..influence import Influence
 from ..result import Audit
-from . import gap_sentences, trend_sentences
+from . import gap_sentences
 from .adjusted import AdjustedFindings
 from .finding import Comparison, Finding, Trend, comparisons, trend_list
 from .influential_units import dominated_groups, owed_to_one_unit, vanishing
@@ -41,7 +41,7 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
             findings += vanishing(row, influence.on_ratio(row), audit.unit)
             findings += on_adjusted.beside(row)
     for trend in trends:
-        findings.append(trend_sentences.trend(trend))
+        findings.append(gap_sentences.trend(trend))
         findings += vanishing(trend, influence.on_trend(trend), audit.unit)
     named = len(gaps[:MOST_GAPS]) + len(trends) + on_adjusted.significant_named(gaps[:MOST_GAPS])
     if more := len(raw) + len(adjusted) + len(significant_trends) - named:
@@ -63,7 +63,7 @@ def find(audit: Audit, adjustments: Sequence[Adjustment], influence: Influence) 
     return [
         *findings,
         *_without_gap(open_rows, audit),
-        *(trend_sentences.no_trend(row) for row in scales if row.attribute not in with_trend),
+        *(gap_sentences.no_trend(row) for row in scales if row.attribute not in with_trend),
         *on_adjusted.the_rest(),
         *owed_to_one_unit(open_rows, influence, audit.unit),
         *dominated_groups(audit),

@@ -1,4 +1,4 @@
-"""The findings on a gap between groups, or on its absence."""
+"""The findings on a gap between groups or along a scale, or on its absence."""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ import pandas as pd
 from ...display.formatting import counted, number, with_interval
 from ...errors import listing
 from ...fields.bins import MISSING
-from ...metrics import ALL, CRITERIA, Metric
-from .finding import Comparison, Finding
+from ...metrics import ALL, CRITERIA, METRICS, Metric
+from .finding import Comparison, Finding, Trend
 
 _AGAINST_THE_BAND = {
     "outside": "beyond the band",
@@ -125,3 +125,29 @@ def no_gap(rows: Sequence[Comparison], unit: str, epsilon: float) -> Finding:
             case = "it" if is_single else "the nearest"
             text += f" About {counted(needed, unit, more=True)} could settle {case}."
     return Finding("similar" if first.verdict == "within" else "open", first.attribute, "", text)
+
+
+def trend(row: Trend) -> Finding:
+    rising = f"as {row.attribute} rises"
+    full, brief = f"The model does {row.clear_gap}", "It works"
+    if row.clear_gap not in ("worse", "better"):
+        full = f"The model's numbers run {row.clear_gap}, compared with the truth,"
+        brief = "Its numbers run"
+    brief += f" {row.clear_gap} {rising}, from {row.first:.6g} to {row.last:.6g}."
+    return Finding("trend", row.attribute, "", f"{full} {rising}: {_along(row)}.", brief)
+
+
+def no_trend(row: Trend) -> Finding:
+    if row.reason:
+        text = f"No trend with {row.attribute} can be measured: {row.reason}."
+    else:
+        text = f"There is no clear trend with {row.attribute}: {_along(row)}."
+        if row.low > 0 or row.high < 0:
+            text += " Among so many comparisons, that may be chance."
+    return Finding("no_trend", row.attribute, "", text)
+
+
+def _along(row: Trend) -> str:
+    rate = rate_words(METRICS[row.metric], row.label)
+    change = change_with_interval(*row.change, METRICS[row.metric])
+    return f"from {row.first:.6g} to {row.last:.6g}, {rate} changes by {change}"

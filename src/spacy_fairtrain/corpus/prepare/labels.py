@@ -20,7 +20,7 @@ from ..ledger import Ledger
 from ..readers.options import LABEL_NAMES
 from ..records import Annotation, Record
 from .metadata import fields_of
-from .silver_spellings import fold_silver_labels
+from .silver_labels import fold_silver_labels
 
 
 def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> None:

@@ -63,7 +63,9 @@ def _passages(file: SourceFile, options: ReadOptions) -> Iterator[tuple[Record, 
         if options.wants_spans:
             _read_spans(doc, record, options)
         elif options.wants_tags:
-            _read_tags(doc, record)
+            for token in doc:
+                if tag := token.tag_ or token.pos_:
+                    record.annotations.append(Annotation(tag, token.idx, token.idx + len(token)))
         elif options.wants_classes and doc.cats and not options.label:
             _read_classes(doc, record, options)
         # A sampled passage has a weight of its own, even where it happens to adjoin another.
@@ -97,12 +99,6 @@ def _read_spans(doc: "Doc", record: Record, options: ReadOptions) -> None:
         record.annotations.append(
             Annotation(span.label_, span.start_char, span.end_char, attributes=attributes)
         )
-
-
-def _read_tags(doc: "Doc", record: Record) -> None:
-    for token in doc:
-        if tag := token.tag_ or token.pos_:
-            record.annotations.append(Annotation(tag, token.idx, token.idx + len(token)))
 
 
 def _read_classes(doc: "Doc", record: Record, options: ReadOptions) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...storage.sources import SourceFile
 from ..ledger import LEFT_OUT
-from ..prepare.gutenberg import leave_out_licence
+from ..prepare.paratext import leave_out_licence
 from ..records import Record
 from .base import Format, Priority
 from .options import ReadOptions

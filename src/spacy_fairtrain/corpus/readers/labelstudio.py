@@ -1,10 +1,11 @@
-"""Label Studio's JSON export."""
+"""Label Studio's JSON export, and its JSON-MIN export, which is put into the same shape."""
 
 import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from urllib.parse import unquote
 
 from ...errors import listing
@@ -14,14 +15,22 @@ from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
 from .base import Priority
 from .json_records import JSON_SETTINGS, json_format, list_at, objects_at, span_from, start_record
-from .json_rows import Place, Row, as_meta, as_text, json_rows, read_each_row
-from .labelstudio_min import full_tasks
+from .json_rows import Place, Row, Rows, as_meta, as_text, json_rows, read_each_row
 from .options import TEXT_NAMES, ReadOptions
 
 MODEL_VERSION = "spacy-fairtrain"
 # With valueType="url", a task holds the address of its text.
 _ADDRESS = re.compile(r"(?:(?:https?|s3|gs|azure-blob|redis)://|/data/|/storage-data/)\S+")
 _UNREAD_SPANS = ("hypertextlabels", "paragraphlabels")
+_NO_DATA = (
+    "id",
+    "annotator",
+    "annotation_id",
+    "created_at",
+    "updated_at",
+    "lead_time",
+    "agreement",
+)
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
@@ -181,3 +190,47 @@ FORMATS = [
         "labelstudio", read, _SIGN, Priority.OWN_KEYS, settings=_SETTINGS, plain_texts="linked"
     )
 ]
+
+
+def full_tasks(rows: Rows) -> Rows:
+    """Pass on full tasks, and make one of the JSON-MIN rows that share an id."""
+    for _, group in groupby(rows, lambda pair: _task_id(pair[1])):
+        (line, first), *others = group
+        if isinstance(first.get("data"), dict):
+            yield line, first
+            continue
+        annotations = [_annotation(row) for row in (first, *(row for _, row in others))]
+        task = {"id": first.get("id"), "data": _data(first), "is_minimal": True}
+        yield line, task | {"annotations": list(filter(None, annotations))}
+
+
+def _task_id(row: Row) -> object:
+    is_minimal = not isinstance(row.get("data"), dict) and "id" in row
+    return row["id"] if is_minimal else object()
+
+
+def _data(row: Row) -> Row:
+    return {key: cell for key, cell in row.items() if key not in _NO_DATA and not _values(cell)}
+
+
+def _values(cell: object) -> list[Row]:
+    """Return the answers in a cell. A single choice is a bare string, and passes for data."""
+    items = cell if isinstance(cell, list) else [cell]
+    kinds = {"labels", "choices", "number", "rating", "taxonomy", "start"}
+    return [item for item in items if isinstance(item, dict) and not kinds.isdisjoint(item)]
+
+
+def _annotation(row: Row) -> Row | None:
+    results = [
+        {"from_name": control, "value": value}
+        for control, cell in row.items()
+        for value in _values(cell)
+    ]
+    if not results and not row.get("annotation_id"):
+        return None
+    return {
+        "completed_by": row.get("annotator"),
+        "updated_at": row.get("updated_at"),
+        "result": results,
+        "data": _data(row),
+    }

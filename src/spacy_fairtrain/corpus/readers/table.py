@@ -11,7 +11,7 @@ from ..records import Record
 from ..tables.rows import WORKBOOK_SUFFIXES, Table, read_table
 from .base import Format, Priority
 from .options import ANNOTATOR_NAMES, ID_NAMES, LABEL_NAMES, QUESTION_NAMES, ReadOptions
-from .question_tables import is_question, questions_in_columns, questions_in_rows
+from .questions import is_question, questions_in_columns, questions_in_rows
 from .word_tables import read_words
 
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}

@@ -16,8 +16,7 @@ from ..records import Annotation, Doubt, Mark, Record
 from .base import Format
 from .options import ReadOptions
 from .tei_fields import Fields, without_namespaces, without_prefixes
-from .tei_hyphens import Spelling
-from .tei_markup import NAME_ELEMENTS
+from .tei_markup import NAME_ELEMENTS, Spelling
 from .tei_text import RunningText
 from .xml import XML, local_name, parse_xml, root_name
 

@@ -9,20 +9,9 @@ from typing import Any, NamedTuple, Self
 from ...fields.values import tidy
 from ..ledger import LEFT_OUT
 from ..records import Annotation, Record
+from . import tei_markup as markup
 from .options import ReadOptions
-from .tei_hyphens import HYPHENS, LETTERS, Spelling
-from .tei_markup import (
-    BLOCKS,
-    LINE_BREAKS,
-    NAME_ELEMENTS,
-    SET_APART,
-    chosen_reading,
-    holds_text,
-    is_inside_word,
-    is_paratext,
-    keeps_its_spaces,
-    why_not_text,
-)
+from .tei_markup import HYPHENS, LETTERS, Spelling
 from .xml import XML, local_name
 
 LOST_LETTERS = "•"
@@ -95,10 +84,10 @@ class RunningText:
 
     def _walk(self, element: Any, preserve: bool) -> None:
         name = local_name(element)
-        if reason := why_not_text(element, name, self.options.reading):
+        if reason := markup.why_not_text(element, name, self.options.reading):
             self.left_out.append((element, reason))
             self._is_after_note |= name == "note"
-        elif self.options.paratext == "leave_out" and is_paratext(element, name):
+        elif self.options.paratext == "leave_out" and markup.is_paratext(element, name):
             words = tidy(" ".join(element.itertext()))[:200]
             reason = "it is front or back matter, a title page or a table of contents"
             self.options.ledger.note(self.record, "paratext", LEFT_OUT, f"<{name}> {words}", reason)
@@ -120,9 +109,9 @@ class RunningText:
 
     def _walk_inside(self, element: Any, name: str, preserve: bool) -> None:
         if space := element.get(XML + "space"):
-            preserve = space == "preserve" and keeps_its_spaces(element)
-        first_run, has_text = len(self.runs), holds_text(element, name)
-        chosen = chosen_reading(element, name, self.options.reading)
+            preserve = space == "preserve" and markup.keeps_its_spaces(element)
+        first_run, has_text = len(self.runs), markup.holds_text(element, name)
+        chosen = markup.chosen_reading(element, name, self.options.reading)
         if has_text and element.text:
             self._add_text(element, False, preserve)
         for child in element:
@@ -135,24 +124,24 @@ class RunningText:
         self._held[element] = range(first_run, len(self.runs))
 
     def _open(self, element: Any, name: str) -> None:
-        if name in BLOCKS or (name == "seg" and _is_paragraph_of_speech(element)):
+        if name in markup.BLOCKS or (name == "seg" and _is_paragraph_of_speech(element)):
             self._end_block()
-        elif is_inside_word(element):
+        elif markup.is_inside_word(element):
             self._space, self._is_joined, self._is_line_end = "", True, True
-        elif name in LINE_BREAKS:
+        elif name in markup.LINE_BREAKS:
             self._end_word()
             self._is_line_end = element.get("break") != "yes"
-        elif name in SET_APART:
+        elif name in markup.SET_APART:
             self._end_word()
         elif element.get("join") in ("left", "both"):
             self._join()
 
     def _close(self, element: Any, name: str) -> None:
-        if name in BLOCKS:
+        if name in markup.BLOCKS:
             self._end_block()
         elif element.get("join") in ("right", "both"):
             self._join()
-        elif name in SET_APART:
+        elif name in markup.SET_APART:
             self._is_set_apart = True
         elif self.has_joins and name in ("w", "pc"):
             self._end_word()
@@ -229,7 +218,9 @@ class RunningText:
 
     def _label(self, element: Any) -> str | None:
         name = local_name(element)
-        if not self.options.wants_spans or name not in (self.options.elements or NAME_ELEMENTS):
+        if not self.options.wants_spans or name not in (
+            self.options.elements or markup.NAME_ELEMENTS
+        ):
             return None
         return str(element.get("type") or name) if name in ("rs", "name") else name
 

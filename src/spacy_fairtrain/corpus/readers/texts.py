@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...storage.sources import SourceFile
-from ..prepare.gutenberg import leave_out_licence
+from ..prepare.paratext import leave_out_licence
 from ..records import Record
 from . import html
 from .base import Format

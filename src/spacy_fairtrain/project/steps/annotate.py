@@ -28,7 +28,7 @@ from ...messages import Message
 from ...predictors.pipeline import Pipeline
 from ...report.figure_style import save_figure
 from ...report.figures import counts_figure
-from ...report.terminal import counts_rows, counts_text
+from ...report.terminal import counts_rows, short_table
 from ...storage.files import digest, digest_path, read_csv, read_json, write_frame, write_text
 from ...storage.outputs import own_folder
 from ...storage.versions import library_digest
@@ -79,9 +79,8 @@ class Annotations:
         return lines
 
     def __repr__(self) -> str:
-        return "\n\n".join(
-            [counts_text(self.counts), bullets(self.notes), "\n".join(self._closing())]
-        )
+        table = short_table(*counts_rows(self.counts))
+        return "\n\n".join([table, bullets(self.notes), "\n".join(self._closing())])
 
     def _repr_html_(self) -> str:
         closing = map(html_paragraph, self._closing())

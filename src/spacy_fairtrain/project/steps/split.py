@@ -9,10 +9,10 @@ from spacy.vocab import Vocab
 
 from ...config.corpus_file import SPLITS, CorpusFile
 from ...corpus.docbins import read_docs
-from ...display.console import paragraph
+from ...display.console import bullets, paragraph
 from ...display.notebook import html_block, html_list, html_table
 from ...errors import InputError
-from ...report.terminal import balance_rows, split_text
+from ...report.terminal import balance_rows, short_table
 from ...splitting.history import History
 from ...splitting.split import Splits, split_corpus
 from ...storage.files import read_json
@@ -75,7 +75,8 @@ class Sets:
             Corpus._from_disk(self.settings, self._parts).to_disk(folder)
 
     def __repr__(self) -> str:
-        return split_text(self._summary)
+        table, notes = short_table(*balance_rows(self._summary)), bullets(self._summary["notes"])
+        return f"{table}\nGroups are counted in {self._summary['measure']}.\n{notes}".rstrip()
 
     def _repr_html_(self) -> str:
         return html_block(

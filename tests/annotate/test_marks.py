@@ -7,7 +7,8 @@ import pytest
 from lxml import etree
 
 from spacy_fairtrain import InputError, read_corpus
-from spacy_fairtrain.annotate.exports import _write_brat, remember_as_written, require_unedited
+from spacy_fairtrain.annotate.edits import remember_as_written, require_unedited
+from spacy_fairtrain.annotate.exports import _write_brat
 from spacy_fairtrain.annotate.tei import tei_with_names
 from spacy_fairtrain.corpus.records import Annotation, Record
 from spacy_fairtrain.schema import is_unchecked

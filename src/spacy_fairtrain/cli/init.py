@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("source", "PATH", "your annotated corpus: a file, folder, glob or zip")
     add("pool", "PATH", "your unannotated texts, to annotate in rounds")
     add("labels", "A,B", "for a pool, the labels to annotate with")
+    add("codebook", "TABLE", "the labels with their descriptions, other spellings and examples")
     add("names", "TABLE", "for a pool, a list of names for the first suggestions")
     add("lang", "CODE", "its language, such as en (default: xx, for any)")
     add("mask-names", None, "for whole texts, hide names from the model", action="store_true")
@@ -44,8 +45,9 @@ def run(args: Namespace) -> None:
             "Your own corpus needs both --source and --task, or --pool and --task.",
             f"The tasks are {', '.join(trainable)}.",
         )
-    if args.pool and not (args.source or rounds):
-        raise InputError("A pool needs the labels to annotate with.", "Add, say: --labels PER,LOC")
+    if args.pool and not (args.source or rounds or args.codebook):
+        remedy = "Add a --codebook or, say: --labels PER,LOC"
+        raise InputError("A pool needs the labels to annotate with.", remedy)
     from ..project.scaffold import init_project
 
     init_project(args.folder, own)

@@ -14,6 +14,7 @@ _Add = Callable[..., Any]
 _CORPUS_KEYS = (
     *("source", "pool", "task", "lang", "question", "label", "id", "unit", "format", "encoding"),
     *("sheet", "decimal", "layer", "matching", "empty_texts", "unfinished_texts", "divide_at"),
+    "codebook",
 )
 
 

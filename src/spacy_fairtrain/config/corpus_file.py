@@ -11,9 +11,11 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     PrivateAttr,
     StringConstraints,
+    Tag,
     field_validator,
     model_validator,
 )
@@ -214,6 +216,38 @@ class Rounds(Section):
         return labels
 
 
+class Entry(Section):
+    """What the codebook says of one label."""
+
+    description: str = ""
+    spellings: Names = []
+    examples: Names = []
+
+
+def _with_whole_entries(codebook: Any) -> Any:
+    if isinstance(codebook, str | Path):
+        return str(codebook)
+    if not isinstance(codebook, dict):
+        raise ValueError("Give a table's path, or each label with its description: {PER: A person}")
+    for label, entry in codebook.items():
+        if entry is None:  # as YAML reads what follows the comma in {PER: A man, or a woman}
+            raise ValueError(
+                f"{label!r} has no description. Put quotes around one that has a comma, and "
+                "write '' for none."
+            )
+    return {
+        label: {"description": entry} if isinstance(entry, str) else entry
+        for label, entry in codebook.items()
+    }
+
+
+Codebook = Annotated[
+    Annotated[str, Tag("(table)")] | Annotated[dict[str, Entry], Tag("(entries)")],
+    Discriminator(lambda value: "(table)" if isinstance(value, str) else "(entries)"),
+    BeforeValidator(_with_whole_entries),
+]
+
+
 class Reading(Section):
     """The keys that decide what the converted corpus holds."""
 
@@ -326,6 +360,7 @@ class CorpusFile(Reading):
     mitigate: Mitigate = Mitigate()
     annotate: Annotate = Annotate()
     rounds: Rounds = Rounds()
+    codebook: Codebook = {}
     _name: str = PrivateAttr("")
     """The file's name without its suffix, or "" for settings that come from no file."""
 
@@ -355,6 +390,13 @@ class CorpusFile(Reading):
         settings = validated(CorpusFile, given | changes)
         settings._name = self._name
         return settings
+
+    @model_validator(mode="after")
+    def _has_labels_to_describe(self) -> Self:
+        task = self.task_kind
+        if self.codebook and (task.numeric or not task.has_labels):
+            raise ValueError(f"A `codebook` describes labels, and the task {task.name} has none.")
+        return self
 
     @model_validator(mode="after")
     def _suits_rounds(self) -> Self:

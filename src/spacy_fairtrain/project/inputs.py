@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..config.corpus_file import CorpusFile, Reading
 from ..config.fingerprint import fingerprint
+from ..corpus.codebook import codebook_spellings, read_codebook
 from ..evaluation.scoring import AUDIT_KEYS
 from ..labelling.rounds import MANIFEST, read_rounds, up_to_last_answer
 from ..storage.files import digest_path
@@ -28,6 +29,7 @@ def files_named(corpus: CorpusFile) -> list[str]:
         *(path for each in trainings for path in (each.config, each.encoder, each.vectors)),
         corpus.download and corpus.download.checksums,
         corpus.rounds.names,
+        isinstance(corpus.codebook, str) and corpus.codebook,
         corpus.rounds_folder,
     ]
     return [str(path) for path in paths if path]
@@ -46,6 +48,8 @@ def sources(run: Run) -> object:
     if run.corpus.metadata.table:
         paths.append(run.corpus.metadata.table)
     checksums = [_checksum(file) for path in paths for file in find_files(path)]
+    if spellings := codebook_spellings(run.corpus):  # descriptions and examples change no label
+        checksums.append(sorted(spellings.items()))
     return fingerprint(run.corpus, Reading.model_fields), checksums + _answers(run)
 
 
@@ -86,7 +90,8 @@ def scoring_settings(run: Run) -> object:
 
 def description(run: Run) -> object:
     keys = {"title", "credit", "licence", "note"}
-    return fingerprint(run.corpus, keys), digests(run.data, "conversion.json")
+    codebook = [(label, fingerprint(entry)) for label, entry in read_codebook(run.corpus).items()]
+    return fingerprint(run.corpus, keys), digests(run.data, "conversion.json"), *codebook
 
 
 def trained_on(run: Run) -> object:

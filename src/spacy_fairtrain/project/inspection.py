@@ -5,6 +5,7 @@ from contextlib import suppress
 from ..active_learning.pool import FEWEST_UNITS, Census, Pool
 from ..active_learning.test_units import require_enough_units
 from ..config.corpus_file import SPLITS, CorpusFile
+from ..corpus.codebook import named_labels, read_codebook
 from ..corpus.convert import Conversion, convert
 from ..corpus.ledger import Ledger
 from ..corpus.prepare.metadata import suggest_groups
@@ -27,6 +28,8 @@ _MOST_SAMPLED = 5000
 def inspect_texts(corpus: CorpusFile) -> tuple[str | None, list[str]]:
     """Print what the texts hold. Return the unit that was found, and the possible groups."""
     Source(corpus, Ledger()).refuse_idle_settings()
+    if codebook := read_codebook(corpus):
+        print(paragraph(f"The codebook has {len(codebook):,} label(s): {listing(codebook)}."))
     if not corpus.metadata.header:
         _show_header_fields(corpus)
     conversion = convert(corpus) if corpus.source else None
@@ -83,11 +86,11 @@ def _find_unit(
 def _survey(corpus: CorpusFile) -> tuple[Census, list[Record]]:
     """Check the settings of the rounds, count the pool, and keep its first texts' metadata."""
     blank_language(corpus.lang)
+    labels = named_labels(corpus)
     if corpus.rounds.names:
-        labels = corpus.rounds.labels
         print(f"The list has {len(read_names(corpus.rounds.names, labels)):,} names.")
     if not corpus.source:
-        require_enough_labels(corpus.rounds.labels or ["from the list"], corpus.task_kind)
+        require_enough_labels(labels or ["from the list"], corpus.task_kind)
     census, sample = Census(), list[Record]()
     for text in Pool(corpus).survey(census):
         if len(sample) < _MOST_SAMPLED:

@@ -51,6 +51,10 @@ _KEYS = {
     "text": ("The column or key with the text. Two, as in [first, second], make pairs.", "text"),
     "label": ("The column or field with the class, number or answer.", "label"),
     "labels": ("Rename or merge labels; null leaves one out.", "{Person: PER, Unsure: null}"),
+    "codebook": (
+        "What each label means: here, or in a table with the columns label and description.",
+        "{PER: 'A named person, without titles', LOC: A named place}",
+    ),
     "metadata": (
         "A table with a row for each document, joined by its id or file name, or TEI header paths.",
         "{table: assets/metadata.csv, key: file}",
@@ -174,7 +178,8 @@ def _from_project(path: str, folder: Path) -> str:
 
 def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str:
     from_project = partial(_from_project, folder=folder)
-    values = own | {key: from_project(own[key]) for key in ("source", "pool") if key in own}
+    paths = ("source", "pool", "codebook")
+    values = own | {key: from_project(own[key]) for key in paths if key in own}
     if "names" in own.get("rounds", {}):
         values["rounds"] = own["rounds"] | {"names": from_project(own["rounds"]["names"])}
     if "table" in own.get("metadata", {}):

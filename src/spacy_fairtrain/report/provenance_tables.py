@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..corpus.codebook import Entry, read_codebook
 from .elements import Data, Table
 from .facts import Facts
 from .terminal import balance_rows, comparison_rows, comparison_rule, rounds_rows
@@ -30,6 +31,8 @@ def origin_tables(facts: Facts) -> dict[str, Table]:
         header = ["fold", "dev score", "best step", "diagnosis"]
         caption = "Each fold's model, on that fold's own development set."
         tables.append(Table.plain("folds", caption, header, folds, (3,)))
+    if facts.corpus and facts.corpus.codebook:
+        tables.append(_codebook_table(read_codebook(facts.corpus)))
     if changes := (facts.conversion or {}).get("changes"):
         counts = [
             [f"{change['kind']} {change['action']}", change["count"], change["reason"]]
@@ -44,6 +47,19 @@ def origin_tables(facts: Facts) -> dict[str, Table]:
         )
         tables.append(Table.plain("split", caption, *balance_rows(facts.split)))
     return {table.name: table for table in tables}
+
+
+def _codebook_table(codebook: dict[str, Entry]) -> Table:
+    columns = {
+        "label": list(codebook),
+        "description": [entry.description for entry in codebook.values()],
+        "other spellings": ["; ".join(entry.spellings) for entry in codebook.values()],
+        "examples": [" | ".join(entry.examples) for entry in codebook.values()],
+    }
+    filled = {title: cells for title, cells in columns.items() if any(cells)}
+    rows = list(zip(*filled.values(), strict=True))
+    caption = "The codebook: what each label means."
+    return Table.plain("codebook", caption, list(filled), rows, range(1, len(filled)))
 
 
 def _data(frame: pd.DataFrame) -> Data:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from ...config.corpus_file import Reading
 from ...errors import Faults, InputError, listing
@@ -16,6 +17,7 @@ from ...fields.values import (
     tidy,
 )
 from ...tasks import Task
+from ..codebook import respeller
 from ..ledger import Ledger
 from ..readers.options import LABEL_NAMES
 from ..records import Annotation, Record
@@ -53,6 +55,7 @@ def rename_answers(
     answers: Sequence[Record], sources: Sequence[Record], settings: Reading, ledger: Ledger
 ) -> None:
     """Rename the labels of the rounds' answers. Those that the source ends up with stay."""
+    _respell(answers, settings)
     final = {annotation.label for record in sources for annotation in record.annotations}
     final |= set(filter(None, settings.labels.values()))
     used = {spelling_key(each.label) for record in answers for each in record.annotations}
@@ -62,12 +65,13 @@ def rename_answers(
         if old not in final and (spelling_key(old) in used or (answers and not sources))
     }
     renamed |= {label: label for label in final if spelling_key(label) in used}
-    rename_labels(answers, settings.model_copy(update={"labels": renamed}), ledger)
+    rename_labels(answers, settings.model_copy(update={"labels": renamed, "codebook": {}}), ledger)
 
 
 def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
     """Apply the label map, and read spellings that differ only in case or spacing as one."""
     fold_silver_labels(records, settings, ledger)
+    _respell(records, settings)
     counts = Counter(annotation.label for record in records for annotation in record.annotations)
     counts.update(label for record in records for label in record.rejected_labels or [])
     loose = {spelling_key(old): new for old, new in settings.labels.items()}
@@ -105,6 +109,18 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
             ]
     if settings.task_kind.numeric:
         _leave_out_unknown_dates(records, settings, ledger)
+
+
+def _respell(records: Sequence[Record], settings: Reading) -> None:
+    """Read the codebook's other spellings as its labels."""
+    respell = cache(respeller(settings))
+    for record in records:
+        for each in record.annotations:
+            if (label := respell(each.label)) != each.label:
+                each.repairs.append(f"the codebook reads {each.label!r} as {label!r}")
+                each.label = label
+        if record.rejected_labels:
+            record.rejected_labels = list(map(respell, record.rejected_labels))
 
 
 def _leave_out_unknown_dates(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:

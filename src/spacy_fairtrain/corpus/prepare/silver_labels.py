@@ -15,6 +15,7 @@ from ...fields.values import spelling_key, split_labels
 from ...storage.files import read_json
 from ...storage.sources import SourceFile
 from ...text.label_spellings import LabelFolder, bare, labels_among, numbers_in
+from ..codebook import codebook_spellings
 from ..ledger import NOTED, Ledger
 from ..records import Annotation, Doubt, Mark, Record
 
@@ -190,8 +191,10 @@ def _labels(replies: Mapping[str, int], records: Sequence[Record], settings: Rea
     known.update(label for record in checked for label in record.rejected_labels or ())
     if isinstance(settings, CorpusFile):
         known.update(settings.rounds.labels)
+    spellings = codebook_spellings(settings)
+    known.update(spellings.values())
     is_complete = task.has_classes and len(known) > 1
-    known.update(filter(None, [*settings.labels, *settings.labels.values()]))
+    known.update(filter(None, [*spellings, *settings.labels, *settings.labels.values()]))
     several = task.has_classes and not task.exclusive
     if not is_complete:  # so the replies themselves must tell
         known.update(labels_among(replies, known, several=several))

@@ -13,7 +13,7 @@ from spacy_fairtrain import InputError, audit_table, corrected_counts
 from spacy_fairtrain.config.corpus_file import CorpusFile, validated
 from spacy_fairtrain.corpus.convert import convert
 from spacy_fairtrain.corpus.records import Record
-from spacy_fairtrain.predictions.cells import read_cell
+from spacy_fairtrain.predictors.replies.cells import read_cell
 from spacy_fairtrain.storage.files import read_csv
 from spacy_fairtrain.tasks import get_task
 from spacy_fairtrain.text.label_spellings import LabelFolder, numbers_in

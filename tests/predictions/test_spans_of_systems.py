@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from nervaluate import Evaluator
 
 from spacy_fairtrain import InputError
-from spacy_fairtrain.predictions.character_alignment import counterparts
+from spacy_fairtrain.copies.character_alignment import counterparts
 from spacy_fairtrain.storage.files import read_csv
 
 HEADER = "TOKEN\tNE-COARSE-LIT\tNE-FINE-LIT\tMISC"

@@ -3,19 +3,19 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..copies.character_alignment import NOWHERE
 from ..corpus.ledger import LEFT_OUT, NOTED
 from ..corpus.prepare.labels import flatten, tidy_annotations
 from ..corpus.records import Annotation, Record
 from ..errors import InputError
 from ..messages import Message
+from ..predictors.replies.strings import cuts_word, place_strings, recount_offsets
 from ..tasks import Task
-from .character_alignment import NOWHERE
 from .label_mapping import map_classes, map_span_labels
 from .missing import MISSING_CHOICES, read_numbers
 from .output import Output, Predictions
 from .pairing import HowToPair, Pairing, examples
 from .span_projection import SpanProjection
-from .strings import cuts_word, place_strings, recount_offsets
 
 _MOST_INSIDE_WORDS = 0.25
 _FEWEST_TO_TELL = 5

@@ -9,12 +9,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..copies.character_alignment import NOWHERE
 from ..corpus.records import Annotation, Record
 from ..evaluation.held_out import blank_copy
 from ..schema import SPANS_KEY
 from ..splitting.units import by_document
 from ..tasks import Task
-from .character_alignment import NOWHERE
 from .label_mapping import chosen_classes, class_scores, has_scores
 from .output import Predictions
 

@@ -8,15 +8,15 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
+from ..copies.character_alignment import LEAST_SIMILARITY, bare_letters
 from ..corpus.prepare.metadata import fields_of
 from ..corpus.records import Record
 from ..errors import InputError, listing
 from ..fields.values import find_name, spelling_key
 from ..messages import Message
-from .character_alignment import LEAST_SIMILARITY, bare_letters
+from ..predictors.replies.strings import squeezed
 from .keys import ROW_NUMBER, Key, Keys, id_key
 from .output import Output
-from .strings import squeezed
 
 _COMPARED_CHARACTERS = 2000
 _FEWEST_TO_TELL = 5

@@ -14,10 +14,17 @@ from ..corpus.records import Annotation, Record
 from ..errors import Faults, InputError, listing
 from ..fields.values import find_any_name, find_name
 from ..messages import Message
+from ..predictors.replies.cells import (
+    SPAN_LABELS,
+    SPAN_LISTS,
+    SPAN_WORDS,
+    TEXT_KEYS,
+    read_cell,
+    span_in,
+)
 from ..storage.sources import SourceFile, find_files
 from ..tasks import Task, get_task
 from ..text.pairs import join_pair
-from .cells import SPAN_LABELS, SPAN_LISTS, SPAN_WORDS, TEXT_KEYS, read_cell, span_in
 from .output import Output, with_all_classes
 from .rows import (
     COLUMNS,

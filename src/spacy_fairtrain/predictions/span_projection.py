@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..copies.character_alignment import NOWHERE, Letters, counterparts
 from ..corpus.ledger import NOTED, Ledger
 from ..corpus.records import Annotation, Record
-from .character_alignment import NOWHERE, Letters, counterparts
+from ..predictors.replies.strings import NOT_IN_TEXT
 from .keys import id_key
-from .strings import NOT_IN_TEXT
 
 _FEWEST_TO_MISS = 30
 """Fewer letters than this without a counterpart are a changed word, and no missing stretch."""

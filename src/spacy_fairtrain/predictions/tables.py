@@ -22,6 +22,7 @@ from ..corpus.records import Annotation, Record
 from ..errors import InputError, unknown
 from ..fields.values import find_name
 from ..messages import Message
+from ..predictors.replies.cells import read_cell
 from ..storage.files import write_csv
 from ..tasks.counts import Array
 from ..tasks.generation import Generation
@@ -29,7 +30,6 @@ from ..tasks.mistakes import Mistake
 from ..text.label_spellings import numbers_in
 from . import messages as sentences
 from .alignment import align, fit
-from .cells import read_cell
 from .gold_rows import GoldRows, read_gold_rows
 from .label_mapping import chosen_classes, class_scores, fold_classes, has_scores, label_map
 from .missing import settle_numbers, texts_to_score

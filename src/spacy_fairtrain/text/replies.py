@@ -9,6 +9,7 @@ from typing import Any
 
 NO_LABEL = "(no valid label)"
 """What a text is given if its prediction is missing or fits no label. It is wrong, and no class."""
+REFUSED = "the model refused"
 ANSWER_KEYS = (
     *("final_answer", "answer", "label", "labels", "prediction", "class", "category", "categories"),
     *("classification", "result", "value"),
@@ -142,3 +143,31 @@ def _peeled(text: str) -> str | None:
             return inner.strip()
     matches = (layer.fullmatch(text) for layer in _LAYERS)
     return next((match["rest"].strip() for match in matches if match), None)
+
+
+def reply_in(body: dict[str, Any]) -> tuple[Any, str]:
+    """Return the reply, or why there is none, from a chat, a completion or a Responses call."""
+    choice = next(iter(_objects(body.get("choices"))), {})
+    message = json_object(choice.get("message"))
+    outputs = [item for item in _objects(body.get("output")) if item.get("type") != "reasoning"]
+    last = outputs[-1] if outputs else message
+    parts = _objects(last.get("content"))
+    if last.get("refusal") or any(part.get("type") == "refusal" for part in parts):
+        return None, REFUSED
+    calls = [json_object(call.get("function")) for call in _objects(last.get("tool_calls"))]
+    words = "".join(part["text"] for part in parts if isinstance(part.get("text"), str))
+    replies = [
+        *(call.get("arguments") for call in [*calls, last]),
+        *(words, last.get("content"), choice.get("text")),
+    ]
+    if reply := next((each for each in replies if each and isinstance(each, str)), None):
+        return reply, ""
+    return None, "the model gave no reply"
+
+
+def json_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

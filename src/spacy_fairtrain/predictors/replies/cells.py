@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..corpus.readers.json_rows import as_text
-from ..corpus.records import Annotation, Record
-from ..fields.values import find_any_name
-from ..tasks import Task
-from ..text.replies import ANSWER_KEYS, REMARK_KEYS, json_values, without_reasoning
-from .character_alignment import NOWHERE
+from ...copies.character_alignment import NOWHERE
+from ...corpus.readers.json_rows import as_text
+from ...corpus.records import Annotation, Record
+from ...fields.values import find_any_name
+from ...tasks import Task
+from ...text.replies import ANSWER_KEYS, REMARK_KEYS, json_values, without_reasoning
 
 SPAN_LISTS = ("entities", "spans", "ents", "named_entities", "annotations", "extractions")
 SPAN_WORDS = ("text", "mention", "entity", "name", "word", "span", "string", "extraction_text")

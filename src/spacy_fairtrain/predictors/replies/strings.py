@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..corpus.ledger import LEFT_OUT, NOTED, REPAIRED, Ledger
-from ..corpus.offsets import to_characters
-from ..corpus.records import Annotation, Record
-from ..text.cutting import WITHOUT_SPACES
-from .character_alignment import NOWHERE, Letters, bare_letters
+from ...copies.character_alignment import NOWHERE, Letters, bare_letters
+from ...corpus.ledger import LEFT_OUT, NOTED, REPAIRED, Ledger
+from ...corpus.offsets import to_characters
+from ...corpus.records import Annotation, Record
+from ...text.cutting import WITHOUT_SPACES
 
 Place = tuple[int, int]
 NOT_IN_TEXT = "the text does not have these words, so they count as a false hit"

@@ -1,16 +1,12 @@
 """The corpus file: all that a user says about one corpus."""
 
-import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     PrivateAttr,
@@ -25,7 +21,8 @@ from ..fields.values import spelling_key, tidy
 from ..models import all_model_kinds
 from ..storage.sources import single_file
 from ..tasks import Task, get_task
-from .validation import parse_yaml
+from .language_model import LanguageModelSettings
+from .validation import Section, json_or_text, parse_yaml
 from .validation import validated as validated
 
 FORMAT_VERSION = 1
@@ -49,21 +46,6 @@ def _one_or_two(columns: str | list[str]) -> str | list[str]:
 
 TextColumns = Annotated[str | list[str], AfterValidator(_one_or_two)]
 Share = Annotated[float, Field(gt=0, lt=1)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data:
-            if key not in keys:
-                raise unknown("key", key, keys)
-        return {key: value for key, value in data.items() if value is not None}
 
 
 class Download(Section):
@@ -173,7 +155,7 @@ class Training(Section):
     @field_validator("overrides")
     @classmethod
     def _typed_like_spacy(cls, overrides: dict[str, Any]) -> dict[str, Any]:
-        return {key: _json_or_text(value) for key, value in overrides.items()}
+        return {key: json_or_text(value) for key, value in overrides.items()}
 
 
 class Mitigate(Section):
@@ -361,6 +343,7 @@ class CorpusFile(Reading):
     annotate: Annotate = Annotate()
     rounds: Rounds = Rounds()
     codebook: Codebook = {}
+    language_model: LanguageModelSettings | None = None
     _name: str = PrivateAttr("")
     """The file's name without its suffix, or "" for settings that come from no file."""
 
@@ -448,14 +431,3 @@ def load_corpus_file(path: Path) -> CorpusFile:
     settings = validated(CorpusFile, data or {}, path, text)
     settings._name = path.stem
     return settings
-
-
-def _json_or_text(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _json_or_text(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_json_or_text(inner) for inner in value]
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        return value

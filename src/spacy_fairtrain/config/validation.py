@@ -1,21 +1,38 @@
 """Parsing and checking settings, with errors that name the key and its line."""
 
+import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from ..errors import InputError
+from ..errors import InputError, unknown
 
 S = TypeVar("S", bound=BaseModel)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data:
+            if key not in keys:
+                raise unknown("key", key, keys)
+        return {key: value for key, value in data.items() if value is not None}
 
 
 class _Loader(yaml.SafeLoader):
     """Keeps every value as typed: to YAML, the language `no` is false and the label 007 is 7."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [resolver for resolver in resolvers if resolver[0].endswith(":null")]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
@@ -57,3 +74,14 @@ def validated(section: type[S], data: object, file: Path | None = None, text: st
         line = text.count("\n", 0, key_in_text.start()) + 1 if key_in_text else None
         place = f"`{'.'.join(keys)}`: " if keys else ""
         raise InputError(f"{place}{problem.rstrip('.')}.", file=file, line=line) from None
+
+
+def json_or_text(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: json_or_text(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [json_or_text(inner) for inner in value]
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value

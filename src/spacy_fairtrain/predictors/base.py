@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -13,6 +13,14 @@ from ..corpus.ledger import Ledger
 from ..corpus.records import Annotation, Record
 from ..corpus.tokens import blank_language
 from ..tasks import Task
+
+
+class Unanswered(NamedTuple):
+    """A stretch of which a predictor said nothing, not even that it has no annotation."""
+
+    start: int
+    end: int
+    reason: str
 
 
 @dataclass
@@ -25,6 +33,16 @@ class Prediction:
     """The probability of every class, or the number."""
     docs: Sequence[Doc] = ()
     """A spaCy pipeline's own Docs, one for each passage."""
+    unanswered: list[Unanswered] = field(default_factory=list)
+    """Where a language model refused or broke off, in order. Nothing may be learnt from these."""
+    not_in_text: list[Annotation] = field(default_factory=list)
+    """Names that a language model made up, which an audit counts as false positives."""
+
+    def answered(self, text: str) -> list[tuple[int, int]]:
+        """List the stretches between the unanswered ones, or the whole text."""
+        edges = [0, *(at for gap in self.unanswered for at in (gap.start, gap.end)), len(text)]
+        places = zip(edges[::2], edges[1::2], strict=True)
+        return [(start, end) for start, end in places if text[start:end].strip()]
 
     def as_docs(self, text: Record, task: Task) -> Sequence[Doc]:
         """Return the pipeline's Docs, or else make one that holds the annotations."""

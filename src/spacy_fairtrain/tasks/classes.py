@@ -138,6 +138,8 @@ class Classes(WholeTexts):
         return class_scores(blocks, probabilities, weights, exclusive=self.exclusive)
 
     def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
+        if all(each.score is None for each in annotations):
+            return {"prediction": [each.label for each in annotations]}
         return {"prediction": {each.label: each.score for each in annotations}}
 
     def label_studio_results(self, annotations: Sequence[Annotation]) -> list[dict[str, Any]]:

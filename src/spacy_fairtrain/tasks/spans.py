@@ -95,7 +95,9 @@ class Spans(Task):
 
     def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
         keys = ("start", "end", "label", "score")
-        return {"spans": [{key: getattr(each, key) for key in keys} for each in annotations]}
+        placed = [{key: getattr(x, key) for key in keys} for x in annotations if x.start >= 0]
+        not_in_text = [{"text": x.quote, "label": x.label} for x in annotations if x.start < 0]
+        return {"spans": placed + not_in_text}
 
     def names(self, docs: Sequence[Doc]) -> set[str]:
         return {span.text for doc in docs for span in self.spans(doc)}

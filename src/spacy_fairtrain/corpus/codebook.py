@@ -9,6 +9,7 @@ from ..config.corpus_file import Entry as Entry
 from ..errors import Faults, InputError, listing
 from ..fields.values import find_any_name, find_name, spelling_key, tidy
 from ..storage.sources import single_file
+from ..text.label_spellings import LabelFolder, bare
 from .tables.rows import Table, read_table
 
 _LABEL_COLUMNS = ("label", "labels", "category", "class", "tag", "name", "code", "type")
@@ -56,9 +57,26 @@ def respeller(corpus: Reading) -> Callable[[str], str]:
     return lambda spelling: labels.get(key(spelling), spelling)
 
 
-def read_codebook_table(path: str) -> dict[str, Entry]:
-    """Read a codebook that stands outside any corpus file."""
-    return _checked(_rows(path), spelling_key, path)
+class LabelReader:
+    """Reads a system's reply as the labels of a codebook, in any of their spellings."""
+
+    def __init__(self, codebook: Mapping[str, Entry]) -> None:
+        others = {each: label for label, entry in codebook.items() for each in entry.spellings}
+        self._labels = others | {label: label for label in codebook}
+        self._folder = LabelFolder(self._labels)
+
+    def read(self, reply: str, *, several: bool) -> tuple[list[str], list[str]]:
+        """Return the labels that a reply gives, and what else it gives in a label's place."""
+        if several:
+            found, others = self._folder.several(reply)
+        else:
+            found, others = ([one], []) if (one := self._folder.one(reply)) else ([], [bare(reply)])
+        return list(dict.fromkeys(self._labels[each] for each in found)), others
+
+    def respelt(self, reply: str, *, several: bool) -> str:
+        """Rewrite a reply as its labels, or leave one that gives none of them."""
+        labels, others = self.read(reply, several=several)
+        return ";".join([*labels, *others]) if labels else reply
 
 
 def _as_written(corpus: Reading) -> dict[str, Entry]:

@@ -41,6 +41,9 @@ class Facts:
     """The rows of predictions.csv, passages.csv and features.csv, where there are such."""
     test_audit: Audit | None = None
     """Beside a cross-validation, the audit of the saved model on its own test set."""
+    language_model: str = ""
+    """For the methods, how a language model was asked."""
+    prompt: str = ""
     command: Callable[..., str] | None = None
     """In a project, spells out the command for a step, with further variables as keywords."""
 

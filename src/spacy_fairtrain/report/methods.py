@@ -54,6 +54,8 @@ def methods(facts: Facts) -> str:
     sentences = [*_corpus(facts), *_held_out_texts(facts)]
     if facts.training:
         sentences += _model(facts.audit, facts.training)
+    if facts.language_model:
+        sentences.append(facts.language_model)
     return " ".join([*sentences, *_statistics(facts)])
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..tasks import all_tasks, get_task
 from ..tasks.base import WholeTexts
+from .language_model import OPTIONS, add_language_model, language_model_keys
 from .options import (
     add_bins,
     add_corpus,
@@ -53,6 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_repeated("rename", "OLD=NEW", "rename a gold label; OLD= leaves it out")
     add_repeated("rename-predicted", "OLD=NEW", "rename a predicted label; OLD= leaves it out")
     add("labels", "A,B", "for spans, score only these labels, on both sides")
+    add("codebook", "TABLE", "the labels with their descriptions, other spellings and examples")
     add("positive", "LABEL", "audit this label alone")
     add("matching", None, "when a span is found (default: exact)", choices=("exact", "overlap"))
 
@@ -84,6 +86,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=("everywhere", "once"),
     )
 
+    _, add_repeated = add_language_model(parser)
+    add_repeated("language-model", "NAME", "a model at that address to run, as the server calls it")
+
     add, add_repeated = section(parser, "generated text")
     add_repeated("more-gold", "FILE", "a further reference for each text")
     add("input", "FILE", "the texts that the systems were given")
@@ -107,9 +112,15 @@ def run(args: Namespace) -> None:
 
 def _check(args: Namespace) -> None:
     """Refuse an audit that lacks something, or has an option that would be ignored."""
-    if not (args.predicted or args.model) or not (args.task or args.gold):
+    systems = args.predicted + args.model + args.language_model
+    if not systems or not (args.task or args.gold):
         raise InputError(
             "Give --predicted or --model, with --gold for a table or --task for a corpus."
+        )
+    if args.language_model and not args.address:
+        raise InputError(
+            "Say where the texts may go, with --address.",
+            "For Ollama on this computer, it is http://localhost:11434/v1",
         )
     task = get_task(args.task or "textcat")
     is_spans, is_written = task.level == "span", not task.is_trainable
@@ -117,17 +128,18 @@ def _check(args: Namespace) -> None:
 
     def only_for(purpose: str, applies: object, *options: str) -> None:
         for name in options:
-            if getattr(args, name.replace("-", "_")) and not applies:
+            value = getattr(args, name.replace("-", "_"))
+            if (value or type(value) is int) and not applies:
                 raise InputError(f"--{name} is for {purpose}.")
 
     files, models = args.predicted, args.model
     only_for("a table of classes, numbers or texts", isinstance(task, WholeTexts), "gold")
     only_for("a corpus, in the place of --gold", not args.gold, "label")
-    is_one_column = args.gold and len(files) == 1 and not models
+    is_one_column = args.gold and files and len(systems) == 1
     only_for("a table with one --predicted", is_one_column, "probability")
-    only_for("comparing several systems", len(files + models) > 1, "metric")
+    only_for("comparing several systems", len(systems) > 1, "metric")
     only_for("spans; for classes, there is --positive", is_spans, "labels")
-    only_for("tasks with labels", has_classes, "positive", "rename-predicted")
+    only_for("tasks with labels", has_classes, "positive", "rename-predicted", "codebook")
     only_for("tasks with labels", task.has_labels, "rename")
     only_for("spans in a --predicted file", is_spans and files, "strings", "predicted-offsets")
     is_spancat = is_spans and not task.exclusive
@@ -135,7 +147,9 @@ def _check(args: Namespace) -> None:
     only_for("a --predicted file", files, "predicted-field", "predicted-format")
     only_for("a --predicted file with a key", files and not args.in_order, "predicted-id")
     only_for("a --predicted file", files or is_written, "in-order")
-    only_for("a --predicted file or column", files, "missing")
+    only_for("a --predicted file or column", files or args.language_model, "missing")
+    only_for("spans and classes", task.has_rounds, "language-model")
+    only_for("a --language-model", args.language_model, *OPTIONS, "parameter")
     only_for("a --model that was trained here", models and not is_written, "trained-texts")
     only_for("the task generation", is_written, "more-gold", "input")
     only_for("a --model and the task generation", is_written and models, "prompt")
@@ -144,6 +158,9 @@ def _check(args: Namespace) -> None:
 
 
 def _request(args: Namespace) -> "Request":
+    from ..config.corpus_file import CorpusFile, validated
+    from ..config.language_model import LanguageModelSettings
+    from ..corpus.codebook import read_codebook
     from ..predictions.alignment import Fitting
     from ..predictions.pairing import HowToPair
     from ..predictions.reading import HowToRead
@@ -153,9 +170,18 @@ def _request(args: Namespace) -> "Request":
     keys = corpus_keys(args)
     if keys.get("unit", "").lower() == "none":
         del keys["unit"]
+    rename = pairs_in(args.rename, "rename")
+    codebook = {}
+    if args.codebook:
+        given = {"source": args.source, "task": task.name, "codebook": args.codebook}
+        codebook = read_codebook(validated(CorpusFile, given | {"labels": rename}))
+    language_models = [
+        validated(LanguageModelSettings, language_model_keys(args) | {"model": name})
+        for name in args.language_model
+    ]
     return Request(
         task=task,
-        systems=name_systems(args.predicted, args.model),
+        systems=name_systems(args.predicted, args.model, language_models),
         corpus=keys,
         has_decided_on_a_unit=bool(args.unit),
         options=group_options(
@@ -181,6 +207,7 @@ def _request(args: Namespace) -> "Request":
             task=task,
             pairing=HowToPair(id=args.id, predicted_id=args.predicted_id, in_order=args.in_order),
             rename=pairs_in(args.rename_predicted, "rename-predicted"),
+            codebook=codebook,
             only=names_in(args.labels or ""),
             strings_everywhere=args.strings != "once",
             decimal=args.decimal,
@@ -189,7 +216,7 @@ def _request(args: Namespace) -> "Request":
         ),
         gold_columns=args.gold,
         more_gold=args.more_gold,
-        rename=pairs_in(args.rename, "rename"),
+        rename=rename,
         probability=args.probability,
         spans_key=args.spans_key,
         inputs=args.input,

@@ -1,13 +1,15 @@
 """Fitting a system's predictions to the gold: to its documents, its offsets and its labels."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..copies.character_alignment import NOWHERE
+from ..corpus.codebook import Entry, LabelReader
 from ..corpus.ledger import LEFT_OUT, NOTED
 from ..corpus.prepare.labels import flatten, tidy_annotations
 from ..corpus.records import Annotation, Record
 from ..errors import InputError
+from ..fields.values import find_name
 from ..messages import Message
 from ..predictors.replies.strings import cuts_word, place_strings, recount_offsets
 from ..tasks import Task
@@ -29,6 +31,7 @@ class Fitting:
     pairing: HowToPair = field(default_factory=HowToPair)
     rename: Mapping[str, str] = field(default_factory=dict)
     """New names for predicted labels. An empty one leaves the label out."""
+    codebook: Mapping[str, Entry] = field(default_factory=dict)
     only: Collection[str] = ()
     strings_everywhere: bool = True
     decimal: str | None = None
@@ -36,6 +39,17 @@ class Fitting:
     """What becomes of the texts without a prediction: "wrong" or "leave_out"."""
     offsets: str | None = None
     """What the offsets of spans count, if the user has said."""
+
+    def respelt(self, replies: Iterable[str]) -> dict[str, str]:
+        """Give each reply in the codebook's labels, unless `rename` names it."""
+        reader = LabelReader(self.codebook)
+        several = self.task.has_classes and not self.task.exclusive
+        return {
+            reply: reply
+            if find_name(reply, self.rename)
+            else reader.respelt(reply, several=several)
+            for reply in replies
+        }
 
 
 def align(
@@ -159,6 +173,10 @@ def require_shared_labels(
 def _map_labels(
     gold: Sequence[Record], predictions: Predictions, output: Output, how: Fitting
 ) -> None:
+    if how.codebook:
+        respelt = how.respelt({each.label for own in predictions for each in own or ()})
+        for position, own in enumerate(predictions):
+            predictions[position] = own and [replace(x, label=respelt[x.label]) for x in own]
     if how.task.has_classes:
         map_classes(gold, predictions, output, how.task, how.rename)
     else:

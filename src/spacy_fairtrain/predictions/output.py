@@ -34,17 +34,21 @@ class Output:
     """The column that was read for having a name that the gold's might have too."""
     kept: list[dict[str, Any]] = field(default_factory=list)
     """The rows of predictions.jsonl, for a model that was run here."""
+    methods: str = ""
+    """How a language model was asked."""
+    prompt: str = ""
     docs: dict[str, Any] = field(default_factory=dict)
     """By id, a pipeline's Docs of whole texts, with a book's passages or a number's range."""
 
     def keep(
-        self, gold: Sequence[Record], found: Sequence[Sequence[Annotation]], task: Task
+        self, gold: Sequence[Record], found: Sequence[Sequence[Annotation] | None], task: Task
     ) -> None:
         """Remember what a model predicted, in a form that can be audited again without it."""
         for record, annotations in zip(gold, found, strict=True):
             row = {"id": record.id, "question": record.question, "text": record.text}
             row = {key: value for key, value in row.items() if value}
-            self.kept.append(row | task.as_json(annotations, record.text))
+            cells = task.as_json(annotations or [], record.text)
+            self.kept.append(row | (dict.fromkeys(cells) if annotations is None else cells))
 
     def write_tables(self, folder: Path) -> None:
         write_csv(folder / "alignment.csv", Entry._fields, self.ledger.entries)

@@ -4,27 +4,72 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ..config.language_model import LanguageModelSettings
+from ..corpus.codebook import Entry
+from ..corpus.ledger import NOTED
 from ..corpus.records import Record
 from ..errors import InputError
 from ..messages import Message
+from ..predictors.replies.strings import NOT_IN_TEXT
 from ..schema import SPANS_KEY
 from .alignment import align, fit, require_shared_labels
+from .missing import LEAVE_OUT
 from .output import Output, Predictions, with_all_classes
 from .request import Request, System
 
 if TYPE_CHECKING:
     from ..predictors.base import Predictor
 
+_IN_PART = "passage", "its names count as misses (see --missing)"
+
 
 def predictions_of(
     system: System, output: Output, gold: Sequence[Record], request: Request
 ) -> Predictions:
     """Give each gold record its predictions, in the gold's labels and offsets."""
-    if system.is_model:
+    if system.language_model:
+        predictions = _ask(system.language_model, output, gold, request)
+    elif system.is_model:
         predictions = _run(system, output, gold, request)
     else:
         predictions = align(gold, output, request.fitting)
+    if system.is_model:
+        sentence = "If the model was trained on any of these texts, its scores are too high."
+        output.notes.append(Message("perhaps_trained_on_these", sentence))
     fit(gold, predictions, output, request.fitting)
+    return predictions
+
+
+def _ask(
+    settings: LanguageModelSettings, output: Output, gold: Sequence[Record], request: Request
+) -> Predictions:
+    """Run a language model. Without a codebook, it is given the bare names of the gold's labels."""
+    from ..predictors.language_model.predictor import LanguageModel
+
+    labels = sorted({each.label for record in gold for each in record.annotations})
+    codebook = request.fitting.codebook or dict.fromkeys(labels, Entry())
+    model = LanguageModel(settings, request.task, codebook)
+    require_shared_labels(gold, list(codebook), output.name, request.fitting)
+    found = model.predict([replace(record, annotations=[]) for record in gold])
+    model.require_answers()
+    predictions: Predictions = []
+    for record, each in zip(gold, found, strict=True):
+        is_missing = bool(each.unanswered) and (
+            request.task.has_classes
+            or request.fitting.missing == LEAVE_OUT
+            or not each.answered(record.text)
+        )
+        kind, outcome = ("document", "it counts as missing") if is_missing else _IN_PART
+        for start, _, reason in each.unanswered[: 1 if is_missing else None]:
+            words = record.text[start : start + 80]
+            output.ledger.note(record, kind, NOTED, words, f"{reason}, so {outcome}")
+        for span in each.not_in_text:
+            words = f"{span.label} {span.quote}"
+            output.ledger.note(record, "annotation", NOTED, words, NOT_IN_TEXT)
+        predictions.append(None if is_missing else [*each.annotations, *each.not_in_text])
+    output.keep(gold, predictions, request.task)
+    output.notes += model.notes()
+    output.methods, output.prompt = model.methods(), model.prompt.text
     return predictions
 
 
@@ -42,8 +87,6 @@ def _run(system: System, output: Output, gold: Sequence[Record], request: Reques
     if task.level == "text":
         output.docs = {each.docs[0].user_data["id"]: each.docs[0] for each in found if each.docs}
     output.keep(gold, annotations, task)
-    sentence = "If the model was trained on any of these texts, its scores are too high."
-    output.notes.append(Message("perhaps_trained_on_these", sentence))
     return list(annotations)
 
 

@@ -11,6 +11,7 @@ from ..audit.contrast import Tallied
 from ..audit.default_unit import possible_units
 from ..audit.groups import Options
 from ..audit.result import Audit
+from ..config.language_model import LanguageModelSettings
 from ..errors import InputError
 from ..tasks import Task
 from .alignment import Fitting
@@ -23,6 +24,7 @@ class System(NamedTuple):
     source: str
     """A column, a path, or a model's name."""
     is_model: bool
+    language_model: LanguageModelSettings | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +78,14 @@ class Scored:
     corpus: Any = None
 
 
-def name_systems(predicted: Sequence[str], models: Sequence[str]) -> list[System]:
+def name_systems(
+    predicted: Sequence[str],
+    models: Sequence[str],
+    language_models: Sequence[LanguageModelSettings] = (),
+) -> list[System]:
     """Call each system by the shortest end of its path that no other has."""
-    sources = [*predicted, *models]
+    settings = {each.model: each for each in language_models}
+    sources = [*predicted, *models, *(each.model for each in language_models)]
     if twice := [source for source, times in Counter(sources).items() if times > 1]:
         raise InputError(f"{twice[0]!r} is named twice.", "Name each system once.")
     choices = [_possible_names(source) for source in sources]
@@ -87,7 +94,10 @@ def name_systems(predicted: Sequence[str], models: Sequence[str]) -> list[System
         others = {folder_name(name) for other in choices if other is not own for name in other}
         free = (name for name in own if folder_name(name) not in others)
         names.append(next(free, f"{own[0]} ({len(names) + 1})"))
-    return [System(names[n], source, n >= len(predicted)) for n, source in enumerate(sources)]
+    return [
+        System(names[n], source, n >= len(predicted), settings.get(source))
+        for n, source in enumerate(sources)
+    ]
 
 
 def _possible_names(source: str) -> list[str]:

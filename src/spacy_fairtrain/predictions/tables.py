@@ -102,7 +102,8 @@ def _only_columns_needed(request: Request) -> list[str] | None:
 
 
 def _renamed(column: pd.Series, request: Request) -> pd.Series:
-    if not (rename := request.rename):
+    rename, codebook = request.rename, request.fitting.codebook
+    if not (rename or codebook):
         return column
     cells = coded(column)
     labels = [labels_in(cell, request.task) for cell in cells.names]
@@ -110,7 +111,8 @@ def _renamed(column: pd.Series, request: Request) -> pd.Series:
     for old in rename:
         if not find_name(old, known):
             raise unknown(f"label in {column.name} called", old, known)
-    new = label_map(known, rename)
+    spellings = {x: label for label, entry in codebook.items() for x in (label, *entry.spellings)}
+    new = label_map(known, spellings | dict(rename))
     texts = [";".join(filter(None, map(new.get, cell))) for cell in labels]
     return pd.Series(np.array(texts, dtype=object)[cells.codes], column.index, name=column.name)
 
@@ -203,7 +205,9 @@ def _from_column(
         return numbers, ~np.isfinite(numbers)
     cells = coded(column)
     is_missing = is_blank(cells) & task.exclusive
-    if not task.has_labels or not (how.rename or is_missing.any()):
+    if how.codebook:
+        cells = cells.renamed(list(how.respelt(cells.names).values()))
+    if not task.has_labels or not (how.rename or how.codebook or is_missing.any()):
         return None, is_missing
     known = coded(gold.cells).names
     labels = [label for cell in known for label in labels_in(cell, task)]

@@ -79,4 +79,5 @@ def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFr
     title = f"Audit of {system.output.name} on {Path(request.source).name}"
     facts = Facts.from_disk(folder, title, system.corpus)
     facts.conversion, facts.comparison = system.conversion, comparison
+    facts.language_model, facts.prompt = system.output.methods, system.output.prompt
     write_report(facts, folder)

@@ -11,6 +11,9 @@ from typing import Self
 class InputError(ValueError):
     """Bad input: which file, which line, what is wrong and what to do."""
 
+    unknown_name: str | None = None
+    """The name that does not exist, if that is the problem."""
+
     def __init__(
         self, problem: str, remedy: str = "", *, file: object = None, line: int | None = None
     ) -> None:
@@ -90,7 +93,9 @@ def unknown(
     close = get_close_matches(str(name), names, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
     remedy = f"{hint}Choose from: {listing(names, 30)}."
-    return InputError(f"There is no {kind} {str(name)!r}.", remedy, file=file, line=line)
+    error = InputError(f"There is no {kind} {str(name)!r}.", remedy, file=file, line=line)
+    error.unknown_name = str(name)
+    return error
 
 
 @contextmanager

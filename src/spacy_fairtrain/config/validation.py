@@ -67,11 +67,8 @@ def validated(section: type[S], data: object, file: Path | None = None, text: st
         problem = (
             first["msg"].removeprefix("Value error, ").replace("Field required", "It is missing")
         )
-        named = [*re.findall(r"^There is no key '(.+?)'", problem), *reversed(keys)]
-        key_in_text = (
-            re.search(rf"(?m)^[^#\n]*\b{re.escape(named[0])}\s*:", text) if named else None
-        )
-        line = text.count("\n", 0, key_in_text.start()) + 1 if key_in_text else None
+        unknown_name = getattr(first.get("ctx", {}).get("error"), "unknown_name", None)
+        line = _line_of_key(text, unknown_name) or _line_of_key(text, keys[-1] if keys else None)
         place = f"`{'.'.join(keys)}`: " if keys else ""
         raise InputError(f"{place}{problem.rstrip('.')}.", file=file, line=line) from None
 
@@ -85,3 +82,8 @@ def json_or_text(value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError:
         return value
+
+
+def _line_of_key(text: str, key: str | None) -> int | None:
+    found = re.search(rf"(?m)^[^#\n]*\b{re.escape(key)}\s*:", text) if key else None
+    return text.count("\n", 0, found.start()) + 1 if found else None

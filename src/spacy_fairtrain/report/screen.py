@@ -15,6 +15,7 @@ def screen(facts: Facts) -> str:
     scores = [paragraph(facts.title), overall_paragraph(facts.audit)]
     if not facts.fails_baseline:  # or it is among the warnings
         scores.append(baseline_text(facts.scores))
+    scores += [paragraph(each) for each in facts.audit.messages if each.code == "correlation"]
     if facts.rounds:
         scores.append(paragraph(facts.rounds["verdict"]))
     found = answers(facts)

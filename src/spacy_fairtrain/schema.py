@@ -10,6 +10,10 @@ SPANS_KEY = "sc"
 VALUE_KEY = "value"
 """A text's number is `doc.cats["value"]`, since cats survive every way of storing a Doc."""
 WEIGHT_KEY = "sampling_weight"
+ANNOTATORS = "annotators"
+"""For a passage from the store, the people whose answers made its annotation."""
+UNKNOWN_LABELS = "unknown_labels"
+"""The labels that were not on offer for a text, which may or may not have them."""
 _USUAL_PERSON_LABELS = ("per", "pers", "person", "persname")
 
 

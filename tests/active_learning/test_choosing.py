@@ -18,7 +18,7 @@ from spacy_fairtrain.active_learning.test_units import extended
 from spacy_fairtrain.active_learning.uncertainty import Doubt
 from spacy_fairtrain.audit.contrast import Scores
 from spacy_fairtrain.config.corpus_file import CorpusFile
-from spacy_fairtrain.labelling.rounds import Design
+from spacy_fairtrain.labelling.entries import Design
 from spacy_fairtrain.tasks import get_task
 
 

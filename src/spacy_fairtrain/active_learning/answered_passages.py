@@ -8,13 +8,17 @@ from typing import Any
 from ..config.corpus_file import CorpusFile
 from ..corpus.ledger import Ledger
 from ..corpus.records import Record
-from ..labelling.answers import Offer, offers_of
-from ..labelling.rounds import Design, Round, design_of, drawn_passages
+from ..labelling.answers import Offer
+from ..labelling.entries import Design
+from ..labelling.store import Store, design_of, drawn_passages
+from ..schema import ANNOTATORS
 from ..text.cutting import count_words
 from .passage_lookup import find_documents, with_renamed_units
 from .pool import Census, Pool, PoolText
+from .test_units import with_units
 
 _MUCH_CHANGED = 0.05
+_NEARLY_ALL = 0.9
 
 
 @dataclass
@@ -26,16 +30,19 @@ class DrawnPassages:
 
 
 def place_answers(
-    answers: Sequence[Record], rounds: Sequence[Round], corpus: CorpusFile, ledger: Ledger
+    answers: Sequence[Record], store: Store, corpus: CorpusFile, ledger: Ledger
 ) -> DrawnPassages:
     """Give each answered passage its document's id, today's metadata, and its role."""
-    offers, design = offers_of(rounds), design_of(rounds, corpus)
+    offers, rounds = store.offers, store.rounds_that_count
+    design = design_of(rounds, corpus)
     pool, census = Pool(corpus, design.run_characters if design else None), Census()
-    passages = [offer.passage for offer in offers.values()]
+    passages = [each for one in rounds if one.design for each in one.passages]
     texts = find_documents(passages, pool.survey(census), pool)
     pool.require_a_decision(census)
     if design:
-        design = with_renamed_units(design, drawn_passages(rounds, corpus), texts, census)
+        begun = [each for each in drawn_passages(rounds, corpus) if store.answers_to(each)]
+        design = with_renamed_units(design, begun, texts, census)
+        design = with_units(design, design.units, census)
     for (kind, action, reason), count in census.remarks.items():
         if kind in ("file", "encoding"):
             ledger.caution("", "pool", f"{count} {kind}(s) {action}", f"in the pool, {reason}")
@@ -45,21 +52,20 @@ def place_answers(
         if text is None:
             reason = "its document is no longer in the pool"
         else:
-            reason = _reason_to_leave_out(record, offer, text, design, corpus)
+            reason = _reason_to_leave_out(offer, text, design, corpus)
         if text is None or reason:
             ledger.cautions.add(reason)
             ledger.leave_out_record(record, reason)
             continue
         facts = _how_drawn(offer, text, design, corpus)
         record.id, record.offset = text.record.id, offer.passage.start
-        record.meta, record.user_data = dict(text.record.meta), {"drawn": facts}
+        record.meta, record.user_data["drawn"] = dict(text.record.meta), facts
         if works := census.copies.works.get(text.key):
             record.user_data["works"] = sorted(works)
         if unbinned := text.record.user_data.get("unbinned"):
             record.user_data["unbinned"] = unbinned
         words[offer.round.number, facts["role"]] += count_words(record.text)
         records.append(record)
-    _note_new_labels(rounds, ledger)
     summary = {
         "documents": census.documents,
         "words": census.words,
@@ -68,10 +74,14 @@ def place_answers(
             {"round": number, "train": words[number, "train"], "test": words[number, "test"]}
             for number in sorted({number for number, _ in words})
         ],
+        "annotators": len({name for record in records for name in record.user_data[ANNOTATORS]}),
+        "with_suggestions": sum(record.was_prompted for record in records),
+        "on_page": bool(rounds[-1].by),
     }
     if design:
         _note_what_is_untested(records, design, census, ledger)
         summary["spare_test_units"] = _spare_test_units(records, design, census)
+        summary["used_up"] = _roles_used_up(records, design, census)
     return DrawnPassages(records, census, summary)
 
 
@@ -81,11 +91,9 @@ def _is_for_testing(offer: Offer, corpus: CorpusFile) -> bool:
 
 
 def _reason_to_leave_out(
-    record: Record, offer: Offer, text: PoolText, design: Design | None, corpus: CorpusFile
+    offer: Offer, text: PoolText, design: Design | None, corpus: CorpusFile
 ) -> str:
     if _is_for_testing(offer, corpus):
-        if record.was_prompted or record.unchecked:
-            return "it is a test passage, but was shown with suggestions, which people accept"
         return ""
     role, _ = (design.units if design else {}).get(text.unit_at(offer.passage.start), ("", ""))
     return "its unit has since been set aside for testing" if role == "test" else ""
@@ -107,17 +115,6 @@ def _how_drawn(
         size = design.strata.get(stratum, len(passage.text))
         facts |= {"role": "test", "stratum": stratum, "stratum_size": size}
     return facts
-
-
-def _note_new_labels(rounds: Sequence[Round], ledger: Ledger) -> None:
-    answered = [each for each in rounds if each.manifest.design and each.answer_files()]
-    for earlier in answered:
-        if new := set(answered[-1].manifest.labels) - set(earlier.manifest.labels):
-            reason = (
-                f"round {earlier.number} did not offer {', '.join(sorted(new))}, so its passages "
-                "count as having none, unless you have added them"
-            )
-            ledger.caution(str(earlier.folder), "label", ", ".join(sorted(new)), reason)
 
 
 def _note_what_is_untested(
@@ -149,3 +146,14 @@ def _spare_test_units(
             for name, group in census.groups_of(census.units[key].values).items():
                 spare[name][group] = spare[name].get(group, 0) + 1
     return spare
+
+
+def _roles_used_up(records: Sequence[Record], design: Design, census: Census) -> list[str]:
+    """List "train" and "test", if their units have hardly a passage left."""
+    left = {"train": 0.0, "test": 0.0}
+    for key, unit in census.units.items():
+        if key in design.units:
+            left[design.units[key][0]] += _NEARLY_ALL * unit.characters
+    for record in records:
+        left[record.user_data["drawn"]["role"]] -= len(record.text)
+    return [role for role, characters in left.items() if characters <= 0]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from ..labelling.rounds import Design
+from ..labelling.entries import Design
 from .pool import Census
 from .test_units import Role
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..display.formatting import with_interval
-from ..messages import Command, Message
+from ..messages import Message
 
 
 def nothing_left(focus: str) -> tuple[str, str]:
@@ -65,48 +64,3 @@ def _in_words(annotation: tuple[str, str] | None) -> str:
     return f"“{words}” as {label}" if words else label
 
 
-def trend(state: str, before: int, now: int, gain: float, low: float, high: float) -> Message:
-    opening = {
-        "rising": "The score is still rising.",
-        "flat": "The gains have flattened.",
-        "nearly_flat": "The gains are small at most.",
-        "unknown": "The test set is too small to tell whether the gains have flattened.",
-    }[state]
-    return Message(
-        "trend",
-        f"{opening} From {before:,} to {now:,} training words it changed by "
-        f"{with_interval(gain, low, high)}.",
-    )
-
-
-def next_hours(state: str, group: tuple[str, str, int] | None) -> list[Message]:
-    """Advise on the next round. `group` is the least known one, with its unused test units."""
-    command: Command | None = None
-    if state == "rising":
-        what = "training: run `suggest` with `--focus training`."
-        command = Command("suggest", "training")
-    elif state in ("too_early", "unknown"):
-        what, command = "both training and testing: run `suggest` as it is.", Command("suggest")
-    elif group and group[2]:
-        what = "testing, with `suggest`."
-    else:
-        what = "testing. Annotate more test passages: run `suggest` with `--focus test`."
-        command = Command("suggest", "test")
-    advice = Message("next_hours", f"The next hours are best spent on {what}", command=command)
-    return [advice, _least_certain_group(*group)] if group else [advice]
-
-
-def _least_certain_group(attribute: str, name: str, spare: int) -> Message:
-    opening = f"The score is least certain for {attribute} = {name}"
-    if not spare:
-        return Message(
-            "group_used_up",
-            f"{opening}. All its test units are in use, so only texts from other units would help "
-            "much.",
-        )
-    return Message(
-        "least_certain_group",
-        f"{opening}, which has {spare:,} more test unit(s). To draw from those, add "
-        f'`--focus "{attribute}={name}"`.',
-        command=Command("suggest", f"{attribute}={name}"),
-    )

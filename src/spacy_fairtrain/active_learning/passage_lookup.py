@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ..labelling.rounds import Design, Passage
+from ..labelling.entries import Design, Passage
 from ..splitting.units import is_row_number
 from .pool import Census, Pool, PoolText
 

@@ -1,9 +1,11 @@
 """Putting one round together: its test passages, its training passages and their suggestions."""
 
+import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
 from spacy.tokens import Doc
 
@@ -12,8 +14,8 @@ from ..corpus.records import Record
 from ..errors import InputError
 from ..fields.bins import MISSING
 from ..fields.values import require_name
-from ..labelling.batch import Item, interleaved, passage_id
-from ..labelling.rounds import Design, Passage, Round, design_of, drawn_passages
+from ..labelling.entries import Design, Passage, Round, now_but_after, passage_id
+from ..labelling.store import Store, design_of, drawn_passages
 from ..messages import Message
 from ..predictors.base import Predictor
 from ..predictors.pipeline import Pipeline
@@ -24,57 +26,52 @@ from . import messages as sentences
 from .exclusions import Barred, Use
 from .passage_lookup import find_documents, with_renamed_units
 from .pool import Census, Pool, PoolText, SourceText
+from .knowledge import Knowledge, survey
 from .sampling import Candidate, Seen, draw, passages_for_testing
 from .selection import first_words, passages_for_training
 from .test_units import Group, Role, extended, focused
 from .uncertainty import doubts
 
 
-@dataclass(kw_only=True)
-class Knowledge:
-    """What a project has so far."""
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What the next round is to be."""
 
-    rounds: Sequence[Round]
-    sets: dict[str, list[Doc]] = field(default_factory=dict)
-    """The split, where there is a source."""
-    label_counts: dict[str, int] = field(default_factory=dict)
-    predictor: Predictor | None = None
-    """What suggests: the latest model, or before there is one a gazetteer."""
+    number: int
+    labels: Sequence[str]
+    words: int = 0
+    passages: int = 0
+    """About how many, in the place of `words`."""
+    focus: str = ""
+    """As for the step `suggest`."""
+    seed: int = 0
+    person: str = ""
+    """Whose page it is for. A batch is for anybody."""
 
-    def source_documents(self, name: str) -> dict[str, list[Doc]]:
-        return by_document(filter(is_from_source, self.sets[name]))
 
-
-@dataclass
-class Plan:
-    items: list[Item]
-    design: Design
+class Plan(NamedTuple):
+    round: Round
     census: Census
     notes: list[Message]
 
 
-def plan_round(
-    corpus: CorpusFile, known: Knowledge, folder: Path, *, words: int, focus: str, seed: int
-) -> Plan:
-    """Choose the passages of the next round. `focus` is as for the step `suggest`."""
-    earlier = design_of(known.rounds, corpus)
-    pool = Pool(corpus, earlier.run_characters if earlier else None)
-    offered = drawn_passages(known.rounds, corpus)
-    census, roles, documents = _survey(pool, known, offered)
-    pool.require_a_decision(census)
-    if earlier:
-        earlier = with_renamed_units(earlier, offered, documents, census)
-        offered = [_as_of_today(passage, documents.get(passage.id)) for passage in offered]
-    design = extended(
-        earlier or _first_design(pool, seed), census, roles, corpus.split.test, int(folder.name)
-    )
-    test_share, group = _read_focus(focus, corpus, census)
+class PoolUsedUpError(InputError):
+    """No passage is left to offer."""
+
+
+def plan_round(corpus: CorpusFile, known: Knowledge, request: Request) -> Plan:
+    """Choose the passages of the next round."""
+    today = survey(corpus, known)
+    pool, census, earlier, offered = today.pool, today.census, today.design, today.offered
+    first = earlier or _first_design(pool, request.seed)
+    design = extended(first, census, today.roles, corpus.split.test, request.number)
+    test_share, group = _read_focus(request.focus, corpus, census)
     strata = set(design.strata)
     if group:
         design, strata = focused(design, census, group)
-    seen = _seen(known)
-    barred = Barred.of(census, design, [*_source_uses(known, corpus), *map(_use, offered)])
-    drawn = draw(pool, census, design, seen, barred, words)
+    seen, words = known.seen(), request.words or request.passages * _passage_words(pool, census)
+    barred = Barred.of(census, design, [*known.source_uses(corpus), *map(_use, offered)])
+    drawn = draw(pool, census, design, seen, barred, words, request.person)
     near = corpus.split.seeks_near_copies
     tested = [passage for passage in offered if passage.role == "test"]
     in_order = passages_for_testing(drawn.test, design, tested, strata)
@@ -87,20 +84,42 @@ def plan_round(
         earlier_texts = [*seen.texts, *(candidate.text for candidate in test)]
         train = first_words(ranked, max(1, left), earlier_texts, with_near_copies=near)
     if not test and not train:
-        raise InputError(*sentences.nothing_left(focus))
-    items = interleaved(
-        [Item(_passage(each, "test", folder), None) for each in test],
-        [
-            Item(_passage(each, "train", folder), suggestions)
-            for each, suggestions in zip(train, _suggestions(train, known), strict=True)
-        ],
-        seed,
+        raise PoolUsedUpError(*sentences.nothing_left(request.focus))
+    passages = _interleaved(
+        [_passage(each, "test", request.number) for each in test],
+        [_passage(each, "train", request.number) for each in train],
+        request.seed,
     )
     notes = _notes(known, earlier, design, census)
     if sum(candidate.words for candidate in test) < round(test_share * words):
         sentence = "The units that are set aside for testing have no more passages."
         notes.append(Message("test_units_used_up", sentence))
-    return Plan(items, design, census, notes)
+    new = Round(
+        by=request.person,
+        time=now_but_after(each.time for each in known.store.rounds),
+        task=corpus.task,
+        labels=list(request.labels),
+        design=design,
+        passages=passages,
+    )
+    return Plan(new, census, notes)
+
+
+def _passage_words(pool: Pool, census: Census) -> int:
+    """Guess how many words a passage has."""
+    words = max(1, census.words // census.documents)
+    return words if pool.is_for_classes else min(words, pool.corpus.passage_characters // 7)
+
+
+def _interleaved(test: Sequence[Passage], train: Sequence[Passage], seed: int) -> list[Passage]:
+    """Mix the two evenly and keep each in its order, so that half a batch is a good batch."""
+    rng = random.Random(seed)
+    places = [
+        ((position + rng.random()) / len(passages), passage)
+        for passages in (test, train)
+        for position, passage in enumerate(passages)
+    ]
+    return [passage for _, passage in sorted(places, key=lambda pair: pair[0])]
 
 
 def _first_design(pool: Pool, seed: int) -> Design:
@@ -124,58 +143,8 @@ def rank(
     return passages_for_training(candidates, unsure, counts, corpus.task_kind, words)
 
 
-def _survey(
-    pool: Pool, known: Knowledge, offered: Sequence[Passage]
-) -> tuple[Census, dict[str, Role], dict[str, PoolText]]:
-    """Count the pool. Find the roles that the source has settled, and the passages' documents."""
-    of_source = list(_source_uses(known, pool.corpus))
-    by_text = {key: role for key, _, role in of_source}
-    roles = {unit: role for _, unit, role in of_source}
-    census = Census()
-
-    def texts() -> Iterator[PoolText]:
-        for text in pool.survey(census, _source_texts(known, pool.corpus)):
-            if text.key in by_text:
-                roles.setdefault(text.unit_at(0), by_text[text.key])
-            yield text
-
-    documents = find_documents(offered, texts(), pool)
-    by_name = {census.same_units.get(unit): role for _, unit, role in of_source}
-    for unit, name in census.same_units.items():
-        if name in by_name:
-            roles.setdefault(unit, by_name[name])
-    return census, {key: role for key, role in roles.items() if key in census.units}, documents
-
-
-def _source_texts(known: Knowledge, corpus: CorpusFile) -> Iterator[SourceText]:
-    for name in known.sets:
-        for docs in known.source_documents(name).values():
-            value = unit_value(meta_of(docs[0]), corpus.unit)
-            yield SourceText(document_key(docs), "".join(doc.text for doc in docs), value)
-
-
-def _source_uses(known: Knowledge, corpus: CorpusFile) -> Iterator[Use]:
-    for name in known.sets:
-        for document, docs in known.source_documents(name).items():
-            key, value = document_key(docs), unit_value(meta_of(docs[0]), corpus.unit)
-            yield key, lasting_key(value, document, key), "test" if name == "test" else "train"
-
-
 def _use(passage: Passage) -> Use:
     return passage.document_key, passage.unit, "test" if passage.role == "test" else "train"
-
-
-def _as_of_today(passage: Passage, document: PoolText | None) -> Passage:
-    if document is None:
-        return passage
-    today = {"document_key": document.key, "unit": document.unit_at(passage.start)}
-    return passage.model_copy(update=today)
-
-
-def _seen(known: Knowledge) -> Seen:
-    offered = [passage for each in known.rounds for passage in each.manifest.passages]
-    annotated = [docs for name in known.sets for docs in known.source_documents(name).values()]
-    return Seen(offered, annotated)
 
 
 def _read_focus(focus: str, corpus: CorpusFile, census: Census) -> tuple[float, Group | None]:
@@ -190,33 +159,32 @@ def _read_focus(focus: str, corpus: CorpusFile, census: Census) -> tuple[float, 
         )
     attribute = require_name("group attribute", name, corpus.groups)
     groups = {group or MISSING for group in census.group_names[attribute].values()}
+    # A printed command has a question mark for each sign that a shell would take for its own.
+    pattern = re.escape(value).replace(r"\?", r'[?"$`%!\\]')
+    value = next((group for group in sorted(groups) if re.fullmatch(pattern, group)), value)
     return 1.0, (attribute, require_name(f"group in {attribute} called", value, sorted(groups)))
 
 
-def _passage(candidate: Candidate, role: Role, folder: Path) -> Passage:
+def _passage(candidate: Candidate, role: Role, number: int) -> Passage:
     return Passage(
-        id=passage_id(folder, candidate.document, candidate.start, candidate.text),
+        id=passage_id(number, role, candidate.document, candidate.start, candidate.text),
         role=role,
         text=candidate.text,
         document=candidate.document,
         document_key=candidate.document_key,
         start=candidate.start,
         unit=candidate.unit,
+        before=candidate.surroundings[0],
+        after=candidate.surroundings[1],
+        fields=candidate.fields,
     )
-
-
-def _suggestions(chosen: Sequence[Candidate], known: Knowledge) -> list[list[Annotation]]:
-    if not known.predictor:
-        return [[] for _ in chosen]
-    texts = [Record("", candidate.text, "") for candidate in chosen]
-    return [each.annotations for each in known.predictor.predict(texts)]
 
 
 def _notes(
     known: Knowledge, earlier: Design | None, design: Design, census: Census
 ) -> list[Message]:
     notes: list[Message] = []
-    if earlier is None and any(each.manifest.design for each in known.rounds):
+    if earlier is None and any(each.design for each in known.store.live_rounds):
         sentence = (
             "WARNING: the `unit` or `fresh_start` has changed, so other units are now set aside, "
             "and the test set begins anew. Earlier passages train the model, unless they lie in "

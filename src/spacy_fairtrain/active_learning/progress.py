@@ -1,4 +1,4 @@
-"""What each round has gained, measured on one test set, and how the next hours are best spent."""
+"""What each round has gained, measured on one test set."""
 
 import filecmp
 import os
@@ -22,10 +22,7 @@ from ..storage.files import digest, remove, write_text
 from ..text.cutting import count_words
 from ..training.recipe import Recipe
 from ..training.train import train_model
-from . import messages as sentences
-
-FLAT, SMALL = 0.02, 0.05
-"""A gain that is surely below these counts as none, and as small."""
+from .advice import is_far_smaller, next_hour, trend
 
 Parts = Mapping[str, Sequence[Doc]]
 
@@ -66,14 +63,16 @@ def progress_by_round(
         # A round of test passages alone leaves the model as it was.
         if trained := [earlier for earlier in scores if earlier <= number]:
             table.append(_row(number, scores[trained[-1]], words[trained[-1]], pool))
-    state, verdict = _trend(scores, words)
-    advice = sentences.next_hours(state, _least_known_group(scores[numbers[-1]], pool))
+    *earlier, last = scores
+    smaller = [(scores[number], words[number]) for number in earlier if is_far_smaller(words[number], words[last])]
+    state, verdict = trend((scores[last], words[last]), smaller[-1] if smaller else None)
+    advice = next_hour(state, scores[last], pool)
     return {
         "table": table,
         "state": state,
         "verdict": str(verdict),
-        "advice": " ".join(map(str, advice)),
-        **dump_messages(advice),
+        "advice": str(advice),
+        **dump_messages([advice]),
     }
 
 
@@ -106,7 +105,7 @@ def _keep(model: Path, folder: Path, mark: str) -> None:
     """Keep today's model, so that it need not be trained again after the next round."""
     remove(folder)
     shutil.copytree(model, folder / "model-best")
-    _share_encoder(folder)
+    share_encoder(folder)
     write_text(folder / "finished", mark)
 
 
@@ -119,11 +118,11 @@ def _train_unless_kept(parts: Parts, folder: Path, mark: str, recipe: Recipe) ->
         write_docs(folder / f"{name}.spacy", docs)
     train_model(recipe, folder, folder, shows="nothing")
     remove(folder / "model-last")
-    _share_encoder(folder)
+    share_encoder(folder)
     write_text(folder / "finished", mark)
 
 
-def _share_encoder(folder: Path) -> None:
+def share_encoder(folder: Path) -> None:
     """Store a frozen encoder's weights once for all rounds, where the disk has hard links."""
     for own in folder.glob("model-best/encoder/weights/*.safetensors"):
         twins = folder.parent.glob(f"*/{own.relative_to(folder).as_posix()}")
@@ -145,43 +144,3 @@ def _row(number: int, scores: Scores, words: int, pool: Mapping[str, Any]) -> di
         "worst_group": " = ".join(worst) if worst else "",
         **(scores.score(worst) if worst else Estimate(nan, nan, nan)).columns("worst"),
     }
-
-
-def _trend(scores: Mapping[int, Scores], words: Mapping[int, int]) -> tuple[str, Message]:
-    """Set the last model against the latest with two thirds of its words or fewer.
-
-    One small round gains little even while the curve is steep, so it could not tell.
-    """
-    *earlier, last = scores
-    smaller = [number for number in earlier if words[number] <= 2 / 3 * words[last]]
-    if not smaller:
-        sentence = "It is too early to tell whether the gains have flattened."
-        return "too_early", Message("too_early_for_a_trend", sentence)
-    gain = scores[last].minus(scores[smaller[-1]])
-    if gain.low > 0:
-        state = "rising"
-    elif gain.high < FLAT:
-        state = "flat"
-    else:
-        state = "nearly_flat" if gain.high < SMALL else "unknown"
-    return state, sentences.trend(state, words[smaller[-1]], words[last], *gain)
-
-
-def _least_known_group(scores: Scores, pool: Mapping[str, Any]) -> tuple[str, str, int] | None:
-    """Return the group with the widest interval, and how many more test units it has.
-
-    Groups that have units to spare come first, since more of the same units helps little.
-    """
-    spare = {
-        (attribute, group): count
-        for attribute, groups in pool.get("spare_test_units", {}).items()
-        for group, count in groups.items()
-    }
-
-    def width(key: tuple[str, str]) -> float:
-        score = scores.score(key) if key in scores.samples else Estimate(nan, nan, nan)
-        return 1.0 if isnan(score.low) else score.high - score.low
-
-    keys = [key for key in spare if spare[key] or key in scores.samples]
-    least_known = max(keys, key=lambda key: (spare[key] > 0, width(key)), default=None)
-    return (*least_known, spare[least_known]) if least_known else None

@@ -10,9 +10,8 @@ from spacy.tokens import Doc
 
 from ..errors import InputError
 from ..experiments.trials import Trial, run_trials, trained_model
-from ..labelling.batch import Item, passage_id
-from ..labelling.rounds import Passage
-from ..schema import is_unchecked
+from ..labelling.entries import Mark, Passage, passage_id
+from ..schema import is_unchecked, meta_of
 from ..tasks import Task
 from ..tasks.annotations import Annotation
 from ..text.cutting import count_words
@@ -106,29 +105,28 @@ def findings_table(findings: Sequence[Finding]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def review_items(
-    findings: Sequence[Finding], reviewed: set[str], task: Task, folder: Path, words: int
-) -> list[Item]:
+def passages_to_review(
+    findings: Sequence[Finding], reviewed: set[str], task: Task, number: int, words: int
+) -> list[Passage]:
     """Take the passages with the strongest findings, apart from the texts in `reviewed`."""
     by_passage: dict[int, list[Finding]] = {}
     for finding in findings:
         if finding.suspect.suspicion > WORTH_A_LOOK:
             by_passage.setdefault(id(finding.doc), []).append(finding)
-    items = []
+    passages = []
     for of_passage in by_passage.values():
         doc = of_passage[0].doc
         if words > 0 and doc.text.strip() not in reviewed:
             reviewed = reviewed | {doc.text.strip()}
-            items.append(_item(doc, of_passage, task, folder))
+            passages.append(_passage(doc, of_passage, task, number))
             words -= count_words(doc.text)
-    return items
+    return passages
 
 
-def _item(doc: Doc, findings: Sequence[Finding], task: Task, folder: Path) -> Item:
+def _passage(doc: Doc, findings: Sequence[Finding], task: Task, number: int) -> Passage:
     text, document = doc.text.strip(), doc.user_data["id"]
     indent = len(doc.text) - len(doc.text.lstrip())
     start = doc.user_data["offset"] + indent
-    name = passage_id(folder, document, start, text)
     present = task.annotations(doc)
     if not task.has_classes:
         present = [replace(a, start=a.start - indent, end=a.end - indent) for a in present]
@@ -137,5 +135,13 @@ def _item(doc: Doc, findings: Sequence[Finding], task: Task, folder: Path) -> It
         _, kind, gold, proposal = finding.suspect
         sides = [(finding.words(a), a.label) if a else None for a in (gold, proposal)]
         notes.append(sentences.what_looks_wrong(kind, *sides))
-    passage = Passage(id=name, role="review", text=text, document=document, start=start)
-    return Item(passage, present, " ".join(notes))
+    return Passage(
+        id=passage_id(number, "review", document, start, text),
+        role="review",
+        text=text,
+        document=document,
+        start=start,
+        fields={name: value for name, value in meta_of(doc).items() if value},
+        note=" ".join(notes),
+        present=list(map(Mark.of, present)),
+    )

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from spacy.tokens import Doc
 
+from ..corpus.records import Record
 from ..corpus.shared_texts import text_key
-from ..labelling.rounds import Design, Passage
+from ..labelling.entries import Design, Passage
 from ..splitting.units import document_key, is_row_number
 from ..text.cutting import count_words, cut_text
 from .exclusions import Barred
@@ -18,9 +19,12 @@ from .test_units import random_number
 
 CANDIDATE_CHARACTERS = 1_200_000
 """About 200,000 words. The model reads no more than this, however large the pool."""
+_FOR_A_PAGE = 150_000
 _CHARACTERS_PER_WORD = 15
 """Generous, so that enough is drawn even if much of it proves to be copies."""
 _LONGEST_COUNTED = 5_000
+_SURROUNDINGS = 400
+_LONGEST_FIELD = 200
 
 
 @dataclass(order=True, frozen=True)
@@ -36,6 +40,8 @@ class Candidate:
     unit: str = field(compare=False)
     groups: dict[str, str] = field(compare=False)
     words: int = field(compare=False)
+    surroundings: tuple[str, str] = field(compare=False, default=("", ""))
+    fields: dict[str, str] = field(compare=False, default_factory=dict)
 
 
 class _FirstInTheDraw:
@@ -89,29 +95,45 @@ class Draw:
 
 
 def draw(
-    pool: Pool, census: Census, design: Design, seen: Seen, barred: Barred, words: int
+    pool: Pool, census: Census, design: Design, seen: Seen, barred: Barred, words: int, person: str
 ) -> Draw:
-    """Read the pool once, and keep enough of it for a round of this many words."""
+    """Read the pool once, and keep enough of it for a round of this many words.
+
+    Each `person` at a page has a random order of their own, so that colleagues who have not merged
+    their work seldom do the same passages. Nobody waits for a batch, so it has more candidates.
+    """
+    own, characters = ([person], _FOR_A_PAGE) if person else ([], CANDIDATE_CHARACTERS)
     enough = words * _CHARACTERS_PER_WORD
     kept = {("test", name): _FirstInTheDraw(enough) for name in design.strata}
-    for name, room in _rooms(design, census, max(CANDIDATE_CHARACTERS, 3 * enough)).items():
+    for name, room in _rooms(design, census, max(characters, 3 * enough)).items():
         kept["train", name] = _FirstInTheDraw(room)
     for text in pool.read("Drawing passages"):
         groups = census.groups_of(pool.group_values(text.record))
         for start, passage in _passages(text, pool):
-            unit, number = text.unit_at(start), random_number(design.salt, text.key, start)
+            unit, number = text.unit_at(start), random_number(design.salt, text.key, start, *own)
             first = kept[design.units[unit]]
             if barred.bars(text.key, unit, design.units[unit][0]):
                 continue
             if number < first.limit and not seen.has(text, start, passage):
                 origin = (text.record.id, text.key, start, unit, groups)
-                first.add(Candidate(-number, passage, *origin, count_words(passage)))
+                shown = _what_is_around(text.record, start, start + len(passage))
+                first.add(Candidate(-number, passage, *origin, count_words(passage), *shown))
     result = Draw({}, {})
     for (role, stratum), first in kept.items():
         (result.test if role == "test" else result.train)[stratum] = sorted(
             first.heap, reverse=True
         )
     return result
+
+
+def _what_is_around(record: Record, start: int, end: int) -> tuple[tuple[str, str], dict[str, str]]:
+    before = record.text[max(0, start - _SURROUNDINGS) : start]
+    after = record.text[end : end + _SURROUNDINGS]
+    if start > _SURROUNDINGS:
+        before = "…" + before.split(" ", 1)[-1]
+    if end + _SURROUNDINGS < len(record.text):
+        after = after.rsplit(" ", 1)[0] + "…"
+    return (before, after), {name: x[:_LONGEST_FIELD] for name, x in record.meta.items() if x}
 
 
 def _rooms(design: Design, census: Census, characters: float) -> dict[str, float]:

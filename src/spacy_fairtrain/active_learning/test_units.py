@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from ..errors import InputError
-from ..labelling.rounds import Design
+from ..labelling.entries import Design
 from .pool import FEWEST_UNITS, Census
 
 Role = Literal["train", "test"]
@@ -61,7 +61,7 @@ def extended(
     for key in census.units:
         role, stratum = units[leader[key]]
         units.setdefault(key, (known.get(key, role), stratum))
-    return _with_units(design, units, census)
+    return with_units(design, units, census)
 
 
 def _leaders(census: Census, placed: Collection[str]) -> dict[str, str]:
@@ -114,12 +114,14 @@ def focused(design: Design, census: Census, group: Group) -> tuple[Design, set[s
         role, stratum = units[key]
         if stratum in mixed:
             units[key] = (role, f"{stratum}, of which {attribute} = {wanted}")
-    return _with_units(design, units, census), {units[key][1] for key in members}
+    return with_units(design, units, census), {units[key][1] for key in members}
 
 
-def _with_units(design: Design, units: dict[str, tuple[Role, str]], census: Census) -> Design:
+def with_units(design: Design, units: dict[str, tuple[Role, str]], census: Census) -> Design:
+    """Return the design with these units, and with each stratum's size in today's pool."""
     sizes = Counter[str]()
     for key, unit in census.units.items():
-        sizes[units[key][1]] += unit.size
+        if key in units:
+            sizes[units[key][1]] += unit.size
     texts = {key: unit.text for key, unit in census.units.items()}
     return design.model_copy(update={"units": units, "texts": texts, "strata": dict(sizes)})

@@ -1,1 +1,1 @@
-"""The batches that people annotate, and their answers."""
+"""People's annotations: the store of their answers, and the batches that go in and out of it."""

@@ -1,9 +1,9 @@
 """Writing a round's folder: the tasks, the interface, the sheet and what to do with them."""
 
 import json
-import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from lxml import etree
@@ -12,113 +12,75 @@ from ..config.corpus_file import CorpusFile
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..display.console import paragraph
 from ..errors import InputError
-from ..storage.files import (
-    digest,
-    digest_path,
-    remove,
-    write_bytes,
-    write_csv,
-    write_json,
-    write_text,
-)
+from ..storage.files import remove, write_bytes, write_csv, write_json, write_text
 from ..tasks import Task
 from ..tasks.annotations import Annotation
-from .answers import NO_LABEL
-from .rounds import MANIFEST, SHEET, TASKS, Design, Manifest, Passage, Round
+from .entries import Passage, Round
+from .importing import MANIFEST
+from .sheets import NO_LABEL
+from .store import Store
 
+TASKS = "batch.json"
+SHEET = "batch.csv"
+FINDINGS = "review.csv"
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#D55E00", "#0072B2", "#F0E442")
 _LONGEST_CELL = 30_000
 """Excel holds 32,767 characters in a cell."""
 
 
-@dataclass(frozen=True)
-class Item:
-    """A passage as the annotator sees it."""
-
-    passage: Passage
-    suggestions: list[Annotation] | None
-    """None for a passage that is shown bare."""
-    note: str = ""
+Suggestions = Mapping[str, Sequence[Annotation]]
+"""By the id of their passage."""
 
 
-def next_folder(corpus: CorpusFile, rounds: Sequence[Round]) -> Path:
-    if corpus.rounds_folder is None:
-        raise InputError("Rounds need a project with a corpus file.", "Run: fairtrain init")
-    return corpus.rounds_folder / f"{rounds[-1].number + 1 if rounds else 1:02}"
-
-
-def require_enough_labels(labels: Sequence[str], task: Task) -> None:
-    fewest = 2 if task.has_classes and task.exclusive else 1
-    if len(labels) < fewest:
-        raise InputError(
-            f"The task {task.name} needs {fewest} label(s) or more to annotate with.",
-            "List them with --labels, or in the corpus file, as in `rounds: {labels: [A, B]}`.",
-        )
-
-
-def passage_id(folder: Path, document: str, start: int, text: str) -> str:
-    """Make an id that is this passage's alone, and that no spreadsheet takes for a number."""
-    return f"r{folder.name}-{digest(document, start, text)[:8]}"
-
-
-def interleaved(test: Sequence[Item], train: Sequence[Item], seed: int) -> list[Item]:
-    """Mix the two evenly and keep each in its order, so that half a batch is a good batch."""
-    rng = random.Random(seed)
-    places = [
-        ((position + rng.random()) / len(items), item)
-        for items in (test, train)
-        for position, item in enumerate(items)
-    ]
-    return [item for _, item in sorted(places, key=lambda pair: pair[0])]
+def next_number(store: Store) -> int:
+    """Return the number for a new batch, whose folder is free."""
+    number = max((each.number for each in store.live_rounds), default=0) + 1
+    return next(free for free in count(number) if not (store.folder / f"{free:02}").exists())
 
 
 def write_batch(
-    folder: Path,
-    items: Sequence[Item],
-    task: Task,
-    labels: Sequence[str],
+    batch: Round,
+    suggestions: Suggestions,
+    corpus: CorpusFile,
+    store: Store,
     command: str,
-    *,
-    design: Design | None = None,
     write_more: Callable[[Path], None] = lambda folder: None,
-) -> list[str]:
-    """Write a round whole or not at all, and return the steps that its README.txt gives."""
+) -> tuple[Path, list[str]]:
+    """Write a round whole or not at all. Returns its folder, and the steps of its README.txt."""
+    task, folder = corpus.task_kind, store.folder / f"{batch.number:02}"
     scratch = folder.with_name(f".{folder.name}.partial")
     remove(scratch)
-    steps = _instructions(folder, task, labels, command, is_review=design is None)
+    steps = _instructions(folder, task, batch.labels, command, is_review=batch.design is None)
+    shown = {each.id: [mark.as_annotation() for mark in each.present] for each in batch.passages}
+    shown |= {name: list(annotations) for name, annotations in suggestions.items()}
     try:
-        tasks = [_label_studio_task(item, task) for item in items]
+        tasks = [_label_studio_task(each, shown[each.id], task) for each in batch.passages]
         write_text(scratch / TASKS, json.dumps(tasks, ensure_ascii=False, indent=1) + "\n")
-        write_bytes(scratch / "labeling.xml", _interface(task, labels))
+        write_bytes(scratch / "labeling.xml", _interface(task, batch.labels))
         write_text(scratch / "README.txt", numbered(steps) + "\n")
         if task.has_classes:
-            _write_sheet(scratch / SHEET, items)
-        manifest = Manifest(
-            task=task.name,
-            labels=list(labels),
-            design=design,
-            empty_sheet=digest_path(scratch / SHEET),
-            passages=[item.passage for item in items],
-        )
-        write_json(scratch / MANIFEST, manifest.model_dump())
+            _write_sheet(scratch / SHEET, batch.passages, shown)
+        write_json(scratch / MANIFEST, batch.model_dump(mode="json"))
         write_more(scratch)
+        store.add_round(batch, corpus)
         scratch.rename(folder)
     finally:
         remove(scratch)
-    return steps
+    return folder, steps
 
 
 def numbered(steps: Sequence[str]) -> str:
     return "\n".join(paragraph(step, f"{number}. ") for number, step in enumerate(steps, 1))
 
 
-def _label_studio_task(item: Item, task: Task) -> dict[str, object]:
-    passage = item.passage
+def _label_studio_task(
+    passage: Passage, suggestions: Sequence[Annotation], task: Task
+) -> dict[str, object]:
     data = {"text": passage.text, "passage": passage.id, "document": passage.document}
-    entry: dict[str, object] = {"data": data | {"note": item.note}}
-    if item.suggestions:
-        quoted = [replace(a, quote=passage.text[a.start : a.end]) for a in item.suggestions]
+    entry: dict[str, object] = {"data": data | {"note": passage.note}}
+    if suggestions:
+        quoted = [replace(a, quote=passage.text[a.start : a.end]) for a in suggestions]
         results = [
             {"id": f"s{number}", "from_name": "label", "to_name": "text", **result}
             for number, result in enumerate(task.label_studio_results(quoted))
@@ -150,16 +112,16 @@ def _interface(task: Task, labels: Sequence[str]) -> bytes:
     return bytes(etree.tostring(view, encoding="utf-8", pretty_print=True))
 
 
-def _write_sheet(path: Path, items: Sequence[Item]) -> None:
+def _write_sheet(path: Path, passages: Sequence[Passage], suggestions: Suggestions) -> None:
     """Write a sheet whose column `label` is empty, so that a row left undone shows as such."""
     rows = []
-    for item in items:
-        text = item.passage.text
+    for passage in passages:
+        text = passage.text
         if len(text) > _LONGEST_CELL:
             text = f"{text[:_LONGEST_CELL]} [cut off here: see the document]"
-        suggestion = "; ".join(each.label for each in item.suggestions or [])
-        rows.append([item.passage.id, "", item.note or suggestion, text, item.passage.document])
-    write_csv(path, ("passage", "label", "suggestion", "text", "document"), rows)
+        suggestion = "; ".join(each.label for each in suggestions[passage.id])
+        rows.append([passage.id, "", passage.note or suggestion, text, passage.document, ""])
+    write_csv(path, ("passage", "label", "suggestion", "text", "document", "annotator"), rows)
 
 
 def _instructions(
@@ -188,6 +150,7 @@ def _instructions(
         several = "" if task.exclusive else f' Separate several by ";", or type "{NO_LABEL}".'
         steps.append(
             f"Or, in place of all that, open {place}/{SHEET}, fill in the column `label` from the "
-            f"top, and save it there. The labels are: {', '.join(labels)}.{several}"
+            "top, put your name once in the column `annotator`, "
+            f"and save it there. The labels are: {', '.join(labels)}.{several}"
         )
     return [*steps, f"Run: {command}"]

@@ -7,7 +7,7 @@ from ..corpus.records import Record
 from ..tasks import Task
 from ..text.books import is_book
 from .answers import Offer
-from .rounds import Passage
+from .entries import Passage
 
 
 def apply_corrections(

@@ -7,7 +7,7 @@ from ..config.corpus_file import CorpusFile, Reading
 from ..config.fingerprint import fingerprint
 from ..corpus.codebook import codebook_spellings, read_codebook
 from ..evaluation.scoring import AUDIT_KEYS
-from ..labelling.rounds import MANIFEST, read_rounds, up_to_last_answer
+from ..labelling.importing import open_store
 from ..storage.files import digest_path
 from ..storage.sources import SourceFile, find_files
 from .run import Run
@@ -61,14 +61,14 @@ def _checksum(file: SourceFile) -> object:
 def _answers(run: Run) -> list[object]:
     """Describe the answered rounds and their pool. A batch that is still open changes nothing."""
     corpus = run.corpus
-    rounds = up_to_last_answer(read_rounds(corpus))
-    if not rounds:
+    store = open_store(corpus)
+    if not store.answers:
         return []
-    files = [path for each in rounds for path in (each.folder / MANIFEST, *each.answer_files())]
+    answers = sorted(answer.id for each in store.answers.values() for answer in each.history)
     table = corpus.annotate.metadata.table if corpus.annotate.metadata else None
     pool = [file for path in corpus.pool for file in find_files(path)]
     return [
-        [(path.as_posix(), digest_path(path)) for path in files],
+        ([each.id for each in store.rounds_that_count], answers),
         [_checksum(file) for file in pool if file.suffix not in _NEVER_READ],
         (fingerprint(corpus.annotate), corpus.split.fresh_start, _word_lists(table)),
         *([] if corpus.split.seeks_near_copies else [corpus.split.near_copies]),

@@ -16,7 +16,7 @@ from ..corpus.tokens import blank_language
 from ..corpus.unannotated import Texts
 from ..display.console import bullets, paragraph, printable
 from ..errors import InputError, listing
-from ..labelling.batch import require_enough_labels
+from ..labelling.labels import require_enough_labels
 from ..predictors.gazetteer import read_names
 from ..report.terminal import conversion_text, pool_remarks
 from ..splitting import messages as sentences

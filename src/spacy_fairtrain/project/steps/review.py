@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from ...active_learning import messages as sentences
-from ...active_learning.review import find_suspects, findings_table, review_items
+from ...active_learning.review import find_suspects, findings_table, passages_to_review
 from ...display.console import bullets, paragraph
 from ...errors import InputError
-from ...labelling.batch import next_folder, numbered, write_batch
-from ...labelling.rounds import FINDINGS, read_rounds
+from ...labelling.batch import FINDINGS, next_number, numbered, write_batch
+from ...labelling.entries import Round, now_but_after
+from ...labelling.importing import open_store
+from ...labelling.labels import labels_to_offer
 from ...report.terminal import findings_text
 from ...storage.files import write_frame
 from ...storage.outputs import own_folder
@@ -16,7 +18,7 @@ from ..run import Run
 from ..setup import Setup
 from .base import FINISHED_TRIALS, TRIAL_FILES, Step, or_with_a_run, printing
 from .split import Sets
-from .suggest import Batch, after_annotating, label_counts, labels_to_offer
+from .suggest import Batch, after_annotating, label_counts
 
 
 def _in_project(run: Run) -> Batch:
@@ -57,30 +59,36 @@ def _review(setup: Setup, work: Path, words: int, folds: int, workers: int) -> B
     corpus, task = setup.corpus, setup.corpus.task_kind
     if not task.has_rounds:
         raise InputError(f"A review is for spans and classes, and the task is {task.name}.")
-    rounds = read_rounds(corpus)
-    folder = next_folder(corpus, rounds)
+    store = open_store(corpus)
     docs = [*setup.docs("train"), *setup.docs("dev")]
     findings = find_suspects(docs, setup.recipe, work, folds=folds, workers=workers)
     table = findings_table(findings)
     write_frame(work / FINDINGS, table)
-    passages = (passage for each in rounds for passage in each.manifest.passages)
+    passages = (passage for each in store.live_rounds for passage in each.passages)
     reviewed = {passage.text for passage in passages if passage.role == "review"}
-    items = review_items(findings, reviewed, task, folder, words)
+    suspects = passages_to_review(findings, reviewed, task, next_number(store), words)
     listed = [findings_text(table), bullets([sentences.test_set_not_reviewed()])]
-    if not items:
+    if not suspects:
         closing = f"No new passage looks wrong enough for a batch. The list is {work / FINDINGS}"
         return Batch(None, table, [*listed, closing])
-    steps = write_batch(
-        folder,
-        items,
-        task,
-        labels_to_offer(corpus, label_counts(setup.data)),
+    batch = Round(
+        time=now_but_after(each.time for each in store.rounds),
+        task=corpus.task,
+        labels=labels_to_offer(corpus, label_counts(setup.data)),
+        passages=suspects,
+    )
+    folder, steps = write_batch(
+        batch,
+        {},
+        corpus,
+        store,
         after_annotating(setup.run),
-        write_more=lambda scratch: write_frame(scratch / FINDINGS, table),
+        lambda scratch: write_frame(scratch / FINDINGS, table),
     )
     opening = paragraph(
-        f"Round {int(folder.name)} holds the {len(items):,} most suspect passages. The whole list "
-        f"is {(folder / FINDINGS).as_posix()}."
+        f"Round {batch.number} holds the {len(suspects):,} most suspect passages. The whole list "
+        f"is {(folder / FINDINGS).as_posix()}. Go through them with `fairtrain label`, in the "
+        "queue Suspects. Or:"
     )
     return Batch(folder, table, [*listed, opening, numbered(steps)])
 

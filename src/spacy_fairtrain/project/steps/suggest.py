@@ -8,15 +8,18 @@ from pathlib import Path
 import pandas as pd
 
 from ...active_learning import messages as sentences
-from ...active_learning.planning import Knowledge, plan_round
+from ...active_learning.knowledge import Knowledge
+from ...active_learning.planning import Request, plan_round
 from ...active_learning.uncertainty import gives_probabilities
 from ...config.corpus_file import SPLITS, CorpusFile, load_corpus_file
 from ...corpus.tokens import blank_language
 from ...display.console import bullets, paragraph
 from ...errors import InputError
 from ...experiments.trials import trained_model
-from ...labelling.batch import Item, next_folder, numbered, require_enough_labels, write_batch
-from ...labelling.rounds import read_rounds
+from ...labelling.batch import next_number, numbered, write_batch
+from ...labelling.entries import Round
+from ...labelling.importing import open_store
+from ...labelling.labels import labels_to_offer, require_enough_labels
 from ...messages import Message
 from ...predictors.gazetteer import Gazetteer, read_names
 from ...predictors.pipeline import Pipeline
@@ -31,6 +34,8 @@ from .base import Step, chain_to, or_with_a_run, printing
 from .convert import convert
 from .split import split
 from .train import Model
+
+_COLUMNS = {"id", "role", "text", "document", "start", "unit"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,7 @@ class Batch:
 
 def _in_project(run: Run) -> Batch:
     corpus = _with_a_pool(run.corpus)
-    known = Knowledge(rounds=read_rounds(corpus))
+    known = Knowledge(store=open_store(corpus))
     if corpus.source:
         require("split", run)
         known.sets = {name: run.docs(name) for name in SPLITS}
@@ -78,7 +83,7 @@ def suggest(
         seed: Decides the draw and, without a model, the split of any `source`.
     """
     corpus = _with_a_pool(load_corpus_file(Path(corpus_file)))
-    known = Knowledge(rounds=read_rounds(corpus))
+    known = Knowledge(store=open_store(corpus))
     if model:
         known.predictor = Pipeline(model.nlp, corpus.task_kind)
         known.label_counts = label_counts(model._setup.data)
@@ -102,9 +107,8 @@ def _with_a_pool(corpus: CorpusFile) -> CorpusFile:
     return corpus
 
 
-def _suggest(
-    corpus: CorpusFile, known: Knowledge, run: Run | None, words: int, focus: str, seed: int
-) -> Batch:
+def ready_to_suggest(corpus: CorpusFile, known: Knowledge) -> list[str]:
+    """Take the gazetteer where there is no model yet, and return the labels to offer."""
     task, labels = corpus.task_kind, labels_to_offer(corpus, known.label_counts)
     if isinstance(known.predictor, Pipeline):
         remember_more_words(known.predictor.nlp)
@@ -114,13 +118,20 @@ def _suggest(
         known.predictor = Gazetteer(names, nlp, task, corpus.person_labels)
         labels = labels or sorted(set(names.values()))
     require_enough_labels(labels, task)
-    folder = next_folder(corpus, known.rounds)
-    plan = plan_round(corpus, known, folder, words=words, focus=focus, seed=seed)
-    steps = write_batch(folder, plan.items, task, labels, after_annotating(run), design=plan.design)
-    notes = [*plan.notes, *pool_remarks(plan.census), *_notes_on_knowledge(corpus, known, run)]
-    passages = [item.passage.model_dump(exclude={"document_key"}) for item in plan.items]
-    opening = _contents(int(folder.name), plan.items, known)
-    return Batch(folder, pd.DataFrame(passages), [opening, bullets(notes), numbered(steps)])
+    return labels
+
+
+def _suggest(
+    corpus: CorpusFile, known: Knowledge, run: Run | None, words: int, focus: str, seed: int
+) -> Batch:
+    labels, number = ready_to_suggest(corpus, known), next_number(known.store)
+    request = Request(number=number, labels=labels, words=words, focus=focus, seed=seed)
+    batch, census, notes = plan_round(corpus, known, request)
+    remarks = [*notes, *pool_remarks(census), *_notes_on_knowledge(corpus, known, run)]
+    suggestions = known.suggestions(batch.passages)
+    folder, steps = write_batch(batch, suggestions, corpus, known.store, after_annotating(run))
+    table = pd.DataFrame([each.model_dump(include=_COLUMNS) for each in batch.passages])
+    return Batch(folder, table, [_contents(batch, known), bullets(remarks), numbered(steps)])
 
 
 def after_annotating(run: Run | None) -> str:
@@ -132,17 +143,11 @@ def label_counts(data: Path) -> dict[str, int]:
     return dict(read_json(summary)["labels"]) if summary.exists() else {}
 
 
-def labels_to_offer(corpus: CorpusFile, in_the_data: Iterable[str]) -> list[str]:
-    """List the labels of the corpus file, as `labels` renames them, and any others in the data."""
-    named = [corpus.labels.get(label, label) for label in corpus.rounds.labels]
-    return list(dict.fromkeys(filter(None, [*named, *sorted(in_the_data)])))
-
-
 def _notes_on_knowledge(corpus: CorpusFile, known: Knowledge, run: Run | None) -> list[Message]:
     notes: list[Message] = []
-    if open_rounds := [each.number for each in known.rounds if not each.answer_files()]:
+    if open_rounds := [each.number for each in known.store.open_batches]:
         notes.append(sentences.rounds_without_answer(open_rounds))
-    has_annotations = corpus.source or len(open_rounds) < len(known.rounds)
+    has_annotations = corpus.source or known.store.answers
     if run and has_annotations and not all(is_current(step, run) for step in chain_to("train")):
         notes.append(sentences.model_lags_behind(run.command("all")))
     if isinstance(known.predictor, Pipeline) and not gives_probabilities(known.predictor):
@@ -150,17 +155,17 @@ def _notes_on_knowledge(corpus: CorpusFile, known: Knowledge, run: Run | None) -
     return notes
 
 
-def _contents(number: int, items: Sequence[Item], known: Knowledge) -> str:
+def _contents(batch: Round, known: Knowledge) -> str:
     passages, words = Counter[str](), Counter[str]()
-    for item in items:
-        passages[item.passage.role] += 1
-        words[item.passage.role] += count_words(item.passage.text)
+    for passage in batch.passages:
+        passages[passage.role] += 1
+        words[passage.role] += count_words(passage.text)
     chosen = "spread over the pool"
     if isinstance(known.predictor, Pipeline):
         chosen = "chosen by the model's doubt, and carry its suggestions"
     elif known.predictor:
         chosen = "spread over the pool, and carry suggestions from the list of names"
-    lines = [f"Round {number} has {len(items):,} passages with {words.total():,} words."]
+    lines = [f"Round {batch.number} has {len(batch.passages):,} passages with {words.total():,} words."]
     if passages["train"]:
         lines.append(f"{passages['train']:,} are for training. They were {chosen}.")
     if passages["test"]:

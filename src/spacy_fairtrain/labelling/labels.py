@@ -1,0 +1,27 @@
+"""The labels to annotate with."""
+
+from collections.abc import Iterable, Sequence
+
+from ..config.corpus_file import CorpusFile
+from ..errors import InputError
+from ..fields.values import spelling_key
+from ..tasks import Task
+
+
+def labels_to_offer(corpus: CorpusFile, in_the_data: Iterable[str] = ()) -> list[str]:
+    """List the labels of the corpus file, as `labels` renames them, and any others in the data."""
+    renamed = {spelling_key(old): new for old, new in corpus.labels.items()}
+    named = [renamed.get(spelling_key(label), label) for label in corpus.rounds.labels]
+    labels: dict[str, str] = {}
+    for label in filter(None, [*named, *sorted(in_the_data)]):
+        labels.setdefault(spelling_key(label), label)
+    return list(labels.values())
+
+
+def require_enough_labels(labels: Sequence[str], task: Task) -> None:
+    fewest = 2 if task.has_classes and task.exclusive else 1
+    if len(labels) < fewest:
+        raise InputError(
+            f"The task {task.name} needs {fewest} label(s) or more to annotate with.",
+            "List them with --labels, or in the corpus file, as in `rounds: {labels: [A, B]}`.",
+        )

@@ -61,6 +61,11 @@ def drawn(doc: "Doc") -> dict[str, Any]:
     return facts
 
 
+def unknown_labels(doc: "Doc") -> list[str]:
+    """Return the labels of which a gold Doc says nothing, since they were not on offer."""
+    return list(doc.user_data.get(UNKNOWN_LABELS, ()))
+
+
 def is_unchecked(doc: "Doc") -> bool:
     """Tell whether a Doc's labels come from a list or a model, and nobody has checked them."""
     return bool(doc.user_data.get("unchecked"))

@@ -40,8 +40,9 @@ def place_answers(
     texts = find_documents(passages, pool.survey(census), pool)
     pool.require_a_decision(census)
     if design:
-        begun = [each for each in drawn_passages(rounds, corpus) if store.answers_to(each)]
-        design = with_renamed_units(design, begun, texts, census)
+        live = {each.id for each in store.live_rounds}
+        offered = drawn_passages([each for each in rounds if each.id in live], corpus)
+        design = with_renamed_units(design, offered, texts, census)
         design = with_units(design, design.units, census)
     for (kind, action, reason), count in census.remarks.items():
         if kind in ("file", "encoding"):
@@ -86,7 +87,7 @@ def place_answers(
 
 
 def _is_for_testing(offer: Offer, corpus: CorpusFile) -> bool:
-    design = offer.round.manifest.design
+    design = offer.round.design
     return offer.passage.role == "test" and design is not None and design.fits(corpus)
 
 

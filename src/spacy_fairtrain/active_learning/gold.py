@@ -1,6 +1,5 @@
 """Joining the store's answers with the records of a corpus."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..config.corpus_file import CorpusFile
@@ -27,7 +26,8 @@ def add_rounds(corpus: CorpusFile, records: list[Record], ledger: Ledger) -> Fro
     store = open_store(corpus)
     order = {name: place for place, name in enumerate(store.offers)}
     answered = sorted(
-        store.answers.values(), key=lambda each: (each.offer.round.time, order[each.offer.passage.id])
+        store.answers.values(),
+        key=lambda each: (each.offer.round.time, order[each.offer.passage.id]),
     )
     answers = [record for each in answered for record in _records(each, store, ledger)]
     ledger.read += sum(len(record.annotations) for record in answers)
@@ -72,7 +72,9 @@ def _records(answers: Answers, store: Store, ledger: Ledger) -> Iterator[Record]
         yield from map(copy, given)
 
 
-def _without_prompted_tests(answers: Sequence[Record], store: Store, ledger: Ledger) -> list[Record]:
+def _without_prompted_tests(
+    answers: Sequence[Record], store: Store, ledger: Ledger
+) -> list[Record]:
     reason = "it is a test passage, but was shown with suggestions, which people accept"
     kept = []
     for record in answers:
@@ -85,38 +87,32 @@ def _without_prompted_tests(answers: Sequence[Record], store: Store, ledger: Led
 
 
 def _note_gaps(answered: Sequence[Answers], store: Store, ledger: Ledger) -> dict[str, int]:
-    """Put in the ledger what was skipped, passed over or disputed, and count it."""
-    folder, counts = store.folder.as_posix(), Counter[str]()
-    for each in answered:
-        passage = each.offer.passage
-        if each.is_disputed:
-            counts["disputed"] += 1
-            reason = (
-                "its annotators disagree, so the majority decided, or in a tie the first; "
-                f"{_ON_THE_PAGE}"
-            )
-            ledger.caution(folder, "passage", passage.id, reason)
-        elif not each.given:
-            item = f"{passage.id}: {each.standing[-1].skipped}"
-            reason = "it was skipped"
-            if passage.role == "test":
-                counts["skipped_test_passages"] += 1
-                reason = f"it is a test passage, and was skipped, so the scores do not speak for such texts; {_ON_THE_PAGE}"
-                ledger.cautions.add(reason)
-            ledger.note_file(folder, "passage", item, reason)
-    for batch in store.rounds_that_count:
-        done = [place for place, each in enumerate(batch.passages) if store.answers_to(each)]
-        for place, passage in enumerate(batch.passages if done else ()):
-            if store.answers_to(passage):
-                continue
-            if place < done[-1] and passage.role == "test":
-                counts["skipped_test_passages"] += 1
-                reason = f"it is a test passage, and was passed over, so the scores do not speak for such texts; {_ON_THE_PAGE}"
-                ledger.cautions.add(reason)
-                ledger.note_file(folder, "passage", passage.id, reason)
-            elif not batch.by:
+    """Put in the ledger what is disputed, skipped or passed over, and count it."""
+    folder = store.folder.as_posix()
+    disputed = [each.offer.passage for each in answered if each.is_disputed]
+    for passage in disputed:
+        reason = "its annotators disagree, so the majority decided, or in a tie the first"
+        ledger.caution(folder, "passage", passage.id, f"{reason}; {_ON_THE_PAGE}")
+    skipped = [
+        (each.offer.passage, each.standing[-1].skipped) for each in answered if not each.given
+    ]
+    for drawn in store.rounds_that_count:
+        done = [place for place, each in enumerate(drawn.passages) if store.answers_to(each)]
+        for place, passage in enumerate(drawn.passages if done else ()):
+            if place < done[-1] and not store.answers_to(passage):
+                skipped.append((passage, "passed over"))
+            elif place > done[-1] and not drawn.by:
                 ledger.note_file(folder, "passage", passage.id, "it has no answer yet")
-    return dict(counts)
+    for passage, why in skipped:
+        reason = "it was skipped"
+        if passage.role == "test":
+            reason = (
+                f"it is a skipped test passage, so the scores do not speak for such; {_ON_THE_PAGE}"
+            )
+            ledger.cautions.add(reason)
+        ledger.note_file(folder, "passage", f"{passage.id}: {why}", reason)
+    tests = sum(passage.role == "test" for passage, _ in skipped)
+    return {"disputed": len(disputed), "skipped_test_passages": tests}
 
 
 def _with_unknown_labels(
@@ -134,7 +130,9 @@ def _with_unknown_labels(
     if task.has_classes and task.exclusive:
         # One that was not on offer may be the right class, so the answer tells nothing for sure.
         for record in filter(unknown, drawn):
-            reason = f"{', '.join(unknown(record))} was not on offer then; {_ON_THE_PAGE} to revisit"
+            reason = (
+                f"{', '.join(unknown(record))} was not on offer then; {_ON_THE_PAGE} to revisit"
+            )
             ledger.cautions.add(reason)
             ledger.leave_out_record(record, reason)
         return gold_records([each for each in drawn if not unknown(each)], corpus, ledger)
@@ -159,6 +157,8 @@ def _with_unknown_labels(
 def _nothing_annotated(store: Store) -> InputError:
     if batches := store.open_batches:
         folder = store.batch_folders[batches[-1].id].as_posix()
-        remedy = f"Annotate the batch in {folder}, and save the result there, as its README.txt says."
+        remedy = (
+            f"Annotate the batch in {folder}, and save the result there, as its README.txt says."
+        )
         return InputError("No passage has an answer yet.", remedy)
     return InputError("Nothing of the pool is annotated yet.", "Run: fairtrain label")

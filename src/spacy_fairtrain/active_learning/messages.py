@@ -62,5 +62,3 @@ def what_looks_wrong(
 def _in_words(annotation: tuple[str, str] | None) -> str:
     words, label = annotation or ("", "")
     return f"“{words}” as {label}" if words else label
-
-

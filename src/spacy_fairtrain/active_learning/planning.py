@@ -4,30 +4,21 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from spacy.tokens import Doc
-
 from ..config.corpus_file import CorpusFile
-from ..corpus.records import Record
 from ..errors import InputError
 from ..fields.bins import MISSING
 from ..fields.values import require_name
 from ..labelling.entries import Design, Passage, Round, now_but_after, passage_id
-from ..labelling.store import Store, design_of, drawn_passages
 from ..messages import Message
-from ..predictors.base import Predictor
 from ..predictors.pipeline import Pipeline
-from ..schema import is_from_source, meta_of
-from ..splitting.units import by_document, document_key, lasting_key, unit_value
-from ..tasks.annotations import Annotation
 from . import messages as sentences
 from .exclusions import Barred, Use
-from .passage_lookup import find_documents, with_renamed_units
-from .pool import Census, Pool, PoolText, SourceText
 from .knowledge import Knowledge, survey
-from .sampling import Candidate, Seen, draw, passages_for_testing
+from .pool import Census, Pool
+from .sampling import Candidate, draw, passages_for_testing
 from .selection import first_words, passages_for_training
 from .test_units import Group, Role, extended, focused
 from .uncertainty import doubts

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from math import isnan, nan
+from math import nan
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,8 @@ from ..audit.contrast import Estimate, Scores
 from ..corpus.docbins import write_docs
 from ..evaluation.scoring import scores_of
 from ..experiments.trials import predict_test_set
-from ..messages import Message, dump_messages
-from ..schema import drawn
+from ..messages import dump_messages
+from ..schema import drawn, unknown_labels
 from ..storage.files import digest, remove, write_text
 from ..text.cutting import count_words
 from ..training.recipe import Recipe
@@ -49,7 +49,7 @@ def progress_by_round(
         if number != numbers[-1] and not _can_train(then, recipe):
             continue
         folder = model / "rounds" / f"{number:02}"
-        mark = digest(recipe.fingerprint(), _content(then, recipe), recipe.code())
+        mark = digest(recipe.fingerprint(), learnt_from(then, recipe), recipe.code())
         if number == numbers[-1]:
             _keep(model / "model-best", folder, mark)
             predicted = examples
@@ -64,7 +64,11 @@ def progress_by_round(
         if trained := [earlier for earlier in scores if earlier <= number]:
             table.append(_row(number, scores[trained[-1]], words[trained[-1]], pool))
     *earlier, last = scores
-    smaller = [(scores[number], words[number]) for number in earlier if is_far_smaller(words[number], words[last])]
+    smaller = [
+        (scores[number], words[number])
+        for number in earlier
+        if is_far_smaller(words[number], words[last])
+    ]
     state, verdict = trend((scores[last], words[last]), smaller[-1] if smaller else None)
     advice = next_hour(state, scores[last], pool)
     return {
@@ -86,11 +90,11 @@ def _can_train(parts: Parts, recipe: Recipe) -> bool:
     return bool(labels["dev"]) and len(labels["train"]) >= (2 if task.has_classes else 1)
 
 
-def _content(parts: Parts, recipe: Recipe) -> list[object]:
+def learnt_from(parts: Parts, recipe: Recipe) -> list[object]:
     """List what a model learns from, without the metadata that later rounds may change."""
     task = recipe.corpus.task_kind
     return [
-        (name, doc.text, [annotation.key for annotation in task.annotations(doc)])
+        (name, doc.text, [each.key for each in task.annotations(doc)], unknown_labels(doc))
         for name, docs in parts.items()
         for doc in docs
     ]

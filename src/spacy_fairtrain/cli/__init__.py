@@ -20,7 +20,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    from . import audit, count, init, read  # they list the tasks, which `run` must not wait for
+    from . import (  # they list the tasks, which `run` must not wait for
+        audit,
+        count,
+        init,
+        label,
+        read,
+    )
 
     parser = argparse.ArgumentParser(
         prog="fairtrain", description="Train spaCy models, and learn for whom they work worse."
@@ -29,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module, text in (
         ("init", init, "create a project, on the sample or your own corpus"),
+        ("label", label, "annotate in the browser"),
         ("read", read, "show texts as they are read, and what is left out"),
         ("audit", audit, "score any system's output, overall and by group"),
         ("count", count, "count a system's labels, corrected by a sample"),

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     trainable = [task.name for task in all_tasks().values() if task.is_trainable]
     add("task", "TASK", ", ".join(trainable), choices=all_tasks())
     add("source", "PATH", "your annotated corpus: a file, folder, glob or zip")
-    add("pool", "PATH", "your unannotated texts, to annotate in rounds")
+    add("pool", "PATH", "your unannotated texts, to annotate with `fairtrain label`")
     add("labels", "A,B", "for a pool, the labels to annotate with")
     add("codebook", "TABLE", "the labels with their descriptions, other spellings and examples")
     add("names", "TABLE", "for a pool, a list of names for the first suggestions")

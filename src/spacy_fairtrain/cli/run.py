@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError, unknown
 from ..project.run import Run, option
-from ..project.workflow import PROJECT_FILE, Workflow
+from ..project.workflow import PROJECT_FILE, Workflow, require_a_project
 from ..storage.template import template_root
 
 
@@ -20,9 +20,7 @@ def run_command(words: Sequence[str]) -> None:
         parser.print_help()
         return
     step = given.pop("step")
-    if not PROJECT_FILE.exists():
-        remedy = "Change to your project's folder with cd, or make one with `fairtrain init`."
-        raise InputError("There is no project.yml in this folder.", remedy)
+    require_a_project()
     if idle := sorted(given.keys() - workflow.variables_of(step)):
         users = [name for name in workflow.commands if idle[0] in workflow.variables_of(name)]
         raise InputError(

@@ -70,7 +70,9 @@ class Answers:
         offered = {label for answer in self.given for label in answer.labels}
         if offered.issuperset(labels):
             return []
-        keys = {spelling_key(each) for label in offered for each in (label, renamed.get(label) or "")}
+        keys = {
+            spelling_key(each) for label in offered for each in (label, renamed.get(label) or "")
+        }
         return [label for label in labels if spelling_key(label) not in keys]
 
 

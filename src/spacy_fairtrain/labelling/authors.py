@@ -13,7 +13,13 @@ from .store import Store
 
 
 def name_authors(
-    changed: Sequence[Row], rows: Sequence[Row], person: str, path: Path, store: Store, *, is_new: bool
+    changed: Sequence[Row],
+    rows: Sequence[Row],
+    person: str,
+    path: Path,
+    store: Store,
+    *,
+    is_new: bool,
 ) -> None:
     """Fill in the annotator of a file's changed rows.
 

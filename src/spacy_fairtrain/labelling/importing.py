@@ -1,4 +1,4 @@
-"""Taking the files in a corpus's folder of rounds into the store. None is passed over in silence."""
+"""Taking the files among a corpus's rounds into the store. None is passed over in silence."""
 
 import re
 from collections.abc import Sequence
@@ -55,7 +55,9 @@ def _is_a_note(path: Path) -> bool:
     suffix, head = path.suffix.lower(), _head(path, 20_000)
     if suffix == ".txt":
         return not re.search(rb"(?i)\br\d+-[0-9a-f]{8}", head)
-    is_empty_journal = suffix == ".jsonl" and b"\n" not in head and head.startswith(b'{"format_v'[: len(head)])
+    is_empty_journal = (
+        suffix == ".jsonl" and b"\n" not in head and head.startswith(b'{"format_v'[: len(head)])
+    )
     return suffix in _NOTES or is_empty_journal or (suffix == ".xml" and b"<View" in head)
 
 
@@ -159,11 +161,15 @@ def _answer(row: Row, file: str, saved: datetime, store: Store, *, is_later: boo
     passage, time = row.offer.passage, row.time or saved
     known = store.answers_to(passage)
     last = known.last_by(row.annotator, from_a_file=True) if known else None
+    if row.skipped and known and (own := known.last_by(row.annotator)) and not own.skipped:
+        return None  # to skip a review of one's own answer does not withdraw it
     if last and is_later and not row.time:
         time = max(time, last.time + _MOMENT)
     overruled = []
     if known and not row.skipped and (row.is_curated or passage.role == "review"):
-        overruled = [each.id for each in known.standing if row.is_curated or each.passage != passage.id]
+        overruled = [
+            each.id for each in known.standing if row.is_curated or each.passage != passage.id
+        ]
     answer = Answer(
         by=row.annotator,
         time=time,

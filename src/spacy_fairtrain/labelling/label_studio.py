@@ -23,7 +23,7 @@ Work = dict[str, Any]
 
 
 def read_export(file: SourceFile, offers: Mapping[str, Offer], corpus: CorpusFile) -> list[Row]:
-    """An export may hold the tasks of several rounds, as it does if they share a project."""
+    """Read an export, which holds the tasks of several rounds if they share a project."""
     task = corpus.task_kind
     options = ReadOptions(task=task, text="text", ledger=Ledger())
     records = iter(list(labelstudio.read(file, options)))

@@ -12,8 +12,11 @@ def labels_to_offer(corpus: CorpusFile, in_the_data: Iterable[str] = ()) -> list
     """List the labels of the corpus file, as `labels` renames them, and any others in the data."""
     renamed = {spelling_key(old): new for old, new in corpus.labels.items()}
     named = [renamed.get(spelling_key(label), label) for label in corpus.rounds.labels]
+    # The data may have been read before a label was renamed.
+    gone = renamed.keys() - {spelling_key(new) for new in renamed.values() if new}
+    others = sorted(label for label in in_the_data if spelling_key(label) not in gone)
     labels: dict[str, str] = {}
-    for label in filter(None, [*named, *sorted(in_the_data)]):
+    for label in filter(None, [*named, *others]):
         labels.setdefault(spelling_key(label), label)
     return list(labels.values())
 

@@ -56,8 +56,12 @@ def read_sheet(file: SourceFile, offers: Mapping[str, Offer], corpus: CorpusFile
             person = tidy(cells[person_column]) if person_column else ""
             if not person and len(people) > 1:
                 faults.add(file.error("The row names no annotator.", "Fill one in.", line))
-            suggested = bool(tidy(cells.get("suggestion", ""))) and offers[name].passage.role != "test"
-            rows.append(Row(offers[name], marks, person or min(people, default=""), suggested=suggested))
+            suggested = (
+                bool(tidy(cells.get("suggestion", ""))) and offers[name].passage.role != "test"
+            )
+            rows.append(
+                Row(offers[name], marks, person or min(people, default=""), suggested=suggested)
+            )
     _require_one_answer_each(file, rows)
     _require_labels_unsorted(file, rows)
     return rows
@@ -133,7 +137,7 @@ def _require_labels_unsorted(file: SourceFile, rows: Sequence[Row]) -> None:
     ways = math.factorial(len(runs)) * math.prod(map(math.factorial, runs.values()))
     if places == sorted(places) and ways / math.factorial(len(rows)) < _TOO_UNLIKELY:
         raise file.error(
-            "The labels are in order and the passages are not: the column `label` was sorted alone.",
+            "The labels are sorted and the passages are not, so they have come apart.",
             f"{_SORTED_APART} If the labels are right as they stand, sort the whole sheet by "
             "`passage`.",
         )

@@ -102,7 +102,9 @@ class Store:
             else:
                 self.rounds.append(entry)
                 for passage in entry.passages:
-                    if (known := self.offers.get(passage.id)) is None or known.round.time < entry.time:
+                    if (
+                        known := self.offers.get(passage.id)
+                    ) is None or known.round.time < entry.time:
                         self.offers[passage.id] = Offer(entry, passage)
         self.rounds.sort(key=lambda each: (each.time, each.id))
         self.imports.sort(key=lambda each: each.time)
@@ -152,14 +154,18 @@ class Store:
         """Leave out the batches that were taken back: not begun, and with their folder deleted."""
         begun = self._answered_rounds()
         return [
-            each for each in self.rounds if each.by or each.id in begun or each.id in self.batch_folders
+            each
+            for each in self.rounds
+            if each.by or each.id in begun or each.id in self.batch_folders
         ]
 
     @property
     def rounds_that_count(self) -> list[Round]:
         """Leave out the rounds at the end that have no answer yet, and so change no result."""
         begun = self._answered_rounds()
-        last = max((place for place, each in enumerate(self.rounds) if each.id in begun), default=-1)
+        last = max(
+            (place for place, each in enumerate(self.rounds) if each.id in begun), default=-1
+        )
         return self.rounds[: last + 1]
 
     @property

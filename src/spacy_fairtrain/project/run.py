@@ -114,6 +114,8 @@ class Run:
 
     def command(self, step: str, **further: object) -> str:
         """Spell out the command that runs a step or workflow with these variables."""
+        if step == "label":  # the page follows the advice by itself
+            return f"fairtrain label --corpus {_quoted(self.corpus_name)}"
         variables: dict[str, object] = {"corpus": self.corpus_name, "model": self.model_name}
         if self.seed:
             variables["seed"] = self.seed

@@ -75,6 +75,12 @@ class Workflow:
         return [f"--verbose={values['verbose']}", *filled]
 
 
+def require_a_project() -> None:
+    if not PROJECT_FILE.exists():
+        remedy = "Change to your project's folder with cd, or make one with `fairtrain init`."
+        raise InputError("There is no project.yml in this folder.", remedy)
+
+
 def _read(path: Path) -> dict[str, Any]:
     try:  # this loader leaves 1850.10 as it is written
         project = yaml.load(path.read_bytes(), yaml.BaseLoader)

@@ -1,7 +1,6 @@
 """The step `suggest`: active learning, which chooses the next batch for people to annotate."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -165,7 +164,9 @@ def _contents(batch: Round, known: Knowledge) -> str:
         chosen = "chosen by the model's doubt, and carry its suggestions"
     elif known.predictor:
         chosen = "spread over the pool, and carry suggestions from the list of names"
-    lines = [f"Round {batch.number} has {len(batch.passages):,} passages with {words.total():,} words."]
+    lines = [
+        f"Round {batch.number} has {len(batch.passages):,} passages with {words.total():,} words."
+    ]
     if passages["train"]:
         lines.append(f"{passages['train']:,} are for training. They were {chosen}.")
     if passages["test"]:

@@ -1,0 +1,1 @@
+"""`fairtrain label`: the page on which people annotate, and what goes on behind it."""

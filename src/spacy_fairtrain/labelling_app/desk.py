@@ -1,0 +1,228 @@
+"""One person's work at the page: what a passage shows, and what becomes of an answer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from ..config.corpus_file import CorpusFile, load_corpus_file
+from ..errors import InputError, unknown
+from ..fields.values import find_name
+from ..labelling.answers import same_person
+from ..labelling.entries import Answer, Mark, Passage, now_but_after
+from ..labelling.importing import open_store
+from ..labelling.labels import labels_to_offer
+from .queues import QUEUES, Queue, Waiting
+from .workspace import Draft, Drafts, Labels, Suggestions, Workspace
+
+View = dict[str, Any]
+
+
+class Submission(BaseModel):
+    passage: str
+    queue: str = "new"
+    annotations: list[Mark]
+    labels: list[str] = []
+    suggested: bool = False
+    unsure: bool = False
+    skipped: str = Field(default="", max_length=1000)
+    seen: list[str] = []
+    """The ids of the answers that stood when the passage was shown."""
+
+
+class AnsweredMeanwhileError(Exception):
+    """The person has answered the passage in another tab."""
+
+
+class Desk:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.person = workspace, workspace.person
+        self.corpus: CorpusFile = workspace.run.corpus
+        self.store = open_store(self.corpus)
+        self.settings = workspace.run.corpus_file.read_bytes()
+        self._drafts = workspace.read(Drafts)
+        self._postponed: defaultdict[str, set[str]] = defaultdict(set)
+        self.labels = self._todays_labels()
+
+    def refresh(self) -> None:
+        """Take in what colleagues, the background and an edit of the corpus file have changed."""
+        self.store.refresh()
+        path = self.workspace.run.corpus_file
+        if (settings := path.read_bytes()) != self.settings:
+            corpus = load_corpus_file(path)
+            if corpus.task != self.corpus.task:
+                raise InputError(
+                    "The task has changed.", "Start `fairtrain label` again.", file=path
+                )
+            self.corpus, self.settings = corpus, settings
+        self.labels = self._todays_labels()
+
+    def _todays_labels(self) -> list[str]:
+        labels = labels_to_offer(self.corpus, self.workspace.read(Labels).counts)
+        latest = self.store.rounds[-1].labels if self.store.rounds else []
+        return (
+            labels_to_offer(self.corpus, [*labels, *latest])
+            if self.corpus.source or not labels
+            else labels
+        )
+
+    @property
+    def waiting(self) -> Waiting:
+        return Waiting(self.store, self.corpus, self.person, self.labels)
+
+    def next_in(self, queue: str) -> View | None:
+        """Show a queue's first passage. One that stays in it though answered waits for the end."""
+        postponed = self._postponed[queue]
+        for passage in _queue(queue).passages(self.waiting):
+            if passage.text not in postponed:
+                return self.view(passage.id, queue)
+        postponed.clear()
+        return None
+
+    def view(self, name: str, queue: str = "new") -> View:
+        passage = self._passage(name)
+        shown, own = self._shown(passage, queue), self._own(passage)
+        given = [answer for answer in shown if not answer.skipped]
+        draft = self._drafts.by_passage.get(name)
+        draft = draft if draft and self._is_up_to_date(passage, draft.seen) else None
+        marks = given[0].annotations if given else passage.present
+        suggestions: list[Mark] = []
+        if passage.role == "train" and not draft and not self.store.answers_to(passage):
+            suggestions = self.workspace.read(Suggestions).by_passage.get(name, [])
+        answers = self.store.answers_to(passage)
+        skips = [f"Skipped by {each.by}: {each.skipped}" for each in shown if each.skipped]
+        return passage.model_dump(
+            include={"id", "text", "before", "after", "document", "fields"}
+        ) | {
+            "is_test": passage.role == "test",
+            "annotations": self._in_todays_labels(draft.annotations if draft else marks),
+            "suggestions": [
+                each for each in self._in_todays_labels(suggestions) if each["label"] in self.labels
+            ],
+            "is_draft": bool(draft),
+            "is_answered": bool(given),
+            "unsure": any(answer.unsure for answer in given),
+            "note": " ".join(filter(None, [passage.note, *skips])),
+            "others": [
+                {"by": answer.by, "annotations": self._in_todays_labels(answer.annotations)}
+                for answer in given
+                if answers and answers.is_disputed and len(given) > 1
+            ],
+            "new_labels": answers.new_labels(self.labels, self.corpus.labels)
+            if answers and given
+            else [],
+            "seen": sorted({answer.id for answer in [*shown, own] if answer}),
+        }
+
+    def _shown(self, passage: Passage, queue: str) -> list[Answer]:
+        """List the answers that the person gets to see."""
+        answers, own = self.store.answers_to(passage), self._own(passage)
+        if not answers or (queue == "second_opinion" and not own):
+            return []
+        is_enough = own in answers.given and not _queue(queue).settles and queue != "unsure"
+        return [own] if own and is_enough else answers.standing
+
+    def _in_todays_labels(self, marks: Sequence[Mark]) -> list[View]:
+        def today(label: str) -> str | None:
+            old = find_name(label, self.corpus.labels)
+            return find_name(label, self.labels) or (self.corpus.labels[old] if old else label)
+
+        return [
+            {"label": label, "start": mark.start, "end": mark.end}
+            for mark in marks
+            if (label := today(mark.label))
+        ]
+
+    def keep_draft(self, submission: Submission) -> None:
+        passage = self._passage(submission.passage)
+        if self._is_up_to_date(passage, submission.seen):
+            self._drafts.by_passage[passage.id] = Draft(
+                annotations=submission.annotations,
+                suggested=submission.suggested or self._draft_was_suggested(passage),
+                seen=submission.seen,
+            )
+            self.workspace.write(self._drafts)
+
+    def answer(self, submission: Submission) -> None:
+        """Put an answer on the disk."""
+        passage, queue = self._passage(submission.passage), _queue(submission.queue)
+        answers, own = self.store.answers_to(passage), self._own(passage)
+        # In a queue of answered passages, to skip means "not now", and withdraws nothing.
+        if not (submission.skipped and answers and answers.given and submission.queue != "new"):
+            answer = self._as_answer(submission, passage)
+            if not self._is_up_to_date(passage, submission.seen):
+                if own and own.content != answer.content:
+                    raise AnsweredMeanwhileError
+            elif not own or queue.settles or _differ(own, answer):
+                self.store.add(answer)
+        self._postponed[submission.queue].add(passage.text)
+        if self._drafts.by_passage.pop(passage.id, None):
+            self.workspace.write(self._drafts)
+
+    def _as_answer(self, submission: Submission, passage: Passage) -> Answer:
+        answers, own = self.store.answers_to(passage), self._own(passage)
+        history = answers.history if answers else []
+        seen = [each for each in history if each.id in submission.seen]
+        overruled = {each.id for each in seen if not same_person(each.by, self.person)}
+        overruled.update(own.overrules if own else ())
+        # What the page does not show stays on a span, such as a choice made in Label Studio.
+        earlier = {mark.key: mark for each in seen for mark in each.annotations}
+        marks = {mark.key: earlier.get(mark.key, mark) for mark in submission.annotations}
+        suggested = submission.suggested or self._draft_was_suggested(passage)
+        if submission.skipped:
+            marks, overruled = {}, set()
+        else:
+            self._check(list(marks.values()), passage)
+        return Answer(
+            by=self.person,
+            time=now_but_after(each.time for each in history),
+            passage=passage.id,
+            annotations=[marks[key] for key in sorted(marks)],
+            labels=sorted({*(submission.labels or self.labels), *(label for *_, label in marks)}),
+            suggested=(suggested and passage.role != "test")
+            or passage.role == "review"
+            or any(each.suggested for each in seen),
+            unsure=submission.unsure,
+            skipped=submission.skipped,
+            overrules=sorted(overruled),
+        )
+
+    def _check(self, marks: Sequence[Mark], passage: Passage) -> None:
+        task = self.corpus.task_kind
+        if task.has_classes:
+            fits = all(mark.start == mark.end == -1 for mark in marks)
+            if task.exclusive and len(marks) != 1:
+                raise InputError("Choose one label, or skip the passage.")
+        else:
+            fits = all(0 <= mark.start < mark.end <= len(passage.text) for mark in marks)
+        if not fits or not all(mark.label.strip() for mark in marks):
+            raise InputError("An annotation does not fit the passage, so nothing was stored.")
+
+    def _draft_was_suggested(self, passage: Passage) -> bool:
+        return (
+            passage.id in self._drafts.by_passage and self._drafts.by_passage[passage.id].suggested
+        )
+
+    def _is_up_to_date(self, passage: Passage, seen: Sequence[str]) -> bool:
+        own = self._own(passage)
+        return own is None or own.id in seen
+
+    def _own(self, passage: Passage) -> Answer | None:
+        answers = self.store.answers_to(passage)
+        return answers.last_by(self.person) if answers else None
+
+    def _passage(self, name: str) -> Passage:
+        if name not in self.store.offers:
+            raise InputError(f"There is no passage {name[:40]!r}.")
+        return self.store.offers[name].passage
+
+
+def _differ(old: Answer, new: Answer) -> bool:
+    return (old.content, old.overrules) != (new.content, new.overrules)
+
+
+def _queue(name: str) -> Queue:
+    if name not in QUEUES:
+        raise unknown("queue", name, QUEUES)
+    return QUEUES[name]

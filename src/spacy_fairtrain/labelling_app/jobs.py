@@ -1,0 +1,34 @@
+"""The program that the page starts for one job in the background."""
+
+import os
+import sys
+
+from filelock import FileLock
+
+from ..errors import plain_errors
+from ..project.run import Run
+from .workspace import Workspace
+
+
+def main() -> None:
+    cut = sys.argv.index("--", 3)
+    job, person, *numbers = sys.argv[1:cut]
+    del sys.argv[1 : cut + 1]
+    if hasattr(os, "nice"):
+        os.nice(10 if job == "learn" else 3)
+    print(f"The job {job}:", flush=True)
+    with plain_errors():
+        workspace = Workspace(Run.from_arguments(), person)
+        with FileLock(workspace.folder / f"{job}.lock"):  # a killed page's job may still be at it
+            if job == "draw":
+                from .drawing import draw
+
+                draw(workspace, *map(int, numbers))
+            else:
+                from .learning import learn
+
+                learn(workspace)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Starting and ending the page."""
+
+import gc
+import logging
+import signal
+import sys
+import threading
+import time
+import webbrowser
+
+from filelock import FileLock, Timeout
+from waitress.server import create_server
+
+from ..errors import InputError
+from ..labelling.labels import require_enough_labels
+from ..project.run import Run
+from ..storage.files import atomic
+from .background import Background
+from .desk import Desk
+from .server import HOST, Page, make_app
+from .workspace import Workspace
+
+_TICK = 0.5
+
+
+def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -> None:
+    """Serve the page until the user interrupts. With port 0, any free one is taken."""
+    corpus, task = run.corpus, run.corpus.task_kind
+    if not task.has_rounds or task.pairs:
+        what = f"{task.name} on pairs" if task.pairs else task.name
+        raise InputError(f"The page is for spans and classes of single texts, and not for {what}.")
+    run.model_name  # noqa: B018  # an unknown model stops the page before it opens
+    workspace = Workspace(run, person)
+    workspace.folder.mkdir(parents=True, exist_ok=True)
+    lock, address = FileLock(workspace.folder / "page.lock"), workspace.folder / "address.txt"
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        _open("The page is running already", address.read_text(), opens_browser)
+        return
+    desk = Desk(workspace)
+    if not corpus.pool and not desk.store.rounds:
+        raise InputError(
+            "There is nothing to annotate.",
+            "Name your unannotated texts as `pool` in the corpus file, or find the suspects among "
+            "your annotations: fairtrain run review",
+        )
+    if not corpus.source and not corpus.rounds.names:
+        require_enough_labels(desk.labels, task)
+    page = Page(desk, Background(desk))
+    logging.getLogger("waitress").setLevel(logging.ERROR)
+    try:
+        server = create_server(make_app(page), host=HOST, port=port)
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(f"The port {port} cannot be used: {error}.", "Leave --port out.") from None
+    gc.freeze()  # or a collection would walk through all answers, in the middle of a request
+    url = f"http://{HOST}:{server.effective_port}/{page.token}/"  # type: ignore[union-attr]
+    with atomic(address) as scratch:
+        scratch.touch(0o600)
+        scratch.write_text(url)
+    threading.Thread(target=server.run, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        page.attend()
+        _open(f"{person} is annotating {run.corpus_name}", url, opens_browser)
+        print("Leave this window open. Ctrl+C ends the page.", flush=True)
+        while True:
+            time.sleep(_TICK)
+            page.attend()
+    except KeyboardInterrupt:
+        print(f"\nEvery answer is in {desk.store.folder.as_posix()}. For the report, run:")
+        print(f"  {run.command('all')}")
+    finally:
+        page.lock.acquire()  # lets an answer that is being written get there
+        page.background.stop()
+        lock.release()
+
+
+def _open(opening: str, url: str, opens_browser: bool) -> None:
+    print(f"{opening}, at {url}", flush=True)
+    if opens_browser:  # a browser without windows would hold the program up
+        threading.Thread(target=webbrowser.open, args=[url], daemon=False).start()

@@ -1,0 +1,44 @@
+// The status line, and the banner for what could not be saved or fetched.
+
+import { byId, element, fillIfChanged } from "./dom.js";
+
+const STATUS_MS = 4000;
+// The first of these that has failed is shown.
+const HEADLINES = {
+  answer: "Not saved.",
+  draft: "Your latest marks are not saved.",
+  passage: "The passage could not be opened.",
+  state: "Nothing can be saved now.",
+};
+const failures = {};
+let fading;
+
+export function say(sentence, kind = "") {
+  const status = byId("status");
+  status.textContent = sentence;
+  status.className = kind;
+  clearTimeout(fading);
+  if (sentence && kind !== "pending") fading = setTimeout(say, STATUS_MS, "");
+}
+
+/** Show that `what` has failed or, with no failure, that it works again. */
+export function report(what, failure) {
+  failures[what] = failure;
+  const first = Object.keys(HEADLINES).find((each) => failures[each]);
+  const shown = failures[first];
+  fillIfChanged(byId("trouble"), [first, shown?.status, shown?.message], () =>
+    shown ? element("p", {}, element("strong", {}, HEADLINES[first]), " ", explain(shown)) : [],
+  );
+}
+
+function explain(failure) {
+  const reason = failure.message || "The server does not answer.";
+  if (!failure.mayPass) return reason;
+  return element(
+    "span",
+    {},
+    `${reason} Your marks stay on this page, which keeps trying. If the server has stopped, run `,
+    element("code", {}, "fairtrain label"),
+    " again: it has every answer and draft that was saved.",
+  );
+}

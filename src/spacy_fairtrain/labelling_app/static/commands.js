@@ -10,7 +10,7 @@ import { say } from "./notices.js";
 import { takeAnswer } from "./others.js";
 import { shownQueues } from "./progress.js";
 import { askWhySkipped } from "./questions.js";
-import { showAllContext } from "./sheet.js";
+import { scrollOn, showAllContext } from "./sheet.js";
 import { changed, isOneClass, state } from "./state.js";
 import { back, forward, resume, switchQueue, undoAnswer, visit } from "./travel.js";
 
@@ -33,6 +33,7 @@ const COMMANDS = {
   find: { keys: ["F"], when: (editor) => editor?.text, run: startFinding },
   take: { when: hasPassage, run: takeAnswer },
   context: { keys: ["+", "Shift++"], when: hasPassage, run: showAllContext },
+  scroll: { when: hasPassage, run: scrollOn },
   undo: { keys: ["Ctrl+Z"], when: always, run: (editor) => (editor?.past.length ? editor.undo() : undoAnswer()) },
   redo: { keys: ["Ctrl+Y", "Ctrl+Shift+Z"], when: (editor) => editor?.future.length, run: (editor) => editor.redo() },
   back: { keys: ["B"], when: always, run: back },

@@ -47,6 +47,11 @@ export class Editor {
     };
   }
 
+  /** With every edit undone there is no draft, and suggestions stay suggestions. */
+  get draft() {
+    return { ...this.work, ...(!this.isEdited && { annotations: null }) };
+  }
+
   get suggestions() {
     return this.marks.filter((mark) => mark.suggested);
   }

@@ -11,7 +11,7 @@ import { listenToMouse } from "./mouse.js";
 import { askAgain } from "./passages.js";
 import { drawProgress } from "./progress.js";
 import { refreshProject } from "./project.js";
-import { drawSheet } from "./sheet.js";
+import { drawSheet, watchEnd } from "./sheet.js";
 import { changed, onChange, state } from "./state.js";
 import { visit } from "./travel.js";
 
@@ -40,6 +40,7 @@ listenToMouse();
 listenToButtons();
 listenToFinder();
 redrawOnResize();
+watchEnd();
 addEventListener("beforeunload", (event) => hasUnsentDrafts() && event.preventDefault());
 changed();
 

@@ -37,7 +37,7 @@ function clickTag(event) {
   if (!editor || !mark) return;
   if (event.target.matches(".remove")) editor.remove(mark);
   else if (editor.marks.includes(mark)) editor.select(mark);
-  else editor.put(mark, mark.label);
+  else editor.put(mark, mark.label); // one side of a disagreement
   changed();
 }
 

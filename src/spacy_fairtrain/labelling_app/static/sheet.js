@@ -26,6 +26,19 @@ export function drawSheet() {
   selected = editor.selection;
 }
 
+/** Say so while the passage's end is out of sight, lest it be saved half read. */
+export function watchEnd() {
+  const update = (entries) => {
+    const { boundingClientRect: end, rootBounds: view } = entries.at(-1);
+    byId("below").classList.toggle("shown", end.top > view.bottom);
+  };
+  // The margins leave out the passage's own padding, and anything scrolled past.
+  const options = { root: byId("reading"), rootMargin: "10000000px 0px 8px" };
+  new IntersectionObserver(update, options).observe(byId("end"));
+}
+
+export const scrollOn = () => byId("reading").scrollBy(0, 0.7 * byId("reading").clientHeight);
+
 function drawEmpty() {
   const { queue, project, isWaiting } = state;
   const isFirst = queue === project.queues[0].name;

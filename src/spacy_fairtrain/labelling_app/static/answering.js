@@ -13,8 +13,12 @@ import { rememberNames } from "./stops.js";
 const RETRY_MS = 1500;
 let retry;
 
-/** What was answered since the page opened, oldest first: {id, queue, past}. */
+/** What was answered since the page opened, oldest first: {id, past, isCorrection}. */
 export const answered = [];
+
+/** In a queue of answered passages a skip means "not now", and withdraws no answer. */
+export const skippingPostpones = () =>
+  !state.home && state.queue !== "new" && (state.editor.passage.is_answered || state.queue === "second_opinion");
 
 /** Save the passage on screen and go on. A reason skips it. */
 export async function answer(skipped = "") {
@@ -51,8 +55,8 @@ export async function save(skipped = "") {
     say("Choose a label first");
     return {};
   }
-  const earlier = answered.find((each) => each.id === id);
-  const queue = state.home ? (earlier?.queue ?? "new") : state.queue;
+  const queue = state.home ? "new" : state.queue;
+  const isPostponed = skipped && skippingPostpones();
   const body = { ...editor.work, queue, labels: labelNames(), unsure: editor.unsure, skipped };
   if (skipped) Object.assign(body, { annotations: [], unsure: false });
   state.isBusy = true;
@@ -62,10 +66,11 @@ export async function save(skipped = "") {
     const result = await send(body);
     forgetDraft(id);
     report("draft", null);
-    if (earlier) answered.splice(answered.indexOf(earlier), 1);
-    answered.push({ id, queue, past: result.next && !skipped ? editor.past : [], isCorrection: Boolean(state.home) });
+    answered.push({ id, past: result.next && !skipped ? editor.past : [], isCorrection: Boolean(state.home) });
     rememberNames(editor);
-    say(result.next ? (skipped ? "Skip saved" : "Saved") : "The saved answer stays", "saved");
+    if (!result.next) say("The saved answer stays");
+    else if (isPostponed) say("Left for later");
+    else say(skipped ? "Skip saved" : "Saved", "saved");
     refreshProject();
     return { ...result, isSettled: true };
   } catch (failure) {

@@ -1,6 +1,6 @@
 // What keys and buttons do, and when each applies.
 
-import { answer } from "./answering.js";
+import { answer, skippingPostpones } from "./answering.js";
 import { speak } from "./dom.js";
 import { startFinding } from "./find.js";
 import { showKeys } from "./help.js";
@@ -9,7 +9,7 @@ import { openGuide } from "./labels.js";
 import { say } from "./notices.js";
 import { takeAnswer } from "./others.js";
 import { shownQueues } from "./progress.js";
-import { askWhySkipped } from "./questions.js";
+import { askAboutChange, askWhySkipped } from "./questions.js";
 import { scrollOn, showAllContext } from "./sheet.js";
 import { changed, isOneClass, state } from "./state.js";
 import { back, forward, resume, switchQueue, undoAnswer, visit } from "./travel.js";
@@ -85,6 +85,10 @@ function toggleUnsure(editor) {
 }
 
 async function skip(editor) {
+  if (skippingPostpones()) {
+    const choice = editor.isEdited ? await askAboutChange() : "discard";
+    return choice && answer(choice === "save" ? "" : "Not now");
+  }
   const reason = await askWhySkipped(editor.passage);
   if (reason && editor === state.editor) await answer(reason);
 }

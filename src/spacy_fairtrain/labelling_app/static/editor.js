@@ -38,11 +38,11 @@ export class Editor {
 
   /** What a draft and an answer both tell the server. */
   get work() {
-    const { id, suggestions, suggested, seen } = this.passage;
+    const { id, suggestions, seen } = this.passage;
     return {
       passage: id,
       annotations: this.annotations,
-      suggested: suggestions.length > 0 || Boolean(suggested),
+      suggested: suggestions.length > 0,
       seen,
     };
   }

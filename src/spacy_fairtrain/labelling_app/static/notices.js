@@ -37,8 +37,8 @@ function explain(failure) {
   return element(
     "span",
     {},
-    `${reason} Your marks stay on this page, which keeps trying. If the server has stopped, run `,
+    `${reason} This page keeps your marks and keeps trying. If the server has stopped, run `,
     element("code", {}, "fairtrain label"),
-    " again: it has every answer and draft that was saved.",
+    " again and go on in the tab that it opens: all that you did before this message is there.",
   );
 }

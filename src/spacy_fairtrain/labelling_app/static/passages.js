@@ -13,8 +13,7 @@ let asking;
 
 export function editorFor(passage) {
   const stranded = strandedDraft(passage);
-  const opened = stranded?.annotations ? { ...passage, suggested: stranded.suggested } : passage;
-  const editor = new Editor(opened, state.project.task, ({ draft }) => keepDraft(draft));
+  const editor = new Editor(passage, state.project.task, ({ draft }) => keepDraft(draft));
   if (stranded?.annotations) editor.replaceAll(editor.read(stranded.annotations));
   if (editor.text) rememberWords(passage);
   return editor;

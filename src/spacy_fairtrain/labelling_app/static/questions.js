@@ -31,8 +31,8 @@ export function askWhySkipped({ is_test }) {
 }
 
 export function askAboutChange() {
-  return openDialog("You have changed an earlier answer", (close) =>
-    choices({ save: "Save the change", discard: "Discard it, and keep the earlier answer" }, close),
+  return openDialog("Your change is not saved yet", (close) =>
+    choices({ save: "Save the change", discard: "Discard it" }, close),
   );
 }
 

@@ -71,11 +71,10 @@ function drawPassage({ passage, text }) {
   speak(passage.text.slice(0, 2000));
 }
 
-function drawNotes({ note, new_labels, skipped }) {
+function drawNotes({ note, new_labels }) {
   byId("earlier").hidden = !state.home;
-  const what = skipped ? `An earlier passage, skipped: ${skipped}.` : "An earlier passage.";
-  byId("earlier-text").textContent = `${what} Saving it takes you back to where you were.`;
-  const sentence = note || (new_labels.length ? `New since this was answered: ${new_labels.join(", ")}` : "");
+  const news = new_labels.length ? `New since this was answered: ${new_labels.join(", ")}.` : "";
+  const sentence = `${note} ${news}`.trim();
   Object.assign(byId("note"), { textContent: sentence, hidden: !sentence });
 }
 

@@ -49,7 +49,7 @@ async function travel(findWay) {
 function startTrail() {
   if (state.home) return;
   const ids = answered.filter((each) => !each.isCorrection).map((each) => each.id);
-  trail = ids.reverse().filter((id) => id !== state.editor?.passage.id);
+  trail = [...new Set(ids.reverse())].filter((id) => id !== state.editor?.passage.id);
   fetched = 0;
 }
 

@@ -57,7 +57,7 @@ export async function save(skipped = "") {
   }
   const queue = state.home ? "new" : state.queue;
   const isPostponed = skipped && skippingPostpones();
-  const body = { ...editor.work, queue, labels: labelNames(), unsure: editor.unsure, skipped };
+  const body = { ...editor.work, queue, labels: labelNames(), skipped };
   if (skipped) Object.assign(body, { annotations: [], unsure: false });
   state.isBusy = true;
   say("Saving…", "pending");

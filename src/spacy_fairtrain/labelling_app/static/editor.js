@@ -43,6 +43,7 @@ export class Editor {
       passage: id,
       annotations: this.annotations,
       suggested: suggestions.length > 0,
+      unsure: this.unsure,
       seen,
     };
   }

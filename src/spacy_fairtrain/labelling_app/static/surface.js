@@ -44,6 +44,8 @@ function blockEnd(string, from) {
 /** The boxes that a range fills, measured from the text's corner. */
 export function boxesOf({ start, end }) {
   const corner = surface.getBoundingClientRect();
+  // Fonts differ much in the height that they claim, and the lanes need the same room with each.
+  const reach = 0.66 * parseFloat(getComputedStyle(surface).fontSize);
   const range = document.createRange();
   const boxes = [];
   for (const piece of pieces) {
@@ -53,11 +55,12 @@ export function boxesOf({ start, end }) {
     range.setEnd(piece.node, to);
     for (const { left, right, top, bottom, width } of range.getClientRects()) {
       if (width < 0.5) continue;
+      const middle = (top + bottom) / 2 - corner.top;
       boxes.push({
         left: left - corner.left,
         right: right - corner.left,
-        top: top - corner.top,
-        bottom: bottom - corner.top,
+        top: middle - reach,
+        bottom: middle + reach,
       });
     }
   }

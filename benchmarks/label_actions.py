@@ -9,6 +9,7 @@ are held, and not counted. The stored answers must equal the annotations. No mod
 
 import argparse
 import contextlib
+import logging
 import random
 import re
 import shutil
@@ -108,13 +109,14 @@ class Annotator:
         stops = self.page.evaluate("stopsAhead", MOST_TABS)
         if not any(overlaps(stop, mark) for stop in stops):
             self.press("f")
-            word = re.search(r"[^\W_]+|\S", text[mark.start : mark.end]).group()
+            words = re.finditer(r"[^\W_]+", text)
+            word = next(each.group() for each in words if overlaps(each.span(), mark))
             for letter in word[:TYPED_LETTERS]:
                 self.type(letter)
                 if self.is_on(mark):
                     break
             self.press_until("Tab", lambda: self.is_on(mark))
-            if not word.isalpha() or text[mark.start - 1 : mark.start].isalpha():
+            if not word[0].isalpha():  # a digit would go on with the number
                 self.press("Enter")
         else:
             self.press("Tab")
@@ -207,7 +209,9 @@ def annotate(browser, gold, way, add_span=None):
         waits, stored = page.evaluate("waits"), Store(folder).answers
     wrong = [text for text in gold if stored[text].given[0].annotations != gold[text]]
     counts = np.array(annotator.by_span)
-    spans = [counts.mean(), np.median(counts), f"{(counts <= 2).mean():.0%}"] if add_span else "–" * 3
+    spans = (
+        [counts.mean(), np.median(counts), f"{(counts <= 2).mean():.0%}"] if add_span else "–" * 3
+    )
     per_passage = (annotator.actions - counts.sum()) / len(gold)
     row(way, per_passage, *spans, len(gold) - len(wrong), *np.percentile(waits, [50, 95]))
     return wrong
@@ -218,6 +222,7 @@ def main():
     parser.add_argument("--corpus", default="edgeworth", help="one with flat spans")
     parser.add_argument("--passages", type=int, default=30)
     args = parser.parse_args()
+    logging.getLogger("waitress").setLevel(logging.ERROR)
     gold = sample(args.corpus, args.passages)
     print(f"{len(gold)} passages with {sum(map(len, gold.values()))} spans\n")
     titles = ["actions a passage", "actions a span", "median", "two or fewer", "stored right"]

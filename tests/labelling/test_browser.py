@@ -251,7 +251,7 @@ def test_the_mouse_snaps_to_words(start):
 
 def test_the_keyboard_reaches_names_by_tab_and_by_typing(start):
     served, tab = start(LETTER, "In 1816 we saw Émile and his son.", after="and so we went")
-    tab.goes_to("Tab 1 Tab 2 Tab 1 Tab Space f s o 1 Enter", 1)
+    tab.goes_to("Tab 1 Tab 2 Tab 1 Tab Space f s o 1 Tab Tab Tab Tab Tab Enter", 1)
     assert served.stored() == [
         ("Mr. Murray", "person"),
         ("son", "person"),
@@ -302,7 +302,10 @@ def test_nested_and_overlapping_spans_each_show_their_name(start):
             )
     next_line = tab.page.evaluate(BOX, ["spoke", 3])
     assert len(boxes) == 4
-    assert max(box["y"] + box["height"] for box in boxes) <= next_line["y"] + next_line["height"] / 2 - 10
+    assert (
+        max(box["y"] + box["height"] for box in boxes)
+        <= next_line["y"] + next_line["height"] / 2 - 10
+    )
     tab.goes_to("Enter", None)
     assert served.stored() == [
         ("Bishop", "person"),

@@ -18,7 +18,9 @@ export const answered = [];
 
 /** In a queue of answered passages a skip means "not now", and withdraws no answer. */
 export const skippingPostpones = () =>
-  !state.home && state.queue !== "new" && (state.editor.passage.is_answered || state.queue === "second_opinion");
+  !state.home &&
+  state.queue !== "new" &&
+  (state.editor.passage.is_answered || state.queue === "second_opinion");
 
 /** Save the passage on screen and go on. A reason skips it. */
 export async function answer(skipped = "") {
@@ -66,7 +68,11 @@ export async function save(skipped = "") {
     const result = await send(body);
     forgetDraft(id);
     report("draft", null);
-    answered.push({ id, past: result.next && !skipped ? editor.past : [], isCorrection: Boolean(state.home) });
+    answered.push({
+      id,
+      past: result.next && !skipped ? editor.past : [],
+      isCorrection: Boolean(state.home),
+    });
     rememberNames(editor);
     if (!result.next) say("The saved answer stays");
     else if (isPostponed) say("Left for later");

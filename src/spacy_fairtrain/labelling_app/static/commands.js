@@ -18,34 +18,60 @@ const always = () => true;
 const hasPassage = (editor) => editor;
 const hasSelection = (editor) => editor?.selection;
 const isEarlier = () => state.home;
-const markToRemove = (editor) => editor?.selection && (editor.selectedMark ?? editor.markAround(editor.selection));
+const markToRemove = (editor) =>
+  editor?.selection && (editor.selectedMark ?? editor.markAround(editor.selection));
 
 const COMMANDS = {
   save: { keys: ["Enter"], when: hasPassage, run: () => answer() },
   unsure: { keys: ["U"], when: hasPassage, run: toggleUnsure },
   skip: { keys: ["S"], when: hasPassage, run: skip },
   label: { when: hasPassage, run: applyLabel },
-  mark: { keys: ["Space"], when: hasSelection, run: (editor) => applyLabel(editor, editor.selectedMark?.label ?? state.activeLabel) },
+  mark: {
+    keys: ["Space"],
+    when: hasSelection,
+    run: (editor) => applyLabel(editor, editor.selectedMark?.label ?? state.activeLabel),
+  },
   everywhere: { keys: ["A"], when: hasSelection, run: markEverywhere },
-  remove: { keys: ["Delete", "Backspace"], when: markToRemove, run: (editor) => editor.remove(markToRemove(editor)) },
-  reject: { keys: ["X"], when: (editor) => editor?.suggestions.length, run: (editor) => editor.rejectSuggestions() },
+  remove: {
+    keys: ["Delete", "Backspace"],
+    when: markToRemove,
+    run: (editor) => editor.remove(markToRemove(editor)),
+  },
+  reject: {
+    keys: ["X"],
+    when: (editor) => editor?.suggestions.length,
+    run: (editor) => editor.rejectSuggestions(),
+  },
   release: { keys: ["Escape"], when: hasSelection, run: release },
   find: { keys: ["F"], when: (editor) => editor?.text, run: startFinding },
   take: { when: hasPassage, run: takeAnswer },
   context: { keys: ["+", "Shift++"], when: hasPassage, run: showAllContext },
   scroll: { when: hasPassage, run: scrollOn },
-  undo: { keys: ["Ctrl+Z"], when: always, run: (editor) => (editor?.past.length ? editor.undo() : undoAnswer()) },
-  redo: { keys: ["Ctrl+Y", "Ctrl+Shift+Z"], when: (editor) => editor?.future.length, run: (editor) => editor.redo() },
+  undo: {
+    keys: ["Ctrl+Z"],
+    when: always,
+    run: (editor) => (editor?.past.length ? editor.undo() : undoAnswer()),
+  },
+  redo: {
+    keys: ["Ctrl+Y", "Ctrl+Shift+Z"],
+    when: (editor) => editor?.future.length,
+    run: (editor) => editor.redo(),
+  },
   back: { keys: ["B"], when: always, run: back },
   forward: { keys: ["N"], when: isEarlier, run: forward },
   resume: { keys: ["R"], when: isEarlier, run: resume },
   queue: { keys: ["Q"], when: always, run: (_, name) => switchQueue(name ?? nextQueue()) },
   history: { keys: ["H"], when: always, run: () => openHistory().then((id) => id && visit(id)) },
-  guide: { keys: ["L"], when: always, run: () => openGuide().then((name) => name && run("label", name)) },
+  guide: {
+    keys: ["L"],
+    when: always,
+    run: () => openGuide().then((name) => name && run("label", name)),
+  },
   keys: { keys: ["?", "F1"], when: always, run: showKeys },
 };
 
-export const commandOfKey = (key) => Object.keys(COMMANDS).find((name) => COMMANDS[name].keys?.includes(key));
+export const commandOfKey = (key) =>
+  Object.keys(COMMANDS).find((name) => COMMANDS[name].keys?.includes(key));
 
 export const applies = (name) => Boolean(COMMANDS[name].when(state.editor));
 

@@ -39,7 +39,8 @@ function saveWording({ suggestions, marks }) {
   return marks.length || isOneClass() ? "Save" : "Nothing to mark";
 }
 
-const chip = (label, suffix = "") => element("bdi", { class: `chip ${colourOf(label)}` }, label + suffix);
+const chip = (label, suffix = "") =>
+  element("bdi", { class: `chip ${colourOf(label)}` }, label + suffix);
 
 function hint({ text, marks, selection, selectedMark }) {
   if (!text) {
@@ -52,6 +53,15 @@ function hint({ text, marks, selection, selectedMark }) {
   }
   if (isFinding()) return [keycap("Tab"), " next match, a label's digit marks it"];
   if (selectedMark) return ["A label's key relabels, ", keycap("⇧←"), keycap("⇧→"), " resize"];
-  if (selection) return ["A label's key marks it, or ", keycap("Space"), " as ", chip(state.activeLabel)];
-  return ["Click or drag to mark ", chip(state.activeLabel), " or ", keycap("Tab"), " to a name, ", keycap("F"), " to find"];
+  if (selection)
+    return ["A label's key marks it, or ", keycap("Space"), " as ", chip(state.activeLabel)];
+  return [
+    "Click or drag to mark ",
+    chip(state.activeLabel),
+    " or ",
+    keycap("Tab"),
+    " to a name, ",
+    keycap("F"),
+    " to find",
+  ];
 }

@@ -41,7 +41,9 @@ function pressByKey(event) {
   }
   if (event.target.matches("input") || event.repeat) return;
   const key = keyName(event);
-  const target = [...dialog.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  const target = [...dialog.querySelectorAll("[data-key]")].find(
+    (each) => each.dataset.key === key,
+  );
   if (!target) return;
   event.preventDefault();
   target.click();
@@ -50,7 +52,12 @@ function pressByKey(event) {
 /** Buttons for the keys 1, 2, … from {value: wording}. None has the focus, so Enter picks none. */
 export function choices(wordings, close) {
   const buttons = Object.entries(wordings).map(([value, wording], index) =>
-    element("button", { "data-key": index + 1, click: () => close(value) }, keycap(`${index + 1}`), wording),
+    element(
+      "button",
+      { "data-key": index + 1, click: () => close(value) },
+      keycap(`${index + 1}`),
+      wording,
+    ),
   );
   return element("div", { class: "rows", tabindex: -1, autofocus: "" }, buttons);
 }

@@ -27,7 +27,8 @@ export function sendDrafts() {
         // A second tab's answer is dealt with when this one is saved.
         if (failure.status !== 409) report("draft", failure);
         if (failure.mayPass) {
-          for (const each of unsent.values()) store((storage) => storage.setItem(slot(each.passage), JSON.stringify(each)));
+          for (const each of unsent.values())
+            store((storage) => storage.setItem(slot(each.passage), JSON.stringify(each)));
           retry = setTimeout(sendDrafts, RETRY_MS);
           return;
         }

@@ -16,12 +16,17 @@ export function drawMarks(editor) {
   const missing = missingMarks(editor);
   const marks = [...editor.marks, ...missing].sort((a, b) => a.end - a.start - (b.end - b.start));
   const drawn = marks.map((mark) => drawMark(editor, mark, missing.includes(mark)));
-  fill(layer, drawn.map(({ group }) => group));
+  fill(
+    layer,
+    drawn.map(({ group }) => group),
+  );
   showText(editor.text.string);
   for (const each of drawn) each.tagWidth = each.tag.offsetWidth;
   const gaps = gapsFor(assignLanes(drawn, editor.text), editor.text);
   if (gaps.length) showText(editor.text.string, gaps);
-  for (const row of gaps.length ? assignLanes(drawn, editor.text) : drawn.flatMap((each) => each.rows)) {
+  for (const row of gaps.length
+    ? assignLanes(drawn, editor.text)
+    : drawn.flatMap((each) => each.rows)) {
     drawRow(row);
   }
   drawSelection(editor, editor.selection);
@@ -50,7 +55,9 @@ function drawMark(editor, mark, isMissing) {
 /** A range's boxes by line, with those that touch made one. Mixed directions can leave several. */
 function linesOf(range) {
   const lines = [];
-  for (const box of boxesOf(range).sort((a, b) => (onSameLine(a, b) ? a.left - b.left : a.top - b.top))) {
+  for (const box of boxesOf(range).sort((a, b) =>
+    onSameLine(a, b) ? a.left - b.left : a.top - b.top,
+  )) {
     const last = lines.at(-1)?.at(-1);
     if (!last || !onSameLine(last, box)) lines.push([box]);
     else if (box.left > last.right + 1) lines.at(-1).push(box);
@@ -74,7 +81,8 @@ function assignLanes(drawn, text) {
         row.right = Math.max(row.right, row.tagLeft + each.tagWidth);
       }
       const near = rows.filter(
-        (other) => onSameLine(other, row) && other.left < row.right - 1 && row.left < other.right - 1,
+        (other) =>
+          onSameLine(other, row) && other.left < row.right - 1 && row.left < other.right - 1,
       );
       while (near.some((other) => other.lane === row.lane)) row.lane++;
       rows.push(row);
@@ -88,7 +96,9 @@ function assignLanes(drawn, text) {
 function gapsFor(rows, text) {
   const deep = rows.filter((row) => row.lane > 0).sort((a, b) => b.lane - a.lane);
   const deepest = deep.filter((row) => row === deep.find((other) => onSameLine(other, row)));
-  const ends = deepest.length ? text.tokens.map((token) => ({ token, box: boxesOf(token).at(-1) })) : [];
+  const ends = deepest.length
+    ? text.tokens.map((token) => ({ token, box: boxesOf(token).at(-1) }))
+    : [];
   return deepest
     .map((row) => ({
       offset: ends.find(({ box }) => box && onSameLine(box, row))?.token.end,
@@ -104,7 +114,12 @@ function place(node, sizes) {
 }
 
 function cover(kind, { left, right, top, bottom }) {
-  return place(element("div", { class: kind }), { left, top, width: right - left, height: bottom - top });
+  return place(element("div", { class: kind }), {
+    left,
+    top,
+    width: right - left,
+    height: bottom - top,
+  });
 }
 
 function drawRow({ boxes, group, lane, tag, tagLeft, bottom }) {
@@ -119,13 +134,19 @@ function drawRow({ boxes, group, lane, tag, tagLeft, bottom }) {
 export function drawSelection(editor, range) {
   for (const old of layer.querySelectorAll(".selection, .handle")) old.remove();
   if (!range) return;
-  layer.append(...linesOf(range).flat().map((box) => cover("selection", box)));
+  layer.append(
+    ...linesOf(range)
+      .flat()
+      .map((box) => cover("selection", box)),
+  );
   if (range !== editor.selectedMark) return;
   const boxes = boxesOf(range);
   if (!boxes.length) return;
   const sides = editor.text.direction === "rtl" ? ["right", "left"] : ["left", "right"];
   [boxes[0], boxes.at(-1)].forEach((box, index) => {
     const handle = element("div", { class: "handle", "data-edge": index ? "end" : "start" });
-    layer.append(place(handle, { left: box[sides[index]], top: box.top, height: box.bottom - box.top }));
+    layer.append(
+      place(handle, { left: box[sides[index]], top: box.top, height: box.bottom - box.top }),
+    );
   });
 }

@@ -131,7 +131,12 @@ export class Editor {
     const others = this.text
       .occurrences(selected)
       .filter((range) => !overlap(range, selected) && isFree(range));
-    const added = [selected, ...others].map(({ start, end }) => ({ label, start, end, suggested: false }));
+    const added = [selected, ...others].map(({ start, end }) => ({
+      label,
+      start,
+      end,
+      suggested: false,
+    }));
     const kept = this.marks.filter((mark) => !added.some((each) => clashes(each, mark)));
     this.#edit({ marks: [...kept, ...added], selection: added[0] });
     return added.length;

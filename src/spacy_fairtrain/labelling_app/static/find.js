@@ -38,7 +38,8 @@ export function finderTakes(event) {
   // A digit is a label's key, unless a number is being looked for.
   const isLabel = /^\d$/.test(key) && matches.length > 0 && /\p{L}/u.test(input.value);
   const passesOn = isLabel || (shiftKey && (key === "ArrowLeft" || key === "ArrowRight"));
-  if (passesOn || key === "Enter" || key === "Escape") byId("passage").focus({ preventScroll: true });
+  if (passesOn || key === "Enter" || key === "Escape")
+    byId("passage").focus({ preventScroll: true });
   else if (key === "ArrowUp" || (key === "Tab" && shiftKey)) show(position - 1);
   else if (key === "ArrowDown" || key === "Tab") show(position + 1);
   else return true;
@@ -66,7 +67,12 @@ function search() {
   // A capital asks for capitals, which leaves far fewer matches.
   const isCapital = (string) => /^\p{Lu}/u.test(string);
   if (isCapital(input.value)) matches = matches.filter((match) => isCapital(text.of(match)));
-  show(Math.max(0, matches.findIndex((match) => match.start >= origin)));
+  show(
+    Math.max(
+      0,
+      matches.findIndex((match) => match.start >= origin),
+    ),
+  );
 }
 
 function show(index) {

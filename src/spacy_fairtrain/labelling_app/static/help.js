@@ -40,8 +40,12 @@ const MOUSE = [
 ];
 
 function section([title, rows]) {
-  const keys = (text) => text.split(/[{}]/).map((part, index) => (index % 2 ? element("kbd", {}, part) : part));
-  const cells = rows.flatMap(([key, effect]) => [element("dt", {}, keys(key)), element("dd", {}, effect)]);
+  const keys = (text) =>
+    text.split(/[{}]/).map((part, index) => (index % 2 ? element("kbd", {}, part) : part));
+  const cells = rows.flatMap(([key, effect]) => [
+    element("dt", {}, keys(key)),
+    element("dd", {}, effect),
+  ]);
   return element("section", {}, element("h3", {}, title), element("dl", { class: "table" }, cells));
 }
 

@@ -11,7 +11,11 @@ export function openHistory() {
   return openDialog("History", (close) => {
     const list = element("div", { class: "rows history" });
     const count = element("p", { class: "faint", role: "status" });
-    const more = element("button", { hidden: "", click: () => (loading = load(list.children.length)) }, "Show more");
+    const more = element(
+      "button",
+      { hidden: "", click: () => (loading = load(list.children.length)) },
+      "Show more",
+    );
     const search = element("input", {
       dir: "auto",
       autofocus: "",
@@ -47,7 +51,11 @@ export function openHistory() {
 }
 
 function rowButton(row, close) {
-  const facts = [row.document, row.by.join(", "), new Date(row.time).toLocaleString(undefined, WHEN)];
+  const facts = [
+    row.document,
+    row.by.join(", "),
+    new Date(row.time).toLocaleString(undefined, WHEN),
+  ];
   return element(
     "button",
     { click: () => close(row.id) },
@@ -59,6 +67,10 @@ function rowButton(row, close) {
       row.unsure && element("span", { class: "badge" }, "unsure"),
       element("bdi", {}, row.summary),
     ),
-    element("span", { class: "faint" }, facts.flatMap((fact, index) => [index > 0 && " · ", element("bdi", {}, fact)])),
+    element(
+      "span",
+      { class: "faint" },
+      facts.flatMap((fact, index) => [index > 0 && " · ", element("bdi", {}, fact)]),
+    ),
   );
 }

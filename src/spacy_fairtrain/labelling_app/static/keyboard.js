@@ -22,10 +22,10 @@ export function listenToKeyboard() {
 function press(event) {
   if (isDialogOpen() || (isFinding() && finderTakes(event))) return;
   const key = keyName(event);
-  const isOnButton = event.target.matches("button");
-  if (isOnButton && (key === "Enter" || key === "Space")) return;
-  if (state.editor?.text && !state.isBusy && !isOnButton && moveSelection(event, key)) {
+  if (event.target.matches("button") && (key === "Enter" || key === "Space")) return;
+  if (state.editor?.text && !state.isBusy && moveSelection(event, key)) {
     event.preventDefault();
+    byId("passage").focus({ preventScroll: true });
     return changed();
   }
   const [command, argument] = meaning(key);
@@ -48,9 +48,13 @@ function moveSelection(event, key) {
     followArrow(editor, event);
     return true;
   }
-  const isTab = (key === "Tab" || key === "Shift+Tab") && event.target === byId("passage");
-  const stop = isTab && nextStop(editor, event.shiftKey ? -1 : 1);
+  if (!["Tab", "Shift+Tab"].includes(key) || !event.target.matches("#passage, body")) return false;
+  const stop = nextStop(editor, event.shiftKey ? -1 : 1);
   if (stop) editor.select(stop);
+  else {
+    editor.selection = null;
+    changed();
+  }
   return Boolean(stop);
 }
 

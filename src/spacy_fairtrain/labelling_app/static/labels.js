@@ -26,7 +26,8 @@ function labelButton({ name, description, examples }, attributes) {
     element("bdi", { class: "name" }, name),
     isNew && element("span", { class: "badge" }, "new"),
     description && element("span", { class: "description", dir: "auto" }, description),
-    examples.length > 0 && element("span", { class: "examples", dir: "auto" }, examples.join(" · ")),
+    examples.length > 0 &&
+      element("span", { class: "examples", dir: "auto" }, examples.join(" · ")),
   );
 }
 
@@ -73,7 +74,10 @@ export function openGuide() {
       };
       const found = state.project.labels.filter((label) => rank(label) >= 0);
       found.sort((a, b) => rank(a) - rank(b));
-      fill(list, found.map((label) => labelButton(label, { click: () => close(label.name) })));
+      fill(
+        list,
+        found.map((label) => labelButton(label, { click: () => close(label.name) })),
+      );
     };
     draw("");
     return [search, list];

@@ -31,7 +31,8 @@ await refreshProject();
 while (!state.project) await pause().then(refreshProject);
 
 const place = new URLSearchParams(location.hash.slice(1));
-if (state.project.queues.some(({ name }) => name === place.get("queue"))) state.queue = place.get("queue");
+if (state.project.queues.some(({ name }) => name === place.get("queue")))
+  state.queue = place.get("queue");
 
 // The sheet comes last, since marks are placed by measuring the finished page.
 for (const draw of [drawProgress, drawLabels, drawControls, drawSheet]) onChange(draw);

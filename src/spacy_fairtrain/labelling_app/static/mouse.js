@@ -69,7 +69,11 @@ function press(down) {
     const range = { start: Math.min(anchor, reached), end: Math.max(anchor, reached) };
     const snapped = editor.text.snap(range, event.altKey);
     if (!edge || !snapped) return snapped;
-    const resized = { start: editor.selection.start, end: editor.selection.end, [edge]: snapped[edge] };
+    const resized = {
+      start: editor.selection.start,
+      end: editor.selection.end,
+      [edge]: snapped[edge],
+    };
     return resized.start < resized.end ? resized : null;
   };
   const move = (event) => drawSelection(editor, dragged(event));
@@ -79,7 +83,8 @@ function press(down) {
     if (range && edge) editor.resize(range);
     else if (range) editor.put(range, state.activeLabel);
     // The click that brings the window to the front marks nothing.
-    else if (editor === editable() && !edge && down.timeStamp - wokenAt > WAKING_MS) click(down, editor);
+    else if (editor === editable() && !edge && down.timeStamp - wokenAt > WAKING_MS)
+      click(down, editor);
     passage.classList.remove("dragging");
     changed();
   };

@@ -24,6 +24,7 @@ export function say(sentence, kind = "") {
 /** Show that `what` has failed or, with no failure, that it works again. */
 export function report(what, failure) {
   failures[what] = failure;
+  if (failure && byId("status").className === "saved") say("");
   const first = Object.keys(HEADLINES).find((each) => failures[each]);
   const shown = failures[first];
   fillIfChanged(byId("trouble"), [first, shown?.status, shown?.message], () =>

@@ -37,7 +37,8 @@ export function drawOthers(editor) {
     all.map((answer, index) => answerButton(editor, answer, index)),
   );
   all.forEach(({ marks }, index) => {
-    const isTaken = marks.length === editor.marks.length && marks.every((mark) => has(editor.marks, mark));
+    const isTaken =
+      marks.length === editor.marks.length && marks.every((mark) => has(editor.marks, mark));
     section.children[index].setAttribute("aria-pressed", isTaken);
   });
 }
@@ -52,7 +53,9 @@ function answerButton(editor, { by, marks }, index) {
       editor.text && element("bdi", { class: "quoted" }, editor.text.of(mark)),
       element("bdi", {}, mark.label),
     );
-  const rest = shared ? `${own.length ? "and" : "only"} ${counted(shared, "mark")} that all gave` : "";
+  const rest = shared
+    ? `${own.length ? "and" : "only"} ${counted(shared, "mark")} that all gave`
+    : "";
   return element(
     "button",
     { "data-take": index },

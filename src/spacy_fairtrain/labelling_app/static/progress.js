@@ -4,7 +4,9 @@ import { byId, counted, element, fillIfChanged } from "./dom.js";
 import { state } from "./state.js";
 
 export const shownQueues = () =>
-  state.project.queues.filter(({ name, count }, index) => !index || count > 0 || name === state.queue);
+  state.project.queues.filter(
+    ({ name, count }, index) => !index || count > 0 || name === state.queue,
+  );
 
 export function drawProgress() {
   const { title, annotator, done, score, advice, activity, problem } = state.project;
@@ -16,9 +18,13 @@ export function drawProgress() {
   };
   for (const [id, text] of Object.entries(texts)) fillIfChanged(byId(id), text, () => text);
   fillIfChanged(byId("queues"), [shownQueues(), state.queue], () => shownQueues().map(queueButton));
-  fillIfChanged(byId("score"), score, () => (score ? scoreBar(score) : element("p", { class: "faint" }, "No score yet")));
+  fillIfChanged(byId("score"), score, () =>
+    score ? scoreBar(score) : element("p", { class: "faint" }, "No score yet"),
+  );
   fillIfChanged(byId("problem"), problem, () =>
-    problem ? [element("strong", {}, "The background work has stopped"), element("p", {}, problem)] : [],
+    problem
+      ? [element("strong", {}, "The background work has stopped"), element("p", {}, problem)]
+      : [],
   );
 }
 
@@ -37,10 +43,19 @@ function scoreBar({ name, value, low, high, test_passages, training_words }) {
   const [band, point] = ["band", "point"].map((kind) => element("span", { class: kind }));
   if (hasInterval) Object.assign(band.style, { left: percent(low), right: percent(1 - high) });
   point.style.left = percent(value);
-  const interval = hasInterval ? `likely ${low.toFixed(2)} to ${high.toFixed(2)}` : "no interval yet";
+  const interval = hasInterval
+    ? `likely ${low.toFixed(2)} to ${high.toFixed(2)}`
+    : "no interval yet";
   const basis = `Tested on ${counted(test_passages, "passage")}, trained on ${counted(training_words, "word")}`;
   return [
-    element("p", {}, `${name} `, element("strong", {}, value.toFixed(2)), " ", element("span", { class: "faint" }, interval)),
+    element(
+      "p",
+      {},
+      `${name} `,
+      element("strong", {}, value.toFixed(2)),
+      " ",
+      element("span", { class: "faint" }, interval),
+    ),
     element("div", { class: "bar", "aria-hidden": true }, hasInterval && band, point),
     element("p", { class: "faint" }, basis),
   ];

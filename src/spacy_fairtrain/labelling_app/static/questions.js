@@ -23,7 +23,13 @@ export function askWhySkipped({ is_test }) {
       element(
         "form",
         { submit },
-        element("label", { "data-key": REASONS.length + 1 }, keycap(`${REASONS.length + 1}`), "Other", other),
+        element(
+          "label",
+          { "data-key": REASONS.length + 1 },
+          keycap(`${REASONS.length + 1}`),
+          "Other",
+          other,
+        ),
         element("button", {}, "Skip"),
       ),
     ];
@@ -40,7 +46,9 @@ export function askWhichAnswer(reason, mine, stored) {
   const points = [...stored.text];
   const listed = (annotations) =>
     annotations
-      .map(({ label, start, end }) => (start < 0 ? label : `${points.slice(start, end).join("")} (${label})`))
+      .map(({ label, start, end }) =>
+        start < 0 ? label : `${points.slice(start, end).join("")} (${label})`,
+      )
       .join(", ") || "nothing marked";
   const row = (name, text) => [element("dt", {}, name), element("dd", { dir: "auto" }, text)];
   return openDialog("This passage was answered meanwhile", (close) => [

@@ -42,16 +42,25 @@ export const scrollOn = () => byId("reading").scrollBy(0, 0.7 * byId("reading").
 function drawEmpty() {
   const { queue, project, isWaiting } = state;
   const isFirst = queue === project.queues[0].name;
-  const done = isFirst ? "There are no more passages to answer." : "This queue is done. Q goes to another.";
+  const done = isFirst
+    ? "There are no more passages to answer."
+    : "This queue is done. Q goes to another.";
   const sentence = isWaiting ? "Choosing the next passages…" : done;
   if (byId("empty").textContent !== sentence) byId("empty").textContent = sentence;
 }
 
 function drawPassage({ passage, text }) {
   byId("document").textContent = passage.document;
-  const fields = Object.entries(passage.fields).filter(([, value]) => value !== null && value !== "");
+  const fields = Object.entries(passage.fields).filter(
+    ([, value]) => value !== null && value !== "",
+  );
   const field = ([name, value]) =>
-    element("div", { title: `${value}` }, element("dt", {}, name), element("dd", { dir: "auto" }, `${value}`));
+    element(
+      "div",
+      { title: `${value}` },
+      element("dt", {}, name),
+      element("dd", { dir: "auto" }, `${value}`),
+    );
   fill(byId("fields"), fields.map(field));
   const badge = (name, title) => element("span", { class: "badge", title }, name);
   fill(
@@ -74,7 +83,8 @@ function drawPassage({ passage, text }) {
 function drawNotes({ note, new_labels }) {
   byId("earlier").hidden = !state.home;
   const news = new_labels.length ? `New since this was answered: ${new_labels.join(", ")}.` : "";
-  const sentence = `${note} ${news}`.trim();
+  const queue = state.project.queues.slice(1).find(({ name }) => name === state.queue);
+  const sentence = `${note} ${news}`.trim() || (state.home ? "" : (queue?.help ?? ""));
   Object.assign(byId("note"), { textContent: sentence, hidden: !sentence });
 }
 
@@ -88,15 +98,22 @@ function drawContext(id, string, length = CONTEXT_LENGTH) {
   const paragraph = byId(id);
   paragraph.hidden = !characters.length;
   if (characters.length <= length) return fill(paragraph, join(characters));
-  const attributes = { "aria-label": `More of the text ${id}`, title: "Show more (+)", tabindex: -1 };
+  const attributes = {
+    "aria-label": `More of the text ${id}`,
+    title: "Show more (+)",
+    tabindex: -1,
+  };
   const more = element("button", { ...attributes, "data-command": "context" }, "…");
   // Cut at a space where the script has them.
-  if (id === "before") fill(paragraph, more, join(characters.slice(-length)).replace(/^\S{0,20} /, ""));
+  if (id === "before")
+    fill(paragraph, more, join(characters.slice(-length)).replace(/^\S{0,20} /, ""));
   else fill(paragraph, join(characters.slice(0, length)).replace(/ \S{0,20}$/, ""), more);
 }
 
 function announceSelection({ text, selection, selectedMark }) {
-  const label = selectedMark ? `, ${selectedMark.suggested ? "suggested " : ""}${selectedMark.label}` : "";
+  const label = selectedMark
+    ? `, ${selectedMark.suggested ? "suggested " : ""}${selectedMark.label}`
+    : "";
   speak(text.of(selection) + label);
   document.querySelector(".selection")?.scrollIntoView({ block: "nearest" });
 }

@@ -26,13 +26,16 @@ export function rememberWords({ before, text, after }) {
 
 function capitalisedRuns(text) {
   const runs = [];
+  // A line break parts names, unless the lines break in the middle of sentences, as in OCR.
+  const joining = /\n\p{Ll}/u.test(text.string) ? /^[^\S\n]*\n?[^\S\n]*$/ : /^[^\S\n]*$/;
   let isOpen = false;
   text.words.forEach((word, index) => {
     const [string, previous] = [text.of(word), text.words[index - 1]];
     const gap = previous ? text.string.slice(previous.end, word.start) : "\n";
     const isJoined =
-      /^([^\S\n]*\n?[^\S\n]*|[-'’])$/.test(gap) ||
-      (/^\.\s*$/.test(gap) && isAbbreviation(text.of(previous)));
+      previous &&
+      (/^[-'’]$/.test(gap) ||
+        joining.test(isAbbreviation(text.of(previous)) ? gap.replace(/^\./, "") : gap));
     isOpen &&= isJoined;
     const isCommon =
       (!isOpen && SENTENCE_END.test(gap) && lowerCaseWords.has(string.toLowerCase())) ||
@@ -58,7 +61,9 @@ function knownNames(text) {
 
 export function likelyNames(text) {
   const found = [...capitalisedRuns(text), ...knownNames(text)].sort(inReadingOrder);
-  return found.filter((range, index) => !found.slice(0, index).some((each) => contains(each, range)));
+  return found.filter(
+    (range, index) => !found.slice(0, index).some((each) => contains(each, range)),
+  );
 }
 
 /** The stop after (step 1) or before (step -1) the selection, if there is one. */

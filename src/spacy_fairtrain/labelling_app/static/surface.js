@@ -21,7 +21,10 @@ export function showText(string, gaps = []) {
     strut.style.verticalAlign = `${-pixels}px`;
     return strut;
   });
-  fill(surface, pieces.flatMap(({ node }, index) => [node, struts[index]]));
+  fill(
+    surface,
+    pieces.flatMap(({ node }, index) => [node, struts[index]]),
+  );
 }
 
 /** Show text that is only read. The browser lays out just the blocks in sight, even of a novel. */
@@ -49,7 +52,10 @@ export function boxesOf({ start, end }) {
   const range = document.createRange();
   const boxes = [];
   for (const piece of pieces) {
-    const [from, to] = [Math.max(start - piece.start, 0), Math.min(end - piece.start, piece.node.length)];
+    const [from, to] = [
+      Math.max(start - piece.start, 0),
+      Math.min(end - piece.start, piece.node.length),
+    ];
     if (from >= to) continue;
     range.setStart(piece.node, from);
     range.setEnd(piece.node, to);
@@ -73,7 +79,11 @@ export const onSameLine = (a, b) => a.top < b.bottom - 4 && b.top < a.bottom - 4
 export function offsetAt({ clientX, clientY }) {
   const [text, view] = [surface, byId("reading")].map((each) => each.getBoundingClientRect());
   const x = Math.min(Math.max(clientX, text.left + 1), text.right - 1);
-  const y = Math.min(Math.max(clientY, text.top + 2, view.top + 2), text.bottom - 2, view.bottom - 2);
+  const y = Math.min(
+    Math.max(clientY, text.top + 2, view.top + 2),
+    text.bottom - 2,
+    view.bottom - 2,
+  );
   const caret = document.caretPositionFromPoint?.(x, y) ?? document.caretRangeFromPoint?.(x, y);
   const piece = pieces.find(({ node }) => node === (caret?.offsetNode ?? caret?.startContainer));
   return piece ? piece.start + (caret.offset ?? caret.startOffset) : null;

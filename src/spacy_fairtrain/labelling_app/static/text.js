@@ -6,7 +6,8 @@ const UNSPACED =
   /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}\p{sc=Yi}\p{sc=Javanese}\p{sc=Balinese}]/u;
 const BLANK = /^[\s\p{Cc}\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]+$/u;
 const PUNCTUATION = /^(?![%&§#@])\p{P}/u;
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+const RIGHT_TO_LEFT =
+  /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 const CLOSING = { "(": ")", "[": "]", "“": "”", "«": "»", "（": "）", "「": "」", "《": "》" };
 const segmenter = new Intl.Segmenter();
 
@@ -32,7 +33,8 @@ export function visible(string) {
 }
 
 /** Such as "Mrs", "St" or an initial, whose full stop ends no sentence. */
-export const isAbbreviation = (word) => /^(\p{Lu}[b-df-hj-np-tv-xz]{0,3}|Mme|Rev|Revd|Col|Capt|Gen|Esq|Prof|Hon|Co)$/u.test(word);
+export const isAbbreviation = (word) =>
+  /^(\p{Lu}[b-df-hj-np-tv-xz]{0,3}|Mme|Rev|Revd|Col|Capt|Gen|Esq|Prof|Hon|Co)$/u.test(word);
 
 export class Text {
   constructor(string) {
@@ -85,7 +87,8 @@ export class Text {
     const units = words.length ? words : touched(this.characters);
     if (!units.length) return null;
     const snapped = { start: units[0].start, end: units.at(-1).end };
-    if (words.length && range.end > snapped.end && this.#closes(snapped, units.at(-1))) snapped.end++;
+    if (words.length && range.end > snapped.end && this.#closes(snapped, units.at(-1)))
+      snapped.end++;
     return snapped;
   }
 
@@ -99,7 +102,9 @@ export class Text {
 
   /** Where the same words stand, however the lines break; not inside longer words. */
   occurrences(range) {
-    const pattern = this.of(range).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+    const pattern = this.of(range)
+      .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+      .replace(/\s+/g, "\\s+");
     const fits = (units, { start, end }) =>
       units.some((unit) => unit.start === start) && units.some((unit) => unit.end === end);
     const units = fits(this.tokens, range) ? this.tokens : this.characters;

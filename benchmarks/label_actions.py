@@ -36,7 +36,7 @@ from spacy_fairtrain.text.cutting import cut_text
 PASSAGE_LENGTH = 600
 MOST_TABS = 3
 TYPED_LETTERS = 3
-# What a person sees of the page, in code points, and the time from Enter to the next painted passage.
+# What a person sees of the page, in code points, and the time from Enter to the next paint.
 WATCH = """async () => {
   const { state } = await import("./static/state.js");
   const { boxesOf } = await import("./static/surface.js");

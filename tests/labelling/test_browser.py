@@ -369,6 +369,7 @@ def test_one_class_takes_one_key_on_any_layout_and_with_many_labels(start):
             tab.page.dispatch_event("#passage", "keydown", {"key": key, "code": code})
         tab.goes_to("", place)
     tab.goes_to("Shift+C", 3)
+    tab.sees("#below.shown", "goes on")
     tab.goes_to("l 4 0 Enter", 4)
     tab.page.dblclick("[data-label='class 3']", delay=150)
     tab.goes_to("", 5)

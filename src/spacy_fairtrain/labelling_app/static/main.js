@@ -11,7 +11,7 @@ import { listenToMouse } from "./mouse.js";
 import { askAgain } from "./passages.js";
 import { drawProgress } from "./progress.js";
 import { refreshProject } from "./project.js";
-import { drawSheet, watchEnd } from "./sheet.js";
+import { drawGoesOn, drawSheet } from "./sheet.js";
 import { changed, onChange, state } from "./state.js";
 import { visit } from "./travel.js";
 
@@ -25,6 +25,8 @@ function redrawOnResize() {
     width = contentRect.width;
     requestAnimationFrame(() => state.editor?.text && drawMarks(state.editor));
   }).observe(byId("text"));
+  const heights = new ResizeObserver(drawGoesOn);
+  for (const id of ["text", "reading"]) heights.observe(byId(id));
 }
 
 await refreshProject();
@@ -34,14 +36,14 @@ const place = new URLSearchParams(location.hash.slice(1));
 if (state.project.queues.some(({ name }) => name === place.get("queue")))
   state.queue = place.get("queue");
 
-// The sheet comes last, since marks are placed by measuring the finished page.
-for (const draw of [drawProgress, drawLabels, drawControls, drawSheet]) onChange(draw);
+// The sheet comes late, since marks are placed by measuring the finished page.
+for (const draw of [drawProgress, drawLabels, drawControls, drawSheet, drawGoesOn]) onChange(draw);
 listenToKeyboard();
 listenToMouse();
 listenToButtons();
 listenToFinder();
 redrawOnResize();
-watchEnd();
+byId("reading").addEventListener("scroll", drawGoesOn);
 addEventListener("beforeunload", (event) => hasUnsentDrafts() && event.preventDefault());
 changed();
 

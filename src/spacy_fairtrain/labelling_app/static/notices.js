@@ -40,6 +40,6 @@ function explain(failure) {
     {},
     `${reason} This page keeps your marks and keeps trying. If the server has stopped, run `,
     element("code", {}, "fairtrain label"),
-    " again and go on in the tab that it opens: all that you did before this message is there.",
+    " again and go on in the tab that it opens: it has every answer and draft saved so far.",
   );
 }

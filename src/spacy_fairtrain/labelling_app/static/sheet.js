@@ -27,14 +27,9 @@ export function drawSheet() {
 }
 
 /** Say so while the passage's end is out of sight, lest it be saved half read. */
-export function watchEnd() {
-  const update = (entries) => {
-    const { boundingClientRect: end, rootBounds: view } = entries.at(-1);
-    byId("below").classList.toggle("shown", end.top > view.bottom);
-  };
-  // The margins leave out the passage's own padding, and anything scrolled past.
-  const options = { root: byId("reading"), rootMargin: "10000000px 0px 8px" };
-  new IntersectionObserver(update, options).observe(byId("end"));
+export function drawGoesOn() {
+  const [text, view] = ["text", "reading"].map((id) => byId(id).getBoundingClientRect());
+  byId("below").classList.toggle("shown", text.bottom > view.bottom + 8);
 }
 
 export const scrollOn = () => byId("reading").scrollBy(0, 0.7 * byId("reading").clientHeight);

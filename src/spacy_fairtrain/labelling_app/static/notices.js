@@ -21,10 +21,15 @@ export function say(sentence, kind = "") {
   if (sentence && kind !== "pending") fading = setTimeout(say, STATUS_MS, "");
 }
 
+/** "Saved" was said of the last answer, and must not seem to cover what came after it. */
+export function unsaySaved() {
+  if (byId("status").className === "saved") say("");
+}
+
 /** Show that `what` has failed or, with no failure, that it works again. */
 export function report(what, failure) {
   failures[what] = failure;
-  if (failure && byId("status").className === "saved") say("");
+  if (failure) unsaySaved();
   const first = Object.keys(HEADLINES).find((each) => failures[each]);
   const shown = failures[first];
   fillIfChanged(byId("trouble"), [first, shown?.status, shown?.message], () =>

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { byId } from "./dom.js";
 import { keepDraft, strandedDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { report } from "./notices.js";
+import { report, unsaySaved } from "./notices.js";
 import { changed, labelNames, state } from "./state.js";
 import { rememberWords } from "./stops.js";
 
@@ -13,7 +13,10 @@ let asking;
 
 export function editorFor(passage) {
   const stranded = strandedDraft(passage);
-  const editor = new Editor(passage, state.project.task, ({ draft }) => keepDraft(draft));
+  const editor = new Editor(passage, state.project.task, ({ draft }) => {
+    unsaySaved();
+    keepDraft(draft);
+  });
   if (stranded?.annotations) editor.replaceAll(editor.read(stranded.annotations));
   if (editor.text) rememberWords(passage);
   return editor;

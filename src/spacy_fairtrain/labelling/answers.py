@@ -1,6 +1,6 @@
 """The answers to one passage, and which of them count."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,14 +65,12 @@ class Answers:
         }
         return len(versions) > 1
 
-    def new_labels(self, labels: Collection[str], renamed: Mapping[str, str | None]) -> list[str]:
+    def new_labels(self, labels: Collection[str], today: Callable[[str], str | None]) -> list[str]:
         """List those of today's labels that nobody was offered here."""
         offered = {label for answer in self.given for label in answer.labels}
         if offered.issuperset(labels):
             return []
-        keys = {
-            spelling_key(each) for label in offered for each in (label, renamed.get(label) or "")
-        }
+        keys = {spelling_key(today(label) or "") for label in offered}
         return [label for label in labels if spelling_key(label) not in keys]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from ..config.corpus_file import CorpusFile
+from ..corpus.codebook import codebook_spellings
 from ..corpus.shared_texts import text_key
 from ..corpus.tables.rows import read_table
 from ..errors import Faults, InputError, listing
@@ -29,7 +30,10 @@ def read_sheet(file: SourceFile, offers: Mapping[str, Offer], corpus: CorpusFile
     table = read_table(file, ("passage", "label"))
     if {"rank", "suspicion"} <= set(table.columns):  # a review's list of findings
         return []
-    task, labels = corpus.task_kind, [*labels_to_offer(corpus), *corpus.labels]
+    task, labels = (
+        corpus.task_kind,
+        [*labels_to_offer(corpus), *corpus.labels, *codebook_spellings(corpus)],
+    )
     if not task.has_classes:
         raise file.error("A table cannot hold spans.", "Export from Label Studio as JSON.")
     passage_column, label_column = table.column("passage"), table.column("label")

@@ -7,12 +7,13 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ..config.corpus_file import CorpusFile, load_corpus_file
+from ..corpus.codebook import read_codebook
 from ..errors import InputError, unknown
 from ..fields.values import find_name
 from ..labelling.answers import same_person
 from ..labelling.entries import Answer, Mark, Passage, now_but_after
 from ..labelling.importing import open_store
-from ..labelling.labels import labels_to_offer
+from ..labelling.labels import labels_to_offer, todays_names
 from .queues import QUEUES, Queue, Waiting
 from .workspace import Draft, Drafts, Labels, Suggestions, Workspace
 
@@ -31,6 +32,15 @@ class Submission(BaseModel):
     """The ids of the answers that stood when the passage was shown."""
 
 
+class Edit(BaseModel):
+    passage: str
+    annotations: list[Mark] | None
+    """None discards the draft."""
+    suggested: bool = False
+    unsure: bool = False
+    seen: list[str] = []
+
+
 class AnsweredMeanwhileError(Exception):
     """The person has answered the passage in another tab."""
 
@@ -43,7 +53,7 @@ class Desk:
         self.settings = workspace.run.corpus_file.read_bytes()
         self._drafts = workspace.read(Drafts)
         self._postponed: defaultdict[str, set[str]] = defaultdict(set)
-        self.labels = self._todays_labels()
+        self._read_labels()
 
     def refresh(self) -> None:
         """Take in what colleagues, the background and an edit of the corpus file have changed."""
@@ -56,16 +66,14 @@ class Desk:
                     "The task has changed.", "Start `fairtrain label` again.", file=path
                 )
             self.corpus, self.settings = corpus, settings
-        self.labels = self._todays_labels()
+        self._read_labels()
 
-    def _todays_labels(self) -> list[str]:
-        labels = labels_to_offer(self.corpus, self.workspace.read(Labels).counts)
-        latest = self.store.rounds[-1].labels if self.store.rounds else []
-        return (
-            labels_to_offer(self.corpus, [*labels, *latest])
-            if self.corpus.source or not labels
-            else labels
-        )
+    def _read_labels(self) -> None:
+        self.codebook, self._today = read_codebook(self.corpus), todays_names(self.corpus)
+        in_the_data = list(self.workspace.read(Labels).counts)
+        if self.store.rounds and (self.corpus.source or not labels_to_offer(self.corpus)):
+            in_the_data += self.store.rounds[-1].labels  # a source's, or a gazetteer's
+        self.labels = labels_to_offer(self.corpus, in_the_data)
 
     @property
     def waiting(self) -> Waiting:
@@ -102,16 +110,14 @@ class Desk:
             ],
             "is_draft": bool(draft),
             "is_answered": bool(given),
-            "unsure": any(answer.unsure for answer in given),
+            "unsure": draft.unsure if draft else any(answer.unsure for answer in given),
             "note": " ".join(filter(None, [passage.note, *skips])),
             "others": [
                 {"by": answer.by, "annotations": self._in_todays_labels(answer.annotations)}
                 for answer in given
                 if answers and answers.is_disputed and len(given) > 1
             ],
-            "new_labels": answers.new_labels(self.labels, self.corpus.labels)
-            if answers and given
-            else [],
+            "new_labels": answers.new_labels(self.labels, self._today) if answers and given else [],
             "seen": sorted({answer.id for answer in [*shown, own] if answer}),
         }
 
@@ -124,25 +130,24 @@ class Desk:
         return [own] if own and is_enough else answers.standing
 
     def _in_todays_labels(self, marks: Sequence[Mark]) -> list[View]:
-        def today(label: str) -> str | None:
-            old = find_name(label, self.corpus.labels)
-            return find_name(label, self.labels) or (self.corpus.labels[old] if old else label)
-
         return [
-            {"label": label, "start": mark.start, "end": mark.end}
+            {"label": find_name(label, self.labels) or label, "start": mark.start, "end": mark.end}
             for mark in marks
-            if (label := today(mark.label))
+            if (label := self._today(mark.label))
         ]
 
-    def keep_draft(self, submission: Submission) -> None:
-        passage = self._passage(submission.passage)
-        if self._is_up_to_date(passage, submission.seen):
+    def keep_draft(self, edit: Edit) -> None:
+        passage = self._passage(edit.passage)
+        if edit.annotations is None:
+            self._drafts.by_passage.pop(passage.id, None)
+        elif self._is_up_to_date(passage, edit.seen):
             self._drafts.by_passage[passage.id] = Draft(
-                annotations=submission.annotations,
-                suggested=submission.suggested or self._draft_was_suggested(passage),
-                seen=submission.seen,
+                annotations=edit.annotations,
+                suggested=edit.suggested or self._draft_was_suggested(passage),
+                unsure=edit.unsure,
+                seen=edit.seen,
             )
-            self.workspace.write(self._drafts)
+        self.workspace.write(self._drafts)
 
     def answer(self, submission: Submission) -> None:
         """Put an answer on the disk."""

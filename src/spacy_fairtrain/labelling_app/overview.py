@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cache
 
+from ..corpus.codebook import Entry
 from ..labelling.answers import Answers, same_person
 from ..text.cutting import count_words
 from .desk import Desk, View
@@ -26,7 +27,9 @@ def state(desk: Desk) -> View:
             "spans": not corpus.task_kind.has_classes,
             "exclusive": corpus.task_kind.exclusive,
         },
-        "labels": [{"name": name, "description": "", "examples": []} for name in desk.labels],
+        "labels": [
+            {"name": name} | desk.codebook.get(name, Entry()).model_dump() for name in desk.labels
+        ],
         "queues": [
             {"name": name, "title": queue.title, "help": queue.help, "count": counts[name]}
             for name, queue in QUEUES.items()

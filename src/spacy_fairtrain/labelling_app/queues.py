@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..config.corpus_file import CorpusFile
 from ..labelling.answers import Answers, same_person
 from ..labelling.entries import Passage, Round
+from ..labelling.labels import todays_names
 from ..labelling.store import Store
 
 
@@ -36,8 +37,9 @@ class Waiting:
 
     def new_label(self) -> Iterator[Passage]:
         """Yield test passages first, since the label's score and count wait for those."""
+        today = todays_names(self.corpus)
         passages = self._answered(
-            lambda each: bool(each.new_labels(self.labels, self.corpus.labels) and each.given)
+            lambda each: bool(each.new_labels(self.labels, today) and each.given)
         )
         drawn = (passage for passage in passages if passage.role != "review")
         return iter(sorted(drawn, key=lambda passage: passage.role != "test"))

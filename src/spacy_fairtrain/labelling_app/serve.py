@@ -7,9 +7,14 @@ import sys
 import threading
 import time
 import webbrowser
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import cast
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
-from waitress.server import create_server
+from waitress.server import BaseWSGIServer, create_server
 
 from ..errors import InputError
 from ..labelling.labels import require_enough_labels
@@ -49,12 +54,9 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
         require_enough_labels(desk.labels, task)
     page = Page(desk, Background(desk))
     logging.getLogger("waitress").setLevel(logging.ERROR)
-    try:
-        server = create_server(make_app(page), host=HOST, port=port)
-    except (OSError, ValueError, OverflowError) as error:
-        raise InputError(f"The port {port} cannot be used: {error}.", "Leave --port out.") from None
+    server = _listening(page, port, address)
     gc.freeze()  # or a collection would walk through all answers, in the middle of a request
-    url = f"http://{HOST}:{server.effective_port}/{page.token}/"  # type: ignore[union-attr]
+    url = f"http://{HOST}:{server.getsockname()[1]}/{page.token}/"
     with atomic(address) as scratch:
         scratch.touch(0o600)
         scratch.write_text(url)
@@ -74,6 +76,17 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
         page.lock.acquire()  # lets an answer that is being written get there
         page.background.stop()
         lock.release()
+
+
+def _listening(page: Page, port: int, address: Path) -> BaseWSGIServer:
+    """Prefer the last start's port, under which the browser keeps what never reached us."""
+    listen = partial(create_server, make_app(page), host=HOST)
+    with suppress(OSError, ValueError):
+        return cast(BaseWSGIServer, listen(port=port or urlsplit(address.read_text()).port))
+    try:
+        return cast(BaseWSGIServer, listen(port=port))
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(f"The port {port} cannot be used: {error}.", "Leave --port out.") from None
 
 
 def _open(opening: str, url: str, opens_browser: bool) -> None:

@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 from ..errors import InputError
 from .background import Background
-from .desk import AnsweredMeanwhileError, Desk, Submission, View
+from .desk import AnsweredMeanwhileError, Desk, Edit, Submission, View
 from .overview import history, state
 
 HOST = "127.0.0.1"
@@ -83,7 +83,7 @@ class Page:
         return self.next(submission.queue)
 
     def drafts(self) -> View:
-        self.desk.keep_draft(Submission.model_validate_json(request.get_data()))
+        self.desk.keep_draft(Edit.model_validate_json(request.get_data()))
         return {}
 
 

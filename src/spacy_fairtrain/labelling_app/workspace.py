@@ -20,6 +20,7 @@ class Draft(BaseModel):
 
     annotations: list[Mark]
     suggested: bool = False
+    unsure: bool = False
     seen: list[str] = []
 
 

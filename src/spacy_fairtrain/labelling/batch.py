@@ -1,7 +1,7 @@
 """Writing a round's folder: the tasks, the interface, the sheet and what to do with them."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -9,9 +9,11 @@ from pathlib import Path
 from lxml import etree
 
 from ..config.corpus_file import CorpusFile
+from ..corpus.codebook import Entry, read_codebook
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..display.console import paragraph
 from ..errors import InputError
+from ..fields.values import tidy
 from ..storage.files import remove, write_bytes, write_csv, write_json, write_text
 from ..tasks import Task
 from ..tasks.annotations import Annotation
@@ -51,14 +53,17 @@ def write_batch(
     task, folder = corpus.task_kind, store.folder / f"{batch.number:02}"
     scratch = folder.with_name(f".{folder.name}.partial")
     remove(scratch)
+    codebook = read_codebook(corpus)
     steps = _instructions(folder, task, batch.labels, command, is_review=batch.design is None)
     shown = {each.id: [mark.as_annotation() for mark in each.present] for each in batch.passages}
     shown |= {name: list(annotations) for name, annotations in suggestions.items()}
     try:
         tasks = [_label_studio_task(each, shown[each.id], task) for each in batch.passages]
         write_text(scratch / TASKS, json.dumps(tasks, ensure_ascii=False, indent=1) + "\n")
-        write_bytes(scratch / "labeling.xml", _interface(task, batch.labels))
-        write_text(scratch / "README.txt", numbered(steps) + "\n")
+        write_bytes(scratch / "labeling.xml", _interface(task, batch.labels, codebook))
+        write_text(
+            scratch / "README.txt", "\n\n".join([numbered(steps), *_described(codebook)]) + "\n"
+        )
         if task.has_classes:
             _write_sheet(scratch / SHEET, batch.passages, shown)
         write_json(scratch / MANIFEST, batch.model_dump(mode="json"))
@@ -89,7 +94,13 @@ def _label_studio_task(
     return entry
 
 
-def _interface(task: Task, labels: Sequence[str]) -> bytes:
+def _described(codebook: Mapping[str, Entry]) -> Iterator[str]:
+    for label, entry in codebook.items():
+        examples = [f"For example: {'; '.join(entry.examples)}"] if entry.examples else []
+        yield paragraph(" ".join([f"{label}:", entry.description, *examples]))
+
+
+def _interface(task: Task, labels: Sequence[str], codebook: Mapping[str, Entry]) -> bytes:
     view = etree.Element("View")
     etree.SubElement(view, "Header", value="$note", size="5")
     if task.has_classes:
@@ -104,10 +115,12 @@ def _interface(task: Task, labels: Sequence[str]) -> bytes:
             problem = f"Label Studio would take the label {label!r} for a variable."
             raise InputError(problem, "Rename it, with `labels` in the corpus file.")
         if task.has_classes:
-            etree.SubElement(control, "Choice", value=label)
+            option = etree.SubElement(control, "Choice", value=label)
         else:
             colour = _COLOURS[number % len(_COLOURS)]
-            etree.SubElement(control, "Label", value=label, background=colour)
+            option = etree.SubElement(control, "Label", value=label, background=colour)
+        if label in codebook:
+            option.set("hint", tidy(codebook[label].description))
     etree.SubElement(view, "Text", name="text", value="$text")
     return bytes(etree.tostring(view, encoding="utf-8", pretty_print=True))
 

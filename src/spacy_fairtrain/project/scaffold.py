@@ -25,9 +25,9 @@ runs the corpus `{name}`{sample}, described in `configs/corpora/{name}.yml`, and
 The workflow is in `project.yml`, so `weasel run all` does the same.
 """
 _ON_ROUNDS = """
-    fairtrain run suggest
+    fairtrain label
 
-writes the next batch to annotate under `rounds/`. Keep that folder and `splits/` safe: they hold
+opens the page on which you annotate. Keep the folders `rounds/` and `splits/` safe: they hold
 your annotations, and the record of which texts are for testing.
 """
 _USERS_FILES = ("project.yml", "scripts/", "notebooks/", "assets/sample.jsonl")
@@ -38,7 +38,7 @@ _KEYS = {
         "Annotated texts: a file, folder, glob or zip. Its format is detected.",
         "assets/gold",
     ),
-    "pool": ("Unannotated texts, from which `fairtrain run suggest` chooses.", "assets/texts"),
+    "pool": ("Unannotated texts, from which `fairtrain label` chooses.", "assets/texts"),
     "rounds": (
         "The labels to annotate the pool with, and a table of `names` for the first suggestions.",
         "{labels: [PER, LOC], names: assets/names.csv}",
@@ -103,7 +103,7 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         for path, packaged in template_files().items()
         if path.startswith((*_USERS_FILES, corpus_file))
     }
-    first_step = "suggest" if own and "source" not in own else "all"
+    first_step = "label" if own and "source" not in own else "run all"
     readme = _README.format(name=name, sample="" if own else " (invented data)")
     files |= {
         "README.md": (readme + (_ON_ROUNDS if own and "pool" in own else "")).encode(),
@@ -139,7 +139,7 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         write_bytes(folder / path, content)
     print(
         f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
-        f'{corpus_file}. Next:\n  cd "{folder}"\n  fairtrain run {first_step}'
+        f'{corpus_file}. Next:\n  cd "{folder}"\n  fairtrain {first_step}'
     )
 
 

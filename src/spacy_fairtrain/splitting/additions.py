@@ -27,13 +27,13 @@ def place_additions(
     if not parts["test"] and corpus.pool:
         raise InputError(
             "No test passage has been annotated yet, so there is nothing to score a model on.",
-            "Annotate more of the batch, or run: fairtrain run suggest --focus test",
+            "Annotate more passages, with `fairtrain label` or in a batch of `suggest`.",
         )
     if not parts["test"]:
         raise InputError(
             "Nobody has checked any of these labels, so a score would only show how well the model "
             "imitates the list or model that made them.",
-            "Name the texts as a `pool` in the corpus file, and run: fairtrain run suggest",
+            "Name the texts as a `pool` in the corpus file, and run: fairtrain label",
         )
     chosen = [doc for doc in docs if drawn(doc).get("role") == "train" and not is_unchecked(doc)]
     for doc, name in zip(chosen, _train_or_dev(chosen, parts, history, corpus, seed), strict=True):
@@ -44,7 +44,7 @@ def place_additions(
         raise InputError(
             "Too little is annotated to train on: that takes training passages from two units or "
             "more.",
-            "Annotate more of the batch, or run: fairtrain run suggest",
+            "Annotate more passages, with `fairtrain label` or in a batch of `suggest`.",
         )
     _weigh_test_set(parts, corpus.task_kind)
     notes: list[Message] = []

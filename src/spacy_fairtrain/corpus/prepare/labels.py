@@ -59,6 +59,7 @@ def rename_answers(
     final = {annotation.label for record in sources for annotation in record.annotations}
     final |= set(filter(None, settings.labels.values()))
     used = {spelling_key(each.label) for record in answers for each in record.annotations}
+    used |= {spelling_key(label) for record in answers for label in record.rejected_labels or ()}
     renamed = {
         old: new
         for old, new in settings.labels.items()

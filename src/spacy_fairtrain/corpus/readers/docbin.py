@@ -4,7 +4,15 @@ import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...schema import SPANS_KEY, VALUE_KEY, drawn, is_unchecked, span_key
+from ...schema import (
+    ANNOTATORS,
+    SPANS_KEY,
+    UNKNOWN_LABELS,
+    VALUE_KEY,
+    drawn,
+    is_unchecked,
+    span_key,
+)
 from ...storage.sources import MAX_FILE_BYTES, SourceFile
 from ..records import Annotation, Record
 from .base import Format, Priority
@@ -16,7 +24,15 @@ if TYPE_CHECKING:
 
 _STRUCTURAL = ("meta", "span_attributes", "drawn", "cuts")
 _OURS = (*_STRUCTURAL, "id", "unit", "offset", "split")
-_NO_METADATA = (*_STRUCTURAL, "sampling_weight", "unchecked", "reviewed", "book")
+_NO_METADATA = (
+    *_STRUCTURAL,
+    "sampling_weight",
+    "unchecked",
+    "reviewed",
+    "book",
+    ANNOTATORS,
+    UNKNOWN_LABELS,
+)
 
 
 def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:

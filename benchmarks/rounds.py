@@ -18,6 +18,7 @@ from unittest import mock
 import yaml
 from harness import WORK, peak_megabytes, public_corpus, row
 from spacy.tokens import Span
+from spacy_fairtrain.labelling.rounds import design_of, read_rounds
 
 from spacy_fairtrain.active_learning import planning
 from spacy_fairtrain.active_learning.review import find_suspects
@@ -26,7 +27,6 @@ from spacy_fairtrain.config.corpus_file import Training
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.evaluation.scoring import scores_of
 from spacy_fairtrain.fields.values import spelling_key
-from spacy_fairtrain.labelling.rounds import design_of, read_rounds
 from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.project.run import Run
 from spacy_fairtrain.project.runner import run_script

@@ -10,9 +10,9 @@ from sklearn.metrics import accuracy_score
 
 from spacy_fairtrain import audit_examples
 from spacy_fairtrain.active_learning import sampling as drawing
+from spacy_fairtrain.active_learning.advice import next_hour, trend
 from spacy_fairtrain.active_learning.exclusions import Barred
 from spacy_fairtrain.active_learning.pool import Census, Pool
-from spacy_fairtrain.active_learning.progress import _trend
 from spacy_fairtrain.active_learning.selection import first_words, passages_for_training
 from spacy_fairtrain.active_learning.test_units import extended
 from spacy_fairtrain.active_learning.uncertainty import Doubt
@@ -139,8 +139,13 @@ def test_the_verdict_on_flattening_follows_the_paired_interval(size, before, aft
         number: Scores.of([example(n < right, n) for n in range(size)], get_task("textcat"))
         for number, right in ((1, before), (2, after))
     }
-    assert _trend(scores, {1: 1000, 2: 2000})[0] == state
-    assert _trend(scores, {1: 1900, 2: 2000})[0] == "too_early"
+    assert trend((scores[2], 2000), (scores[1], 1000))[0] == state
+    pool = {"spare_test_units": {"ocr": {"good": 0, "poor": 2}}}
+    focus = {"rising": "training", "unknown": ""}.get(state, "ocr=poor")
+    assert next_hour(state, scores[2], pool).command.focus == focus
+    # Nothing is asked for that the pool no longer has.
+    command = next_hour(state, scores[2], pool | {"used_up": ["test"]}).command
+    assert (command and command.focus) == ("training" if "flat" not in state else None)
 
 
 @pytest.mark.parametrize("by_list", [True, False])

@@ -1,6 +1,8 @@
 """The loop from a pool to a report, with the sample's annotations answering the batches."""
 
+import contextlib
 import json
+import shlex
 import shutil
 from collections import Counter
 
@@ -9,7 +11,9 @@ from helpers import Project, rows_for, small_cnn, write_jsonl
 from lxml import etree
 from spacy.vocab import Vocab
 
+from spacy_fairtrain.cli import main
 from spacy_fairtrain.corpus.docbins import read_docs
+from spacy_fairtrain.project.run import Run
 from spacy_fairtrain.storage.files import read_csv, read_json, write_csv
 
 ROWS = rows_for("ner", 200)
@@ -133,7 +137,7 @@ def test_the_report_shows_each_round_on_one_test_set(after_two_rounds):
     assert int(first["training_words"]) == words < int(second["training_words"])
     assert "Training the model of round" not in project.printed  # it was kept
     page = (project.output / "report.html").read_text("utf-8")
-    assert 'id="rounds"' in page and "The next hours are best spent" in page
+    assert 'id="rounds"' in page and "The next hour is best spent" in page
     assert "annotated without suggestions" in page and "crossval" not in page
 
 
@@ -199,11 +203,11 @@ def test_what_is_no_answer_is_refused_with_its_cause(first_round):
     project, folder = first_round, folder_of(first_round, 1)
     assert "No passage has an answer yet" in project.error("convert")
     answer(project, 1, share=0.01)
-    assert "Annotate more of the batch" in project.error("convert", "split")
+    assert "Annotate more passages" in project.error("convert", "split")
     answer(project, 1, change=lambda task: task | {"data": {"text": task["data"]["text"] + "!"}})
     assert "No round has offered this text" in project.error("convert")
     (folder / "round.json").write_text("")
-    assert "missing or damaged" in project.error("convert")
+    assert "round.json: The file is damaged" in project.error("convert")
 
 
 def test_another_unit_begins_a_new_test_set_and_keeps_the_work(first_round):
@@ -358,3 +362,15 @@ def test_a_review_of_spans_finds_a_wrong_label_and_restores_it(project):
     project.run("convert")
     (corrected,) = [doc for doc in docs_of(project, "all") if doc.user_data.get("reviewed")]
     assert [(s.text, s.label_) for s in corrected.ents] == [(s.text, s.label_) for s in victim.ents]
+
+
+def test_the_printed_command_for_a_group_with_a_shells_sign_in_its_name_works(tmp_path):
+    rows = rows_for("ner", 120)
+    for row in rows:
+        row["meta"]["ocr"] = {"poor": "below 80%", "good": "above"}[row["meta"]["ocr"]]
+    project = pool_project(tmp_path, rows=rows)
+    with contextlib.chdir(tmp_path):
+        command = Run(corpus_name="mine").command("suggest", focus="ocr=below 80%")
+        main([*shlex.split(command)[1:], "--words", "100"])
+    ocr = {row["id"]: row["meta"]["ocr"] for row in rows}
+    assert {ocr[each["document"]] for each in passages_of(project, 1)} == {"below 80%"}

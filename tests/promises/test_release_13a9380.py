@@ -13,7 +13,11 @@ from spacy.vocab import Vocab
 
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.storage.files import digest_path, read_csv, read_json, write_json
+from spacy_fairtrain.project.inputs import trained_on
+from spacy_fairtrain.project.records import write_record
+from spacy_fairtrain.project.run import Run
+from spacy_fairtrain.project.steps.base import all_steps
+from spacy_fairtrain.storage.files import digest, digest_path, read_csv, read_json, write_json
 
 MODELS = {"mine": "cnn", "genres": "linear"}
 
@@ -42,10 +46,16 @@ def annotations_in(folder, name):
 
 
 @pytest.mark.parametrize("corpus", MODELS)
-def test_its_models_are_current_and_score_and_annotate_as_they_did(old, corpus):
+def test_its_models_score_and_annotate_as_they_did(old, corpus):
     folder = model_folder(old, corpus)
     names = ("rates.csv", "annotations/annotations.csv", "annotations/counts.csv")
     model, before = digest_path(folder / "model-best"), [pd.read_csv(folder / n) for n in names]
+    if corpus == "mine":  # its sets now name their annotators, which would have it trained again
+        old.run("convert", "split")
+        with contextlib.chdir(old.root):
+            write_record(
+                all_steps()["train"], run := Run(corpus_name="mine"), digest(trained_on(run))
+            )
     texts = "assets/genres.jsonl" if corpus == "genres" else ""
     printed = old.run("evaluate", "report", "annotate", corpus=corpus, input=texts)
     assert ("measured by cross-validation" in printed) == (corpus == "genres")
@@ -60,11 +70,13 @@ def test_its_models_are_current_and_score_and_annotate_as_they_did(old, corpus):
 def test_its_rounds_give_the_same_sets_and_go_on(old):
     sets = ("train", "dev", "test")
     before, rounds = [annotations_in(old.data, name) for name in sets], old.root / "rounds/mine"
-    stored = digest_path(rounds)
+    stored = {folder: digest_path(folder) for folder in rounds.iterdir()}
     with contextlib.chdir(old.root):
         main(["run", "all", "--corpus", "mine"])
     assert [annotations_in(old.data, name) for name in sets] == before and all(before)
-    assert digest_path(rounds) == stored and len(old.read("rounds.csv")) == 2
+    assert {folder: digest_path(folder) for folder in stored} == stored and len(
+        old.read("rounds.csv")
+    ) == 2
     old.run("suggest", words=600)
     offered = [
         passage["text"]

@@ -14,7 +14,7 @@ _CORRECTION = (
     r"(?<![^\W\d_])(?:corr(?:ected|ections?|ig[ée]e?|egido|etto)?|fixed|final|revised|rev|updated|new|"
     r"edited|korr(?:igiert|ektur)?|neu|v(?:ersion)?[ _]?\d+)(?![^\W\d_])"
 )
-_COPY = r"(?<![^\W\d_])(?:copy(?: of)?|kopie|copie|copia)(?![^\W\d_])(?: \d+)?|\(\d+\)"
+_COPY = r"(?<![^\W\d_])(?:copy(?: of)?|backup|old|kopie|copie|copia)(?![^\W\d_])(?: \d+)?|\(\d+\)"
 _FILLER = (
     r"project-\d+-at-.*|\d{4}-?\d\d-?\d\d|(?<![^\W\d_])"
     r"(?:round[ _-]?\d*|batch|export|done|labels|labell?ed|answers)(?![^\W\d_])"

@@ -14,6 +14,7 @@ from ..errors import InputError, NewerFormatError
 from ..storage.files import digest_path, is_hidden, read_json
 from ..storage.sources import single_file
 from ..tasks import get_task
+from .answers import same_person
 from .authors import name_authors
 from .entries import Answer, Import, Round
 from .handed_in import Row, read_name
@@ -109,14 +110,12 @@ def _take_in(path: Path, store: Store, corpus: CorpusFile) -> None:
     # The order of a file's states must hold even if an older one is put back.
     noted = max(saved, before.time + _MOMENT) if before else saved
     twin = next((each for each in reversed(store.imports) if each.digest == content), None)
-    if twin and not before:
-        is_renamed = not (store.folder / twin.file).exists()
-        person = twin.by if is_renamed else person
-        store.add(Import(by=person, time=noted, file=name, digest=content, rows=twin.rows))
+    if twin and not before and (author := _author_of_copy(twin, path, store)):
+        store.add(Import(by=author, time=noted, file=name, digest=content, rows=twin.rows))
         return
     if not (rows := _read(path, store, corpus)):
         return
-    unchanged = set(before.rows if before else ())
+    digests, unchanged = [row.digest for row in rows], set(before.rows if before else ())
     changed = [row for row in rows if row.digest not in unchanged]
     name_authors(changed, rows, person, path, store, is_new=before is None)
     is_later = before is not None or read_name(path.stem).is_correction
@@ -129,10 +128,18 @@ def _take_in(path: Path, store: Store, corpus: CorpusFile) -> None:
         ]
         store.add(*filter(None, answers))
         count += sum(map(bool, answers))
-    digests = [row.digest for row in rows]
     store.add(Import(by=person, time=noted, file=name, digest=content, rows=digests))
     people = " and ".join(sorted({row.annotator for row in changed})) or person
     print(paragraph(f"Took in {count:,} answer(s) by {people} from {path.as_posix()}."))
+
+
+def _author_of_copy(twin: Import, path: Path, store: Store) -> str | None:
+    """Say whose a file is that equals an earlier one, or None if two people may simply agree."""
+    name = read_name(path.stem)
+    if not (store.folder / twin.file).exists():  # it was renamed
+        return twin.by
+    is_copy = name.is_copy or same_person(name.person, twin.by) or twin.time == _saved(path)
+    return name.person if is_copy else None
 
 
 def _read(path: Path, store: Store, corpus: CorpusFile) -> list[Row]:

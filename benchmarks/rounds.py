@@ -18,7 +18,6 @@ from unittest import mock
 import yaml
 from harness import WORK, peak_megabytes, public_corpus, row
 from spacy.tokens import Span
-from spacy_fairtrain.labelling.rounds import design_of, read_rounds
 
 from spacy_fairtrain.active_learning import planning
 from spacy_fairtrain.active_learning.review import find_suspects
@@ -27,6 +26,8 @@ from spacy_fairtrain.config.corpus_file import Training
 from spacy_fairtrain.evaluation.held_out import predict_examples
 from spacy_fairtrain.evaluation.scoring import scores_of
 from spacy_fairtrain.fields.values import spelling_key
+from spacy_fairtrain.labelling.importing import open_store
+from spacy_fairtrain.labelling.store import design_of
 from spacy_fairtrain.predictors.pipeline import Pipeline
 from spacy_fairtrain.project.run import Run
 from spacy_fairtrain.project.runner import run_script
@@ -91,13 +92,13 @@ class Project:
 
     def rounds(self):
         with contextlib.chdir(self.root):
-            return read_rounds(self.run.corpus)
+            return open_store(self.run.corpus).rounds
 
     def answer(self):
         """Export the last batch as Label Studio would, with the gold inside each passage."""
         last = self.rounds()[-1]
         tasks = []
-        for number, passage in enumerate(last.manifest.passages):
+        for number, passage in enumerate(last.passages):
             results = []
             for doc in self.books.get(passage.document, []):
                 shift = doc.user_data["offset"] - passage.start
@@ -108,7 +109,7 @@ class Project:
                         results.append({"value": value | {"text": span.text}})
             data = {"text": passage.text, "passage": passage.id}
             tasks.append({"id": number, "data": data, "annotations": [{"result": results}]})
-        (self.root / last.folder / "corrected.json").write_text(json.dumps(tasks))
+        (self.root / f"rounds/pool/{last.number:02}/corrected.json").write_text(json.dumps(tasks))
 
     def round(self, words, focus="training"):
         self.do("suggest", words=words, focus=focus)
@@ -131,7 +132,7 @@ class Project:
 
     def rest(self):
         """The gold of the pool, less every passage that touches an offered one."""
-        offered = [passage for each in self.rounds() for passage in each.manifest.passages]
+        offered = [passage for each in self.rounds() for passage in each.passages]
 
         def is_offered(doc):
             start = doc.user_data["offset"]

@@ -118,4 +118,4 @@ def test_it_learns_meanwhile_and_a_killed_page_has_lost_nothing(tmp_path):
         page.process.terminate()
         page.process.wait()
     project.run("convert", "split", "train", "evaluate", "report")
-    assert "fairtrain label" in (project.output / "report.html").read_text("utf-8")
+    assert project.read("metrics.json")["rounds"]["messages"][0]["command"]["step"] == "label"

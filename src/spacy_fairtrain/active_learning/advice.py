@@ -48,7 +48,9 @@ def trend(latest: Trained, earlier: Trained | None) -> tuple[State, Message]:
 def next_hour(state: State, scores: Scores, pool: Mapping[str, Any]) -> Message:
     """Give one piece of advice, with its `focus`. `pool` is what conversion.json says of it."""
     can_train, can_test = (role not in pool.get("used_up", ()) for role in ("train", "test"))
-    can_improve = can_train and state not in ("flat", "nearly_flat")
+    train, test = (sum(each[role] for each in pool.get("rounds", ())) for role in ("train", "test"))
+    # Test passages alone never change the verdict's models, so a flat one could not be revised.
+    can_improve = can_train and (state not in ("flat", "nearly_flat") or 0 < train <= test)
     group = _least_known_group(scores, pool)
     if can_improve and (state == "rising" or not can_test):
         what, focus = "training passages, which improve the model", "training"

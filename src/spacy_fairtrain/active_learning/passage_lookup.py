@@ -93,9 +93,14 @@ def with_renamed_units(
     """
     units = dict(design.units)
     named = {text: key for key, text in design.texts.items()}
+    present = {unit.text for unit in census.units.values()}
     for key, unit in census.units.items():
-        if unit.text in named and design.texts.get(key) != unit.text:
+        if design.texts.get(key) == unit.text:
+            continue
+        if unit.text in named:
             units[key] = design.units[named[unit.text]]
+        elif design.texts.get(key) in present:  # a new unit has taken an old one's name
+            del units[key]
         # Stored rounds may know a volume by its last folder alone.
         elif key not in units and (earlier := key.rpartition("/")[2]) in design.units:
             units[key] = design.units[earlier]

@@ -95,7 +95,13 @@ class Draw:
 
 
 def draw(
-    pool: Pool, census: Census, design: Design, seen: Seen, barred: Barred, words: int, person: str
+    pool: Pool,
+    census: Census,
+    design: Design,
+    seen: Seen,
+    barred: Barred,
+    words: int,
+    person: str = "",
 ) -> Draw:
     """Read the pool once, and keep enough of it for a round of this many words.
 

@@ -4,6 +4,7 @@ It works in the page's own folder, so the project's model and report stay as the
 """
 
 import math
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,8 +33,13 @@ def current_sets(workspace: Workspace) -> Sets:
     run = workspace.run
     converted = convert(corpus_file=run.corpus_file)
     workspace.write(Labels(counts=converted._conversion.summary["labels"]))
-    # A source must be split as the project splits it. A pool's test set is settled anyway.
-    history = run.corpus.split_history if run.corpus.source else workspace.folder / "splits.json"
+    history, own = run.corpus.split_history, workspace.folder / "splits.json"
+    if not run.corpus.source:
+        # A pool's test set is settled anyway, and colleagues would each change the file.
+        remove(own)
+        if history and history.exists():
+            shutil.copyfile(history, own)
+        history = own
     return split(converted, seed=run.seed, remember=history)
 
 

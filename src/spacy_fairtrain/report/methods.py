@@ -119,6 +119,18 @@ def _rounds(pool: Mapping[str, Any], unit: str) -> Iterator[str]:
             f"The test passages ({test:,} words) were drawn at random and annotated without "
             "suggestions, and the scores weight them by the inverse of their sampling rate."
         )
+    if skipped := pool.get("skipped_test_passages"):
+        yield f"The annotators skipped {counted(skipped, 'further test passage')}."
+    if people := pool.get("annotators"):
+        yield (
+            f"The annotations are the work of {counted(people, 'annotator')}, with suggestions on "
+            f"screen for {counted(pool['with_suggestions'], 'passage')}."
+        )
+    if disputed := pool.get("disputed"):
+        yield (
+            f"On {counted(disputed, 'passage')} they disagreed, and the majority or, in a tie, the "
+            "first annotator decided."
+        )
 
 
 def _split(split: Mapping[str, Any], item: str = "document") -> Iterator[str]:

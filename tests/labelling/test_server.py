@@ -119,3 +119,13 @@ def test_it_learns_meanwhile_and_a_killed_page_has_lost_nothing(tmp_path):
         page.process.wait()
     project.run("convert", "split", "train", "evaluate", "report")
     assert project.read("metrics.json")["rounds"]["messages"][0]["command"]["step"] == "label"
+
+
+def test_the_page_opens_without_waiting_for_spacy(team):
+    team()
+    code = (
+        "import sys; from spacy_fairtrain.labelling_app.serve import Desk, Run, Workspace;"
+        "run = Run(corpus_name='mine'); run.model_name; Desk(Workspace(run, 'ann'));"
+        "print(*sorted({'spacy', 'pandas', 'scipy'} & set(sys.modules)))"
+    )
+    assert not subprocess.check_output([sys.executable, "-c", code]).strip()

@@ -25,27 +25,23 @@ class Answers:
     """The one that decides the text's role."""
     history: list[Answer] = field(default_factory=list)
     """In the order of time."""
+    standing: list[Answer] = field(default_factory=list)
+    """Each person's latest answer, unless another has overruled it. The first person first."""
+    given: list[Answer] = field(default_factory=list)
+    """Those of them that are no skips."""
 
     def add(self, answer: Answer, offer: Offer) -> None:
         self.history.append(answer)
         self.history.sort(key=lambda each: (each.time, each.id))
         self.offer = max(self.offer, offer, key=_precedence)
+        latest = _latest(self.history)
+        overruled = {name for each in latest for name in each.overrules}
+        self.standing = [each for each in latest if each.id not in overruled]
+        self.given = [each for each in self.standing if not each.skipped]
 
     def last_by(self, person: str, *, from_a_file: bool = False) -> Answer | None:
         own = (each for each in reversed(self.history) if same_person(each.by, person))
         return next((each for each in own if each.file or not from_a_file), None)
-
-    @property
-    def standing(self) -> list[Answer]:
-        """Each person's latest answer, unless another has overruled it. The first person first."""
-        latest = _latest(self.history)
-        overruled = {name for answer in latest for name in answer.overrules}
-        return [answer for answer in latest if answer.id not in overruled]
-
-    @property
-    def given(self) -> list[Answer]:
-        """The standing answers that are no skips."""
-        return [answer for answer in self.standing if not answer.skipped]
 
     @property
     def independent(self) -> list[Answer]:
@@ -56,7 +52,7 @@ class Answers:
     @property
     def is_disputed(self) -> bool:
         """Whether people differ on a label that was on offer to them all."""
-        if len(self.history) < 2 or len(given := self.given) < 2:
+        if len(given := self.given) < 2:
             return False
         common = set.intersection(*(set(answer.labels) for answer in given))
         versions = {

@@ -9,7 +9,6 @@ from ..corpus.ledger import Ledger
 from ..corpus.prepare.unfinished import finished_work
 from ..corpus.readers import labelstudio
 from ..corpus.readers.json_rows import json_rows
-from ..corpus.readers.labelstudio_min import full_tasks
 from ..corpus.readers.options import ReadOptions
 from ..corpus.records import Annotation, Record
 from ..errors import Faults
@@ -31,7 +30,7 @@ def read_export(file: SourceFile, offers: Mapping[str, Offer], corpus: CorpusFil
     submitted: list[tuple[Record, Work, Offer]] = []
     rows = []
     with Faults() as faults:
-        for _, item in full_tasks(json_rows(file)):
+        for _, item in labelstudio.full_tasks(json_rows(file)):
             works = item.get("annotations") or item.get("completions") or []
             done = [work for work in works if not work.get("was_cancelled")]
             own = [next(records) for _ in done or [None]]

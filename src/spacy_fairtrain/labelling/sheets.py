@@ -7,7 +7,6 @@ from itertools import groupby
 
 from ..config.corpus_file import CorpusFile
 from ..corpus.codebook import codebook_spellings
-from ..corpus.shared_texts import text_key
 from ..corpus.tables.rows import read_table
 from ..errors import Faults, InputError, listing
 from ..fields.values import find_any_name, find_name, split_labels, tidy
@@ -111,7 +110,8 @@ def _require_rows_in_one_piece(
 
 
 def _key(cell: str) -> str:
-    return text_key([cell.lstrip("' \t\r\n")[:_OPENING]])
+    """Keep what a spreadsheet program leaves as it is."""
+    return "".join(filter(str.isalnum, cell[: 2 * _OPENING]))[:_OPENING].casefold()
 
 
 def _require_one_answer_each(file: SourceFile, rows: Sequence[Row]) -> None:

@@ -43,7 +43,10 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
     except Timeout:
         _open("The page is running already", address.read_text(), opens_browser)
         return
+    gc.disable()  # collections would walk through all answers, now and in the middle of requests
     desk = Desk(workspace)
+    gc.freeze()
+    gc.enable()
     if not corpus.pool and not desk.store.rounds:
         raise InputError(
             "There is nothing to annotate.",
@@ -55,7 +58,6 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
     page = Page(desk, Background(desk))
     logging.getLogger("waitress").setLevel(logging.ERROR)
     server = _listening(page, port, address)
-    gc.freeze()  # or a collection would walk through all answers, in the middle of a request
     url = f"http://{HOST}:{server.getsockname()[1]}/{page.token}/"
     with atomic(address) as scratch:
         scratch.touch(0o600)

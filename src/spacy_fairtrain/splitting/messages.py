@@ -1,6 +1,5 @@
 """Messages on units and splits that other packages give."""
 
-
 from ..messages import RERUN, Message
 
 

@@ -125,7 +125,7 @@ def test_the_page_opens_without_waiting_for_spacy(team):
     team()
     code = (
         "import sys; from spacy_fairtrain.labelling_app.serve import Desk, Run, Workspace;"
-        "run = Run(corpus_name='mine'); run.model_name; Desk(Workspace(run, 'ann'));"
+        "Desk(Workspace(Run(corpus_name='mine'), 'ann'));"
         "print(*sorted({'spacy', 'pandas', 'scipy'} & set(sys.modules)))"
     )
     assert not subprocess.check_output([sys.executable, "-c", code]).strip()

@@ -32,7 +32,9 @@ def run(args: Namespace) -> None:
         seed=int(usual["seed"]),
         gpu_id=int(usual["gpu_id"]),
     )
-    settings.corpus  # noqa: B018  # before any question
+    settings.corpus  # noqa: B018  # an unknown corpus or model stops it before any question
+    if args.model:
+        settings.model_name  # noqa: B018  # this waits for spaCy, which the page does not need
     person = _annotator(args.annotator)
     from ..labelling_app.serve import serve
 

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 
 from .desk import Desk
-from .workspace import Activity, Suggestions, Workspace
+from .workspace import Activity, Progress, Suggestions, Workspace
 
 _PASSAGES = 20
 _MOST_PASSAGES = 200
@@ -82,7 +82,7 @@ class Background:
 
     def _draw_if_due(self) -> None:
         self.desk.store.refresh()  # for what the last job has drawn
-        state = (self.desk.settings, self.workspace.latest_model())
+        state = (self.desk.settings, self.workspace.read(Progress).latest_model)
         has_changed = state != self._drawn_with
         if self.drawing.problem and not has_changed:
             has_changed = time.monotonic() > self.drawing.started + self.drawing.seconds + _PAUSE

@@ -26,7 +26,7 @@ _WORDS_IN_A_ROUND = 3000
 
 def draw(workspace: Workspace, passages: int) -> None:
     run, person = workspace.run, workspace.person
-    corpus, model = run.corpus, workspace.latest_model()
+    corpus = run.corpus
     known = Knowledge(store=open_store(corpus))
     if corpus.source and (workspace.data / "split.json").exists():
         known.sets = {name: read_docs(workspace.data / f"{name}.spacy", Vocab()) for name in SPLITS}
@@ -34,8 +34,9 @@ def draw(workspace: Workspace, passages: int) -> None:
         sets = current_sets(workspace)
         known.sets = {name: sets._docs(name) for name in SPLITS}
     known.label_counts = workspace.read(Labels).counts or label_counts(run.data)
-    if model:
-        known.predictor = trained_model(Path(model), run.recipe)
+    model = Path(workspace.read(Progress).latest_model or run.output)
+    if (model / "model-best").is_dir():
+        known.predictor = trained_model(model, run.recipe)
     labels = ready_to_suggest(corpus, known)
     new = _next_round(workspace, known, labels, passages) if passages else None
     known.store.refresh()

@@ -34,7 +34,6 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
     if not task.has_rounds or task.pairs:
         what = f"{task.name} on pairs" if task.pairs else task.name
         raise InputError(f"The page is for spans and classes of single texts, and not for {what}.")
-    run.model_name  # noqa: B018  # an unknown model stops the page before it opens
     workspace = Workspace(run, person)
     workspace.folder.mkdir(parents=True, exist_ok=True)
     lock, address = FileLock(workspace.folder / "page.lock"), workspace.folder / "address.txt"

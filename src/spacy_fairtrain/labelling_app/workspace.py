@@ -58,6 +58,10 @@ class Progress(BaseModel):
     advice: str = ""
     focus: str = ""
 
+    @property
+    def latest_model(self) -> str:
+        return self.models[-1].folder if self.models else ""
+
 
 class Activity(BaseModel):
     doing: str = ""
@@ -91,8 +95,3 @@ class Workspace:
 
     def _path(self, kind: type[BaseModel]) -> Path:
         return self.folder / f"{kind.__name__.lower()}.json"
-
-    def latest_model(self) -> str:
-        """Return the folder of the page's own model or, until there is one, of the project's."""
-        folders = [each.folder for each in self.read(Progress).models[-1:]] + [str(self.run.output)]
-        return next((each for each in folders if (Path(each) / "model-best").is_dir()), "")

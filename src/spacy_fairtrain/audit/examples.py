@@ -1,6 +1,6 @@
 """Auditing spaCy Examples, for every task."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,15 @@ from ..fields.bins import Bins
 from ..fields.values import field_values, find_name, name_key, require_name
 from ..messages import Message
 from ..metrics import ALL
-from ..schema import SPANS_KEY, WEIGHT_KEY, drawn, is_unchecked, meta_of, sampling_weights
+from ..schema import (
+    SPANS_KEY,
+    WEIGHT_KEY,
+    drawn,
+    is_unchecked,
+    meta_of,
+    sampling_weights,
+    unknown_labels,
+)
 from ..tasks import Task, get_task
 from ..tasks.counts import Counts, confusion_rows
 from . import messages as auditing
@@ -106,7 +114,7 @@ def audit_examples(
         counts.confusion = _weighted_confusion(scored, kind, items)
     rules = named_apart(mention_groups or {}, groups)
     mentions = group_mentions(scored, kind, rules, items, options, notes)
-    notes += on_predictions
+    notes += [*on_predictions, *_on_unknown_labels(docs)]
     if kind.has_labels and not kind.numeric:
         known = {label for example in scored for label in example.predicted.cats}
         _check_labels(counts, known if kind.has_classes else set(), notes)
@@ -175,6 +183,16 @@ def _checked_only(examples: Sequence["Example"], notes: list[Message]) -> list["
         )
         notes.append(Message("chosen_passages_scored", sentence, "warning"))
     return checked
+
+
+def _on_unknown_labels(docs: Sequence["Doc"]) -> list[Message]:
+    unknown = Counter(label for doc in docs for label in unknown_labels(doc))
+    sentences = (
+        f"{label} was on offer for {len(docs) - count:,} of the {len(docs):,} scored texts. Its "
+        "scores speak for those alone, and it weighs that much less in the score for all labels."
+        for label, count in sorted(unknown.items())
+    )
+    return [Message("label_partly_unknown", sentence) for sentence in sentences]
 
 
 def metadata_column(docs: Sequence["Doc"], name: str) -> Coded:

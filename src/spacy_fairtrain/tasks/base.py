@@ -7,9 +7,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
+
 from ..errors import InputError
 from ..messages import Message
 from ..metrics import ALL
+from ..schema import unknown_labels
 from .annotations import Annotation, Copy, commonest_at_each_place, made_by_majority, pairwise_f
 from .counts import Array, Counts
 from .mistakes import Mistake
@@ -221,10 +224,13 @@ class Task(ABC):
 
     def flips(self, before: Sequence[Example], after: Sequence[Example]) -> list[tuple[int, int]]:
         """Count, for each text, the predictions that a change to it altered, and all of them."""
-        return [
-            (int(self.labels(old.predicted) != self.labels(new.predicted)), 1)
-            for old, new in zip(before, after, strict=True)
-        ]
+
+        def labels(example: Example) -> list[str]:
+            unknown = unknown_labels(example.reference)
+            return [label for label in self.labels(example.predicted) if label not in unknown]
+
+        pairs = zip(map(labels, before), map(labels, after), strict=True)
+        return [(int(old != new), 1) for old, new in pairs]
 
     def count_errors(self, examples: Sequence[Example]) -> dict[str, CountErrors]:
         """Measure for each label how far the model's count is from the gold one."""
@@ -235,6 +241,12 @@ class Task(ABC):
                 known = sum(cells.values()) > 0 if self.has_classes else True
                 missed, false = cells["fn"], cells["fp"]
                 errors[block.label] = CountErrors(missed - false, missed + false, known)
+        unknown = [unknown_labels(example.reference) for example in examples]
+        zeros = np.zeros(len(examples))
+        for label in sorted({label for labels in unknown for label in labels}):
+            own = errors.get(label, CountErrors(zeros, zeros, known=True))
+            is_offered = np.array([label not in labels for labels in unknown])
+            errors[label] = own._replace(known=own.known & is_offered)
         return errors
 
     def check_predictions(self, examples: Sequence[Example]) -> list[Message]:

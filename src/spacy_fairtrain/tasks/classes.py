@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..metrics import ALL, SEVEN
+from ..schema import unknown_labels
 from ..text.replies import NO_LABEL
 from .annotations import Annotation, Copy, decisions, krippendorff_alpha
 from .base import AS_IF_NOTHING_FOUND, WholeTexts
@@ -108,10 +109,13 @@ class Classes(WholeTexts):
 
     def baseline(self, train: Sequence[Doc]) -> Callable[[Doc], None]:
         frequencies = Counter(label for doc in train for label in self.labels(doc))
-        cats = {
-            label: float(rank == 0 or 2 * count > len(train))
-            for rank, (label, count) in enumerate(frequencies.most_common())
+        unknown = Counter(label for doc in train for label in unknown_labels(doc))
+        shares = {
+            label: count / max(count, len(train) - unknown[label])
+            for label, count in frequencies.most_common()
         }
+        ranked = sorted(shares, key=lambda label: -shares[label])
+        cats = {label: float(label == ranked[0] or shares[label] > 0.5) for label in ranked}
         return lambda doc: doc.cats.update(cats)
 
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class SpanTally:
         self.confusion: Counter[tuple[str, str]] = Counter()
         self.scored: list[tuple[int, float, bool]] = []
         self.knows_names = False
+        self.unknown_in: defaultdict[str, list[int]] = defaultdict(list)
 
     def add(self, item: int, match: Matched, words: Array, known: Collection[str] | None) -> None:
         """Count an example. `words` marks its annotated tokens; `known` are the training names."""
@@ -48,6 +49,11 @@ class SpanTally:
         for label in labels:
             self._add_one(item, label, "fp")
             self.confusion[NONE, label] += 1
+
+    def add_unknown(self, item: int, labels: Sequence[str]) -> None:
+        """Note the labels for which an example's words are no true negatives."""
+        for label in labels:
+            self.unknown_in[label].append(item)
 
     def _add_one(self, item: int, label: str, name: str) -> None:
         self.spans[label][name][item] += 1
@@ -106,6 +112,7 @@ class SpanTally:
         for label in sorted(self.spans, key=lambda label: (label != ALL, label)):
             cells = self.tokens[label]
             cells["tn"] = self.lengths - cells["tp"] - cells["fp"] - cells["fn"]
+            cells["tn"][self.unknown_in[label]] = 0
             blocks.append(
                 Block(label, "span", self.spans[label], (*PER_SPAN, *self._details(label)))
             )

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError, unknown
 from ..messages import Message
-from ..schema import SPANS_KEY, span_scores
+from ..schema import SPANS_KEY, span_scores, unknown_labels
 from .annotations import Annotation
 from .base import AS_IF_NOTHING_FOUND, Task
 from .counts import Array, Counts
@@ -103,10 +103,12 @@ class Spans(Task):
         return {span.text for doc in docs for span in self.spans(doc)}
 
     def match(self, example: Example) -> Matched:
-        """Pair an example's predicted spans with its gold ones."""
+        """Pair an example's predicted spans with its gold ones, of the labels that are known."""
+        unknown = unknown_labels(example.reference)
         gold = {
             Mention(span.start, span.end, span.label_): span
             for span in self.spans(example.reference)
+            if span.label_ not in unknown
         }
         predicted = self._predictions(example)
         hits = MATCHINGS[self.matching](sorted(gold), [mention for mention, _ in predicted])
@@ -116,8 +118,10 @@ class Spans(Task):
         """List the predicted spans in the gold Doc's tokens, in the order of the text."""
         scores = span_scores(example.predicted, self.spans_key)
         annotated = self._annotated_tokens(example.reference)
-        predictions = []
+        unknown, predictions = unknown_labels(example.reference), []
         for span in self.spans(example.predicted):
+            if span.label_ in unknown:
+                continue
             tokens = example.alignment.x2y[span.start : span.end]
             # As in spaCy, nothing is scored where the annotation is marked as missing.
             if len(tokens) and annotated[tokens[0] : tokens[-1] + 1].all():
@@ -135,12 +139,15 @@ class Spans(Task):
             words = self._annotated_tokens(gold) & (gold.to_array("IS_SPACE") == 0)
             tally.add(item, self.match(example), words, known[item] if known else None)
             tally.add_unplaced(item, [label for label, _ in _unplaced(example)])
+            tally.add_unknown(item, unknown_labels(gold))
         return tally.counts()
 
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
         examples = [example for example in examples if self.is_annotated(example.reference)]
         weights = weights_of(examples)
-        if weights is None and not any(map(_unplaced, examples)):  # which spaCy would overlook
+        # spaCy would overlook an unplaced name, and take an unknown label for an absent one.
+        is_plain = not any(_unplaced(each) or unknown_labels(each.reference) for each in examples)
+        if weights is None and is_plain:
             return self._unweighted_scores(examples)
         blocks = self.with_settings(matching="exact").count(examples).blocks
         weights = np.ones(len(examples)) if weights is None else weights
@@ -282,7 +289,9 @@ class NestedSpans(Spans):
 
 def _unplaced(example: Example) -> list[tuple[str, str]]:
     """List the label and the words of each name that a system gave and the text lacks."""
-    return list(example.predicted.user_data.get("unplaced", []))
+    unknown = unknown_labels(example.reference)
+    names = example.predicted.user_data.get("unplaced", [])
+    return [(label, words) for label, words in names if label not in unknown]
 
 
 TASKS = [FlatSpans(), NestedSpans()]

@@ -13,7 +13,7 @@ from spacy.util import minibatch
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..errors import InputError
-from ..schema import SPANS_KEY
+from ..schema import SPANS_KEY, unknown_labels
 from ..tasks.spans import FlatSpans, NestedSpans
 from .architectures import default_model, span_heads
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
@@ -241,7 +241,13 @@ class SpanRecognizer(VersionedPipe):
         return losses
 
     def get_loss(self, examples: Iterable[Example], probabilities: Any) -> tuple[float, Any]:
-        """Sum the cross-entropy over spans. Two labels on one span share its probability."""
+        """Sum the cross-entropy over spans. Two labels on one span share its probability.
+
+        A span that nobody marked is "none" or has a label that was not on offer, so their
+        probabilities count together.
+        """
+        may_be = np.zeros((len(self.labels) + 1, 1, probabilities.shape[-1]), dtype="float32")
+        may_be[0] = 1
         gold: dict[tuple[int, int], list[int]] = {}
         offset = 0
         for example in examples:
@@ -251,6 +257,9 @@ class SpanRecognizer(VersionedPipe):
                 if tokens and is_in_range and span.label_ in self.labels:
                     place = (len(tokens) - 1, offset + tokens.start)
                     gold.setdefault(place, []).append(self.labels.index(span.label_) + 1)
+            unknown = unknown_labels(example.reference)
+            rows = [row for row, label in enumerate(self.labels, 1) if label in unknown]
+            may_be[rows, :, offset : offset + len(example.predicted)] = 1
             offset += len(example.predicted)
         target: Any = np.zeros(probabilities.shape[-3:], dtype="float32")
         target[0] = 1
@@ -259,6 +268,11 @@ class SpanRecognizer(VersionedPipe):
             target[classes, width, start] = 1 / len(classes)
         xp, truth = self.model.ops.xp, self.model.ops.asarray(target)
         right = xp.einsum("...cws,cws->...ws", probabilities, truth)
+        if may_be[1:].any():
+            possible = probabilities * xp.asarray(may_be)
+            together, is_unmarked = possible.sum(axis=_CLASSES), truth[0] > 0
+            right = xp.where(is_unmarked, together, right)
+            truth = xp.where(is_unmarked, possible / xp.expand_dims(together, _CLASSES), truth)
         return float(-xp.log(right + 1e-12).sum()), probabilities - truth
 
     def forward_loss(self, examples: Sequence[Example]) -> float:

@@ -119,7 +119,8 @@ class SeveralClasses(Target):
     def best_offsets(self, raw: Any, truth: Any) -> tuple[Any, float]:
         """Choose thresholds by the labels' frequency, since a rare one cannot have its own."""
         has, raw = truth >= 0.5, np.where(np.isnan(truth), -np.inf, raw)
-        rarity = _rarity(has)
+        known = np.maximum((~np.isnan(truth)).sum(axis=0), 1)
+        rarity = _rarity(has * (len(truth) / known))  # as if each were known for every text
 
         def quality(offsets: Any, columns: Any = slice(None)) -> float:
             return sum(_f_scores(has[:, columns], raw[:, columns] + offsets >= 0)) / 2

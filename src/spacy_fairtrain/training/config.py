@@ -16,6 +16,7 @@ from ..text.books import MOST_PASSAGES
 from .budget import plan_training
 from .monitor import FACTORY
 from .recipe import Recipe
+from .unknown_labels import allow_for_unknown_labels
 
 _SELECTION_KEYS = {"dev_loss": "negative_dev_loss", "worst_group": "worst_group_score"}
 
@@ -53,6 +54,7 @@ def assemble_config(
         config.setdefault("system", {})["seed"] = recipe.seed
         _add_divider(config, recipe, book_passages)
         _add_monitor(config, recipe)
+        allow_for_unknown_labels(config)
         config = load_model_from_config(config, auto_fill=True).config
         _select_by(config, recipe)
         for key, value in recipe.settings.overrides.items():

@@ -20,6 +20,7 @@ from ..schema import meta_of
 from ..spacy_internals import remember_more_words
 from ..tasks import Task, get_task
 from ..text.books import spread
+from .unknown_labels import hide_unknown_labels
 
 LABELS = "labels"
 MOST_REPEATS = 5
@@ -36,11 +37,12 @@ def corpus_reader(
     seed: int = 0,
     mask_names: bool = False,
     even_books: bool = False,
+    hide_unknown: bool = False,
 ) -> Callable[[Language], Iterable[Example]]:
     """Make a reader that oversamples "labels" or metadata fields, or samples `max_words`.
 
     A book is read as its passages. With `even_books`, every text gives the same number of examples,
-    for a model that cannot weigh them.
+    for a model that cannot weigh them. `hide_unknown` prepares a training set for spaCy's `ner`.
     """
     kind = get_task(task)
 
@@ -60,6 +62,8 @@ def corpus_reader(
             for turn in range(repeat):
                 for example in _examples(nlp, doc, each, mask_names=mask_names, is_copy=turn > 0):
                     examples += augmenter(nlp, example) if augmenter else [example]
+        if hide_unknown:
+            hide_unknown_labels(nlp, [example.reference for example in examples])
         return sample_words(examples, max_words)
 
     return lambda nlp: iter(read(nlp))

@@ -11,6 +11,7 @@ from spacy.training import Example
 from ..spacy_internals import shallow_copy
 from .corpus_reader import sample_words
 from .losses import mean_loss
+from .unknown_labels import scores_of_known_labels, without_unknown_predictions
 
 FACTORY = "fairtrain_monitor"
 
@@ -67,15 +68,14 @@ class Monitor:
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         examples = list(examples)
         state = random.getstate()  # spacy-transformers draws from it on every forward pass
-        train_loss, dev_loss = (
-            mean_loss(self.nlp, part)
-            for part in (self.sample, sample_words(examples, self.dev_words))
-        )
+        dev = list(map(without_unknown_predictions, sample_words(examples, self.dev_words)))
+        train_loss, dev_loss = (mean_loss(self.nlp, part) for part in (self.sample, dev))
         random.setstate(state)
         scores = {
             "train_loss": train_loss,
             "dev_loss": dev_loss,
             "negative_dev_loss": None if dev_loss is None else -dev_loss,
+            **scores_of_known_labels(self.nlp, examples),
         }
         return scores | (self.scorer(examples, groups_only=True) if self.scorer else {})
 

@@ -16,7 +16,7 @@ from ..fields.bins import MISSING, group_order
 from ..fields.values import spelling_key
 from ..messages import Message
 from ..metrics import ALL
-from ..schema import drawn, is_unchecked, meta_of, sampling_weight
+from ..schema import drawn, is_unchecked, meta_of, sampling_weight, unknown_labels
 from ..splitting.units import document_key
 from ..tasks import Task
 from ..tasks.base import CountErrors
@@ -49,6 +49,8 @@ class _Tally:
     """The gold count alone, below which the true count cannot lie."""
     new_size: int = 0
     """The words or documents that are not annotated."""
+    unknown_size: Counter[str] = field(default_factory=Counter)
+    """For each label, the annotated words or documents for which it was not on offer."""
     sampled_words: int = 0
     unfamiliar_words: int = 0
 
@@ -102,6 +104,7 @@ class Counting:
             )
             for docs in passages.values()
         }
+        self.gold_docs = self.gold_passages | {document_key(x): x for x in passages.values()}
         self.vocabulary = Vocabulary(
             [doc.text for doc in docs]
             for docs in (*passages.values(), *self.gold_passages.values())
@@ -166,12 +169,12 @@ class Counting:
         self, tally: _Tally, label: str, errors: Errors, variance: float
     ) -> tuple[Sequence[float], str]:
         """Return the corrected count with its bounds, and a note where there is no estimate."""
-        if not tally.new_size:
+        if not (new_size := tally.new_size + tally.unknown_size[label]):
             return [tally.mixed[label]] * 3, "every text is annotated, so this is the gold count"
         if len(errors.sizes) < 2:
             return [np.nan] * 3, "not corrected: fewer than two held-out annotated units"
         values = corrected_count(
-            tally.mixed[label], tally.new_size, errors, variance, skewed=not self.task.numeric
+            tally.mixed[label], new_size, errors, variance, skewed=not self.task.numeric
         )
         if self.task.numeric:
             return values, ""
@@ -183,6 +186,7 @@ class Counting:
         for document in documents:
             raw = self._totals((label, score) for label, *_, score in document["found"])
             gold, others, new_size = self._with_gold(document)
+            guessed, unknown_size = self._where_unknown(document)
             sampled = unfamiliar = 0
             if new_size:
                 sampled, unfamiliar = self.vocabulary.count_new(document["sample"])
@@ -191,15 +195,29 @@ class Counting:
                 tally.documents += 1
                 tally.words += document["words"]
                 tally.new_size += new_size
+                tally.unknown_size += unknown_size
                 tally.sampled_words += sampled
                 tally.unfamiliar_words += unfamiliar
                 for label, amount in raw.items():
                     tally.raw[label] += amount
-                for label, amount in (*gold.items(), *others.items()):
+                for label, amount in (*gold.items(), *others.items(), *guessed.items()):
                     tally.mixed[label] += amount
                 for label, amount in gold.items():
                     tally.gold[label] += amount
         return tallies
+
+    def _where_unknown(self, document: dict[str, Any]) -> tuple[Counter[str], Counter[str]]:
+        """Return the model's count of each label, and the size, where it was not on offer."""
+        guessed, sizes = Counter[str](), Counter[str]()
+        for doc in filter(unknown_labels, self.gold_docs.get(document["key"], [])):
+            first, length = doc.user_data["offset"], len(doc.text)
+            unknown = set(unknown_labels(doc)) - set(self.task.labels(doc))
+            sizes.update(dict.fromkeys(unknown, self.task.size(doc)))
+            for label, start, *_ in document["found"]:
+                guessed[label] += label in unknown and (
+                    start is None or 0 <= start - first < length
+                )
+        return +guessed, sizes
 
     def _with_gold(
         self, document: dict[str, Any]

@@ -19,7 +19,9 @@ from ..messages import Message
 from ..schema import answers_of, is_unchecked, questions_of
 from ..storage.files import write_csv
 from ..tasks import Task
+from .gold import annotator_of
 from .run import describing_cells, header
+from .shards import annotations_in
 
 MOST_QUESTIONS = 100
 _MOST_OF_THE_CORPUS = 20
@@ -47,8 +49,13 @@ def write_answers(
     path: Path, questions: Sequence[str], fields: Sequence[str], documents: Iterable[dict[str, Any]]
 ) -> None:
     """Write a row for each text and a column for each question, empty where there is no answer."""
-    rows = ([*describing_cells(x, fields), *(row[3] for row in x["found"])] for x in documents)
-    write_csv(path, header(fields, questions), rows)
+
+    def cells(document: dict[str, Any]) -> list[str]:
+        answers = annotations_in(document)
+        makers = "; ".join(sorted(set(map(annotator_of, answers))))
+        return [*describing_cells(document, fields), *(x.quote or "" for x in answers), makers]
+
+    write_csv(path, header(fields, [*questions, "annotator"]), map(cells, documents))
 
 
 class AnswerCounting(Counting):

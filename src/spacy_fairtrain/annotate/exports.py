@@ -21,6 +21,7 @@ from ..tasks import get_task
 from ..tasks.annotations import Annotation
 from ..text.pairs import split_pair
 from .edits import remember_as_written, require_unedited
+from .gold import MODEL, annotator_of
 from .run import Annotated
 from .shards import annotations_in
 from .tei import Remarks, tei_with_names
@@ -76,6 +77,10 @@ def _write_labelstudio(documents: Iterable[Document], path: Path, corpus: Corpus
                 {"from_name": "label", "to_name": "text", **result}
                 for result in task.label_studio_results(annotations)
             ]
+            # Each span is a result, but all classes are one.
+            parts = [annotations] if task.keeps_texts_whole else [[each] for each in annotations]
+            for result, part in zip(results, parts, strict=False):
+                result["meta"] = {"text": sorted({_credit(each) for each in part})}
             data = {**record.meta, "id": record.id, "text": record.text}
             if task.pairs:  # under the corpus's own names, so that the corrections can be read
                 data |= dict(zip(corpus.text or (), split_pair(record.text), strict=True))
@@ -85,6 +90,10 @@ def _write_labelstudio(documents: Iterable[Document], path: Path, corpus: Corpus
             }
             stream.write((",\n" if number else "[\n") + json.dumps(entry, ensure_ascii=False))
         stream.write("\n]\n")
+
+
+def _credit(annotation: Annotation) -> str:
+    return f"annotator: {' '.join(annotator_of(annotation).split())}"
 
 
 def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -> None:
@@ -98,6 +107,8 @@ def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -
             name, pieces = labels[label], list(_BRAT_FRAGMENT.finditer(span.quote or ""))
             offsets = ";".join(f"{start + piece.start()} {start + piece.end()}" for piece in pieces)
             lines.append(f"T{number}\t{name} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
+            if annotator_of(span) != MODEL:  # the file's first line speaks for the others
+                lines.append(f"#{number + 1}\tAnnotatorNotes T{number}\t{_credit(span)}\n")
         path = _free_path(folder, record.id, ".txt")
         write_text(path, record.text)
         write_text(path.with_suffix(".ann"), "".join(marked_as_unchecked(lines)))

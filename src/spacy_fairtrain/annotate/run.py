@@ -8,7 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..components.long_texts import TextReading
-from ..corpus.ledger import Entry
+from ..corpus.ledger import Entry, Ledger
 from ..corpus.records import Record
 from ..corpus.unannotated import Texts
 from ..errors import InputError
@@ -17,7 +17,8 @@ from ..storage.files import csv_writer, read_json, remove, write_csv
 from ..storage.sources import SourceFile
 from ..text.batches import batches_of_size
 from .edits import require_unedited
-from .shards import Job, Shard
+from .gold import MODEL, Gold
+from .shards import Job, Shard, rows_in
 
 SHARD_CHARACTERS = 200_000
 _COLUMNS = ("label", "start", "end", "text", "context", "score")
@@ -49,26 +50,33 @@ def annotate(
     texts: Texts,
     job: Job,
     *,
+    gold: Gold | None = None,
     workers: int = 1,
     scheduler: str = "",
     meanwhile: Callable[[], object] | None = None,
 ) -> Annotated:
     """Write the DocBin shards, annotations.csv and ledger.csv.
 
+    `gold` overrides the model wherever it is found.
     `meanwhile` is work for this process, which it does while it would wait for the workers.
     """
     require_unedited(job.folder)
     fields: dict[str, None] = {}
     count = reused = 0
+    remarks = Ledger()
     progress = Progress(texts, None if scheduler else workers)
 
     def waiting(records: Iterable[Record]) -> Iterator[Shard]:
         nonlocal count, reused
         for batch in batches_of_size(records, SHARD_CHARACTERS, lambda record: len(record.text)):
-            shard = Shard(job, count, batch)
+            placed = [gold.in_text(record, remarks) if gold else [] for record in batch]
+            shard = Shard(job, count, batch, placed)
             count += 1
             fields.update({name: None for record in batch for name in record.meta})
-            if shard.finished():
+            if part := shard.stored():
+                if not shard.has_its_gold(part):
+                    _remove_results(job)
+                    shard.put_gold(part)
                 reused += 1
                 progress.advance(shard.characters)
                 continue
@@ -84,6 +92,9 @@ def annotate(
             if meanwhile and (workers > 1 or scheduler):
                 meanwhile()
                 meanwhile = None
+        for entry in remarks.entries:
+            write_remark(entry)
+        texts.remarks += len(remarks.entries)
         if not count:
             raise InputError("No text could be read.", " ".join(texts.failures[:3]))
     if job.part(count).exists():  # the input has lost its last texts
@@ -93,15 +104,21 @@ def annotate(
     rows = (
         [*describing_cells(document, fields), *annotation]
         for document in result.documents("Writing annotations.csv")
-        for annotation in document["found"]
+        for annotation in rows_in(document)
     )
-    columns = header(fields, _COLUMNS)
+    columns = list(_COLUMNS)
     reading = TextReading.of(read_json(job.model / "meta.json"))
     if reading and (margin := reading.margin) is not None:
         columns += ["score_low", "score_high"]
-        rows = ([*row, round(row[-1] - margin, 4), round(row[-1] + margin, 4)] for row in rows)
-    write_csv(job.folder / "annotations.csv", columns, rows)
+        rows = ([*row[:-1], *_interval(*row[-2:], margin), row[-1]] for row in rows)
+    write_csv(job.folder / "annotations.csv", header(fields, [*columns, "annotator"]), rows)
     return result
+
+
+def _interval(score: float, annotator: str, margin: float) -> list[float | None]:
+    if annotator != MODEL:
+        return [None, None]
+    return [round(score - margin, 4), round(score + margin, 4)]
 
 
 def header(fields: Iterable[str], columns: Sequence[str]) -> list[str]:
@@ -121,8 +138,8 @@ def _remove_results(job: Job) -> None:
 
 def _remove_leftovers(job: Job, count: int) -> None:
     """Delete the shards of an earlier, longer input, and half-written files of a killed run."""
-    for folder, suffix in ((job.part(0).parent, "json"), (job.docbin(0).parent, "spacy")):
-        for path in folder.glob(f"{'[0-9]' * 6}.{suffix}"):
+    for first in (job.part(0), job.docbin(0), job.models_docbin(0)):
+        for path in first.parent.glob(f"{'[0-9]' * 6}{first.suffix}"):
             if int(path.stem) >= count:
                 remove(path)
     for folder in (job.folder, job.part(0).parent, job.docbin(0).parent):

@@ -1,23 +1,28 @@
-"""Annotating one shard. A shard's two files depend on its texts and the model alone."""
+"""Annotating one shard. A shard's files depend on its texts, their gold and the model alone."""
 
 import gc
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..components.loading import load_model
-from ..corpus.docbins import write_docs
+from ..corpus.docbins import read_docs, write_docs
 from ..corpus.records import Annotation, Record
 from ..corpus.shared_texts import text_key
 from ..predictors.pipeline import Pipeline
+from ..schema import ANNOTATORS
 from ..spacy_internals import remember_more_words
-from ..storage.files import digest, digest_path, read_json, write_json
+from ..storage.files import digest, digest_path, read_json, remove, write_bytes, write_json
 from ..tasks import Task, get_task
+from .gold import MODEL, Placed, annotator_of, made_by, overridden
+from .gold_docs import with_gold
 
 CONTEXT = 60
 # A model's vocabulary grows with every new form that it reads, and OCR never runs out of them.
@@ -42,12 +47,18 @@ class Job:
     def docbin(self, number: int) -> Path:
         return self.folder / "docs" / f"{number:06}.spacy"
 
+    def models_docbin(self, number: int) -> Path:
+        """Where the model's own Docs are kept, if people's annotations override some."""
+        return self.part(number).with_suffix(".spacy")
+
 
 @dataclass(frozen=True)
 class Shard:
     job: Job
     number: int
     records: list[Record]
+    gold: list[list[Placed]]
+    """What people have annotated in each text."""
 
     @property
     def key(self) -> str:
@@ -61,17 +72,58 @@ class Shard:
     def characters(self) -> int:
         return sum(len(record.text) for record in self.records)
 
-    def finished(self) -> bool:
+    def stored(self) -> dict[str, Any] | None:
+        """Return what the model found, if it has been run on these texts."""
         try:
-            part = read_json(self.job.part(self.number))
+            part: dict[str, Any] = read_json(self.job.part(self.number))
         except (FileNotFoundError, ValueError):
-            return False
-        return bool(
-            part["key"] == self.key and part["docbin"] == digest_path(self.job.docbin(self.number))
-        )
+            return None
+        return part if part["key"] == self.key and self._models_docs(part) else None
+
+    def _models_docs(self, part: dict[str, Any]) -> Path | None:
+        paths = (self.job.models_docbin(self.number), self.job.docbin(self.number))
+        return next((path for path in paths if digest_path(path) == part["docbin"]), None)
+
+    def has_its_gold(self, part: dict[str, Any]) -> bool:
+        return bool(part.get("with_gold") == self._gold_digest())
+
+    def _gold_digest(self) -> str:
+        return digest(self.gold, digest_path(self.job.docbin(self.number)))
+
+    def put_gold(self, part: dict[str, Any]) -> None:
+        """Lay people's annotations over the model's, which stay under `found` for the counts."""
+        job, task = self.job, get_task(self.job.task)
+        shown, kept = job.docbin(self.number), job.models_docbin(self.number)
+        source, target = self._models_docs(part), kept if any(self.gold) else shown
+        if source and source != target:
+            write_bytes(target, source.read_bytes())
+        for document in part["documents"]:
+            document.pop("standing", None)
+        if any(self.gold):
+            write_docs(shown, self._with_gold(part["documents"], read_docs(kept, Vocab()), task))
+        else:
+            remove(kept)
+        write_json(job.part(self.number), part | {"with_gold": self._gold_digest()}, plain=True)
+
+    def _with_gold(
+        self, documents: list[dict[str, Any]], docs: list[Doc], task: Task
+    ) -> Iterator[Doc]:
+        remaining = iter(docs)
+        for record, gold, document in zip(self.records, self.gold, documents, strict=True):
+            own = list(islice(remaining, document["docs"]))
+            if gold:
+                standing = overridden(annotations_in(document), gold, task)
+                document["standing"] = [
+                    [*row, annotator_of(each)]
+                    for each in standing
+                    for row in _annotation_rows([each], task, record.text)
+                ]
+                size = self.job.passage_characters
+                own = with_gold(own, record, annotations_in(document), gold, task, size)
+            yield from own
 
     def run(self) -> tuple[int, float]:
-        """Annotate the texts and write both files. Returns the characters and seconds it took."""
+        """Annotate the texts and write the files. Returns the characters and seconds it took."""
         job = self.job
         documents = [_describe(record) for record in self.records]
         task = get_task(job.task)
@@ -84,12 +136,13 @@ class Shard:
                 document["found"] = _annotation_rows(found.annotations, task, record.text)
                 for doc in found.as_docs(record, task):
                     document["words"] += doc.user_data.get("book", {}).get("words", len(doc))
-                    doc.user_data["unchecked"] = True
+                    document["docs"] += 1
+                    doc.user_data |= {"unchecked": True, ANNOTATORS: [MODEL]}
                     yield doc
 
         write_docs(job.docbin(self.number), annotated())
         part = {"key": self.key, "docbin": digest_path(job.docbin(self.number))}
-        write_json(job.part(self.number), part | {"documents": documents}, plain=True)
+        self.put_gold(part | {"documents": documents})
         return self.characters, time.monotonic() - started
 
 
@@ -109,7 +162,7 @@ def _describe(record: Record) -> dict[str, Any]:
     middle = max(0, len(record.text) // 2 - 500)
     facts = {"id": record.id, "file": record.file, "meta": record.meta}
     facts |= {"key": text_key([record.text]), "sample": record.text[middle : middle + 1000]}
-    return facts | {"words": 0, "found": []}
+    return facts | {"words": 0, "docs": 0, "found": []}
 
 
 def _annotation_rows(annotations: list[Annotation], task: Task, text: str) -> list[list[Any]]:
@@ -120,8 +173,8 @@ def _annotation_rows(annotations: list[Annotation], task: Task, text: str) -> li
         return [[each.label, None, None, "", opening, _rounded(each.score)] for each in annotations]
     rows = []
     for each in annotations:
-        if each.start < 0:  # a question with no answer
-            rows.append([each.label, None, None, "", "", _rounded(each.score)])
+        if each.start < 0:  # a question with no answer, or a person's that is not in the text
+            rows.append([each.label, None, None, each.quote or "", "", _rounded(each.score)])
         elif task.trim(each, text):
             start, end = each.start, each.end
             context = text[max(0, start - CONTEXT) : end + CONTEXT]
@@ -133,9 +186,20 @@ def _rounded(score: float | None) -> float | None:
     return None if score is None else round(score, 4)
 
 
+def rows_in(document: dict[str, Any]) -> list[list[Any]]:
+    """List a stored document's annotations, the people's and the model's, with who made each."""
+    if "standing" in document:
+        return list(document["standing"])
+    return [[*row, MODEL] for row in document["found"]]
+
+
 def annotations_in(document: dict[str, Any]) -> list[Annotation]:
     """Read back the annotations of a document that a shard has stored."""
     return [
-        Annotation(label, start, end, quote=words, score=score)
-        for label, start, end, words, _, score in document["found"]
+        made_by(Annotation(label, *_offsets(start, end), quote=words, score=score), [annotator])
+        for label, start, end, words, _, score, annotator in rows_in(document)
     ]
+
+
+def _offsets(start: int | None, end: int | None) -> tuple[int, int]:
+    return (-1, -1) if start is None or end is None else (start, end)

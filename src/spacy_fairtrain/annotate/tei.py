@@ -17,6 +17,7 @@ from ..corpus.readers.xml import XML, local_name, parse_xml
 from ..corpus.records import Annotation, Record
 from ..storage.sources import SourceFile
 from ..tasks import get_task
+from . import gold
 
 _SHELL = (
     '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc><titleStmt><title/></titleStmt>'
@@ -62,25 +63,38 @@ def tei_with_names(
         root = parse_xml(file)
         texts = list(running_texts(file, root, options))
     _withdraw_checks(root)
-    model = _free_id(root)
+    makers = {name for _, spans in documents for span in spans for name in _makers(span)}
+    people = _free_ids(root, "annotator", sorted(makers - {gold.MODEL}))
+    ids = people | _free_ids(root, MODEL, [gold.MODEL])
     remaining = iter(texts)
     for record, predicted in documents:  # `only` may have left some of the texts out
         text = next(each for each in remaining if not file or _holds(each.record, record))
         shift = max(0, text.record.text.find(record.text))  # a wrapper may have been cut off
         present = {(span.label, span.start, span.end) for span in text.record.annotations}
+        pointers = {
+            (span.label, span.start + shift, span.end + shift): " ".join(
+                f"#{ids[name]}" for name in _makers(span)
+            )
+            for span in predicted
+        }
         spans = sorted(
-            {(span.label, span.start + shift, span.end + shift) for span in predicted} - present,
+            pointers.keys() - present,
             key=lambda span: (span[2] - span[1], span[1], span[0]),
         )
-        for label, start, end in _wrap_all(text, spans, model):
+        for label, start, end in _wrap_all(text, {span: pointers[span] for span in spans}):
             item = text.record.describe(Annotation(label, start, end))
             remarks.append((record.id, item, "not written: it would cross other markup"))
         for label in sorted({label for label, _, _ in spans if label != _as_type(label)}):
             remark = f"TEI's `type` is one word, so it is {_as_type(label)}"
             remarks.append((record.id, label, remark))
     etree.strip_tags(root, _EDGE)
-    _declare_model(root, model)
+    _declare_people(root, people)
+    _declare_model(root, ids[gold.MODEL])
     return bytes(etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True))
+
+
+def _makers(span: Annotation) -> list[str]:
+    return gold.annotator_of(span).split("; ")
 
 
 def _holds(whole: Record, record: Record) -> bool:
@@ -100,9 +114,9 @@ def _new_document(record: Record, remarks: Remarks) -> Any:
 
 
 def _wrap_all(
-    text: RunningText, spans: list[tuple[str, int, int]], model: str
+    text: RunningText, spans: dict[tuple[str, int, int], str]
 ) -> list[tuple[str, int, int]]:
-    """Wrap the spans, shortest first. Returns those that cannot be."""
+    """Wrap the spans, shortest first, each with its `resp`. Returns those that cannot be."""
     starts = [run.start for run in text.runs]
     marks: dict[tuple[int, bool], Any] = {}
     # Empty elements go in at every edge first, from the back so that the positions stay true.
@@ -111,14 +125,14 @@ def _wrap_all(
         run = text.runs[bisect_right(starts, at - (not opening)) - 1]
         marks[at, opening] = _insert_edge(run, at - run.start)
     crossing = []
-    for label, start, end in spans:
+    for (label, start, end), resp in spans.items():
         first = _climb(marks[start, True], text, start, end)
         last = _climb(marks[end, False], text, start, end)
         pair = next(((a, b) for a in first for b in last if _can_wrap(a, b)), None)
         if pair is None:
             crossing.append((label, start, end))
         else:
-            text.extents[_wrap(*pair, label, model)] = (start, end)
+            text.extents[_wrap(*pair, label, resp)] = (start, end)
     return crossing
 
 
@@ -139,22 +153,32 @@ def _withdraw_checks(root: Any) -> None:
             element.set("ana", " ".join(others))
 
 
-def _free_id(root: Any) -> str:
+def _free_ids(root: Any, stem: str, makers: Sequence[str]) -> dict[str, str]:
     taken = set(root.xpath("//@xml:id"))
-    names = chain([MODEL], (f"{MODEL}-{number}" for number in count(2)))
-    return next(name for name in names if name not in taken)
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return dict(zip(makers, (name for name in names if name not in taken), strict=False))
+
+
+def _declare_people(root: Any, ids: dict[str, str]) -> None:
+    used = {pointer for resp in root.xpath("//@resp") for pointer in resp.split()}
+    for person, identifier in ids.items():
+        if f"#{identifier}" in used:
+            _declare(root, identifier, "Annotated names", _NOT_XML.sub(" ", person))
 
 
 def _declare_model(root: Any, model: str) -> None:
     """Add the statement that the names' `resp` points to, and that marks the file as unchecked."""
-    mark, titles = mark_for(names_in(root)), root.find(".//{*}titleStmt")
-    if titles is None:
-        root.addprevious(etree.Comment(f" {mark} "))
+    _declare(root, model, mark_for(names_in(root)), "spacy-fairtrain")
+
+
+def _declare(root: Any, identifier: str, work: str, name: str) -> None:
+    if (titles := root.find(".//{*}titleStmt")) is None:
+        root.addprevious(etree.Comment(re.sub("--+", "-", f" {work}. #{identifier} is {name} ")))
         return
     namespace = etree.QName(titles).namespace
-    added = etree.SubElement(titles, etree.QName(namespace, "respStmt"), {XML + "id": model})
-    etree.SubElement(added, etree.QName(namespace, "resp")).text = mark
-    etree.SubElement(added, etree.QName(namespace, "name")).text = "spacy-fairtrain"
+    added = etree.SubElement(titles, etree.QName(namespace, "respStmt"), {XML + "id": identifier})
+    etree.SubElement(added, etree.QName(namespace, "resp")).text = work
+    etree.SubElement(added, etree.QName(namespace, "name")).text = name
 
 
 def _insert_edge(run: Run, offset: int) -> Any:
@@ -188,13 +212,13 @@ def _as_type(label: str) -> str:
     return "".join(c if c.isprintable() and c != " " else "_" for c in label)
 
 
-def _wrap(first: Any, last: Any, label: str, model: str) -> Any:
+def _wrap(first: Any, last: Any, label: str, resp: str) -> Any:
     parent = first.getparent()
     named = label in NAME_ELEMENTS[:4]
     element = etree.Element(
         etree.QName(etree.QName(parent).namespace, label if named else "rs"),
         {} if named else {"type": _as_type(label)},
-        resp=f"#{model}",
+        resp=resp,
     )
     inside = [first]
     while inside[-1] is not last:

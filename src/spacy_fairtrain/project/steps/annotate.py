@@ -33,6 +33,7 @@ from ...storage.files import digest, digest_path, read_csv, read_json, write_fra
 from ...storage.outputs import own_folder
 from ...storage.versions import library_digest
 from .. import inputs
+from ..people import all_gold
 from ..run import Run
 from ..staleness import has_changed
 from .base import Step, all_steps, figure_files
@@ -142,8 +143,9 @@ def _annotate(
         key=digest(digest_path(path), gpu_id, *asked, library_digest()),
     )
     prepare_counting = cache(partial(_counting, model))
+    gold = all_gold(model.settings, model._setup.docs("all"))
     annotated = annotate_texts(
-        texts, job, workers=workers, scheduler=scheduler, meanwhile=prepare_counting
+        texts, job, gold=gold, workers=workers, scheduler=scheduler, meanwhile=prepare_counting
     )
     print(f"{annotated.shards} shard(s), of which {annotated.reused} were done already.")
     if asked:
@@ -229,6 +231,7 @@ STEPS = [
         inputs=lambda run: (
             inputs.trained_model(run),
             fingerprint(run.corpus, {"groups", "annotate"}),
+            *(inputs.digests(run.data, "all.spacy", "ledger.csv") if run.corpus.pool else ()),
         ),
         outputs=("annotations.csv",),
         extras=(
@@ -237,6 +240,6 @@ STEPS = [
             *(f"export-{name}.csv" for name in ("labelstudio", "brat", "tei")),
         ),
         workfiles=(f"docs/{'[0-9]' * 6}.spacy", "brat", "tei"),
-        progress=(".parts/*.json",),
+        progress=(".parts/*.json", ".parts/*.spacy"),
     )
 ]

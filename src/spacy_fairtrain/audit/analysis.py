@@ -68,7 +68,7 @@ def analyse(counted: Counted) -> Audit:
         for part in attribute.samples():
             _add_groups(attribute, part, rates, raw)
     if task.has_macro_average:
-        aucs = auc_samples(counts.forecasts, items, item_of_row, options.rare_labels)
+        aucs = auc_samples(counts, items, item_of_row, options.rare_labels)
         for label, sample in aucs.items():
             part = GroupSamples(Block(label, "document", {}, ["auc"]), {0: sample})
             _add_groups(compared[ALL], part, rates, raw)

@@ -27,7 +27,7 @@ from .counts import (
     unfit_block,
 )
 from .mistakes import Mistake, mistake_on_text
-from .weighted_scores import class_scores, weights_of
+from .weighted_scores import class_scores, reweighted, weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -69,7 +69,9 @@ class Classes(WholeTexts):
         doc.cats = dict.fromkeys(absent, 0.0) | {each.label: 1.0 for each in annotations}
 
     def count(self, examples: Sequence[Example], known: Sequence[Collection[str]] = ()) -> Counts:
-        return self.count_decisions(self._decisions(examples))
+        counts = self.count_decisions(self._decisions(examples))
+        counts.blocks = reweighted(counts.blocks, examples, by_length=False)
+        return counts
 
     def count_decisions(self, table: Decisions) -> Counts:
         usable = table.known & ~np.isnan(table.scores)
@@ -137,6 +139,7 @@ class Classes(WholeTexts):
             else class_block(label, table.has[:, n], table.given[:, n], table.known[:, n])
             for label, n in columns.items()
         ]
+        blocks = reweighted(blocks, examples, by_length=False)
         probabilities = {label: np.nan_to_num(table.scores[:, n]) for label, n in columns.items()}
         weights = np.ones(len(examples)) if weights is None else weights
         return class_scores(blocks, probabilities, weights, exclusive=self.exclusive)

@@ -32,6 +32,8 @@ class Block(NamedTuple):
     metrics: Sequence[str]
     formulas: Mapping[str, Formula] = MappingProxyType({})
     """For the metrics that are no ratio of counts."""
+    reweighting: Array | None = None
+    """A factor for each item's sampling weight, if the label is known for only some items."""
 
 
 class Forecasts(NamedTuple):

@@ -19,7 +19,7 @@ from .counts import Array, Counts
 from .mistakes import Mention, Mistake, mistake_on_text, mistake_on_words
 from .span_counting import SpanTally
 from .span_matching import Matched, Prediction, exact_hits, overlapping_hits
-from .weighted_scores import span_prf, weights_of
+from .weighted_scores import reweighted, span_prf, weights_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
@@ -140,7 +140,9 @@ class Spans(Task):
             tally.add(item, self.match(example), words, known[item] if known else None)
             tally.add_unplaced(item, [label for label, _ in _unplaced(example)])
             tally.add_unknown(item, unknown_labels(gold))
-        return tally.counts()
+        counts = tally.counts()
+        counts.blocks = reweighted(counts.blocks, examples, by_length=True)
+        return counts
 
     def spacy_scores(self, examples: Sequence[Example], **options: Any) -> dict[str, Any]:
         examples = [example for example in examples if self.is_annotated(example.reference)]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..metrics import ALL, METRICS, PER_SPAN
-from ..schema import sampling_weights
+from ..schema import drawn, sampling_weights, unknown_labels
 from ..text.replies import NO_LABEL
 from .counts import Array, Block, summed
 
@@ -28,8 +28,36 @@ def weights_of(examples: Sequence[Example]) -> Array | None:
     return None if weights is None else np.array(weights)
 
 
+def reweighted(
+    blocks: Sequence[Block], examples: Sequence[Example], *, by_length: bool
+) -> list[Block]:
+    """Let the texts where a label is known stand for the whole of their stratum.
+
+    Otherwise a label would be scored mostly on whichever groups were sampled after it was added.
+    """
+    docs = [example.reference for example in examples]
+    labels = {label for doc in docs for label in unknown_labels(doc)}
+    if not labels or (weights := weights_of(examples)) is None:
+        return list(blocks)
+    strata = np.unique([drawn(doc).get("stratum", "") for doc in docs], return_inverse=True)[1]
+    sizes = weights * [len(doc.text) if by_length else 1 for doc in docs]
+    factors = {}
+    for label in labels:
+        is_known = np.array([label not in unknown_labels(doc) for doc in docs])
+        whole, known = (np.bincount(strata, part)[strata] for part in (sizes, sizes * is_known))
+        factors[label] = np.divide(
+            whole, known, out=np.zeros(len(docs)), where=is_known & (known > 0)
+        )
+    return [block._replace(reweighting=factors.get(block.label)) for block in blocks]
+
+
+def _own_weights(block: Block, weights: Array) -> Array:
+    return weights if block.reweighting is None else weights * block.reweighting
+
+
 def rate(block: Block, name: str, weights: Array) -> float:
     """Return one of a block's rates over all texts. As in spaCy, none of none is 0."""
+    weights = _own_weights(block, weights)
     above, below = (
         sum(factor * (block.counts[count] @ weights) for count, factor in side.items())
         for side in (METRICS[name].numerator, METRICS[name].denominator)
@@ -76,7 +104,7 @@ def _auc(block: Block, probabilities: Array, weights: Array) -> float | None:
     has, lacks = block.counts["tp"] | block.counts["fn"], block.counts["fp"] | block.counts["tn"]
     if not has.any() or not lacks.any():
         return None
-    known = has | lacks
+    known, weights = has | lacks, _own_weights(block, weights)
     return float(roc_auc_score(has[known], probabilities[known], sample_weight=weights[known]))
 
 

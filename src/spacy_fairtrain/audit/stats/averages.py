@@ -10,7 +10,7 @@ import numpy as np
 
 from ...metrics import ALL
 from ...tasks import Task
-from ...tasks.counts import Block, Forecasts
+from ...tasks.counts import Block, Counts
 from .intervals import Array, Sample, quietly
 from .unit_counts import Items, effective_weights
 
@@ -71,18 +71,20 @@ def mean_sample(per_label: Sequence[Sample]) -> Sample:
 
 
 def auc_samples(
-    forecasts: Sequence[Forecasts], items: Items, item_of_row: Array, rare_labels: Collection[str]
+    counts: Counts, items: Items, item_of_row: Array, rare_labels: Collection[str]
 ) -> dict[str, Sample]:
     """Return each label's AUC against the rest and, under ALL, their mean."""
-    samples = {}
-    for label, rows, probabilities, outcomes in forecasts:
+    samples, factors = {}, {block.label: block.reweighting for block in counts.blocks}
+    for label, rows, probabilities, outcomes in counts.forecasts:
         if label != ALL and outcomes.any() and not outcomes.all():
             item = item_of_row[rows]
             units = rows if items.units is None else items.units[item]
             count = len(item_of_row) if items.units is None else int(items.units.max()) + 1
             weights = np.ones(len(rows))
             if items.sampling is not None:
-                weights = effective_weights(items.sampling[item], np.zeros_like(item))
+                factor = factors.get(label)
+                sampling = items.sampling if factor is None else items.sampling * factor
+                weights = effective_weights(sampling[item], np.zeros_like(item))
             samples[label] = _auc_sample(probabilities, outcomes, weights, units, count)
     common = [sample for label, sample in samples.items() if label not in rare_labels]
     return {ALL: mean_sample(common), **samples} if len(common) > 1 else samples

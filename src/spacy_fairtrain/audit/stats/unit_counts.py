@@ -54,6 +54,7 @@ class Cells:
         if items.sampling is not None:
             self.weights = self.weights * effective_weights(items.sampling, groups)
         self.adder = sparse.csr_array((self.weights, (cell, np.arange(len(cell)))), dtype=float)
+        self.items, self.groups, self.cell = items, groups, cell
         self.units = keys % span
         self.copies = np.ones(len(keys)) if merged else items.weights[self.units].astype(float)
         self.edges = np.searchsorted(keys // span, np.arange(count + 1))
@@ -61,7 +62,8 @@ class Cells:
     @quietly
     def samples(self, block: Block) -> list[Sample]:
         """Return a sample of the block's rates for each group."""
-        totals = {name: self.adder @ values for name, values in block.counts.items()}
+        adder = self._adder_for(block)
+        totals = {name: adder @ values for name, values in block.counts.items()}
         metrics = [METRICS[name] for name in block.metrics]
         denominators = np.array([weighted_sum(metric.denominator, totals) for metric in metrics])
         numerators = np.zeros_like(denominators)
@@ -83,6 +85,13 @@ class Cells:
                 Sample(above, below, copies, self.units[cells], is_proportion, least_variance)
             )
         return samples
+
+    def _adder_for(self, block: Block) -> Any:
+        if block.reweighting is None or self.items.sampling is None:
+            return self.adder
+        own = effective_weights(self.items.sampling * block.reweighting, self.groups)
+        weights = self.items.weights * np.nan_to_num(own)  # a group may lack the label throughout
+        return sparse.csr_array((weights, (self.cell, np.arange(len(self.cell)))), dtype=float)
 
     def _is_proportion(self, metric: Metric, totals: Mapping[str, Array]) -> bool:
         """Decide for all groups at once, since their intervals are joined."""

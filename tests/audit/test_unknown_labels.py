@@ -11,9 +11,11 @@ from spacy.training import Example
 
 from spacy_fairtrain.audit.examples import audit_examples
 from spacy_fairtrain.corpus.docbins import read_docs, write_docs
+from spacy_fairtrain.errors import InputError
 from spacy_fairtrain.estimation.counts import Counting
 from spacy_fairtrain.schema import UNKNOWN_LABELS, WEIGHT_KEY
 from spacy_fairtrain.tasks import get_task
+from spacy_fairtrain.training.unknown_labels import allow_for_unknown_labels
 
 TASKS = ["ner", "spancat", "textcat_multilabel"]
 PLACES = [(0, 2, "PER"), (3, 4, "PER"), (6, 8, "SHIP"), (10, 11, "SHIP"), (14, 15, "SHIP")]
@@ -55,6 +57,24 @@ def test_a_label_is_scored_on_the_texts_where_it_is_known(task, weighted):
     assert "20 of the 60" in said(audits[0], "label_partly_unknown")
     for example in examples[1::3]:
         assert "SHIP" not in {mistake.get("predicted_label") for mistake in kind.mistakes(example)}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_late_label_is_weighted_by_stratum_among_the_texts_where_it_is_known(task):
+    def in_strata(examples):
+        """Two strata of one size. One has most of the texts, but few with the label on offer."""
+        names = [int(x.reference.user_data["id"]) in range(0, 45, 3) for x in examples]
+        for example, name in zip(examples, names, strict=True):
+            weight = 1 / names.count(name)
+            example.reference.user_data |= {"drawn": {"stratum": str(name)}, WEIGHT_KEY: weight}
+        return examples
+
+    ours, oracle = in_strata(examples_of(task)), in_strata(examples_of(task)[::3])
+    scores = [per_type(get_task(task).spacy_scores(x))["SHIP"] for x in (ours, oracle)]
+    assert scores[0] == pytest.approx(scores[1])
+    tables = [audit_examples(x, task=task, positive="SHIP").overall for x in (ours, oracle)]
+    for column in ("value", "low", "high"):
+        assert list(tables[0][column]) == pytest.approx(list(tables[1][column]), nan_ok=True)
 
 
 def test_the_overall_score_is_spacys_without_the_unknown_predictions():
@@ -108,6 +128,14 @@ def test_the_span_loss_sums_over_none_and_the_unknown_labels():
         assert (loss(nudged)[0] - value) / 1e-5 == pytest.approx(gradient[place], abs=1e-3)
     _, person, ship = gradient[1, :, 0, 38]  # an unmarked word of the second text
     assert ship < 0 < person and gradient[1, 2, 0, 18] > 0
+
+
+def test_a_config_that_would_take_unknown_for_absent_is_refused(tmp_path):
+    write_docs(tmp_path / "train.spacy", [each.reference for each in examples_of("ner", 2)])
+    reader = {"@readers": "spacy.Corpus.v1"}
+    config = {"components": {"ner": {"factory": "ner"}}, "corpora": {"train": reader}}
+    with pytest.raises(InputError, match="not on offer"):
+        allow_for_unknown_labels(config, tmp_path / "train.spacy")
 
 
 @pytest.mark.slow

@@ -54,7 +54,7 @@ def assemble_config(
         config.setdefault("system", {})["seed"] = recipe.seed
         _add_divider(config, recipe, book_passages)
         _add_monitor(config, recipe)
-        allow_for_unknown_labels(config)
+        allow_for_unknown_labels(config, data / "train.spacy")
         config = load_model_from_config(config, auto_fill=True).config
         _select_by(config, recipe)
         for key, value in recipe.settings.overrides.items():

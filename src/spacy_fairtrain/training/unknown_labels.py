@@ -6,15 +6,18 @@ become missing, with a note that they are none of the known labels, and the rest
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
 from spacy.pipeline import EntityRecognizer, SpanCategorizer
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Doc, DocBin, Span, Token
 from spacy.training import Example
 
-from ..schema import unknown_labels
+from ..errors import InputError
+from ..schema import UNKNOWN_LABELS, unknown_labels
+from ..spacy_internals import docbin_user_data
 from ..tasks.spans import FlatSpans, NestedSpans
 
 _READER = "fairtrain.Corpus.v1"
@@ -24,13 +27,25 @@ _LEAST_LIKENESS = 0.1
 _WIDEST_INCORRECT = 4
 
 
-def allow_for_unknown_labels(config: dict[str, Any]) -> None:
+def allow_for_unknown_labels(config: dict[str, Any], train: Path) -> None:
     """Have our corpus reader prepare the training set for a config's entity recogniser."""
     reader = config.get("corpora", {}).get("train", {})
     for component in config["components"].values():
         if component.get("factory") == FlatSpans.name and reader.get("@readers") == _READER:
             reader["hide_unknown"] = True
             component["incorrect_spans_key"] = component.get("incorrect_spans_key") or _INCORRECT
+        elif component.get("factory") in (FlatSpans.name, NestedSpans.name) and _has_unknown(train):
+            raise InputError(
+                "Some labels were not on offer for every passage, and with this config spaCy's "
+                f"`{component['factory']}` would learn that they are absent there.",
+                "Revisit those passages with `fairtrain label`. Or use the component "
+                f"fairtrain_spans, or `ner` with the corpus reader {_READER}.",
+            )
+
+
+def _has_unknown(path: Path) -> bool:
+    data = docbin_user_data(DocBin(store_user_data=True).from_disk(path)) if path.is_file() else []
+    return any(each.get(UNKNOWN_LABELS) for each in data)
 
 
 def hide_unknown_labels(nlp: Language, docs: Sequence[Doc]) -> None:

@@ -140,7 +140,12 @@ def overridden(found: Sequence[Annotation], gold: Sequence[Placed], task: Task) 
         elif task.keeps_texts_whole:
             standing = _with_classes(standing, own, placed, task)
         else:
-            standing = [x for x in standing if not _gives_way(x, own, placed, task)] + own
+            first, last = placed.stretches[0][0], placed.stretches[-1][1]
+            standing = [
+                x
+                for x in standing
+                if x.end <= first or x.start >= last or not _gives_way(x, own, placed, task)
+            ] + own
     if task.keeps_texts_whole:
         return standing
     return sorted(standing, key=lambda span: (span.start, -span.end, span.label))

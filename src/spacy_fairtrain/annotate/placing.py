@@ -98,7 +98,7 @@ class EditedText:
             words
         ):
             return {}
-        twins = {}
+        twins: dict[int, tuple[int, int]] = {}
         for number, (kind, a, b, c, d) in enumerate(changes):
             # At the passage's edges, the change takes in the rest of the window.
             if kind == "replace" and number == 0:

@@ -110,7 +110,7 @@ def annotate(
     reading = TextReading.of(read_json(job.model / "meta.json"))
     if reading and (margin := reading.margin) is not None:
         columns += ["score_low", "score_high"]
-        rows = ([*row[:-1], *_interval(*row[-2:], margin), row[-1]] for row in rows)
+        rows = ([*row[:-1], *_interval(row[-2], row[-1], margin), row[-1]] for row in rows)
     write_csv(job.folder / "annotations.csv", header(fields, [*columns, "annotator"]), rows)
     return result
 

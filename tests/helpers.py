@@ -176,6 +176,17 @@ class Project:
         return (read_json if name.endswith(".json") else read_csv)(self.output / name)
 
 
+def found_by_model(project):
+    """What the model found in `annotate`, also where gold overrides it in annotations.csv."""
+    parts = sorted((project.output / "annotations/.parts").glob("*.json"))
+    return [
+        {"document": document["id"], "label": label, "score": score}
+        for part in parts
+        for document in read_json(part)["documents"]
+        for label, *_, score in document["found"]
+    ]
+
+
 def documented(page, language):
     """The code blocks of the manual's page with this file name, in whichever folder."""
     (path,) = (ROOT / "docs").rglob(page)

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import small_cnn, write_jsonl
+from helpers import found_by_model, small_cnn, write_jsonl
 
 from spacy_fairtrain import api, read_corpus
 from spacy_fairtrain.cli import main
@@ -93,7 +93,7 @@ def test_books_are_scored_explained_and_annotated_as_books(project, small_books)
     for row in project.read("passages.csv"):
         assert texts[row["id"]].startswith(row["text"], int(row["start"]))
     project.run("annotate", input="assets/mine.jsonl")
-    scores = {row["document"]: row for row in project.read("annotations/annotations.csv")}
+    scores = {row["document"]: row for row in found_by_model(project)}
     for row in predictions:
         expected = float(row[f"p({row['prediction']})"])
         assert float(scores[row["id"]]["score"]) == pytest.approx(expected, abs=1e-4)
@@ -129,6 +129,8 @@ def test_numbers_get_intervals_whose_coverage_is_measured(project, small_books):
     rates = {row["metric"]: float(row["value"]) for row in project.read("overall.csv")}
     assert rates["coverage"] == pytest.approx(np.mean(inside)) and rates["coverage"] > 0.7
     assert rates["mae"] < 7 and float(rows[0]["high"]) - float(rows[0]["low"]) < 30
+    (project.root / "new.txt").write_text("A ship that nobody has dated.")
+    project.run("annotate", input="new.txt")
     annotated = project.read("annotations/annotations.csv")[0]
     assert (
         float(annotated["score_low"]) < float(annotated["score"]) < float(annotated["score_high"])

@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 import spacy
-from helpers import rows_for, small_cnn, write_jsonl
+from helpers import found_by_model, rows_for, small_cnn, write_jsonl
 from spacy.tokens import Doc
 
 from spacy_fairtrain.cli import main
@@ -152,7 +152,7 @@ def assert_all_agree(project, rows, task):
     nlp = spacy.load(model)
     docs = dict(zip(texts, nlp.pipe(texts.values()), strict=True))
     assert nlp(texts["b1"]).cats == pytest.approx(docs["b1"].cats, abs=1e-3)
-    annotated = [row for row in project.read("annotations/annotations.csv") if row["score"]]
+    annotated = [row for row in found_by_model(project) if row["score"]]
     assert len(annotated) > 10 and len({row["score"] for row in annotated}) > 3
     for row in annotated:
         cats = docs[row["document"]].cats

@@ -53,9 +53,9 @@ def write_answers(
     def cells(document: dict[str, Any]) -> list[str]:
         answers = annotations_in(document)
         makers = "; ".join(sorted(set(map(annotator_of, answers))))
-        return [*describing_cells(document, fields), *(x.quote or "" for x in answers), makers]
+        return [*describing_cells(document, fields), makers, *(x.quote or "" for x in answers)]
 
-    write_csv(path, header(fields, [*questions, "annotator"]), map(cells, documents))
+    write_csv(path, header(fields, ["annotator", *questions]), map(cells, documents))
 
 
 class AnswerCounting(Counting):

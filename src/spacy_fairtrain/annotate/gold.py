@@ -133,8 +133,8 @@ def overridden(found: Sequence[Annotation], gold: Sequence[Placed], task: Task) 
     standing = list(found)
     for placed in gold:
         own = [made_by(each, placed.annotators) for each in placed.annotations]
-        if not task.numeric:  # a person's decision has no probability
-            own = [replace(each, score=None) for each in own]
+        if not task.numeric:  # so that a filter on the probability keeps what people said
+            own = [replace(each, score=1.0) for each in own]
         if placed.question:
             standing = [own[0] if each.label == placed.question else each for each in standing]
         elif task.keeps_texts_whole:

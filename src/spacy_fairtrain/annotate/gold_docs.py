@@ -44,7 +44,7 @@ def _answer(answer: dict[str, object], standing: Sequence[Annotation]) -> dict[s
     if own is None or annotator_of(own) == MODEL:
         return answer
     place = {"text": own.quote or "", "start": own.start, "end": own.end}
-    return answer | place | {"score": None, "annotator": annotator_of(own)}
+    return answer | place | {"score": 1.0, "annotator": annotator_of(own)}
 
 
 def _set_cats(doc: Doc, standing: Sequence[Annotation], gold: Placed, task: Task) -> None:
@@ -52,7 +52,7 @@ def _set_cats(doc: Doc, standing: Sequence[Annotation], gold: Placed, task: Task
     if task.exclusive and not own:
         return
     doc.cats |= {label: 0.0 for label in doc.cats if task.exclusive or label not in gold.unknown}
-    doc.cats |= {each.label: task.amount(each.score) * 1.0 for each in own if each.label}
+    doc.cats |= {each.label: each.score or 0.0 for each in own if each.label}
     doc.user_data.pop("interval", None)
 
 
@@ -75,7 +75,7 @@ def _passages(
     text = replace(
         record, annotations=annotations, tokens=tokens, user_data={}, unchecked=MODEL, split=""
     )
-    scores = {each.key: 1.0 if each.score is None else each.score for each in standing}
+    scores = {each.key: each.score or 0.0 for each in standing}
     has_scores = any(map(span_scores, docs))
     passages = list(make_docs(text, _blank(), task, (), Ledger(), size))
     for doc in passages:

@@ -115,9 +115,9 @@ def annotate(
     return result
 
 
-def _interval(score: float, annotator: str, margin: float) -> list[float | None]:
+def _interval(score: float, annotator: str, margin: float) -> list[float]:
     if annotator != MODEL:
-        return [None, None]
+        return [score, score]
     return [round(score - margin, 4), round(score + margin, 4)]
 
 

@@ -62,7 +62,15 @@ def test_its_models_score_and_annotate_as_they_did(old, corpus):
     assert digest_path(folder / "model-best") == model
     for name, table in zip(names, before, strict=True):
         ends = table.columns.intersection(["low", "high"] if name == "rates.csv" else [])
-        today = pd.read_csv(folder / name)[table.columns]
+        today = pd.read_csv(folder / name)
+        if "annotator" in today:  # people's annotations have taken the model's place
+            shards = sorted(folder.glob("annotations/.parts/*.json"))
+            documents = (each for path in shards for each in read_json(path)["documents"])
+            found = [[each["id"], *row[:3], row[-1]] for each in documents for row in each["found"]]
+            assert set(table) < set(today) and set(today["annotator"]) - {"model"}
+            table = table[["document", "label", "start", "end", "score"]]
+            today = pd.DataFrame(found, columns=table.columns).astype(table.dtypes)
+        today = today[table.columns]
         pd.testing.assert_frame_equal(today.drop(columns=ends), table.drop(columns=ends), atol=1e-3)
     assert not list(old.root.rglob("edited"))
 

@@ -3,11 +3,13 @@
 import json
 
 import pytest
+import spacy
 from helpers import VOCAB, Project, rows_for, small_cnn, write_jsonl
 from lxml import etree
 
 from spacy_fairtrain import read_corpus
-from spacy_fairtrain.annotate.gold import Gold, GoldPassage, annotator_of, overridden
+from spacy_fairtrain.annotate.gold import Gold, GoldPassage, annotator_of, gold_passages, overridden
+from spacy_fairtrain.annotate.gold_docs import with_gold
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.ledger import Ledger
 from spacy_fairtrain.corpus.records import Annotation, Record
@@ -115,6 +117,20 @@ def test_a_sources_texts_keep_their_classes_and_numbers(project, task):
         else:
             chosen = {label for label, score in doc.cats.items() if score}
             assert {each["label"] for each in own} == set(row["label"]) == chosen
+
+
+def test_a_sources_answer_replaces_the_models_to_that_question_alone():
+    task, (gold, predicted) = get_task("qa"), (spacy.blank("xx")(TEXT) for _ in range(2))
+    gold.user_data |= {"id": "a", "questions": ["Who left?"]}
+    task.set_gold(gold, spans(TEXT, answer=["Tom"]), ())
+    wrong = {"text": "Cork", "start": 9, "end": 13, "score": 0.5}
+    predicted.user_data["answers"] = [wrong | {"question": x} for x in ("Who left?", "Where?")]
+    record = Record("b", TEXT, "")
+    placed = Gold(list(gold_passages([gold], task)), task).in_text(record, Ledger())
+    result = overridden(task.annotations(predicted), placed, task)
+    (doc,) = with_gold([predicted], record, result, placed, task, 800)
+    assert [each.quote for each in task.annotations(doc)] == ["Tom", "Cork"]
+    assert list(map(annotator_of, result)) == ["source", "model"]
 
 
 def give_answer(store, passage, entities, *, suggested=False):

@@ -21,6 +21,7 @@ from ..fields.values import spelling_key, tidy
 from ..models import all_model_kinds
 from ..storage.sources import single_file
 from ..tasks import Task, get_task
+from ..tasks.spans import Spans
 from .language_model import LanguageModelSettings
 from .validation import Section, json_or_text, parse_yaml
 from .validation import validated as validated
@@ -344,6 +345,8 @@ class CorpusFile(Reading):
     rounds: Rounds = Rounds()
     codebook: Codebook = {}
     language_model: LanguageModelSettings | None = None
+    start: Names = []
+    start_labels: dict[str, str | None] = {}
     _name: str = PrivateAttr("")
     """The file's name without its suffix, or "" for settings that come from no file."""
 
@@ -373,6 +376,24 @@ class CorpusFile(Reading):
         settings = validated(CorpusFile, given | changes)
         settings._name = self._name
         return settings
+
+    @field_validator("start")
+    @classmethod
+    def _none_is_no_start(cls, entries: list[str]) -> list[str]:
+        entries = list(dict.fromkeys(entry.strip() for entry in entries))
+        if not any(spelling_key(entry) in ("", "none") for entry in entries):
+            return entries
+        if len(entries) > 1:
+            raise ValueError("Give either `none` or the names of models and lists.")
+        return []
+
+    @model_validator(mode="after")
+    def _suits_a_start(self) -> Self:
+        if self.start and not isinstance(self.task_kind, Spans):
+            raise ValueError(f"The model under `start` finds spans, and the task is {self.task}.")
+        if self.start_labels and not self.start:
+            raise ValueError("`start_labels` are for the model under `start`, and there is none.")
+        return self
 
     @model_validator(mode="after")
     def _has_labels_to_describe(self) -> Self:

@@ -16,7 +16,7 @@ from harness import WORK, measure, row
 from spacy_fairtrain.components.fast_matrices import use_fast_matrices
 from spacy_fairtrain.config.corpus_file import Training
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.encoders.pretrained import ENGLISH_ENCODER
+from spacy_fairtrain.encoders.catalogue import MINILM
 from spacy_fairtrain.storage.files import read_json, write_json
 from spacy_fairtrain.training.monitor import Monitor
 from spacy_fairtrain.training.recipe import Recipe
@@ -52,7 +52,7 @@ def f_score(model, name):
     return score_on_test_set(spacy.load(model / "model-best"), name, corpus.task_kind)
 
 
-def ours(name, model, stock, encoder=ENGLISH_ENCODER, seeds=(0,)):
+def ours(name, model, stock, encoder=MINILM, seeds=(0,)):
     """Only the first seed embeds the corpus, so only its cost is reported."""
     shutil.rmtree(FOLDER / "cache", ignore_errors=True)
     outputs = [FOLDER / f"{name}-{model}-{Path(encoder).name}-{seed}" for seed in seeds]
@@ -81,7 +81,7 @@ def inference(model):
     """
     config = FOLDER / "transformer.cfg"
     measure("-m", "spacy", "init", "config", "-p", "ner", "-G", "-F", config)
-    overrides = {"components.transformer.model.name": ENGLISH_ENCODER}
+    overrides = {"components.transformer.model.name": MINILM}
     stock = spacy.util.load_model_from_config(
         spacy.util.load_config(config, overrides=overrides), auto_fill=True
     )
@@ -110,7 +110,7 @@ def words_per_cpu_second(nlp, docs):
 def inference_alone(model=None):
     if not model:
         model = FOLDER / "inference"
-        measure(__file__, FLAT, "frozen", ENGLISH_ENCODER, 0, model)
+        measure(__file__, FLAT, "frozen", MINILM, 0, model)
     inference(Path(model))
 
 

@@ -49,6 +49,6 @@ def test_public_corpora_run_through_every_step(project, name):
 def test_minilm_learns_the_sample(project):
     clean = [row for row in rows_for("ner", 100) if row["meta"]["ocr"] == "good"]
     project.corpus(
-        rows=clean, lang="en", groups=["gender"], training={"model": "frozen", "epochs": 8}
+        rows=clean, lang="en", groups=["gender"], training={"model": "quick", "epochs": 8}
     ).run()
     assert project.read("metrics.json")["ents_f"] > 0.7

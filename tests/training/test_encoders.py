@@ -9,10 +9,11 @@ import pytest
 import spacy
 from helpers import sample_rows
 
+from spacy_fairtrain.encoders.catalogue import MINILM
 from spacy_fairtrain.encoders.checkpoint import read_config, read_weights
 from spacy_fairtrain.encoders.onnx_backend import OnnxBackend
 from spacy_fairtrain.encoders.onnx_graph import Graph
-from spacy_fairtrain.encoders.pretrained import ENGLISH_ENCODER, Pretrained
+from spacy_fairtrain.encoders.pretrained import Pretrained
 from spacy_fairtrain.encoders.tokenizer import build_tokenizer
 from spacy_fairtrain.errors import InputError
 
@@ -107,9 +108,7 @@ def test_a_word_can_get_the_mean_of_its_pieces(tiny_encoder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", [ENGLISH_ENCODER, "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"]
-)
+@pytest.mark.parametrize("name", [MINILM, "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"])
 def test_real_encoders_agree_with_transformers(transformers, name):
     text = f"{TEXTS[0]} Ähnlich ſchon  bei Σοφοκλῆς."
     ids = build_tokenizer(name).encode(text).ids

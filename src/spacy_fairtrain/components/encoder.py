@@ -11,10 +11,11 @@ from spacy.training import Example
 from spacy.util import minibatch
 from tqdm import tqdm
 
+from ..encoders.catalogue import MINILM
 from ..encoders.embedding_cache import ArrayCache
 from ..encoders.hub import hub_source, pinned
 from ..encoders.pooling import Pooling
-from ..encoders.pretrained import ENGLISH_ENCODER, PRECISIONS, Pretrained
+from ..encoders.pretrained import PRECISIONS, Pretrained
 from ..errors import unknown
 from ..storage.files import digest, read_json, write_json
 from ..text.pairs import pair_docs
@@ -160,7 +161,7 @@ make_encoder = Language.factory(
     "fairtrain_encoder",
     assigns=["doc.tensor"],
     default_config={
-        "encoder": ENGLISH_ENCODER,
+        "encoder": MINILM,
         "pooled": False,
         "precision": "auto",
         "pairs": False,

@@ -1,6 +1,7 @@
 """Reading a pretrained model's settings and weights, without torch."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +42,15 @@ def read_config(name: str) -> dict[str, Any]:
     return {usual[key]: value for key, value in config.items() if key in usual} | config
 
 
-def read_weights(name: str, file: str = WEIGHTS) -> dict[str, Any]:
+def read_weights(name: str, file: str = WEIGHTS, *, only: Collection[str] = ()) -> dict[str, Any]:
     import ml_dtypes  # noqa: F401  It teaches numpy to read bfloat16.
     from safetensors import SafetensorError, safe_open
 
     path = model_file(name, file)
     try:
         with safe_open(str(path), "numpy") as opened:
-            return {key: opened.get_tensor(key) for key in opened.keys()}  # noqa: SIM118
+            keys = opened.keys()
+            return {key: opened.get_tensor(key) for key in keys if key in only or not only}
     except SafetensorError:
         raise damaged(path) from None
 

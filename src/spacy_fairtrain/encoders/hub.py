@@ -13,6 +13,7 @@ COMMITS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
     "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+    "dslim/bert-base-NER": "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -23,7 +24,7 @@ COMMITS = {
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _MOST_BRANCHES_TRIED = 5
 _LOG_IN = "run `hf auth login`"
-_WITHOUT_DOWNLOAD = (
+WITHOUT_DOWNLOAD = (
     "Connect to the network for one run, or name a folder that holds the model. These models "
     "need no download: `cnn` for spans and tags, and `linear` for whole texts. Choose one with "
     "--model, or under `training` in the corpus file."
@@ -88,6 +89,15 @@ def model_file(name: str, file: str) -> Path | None:
         if file.endswith(".json"):  # weights may yet be added to the mirror
             write_text(absent, "")
         return None
+
+
+def is_downloaded(name: str) -> bool:
+    """Tell, without the network, whether a model's weights are on this machine."""
+    from huggingface_hub import try_to_load_from_cache
+
+    repository, revision = split_revision(name)
+    revision = revision or COMMITS.get(repository, "main")
+    return isinstance(try_to_load_from_cache(repository, WEIGHTS, revision=revision), str)
 
 
 def shown(name: str) -> str:
@@ -167,7 +177,7 @@ def _unreachable(repository: str, revision: str, file: str, cause: object) -> In
 
     if refusal := _refused(repository, cause):
         return refusal
-    state, remedy = "is not downloaded", _WITHOUT_DOWNLOAD
+    state, remedy = "is not downloaded", WITHOUT_DOWNLOAD
     if try_to_load_from_cache(repository, CONFIG, revision=revision):
         state = f"is only partly downloaded, without its {file}"
     elif try_to_load_from_cache(repository, CONFIG):

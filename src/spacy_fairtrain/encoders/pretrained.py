@@ -33,7 +33,6 @@ from .torch_loading import (
     require_transformers,
 )
 
-ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 PRECISIONS = ("auto", "int8", "float32", "bfloat16")
 
 
@@ -132,7 +131,7 @@ class Pretrained:
         """
         results = [np.zeros((len(places), 3 * self.width), dtype="float16") for places in words]
         margins = [np.full(len(places), -1) for places in words]
-        for (text, _, offsets), layers in self._run(texts, WINDOW, WINDOW // 4):
+        for (text, _, offsets), layers in self.run(texts, WINDOW, WINDOW // 4):
             real = np.flatnonzero(offsets[:, 1] > offsets[:, 0])
             if not len(real):
                 continue
@@ -157,13 +156,13 @@ class Pretrained:
         sums = np.zeros((len(texts), len(pooling(np.zeros((1, self.width))))))
         lengths = np.zeros((len(texts), 1))
         prepared = list(map(pooling.prepared, texts))
-        for (text, ids, _), (rows,) in self._run(prepared, pooling.window, 0):
+        for (text, ids, _), (rows,) in self.run(prepared, pooling.window, 0):
             sums[text] += len(ids) * pooling(rows)
             lengths[text] += len(ids)
         sizes = np.linalg.norm(sums, axis=1, keepdims=True) if pooling.normalize else lengths
         return list((sums / np.maximum(sizes, 1e-12)).astype("float32")[:, None])
 
-    def _run(
+    def run(
         self, texts: Sequence[str], size: int, overlap: int
     ) -> Iterator[tuple[Window, list[Any]]]:
         """Yield the windows of the texts, each with its states."""

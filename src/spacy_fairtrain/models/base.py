@@ -4,11 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..encoders.pretrained import ENGLISH_ENCODER
+from ..encoders.catalogue import MINILM, MULTILINGUAL_MINILM
 from ..encoders.torch_loading import has_transformers
 from ..tasks import Level, Task
 
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _LEARNERS = {
     "logistic": "logistic regression",
     "svm": "a linear support vector machine",
@@ -50,7 +49,7 @@ class ModelKind(ABC):
 
     def default_encoder(self, task: Task, lang: str) -> str:
         """Name the pretrained encoder to use, if this kind uses one."""
-        return ENGLISH_ENCODER if lang == "en" else MULTILINGUAL_ENCODER
+        return MINILM if lang == "en" else MULTILINGUAL_MINILM
 
     @abstractmethod
     def config_parts(self, task: Task) -> list[str]:

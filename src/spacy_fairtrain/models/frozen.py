@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..encoders.catalogue import ROBERTA, XLM_R
 from ..encoders.hub import pinned
 from ..encoders.pretrained import encoder_shape
 from ..tasks import Task
+from ..tasks.spans import Spans
 from .base import ModelKind, describe_learner, describe_network
 
-MULTILINGUAL_WORD_ENCODER = "FacebookAI/xlm-roberta-base"
 _LAYERS_KEPT = 3
 
 
@@ -21,7 +22,9 @@ class Frozen(ModelKind):
 
     def default_encoder(self, task: Task, lang: str) -> str:
         if lang != "en" and not task.keeps_texts_whole:  # better on words, and quick if frozen
-            return MULTILINGUAL_WORD_ENCODER
+            return XLM_R
+        if isinstance(task, Spans):
+            return ROBERTA
         return super().default_encoder(task, lang)
 
     def config_parts(self, task: Task) -> list[str]:
@@ -56,4 +59,14 @@ def _adapt_to_spans(config: dict[str, Any], head: dict[str, Any], settings: dict
         training_set["augmenter"] = {"@augmenters": "fairtrain.Changes.v1", **damage}
 
 
-MODEL_KINDS = [Frozen()]
+class Quick(Frozen):
+    """`frozen` on a small encoder, for when its own takes too long."""
+
+    name = "quick"
+    levels = ("span", "token")
+
+    def default_encoder(self, task: Task, lang: str) -> str:
+        return ModelKind.default_encoder(self, task, lang)
+
+
+MODEL_KINDS = [Frozen(), Quick()]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from spacy.language import Language
 from spacy.matcher import PhraseMatcher
+from spacy.tokens import Span
 from spacy.util import filter_spans
 
 from ..corpus.records import Annotation, Record
@@ -60,25 +61,51 @@ def _rows(file: SourceFile, labels: Sequence[str]) -> Iterator[tuple[int, str, s
 
 
 class Gazetteer:
-    """Marks the listed names in a text, as they are written or in capitals."""
+    """Marks the listed names in a text, as they are written or in capitals.
+
+    A person's name takes in the initials before it, and any words beside it that the list has in
+    persons' names. So "John Murray" is one name, even if the list has only "Murray" and "John".
+    """
 
     def __init__(
         self, names: dict[str, str], nlp: Language, task: Task, person_labels: Sequence[str]
     ) -> None:
         self.nlp, self.task = nlp, task
+        self.persons = {label for label in names.values() if is_person(label, person_labels)}
         forms = dict(names)
         for name, label in names.items():
-            for form in _forms(name, of_person=is_person(label, person_labels)):
+            for form in _forms(name, of_person=label in self.persons):
                 forms.setdefault(form, label)
         self.matcher = PhraseMatcher(nlp.vocab)
+        self.name_words: set[str] = set()
         for form, label in forms.items():
-            self.matcher.add(label, [nlp.tokenizer(form), nlp.tokenizer(form.upper())])
+            patterns = [nlp.tokenizer(form), nlp.tokenizer(form.upper())]
+            self.matcher.add(label, patterns)
+            if label in self.persons:
+                words = [word.text for word in patterns[0] if word.is_title and len(word) > 1]
+                self.name_words.update(words, map(str.upper, words))
 
     def predict(self, texts: Sequence[Record]) -> Iterator[Prediction]:
         for each in texts:
             doc = self.nlp.tokenizer(re.sub(r"\s", " ", each.text))  # a name may cross a line's end
-            spans = filter_spans(self.matcher(doc, as_spans=True))
+            spans = filter_spans(map(self._whole_name, self.matcher(doc, as_spans=True)))
             yield Prediction([Annotation(s.label_, s.start_char, s.end_char) for s in spans])
+
+    def _whole_name(self, span: Span) -> Span:
+        if span.label_ not in self.persons:
+            return span
+        doc, start, end = span.doc, span.start, span.end
+        while start and (
+            doc[start - 1].text in self.name_words or _is_initial(doc[start - 1].text)
+        ):
+            start -= 1
+        while end < len(doc) and doc[end].text in self.name_words:
+            end += 1
+        return Span(doc, start, end, span.label_)
+
+
+def _is_initial(word: str) -> bool:
+    return word.isupper() and bool(re.fullmatch(r"(\w\.)+", word))
 
 
 def _forms(entry: str, *, of_person: bool) -> list[str]:
@@ -86,6 +113,6 @@ def _forms(entry: str, *, of_person: bool) -> list[str]:
     name = tidy(re.sub(r"\(.*?\)|\[.*?\]", " ", entry))
     head, _, rest = (part.strip() for part in name.partition(","))
     forms = [name, head]
-    if rest and of_person:
+    if of_person and (rest := re.sub(r"(^|,)[^,]*\d.*", "", rest)):  # without the dates of a life
         forms.append(f"{rest} {head}")
     return [form for form in forms if len(form) > 1]

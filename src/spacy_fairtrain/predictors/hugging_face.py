@@ -12,7 +12,7 @@ import spacy
 from tqdm import tqdm
 
 from ..corpus.records import Annotation, Record
-from ..corpus.tag_schemes import entities_of, read_tag_set
+from ..corpus.tag_schemes import read_tag_set
 from ..encoders.hub import hub_source, shown
 from ..encoders.torch_loading import load_config, load_network, load_tokenizer, longest_input
 from ..errors import InputError, listing
@@ -20,15 +20,12 @@ from ..messages import Message
 from ..schema import VALUE_KEY
 from ..tasks import Task
 from ..tasks.counts import Array
-from ..text.cutting import WITHOUT_SPACES
 from ..text.pairs import split_pair
 from .base import Prediction
 from .pipeline import Pipeline
+from .word_tags import tag_words
 
 _BATCH_TOKENS = 2048
-# Accents and vowel signs, which \w does not match, belong to their words.
-_MARK = "[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
-_WORD = re.compile(rf"(?:(?!{WITHOUT_SPACES.pattern})[^\W_]|{_MARK})+|\S")
 _UNNAMED_LABEL = re.compile(r"LABEL_\d+")
 
 
@@ -70,16 +67,7 @@ class HuggingFace:
     def labels(self) -> list[str]:
         """List the labels that the model can give, from its description alone."""
         labels = list(_config(self.name, self.task.hub_head).id2label.values())
-        if not self.finds_entities:
-            return labels
-        if all(map(_UNNAMED_LABEL.fullmatch, labels)):
-            example = '"id2label": {"0": "O", "1": "B-PER", "2": "I-PER"}'
-            raise InputError(
-                f"The model {shown(self.name)} calls its tags {listing(labels, 3)}, so nothing "
-                "says which of them begin or continue an entity.",
-                _in_its_config(f"the tags, as in {example}"),
-            )
-        return [tag.label for tag in map(read_tag_set(labels), labels) if tag]
+        return entity_labels(self.name, labels) if self.finds_entities else labels
 
     def require_scale(self, gold: Sequence[float]) -> None:
         """Refuse a model whose numbers cannot reach the gold's."""
@@ -93,6 +81,18 @@ class HuggingFace:
                 "Bring the gold to that scale, or have the model give its plain output. "
                 + _in_its_config('"problem_type": "regression"'),
             )
+
+
+def entity_labels(name: str, tags: Sequence[str]) -> list[str]:
+    """List the label of each tag that marks an entity."""
+    if all(map(_UNNAMED_LABEL.fullmatch, tags)):
+        example = '"id2label": {"0": "O", "1": "B-PER", "2": "I-PER"}'
+        raise InputError(
+            f"The model {shown(name)} calls its tags {listing(tags, 3)}, so nothing says which of "
+            "them begin or continue an entity.",
+            _in_its_config(f"the tags, as in {example}"),
+        )
+    return [tag.label for tag in map(read_tag_set(tags), tags) if tag]
 
 
 def _in_its_config(setting: str) -> str:
@@ -251,58 +251,11 @@ def _check_lengths(
 
 
 def _classify_words(how: HuggingFace, texts: Sequence[Record]) -> Iterator[Prediction]:
-    """Give each word the tag of its first wordpiece, from the window with the most context."""
-    from scipy.special import softmax
-
     model = _load(how)
-    words = [_words_of(each.text, None if how.finds_entities else each.tokens) for each in texts]
     encoded = _in_windows(model, [record.text for record in texts], model.longest_input // 4)
-    scores = [np.zeros((len(places), len(model.labels))) for places in words]
-    margins = [np.full(len(places), -1) for places in words]
     columns = (encoded["overflow_to_sample_mapping"], encoded["offset_mapping"])
-    for text, offsets, logits in zip(*columns, _logits(model, encoded), strict=True):
-        found, firsts, margin = _first_subwords(words[text], np.array(offsets), texts[text].text)
-        is_better = margin > margins[text][found]
-        margins[text][found[is_better]] = margin[is_better]
-        scores[text][found[is_better]] = softmax(logits[firsts[is_better]], axis=1)
-    for places, rows, margin in zip(words, scores, margins, strict=True):
-        tags = [
-            Annotation(model.labels[row.argmax()], start, end, score=float(row.max()))
-            for (start, end), row in zip(
-                places[margin >= 0].tolist(), rows[margin >= 0], strict=True
-            )
-        ]
-        yield Prediction(_entities(tags, model.labels) if how.finds_entities else tags)
-
-
-def _words_of(text: str, places: Sequence[tuple[int, int]] | None) -> Array:
-    if places is None:
-        places = [match.span() for match in _WORD.finditer(text)]
-    return np.array(places, dtype=int).reshape(-1, 2)
-
-
-def _first_subwords(words: Array, offsets: Array, text: str) -> tuple[Array, Array, Array]:
-    """Find the words that begin in a window, their first subwords, and how far inside those lie."""
-    real = np.flatnonzero([bool(text[start:end].strip()) for start, end in offsets])
-    if not len(real):
-        return real, real, real
-    found = np.arange(*np.searchsorted(words[:, 0], [offsets[real[0], 0], offsets[real[-1], 1]]))
-    firsts = np.searchsorted(offsets[real, 1], words[found, 0], "right")
-    is_inside = offsets[real[firsts], 0] < words[found, 1]
-    found, firsts = found[is_inside], firsts[is_inside]
-    return found, real[firsts], np.minimum(firsts, len(real) - 1 - firsts)
-
-
-def _entities(words: Sequence[Annotation], labels: Sequence[str]) -> list[Annotation]:
-    """Join tagged words into entities, each with the mean of its words' scores."""
-    scores = np.array([word.score for word in words])
-    tags = map(read_tag_set(labels), (word.label for word in words))
-    return [
-        Annotation(
-            label, words[first].start, words[end - 1].end, score=float(scores[first:end].mean())
-        )
-        for label, first, end in entities_of(tags)
-    ]
+    windows = zip(*columns, _logits(model, encoded), strict=True)
+    return tag_words(texts, windows, model.labels, as_entities=how.finds_entities)
 
 
 def _answer(how: HuggingFace, texts: Sequence[Record]) -> Iterator[Prediction]:

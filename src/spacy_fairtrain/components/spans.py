@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..tasks.spans import FlatSpans, NestedSpans
 from .architectures import default_model, span_heads
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer, weigh_own_score
 from .serialization import VersionedPipe
+from .silver import learn_silver, read_silver
 
 _COVERED = 0.995
 _WIDEST_OUTLIER = 64
@@ -144,9 +145,17 @@ class SpanRecognizer(VersionedPipe):
         return 1
 
     def initialize(
-        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        silver: str | None = None,
+        silver_steps: int = 200,
     ) -> None:
-        by_text = [list(self.task.spans(example.reference)) for example in get_examples()]
+        """Set the network up. `silver` is a DocBin of unchecked labels, which it learns first."""
+        first = read_silver(nlp, silver) if nlp and silver and silver_steps else []
+        examples = chain(get_examples(), first)
+        by_text = [list(self.task.spans(example.reference)) for example in examples]
         spans = [span for own in by_text for span in own]
         self.cfg["may_cross"] = not spans or any(map(_any_cross, by_text))
         self.cfg["labels"] = sorted({*self.labels, *(span.label_ for span in spans)})
@@ -159,6 +168,8 @@ class SpanRecognizer(VersionedPipe):
             head.set_dim("nO", len(self.labels) + 1)
             head.set_dim("nW", self.cfg["max_width"])
         self.model.initialize(X=[example.predicted for example in islice(get_examples(), 10)])
+        if nlp and first:
+            learn_silver(nlp, self, first, silver_steps)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in minibatch(stream, size=min(batch_size, 8)):  # all their spans are in memory

@@ -35,11 +35,18 @@ def config_errors(file: object) -> Iterator[None]:
 
 
 def assemble_config(
-    recipe: Recipe, data: Path, *, words: int, texts: int, book_passages: int | None = None
+    recipe: Recipe,
+    data: Path,
+    *,
+    words: int,
+    texts: int,
+    book_passages: int | None = None,
+    silver: Path | None = None,
 ) -> Config:
     """Make the complete config for the DocBins in `data`, whose training set has this size.
 
-    `book_passages` is how many passages each book gave, if there are books.
+    `book_passages` is how many passages each book gave, if there are books. `silver` is a DocBin
+    of labels to learn before the gold.
     """
     parts = recipe.parts()
     with config_errors(parts[-1]):
@@ -47,7 +54,7 @@ def assemble_config(
         for part in parts[1:]:
             config = config.merge(Config().from_disk(part, interpolate=False))
         if not recipe.settings.config:
-            _fill_in(config, recipe, words, texts)
+            _fill_in(config, recipe, words, texts, silver)
         config.setdefault("paths", {}).update(
             {name: (data / f"{name}.spacy").as_posix() for name in ("train", "dev")}
         )
@@ -62,7 +69,7 @@ def assemble_config(
     return config
 
 
-def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
+def _fill_in(config: Config, recipe: Recipe, words: int, texts: int, silver: Path | None) -> None:
     """Complete the merged parts with the corpus's language and task, and the model's settings."""
     task, settings = recipe.corpus.task, recipe.settings
     components = config["components"]
@@ -92,10 +99,22 @@ def _fill_in(config: Config, recipe: Recipe, words: int, texts: int) -> None:
         config["initialize"]["components"]["encoder"] = {"cache": recipe.cache.as_posix()}
     if head["factory"] == "fairtrain_spans":
         head["nested"] = not recipe.corpus.task_kind.exclusive
+    after_silver = config.pop("silver", {})  # a user's copy of the model's config may lack it
+    if silver:
+        _start_with_silver(config, task, silver, after_silver)
     if head["factory"] == "fairtrain_learner":
         _set_up_learner(config, head, recipe)
     elif not recipe.kind.is_fitted_in_one_step(recipe.corpus.task_kind):
         plan_training(config, recipe, words, texts)
+
+
+def _start_with_silver(config: Config, task: str, path: Path, settings: Mapping[str, Any]) -> None:
+    first: dict[str, Any] = {"silver": path.as_posix()}
+    if settings:
+        first["silver_steps"] = settings["steps"]
+        config["training"]["dropout"] = settings["dropout"]
+        config["budget"] |= {key: settings[key] for key in ("learn_rate", "fewest_steps")}
+    config["initialize"]["components"][task] = first
 
 
 def _set_up_learner(config: Config, head: dict[str, Any], recipe: Recipe) -> None:

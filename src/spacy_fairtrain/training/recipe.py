@@ -1,20 +1,35 @@
 """All that decides a model, apart from its data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+from spacy.tokens import Doc
 
 from ..components.long_texts import TextReading
 from ..config.corpus_file import CorpusFile, Training
 from ..config.fingerprint import fingerprint
 from ..errors import InputError, unknown
 from ..models import ModelKind, all_model_kinds
+from ..models.frozen import Quick
+from ..predictors.start import start_fingerprint
 from ..storage.files import digest, digest_path
 from ..storage.template import template_root
 from ..storage.versions import training_digest
 
 CUSTOM = "custom"
 """The name of the model that `training.config` describes."""
+
+
+class Unlabelled(Protocol):
+    """Texts that nobody has annotated, for the starting model to label."""
+
+    def passages(self, held_out: Sequence[Doc]) -> list[str]:
+        """List passages in a random order, without any that would give a held-out Doc away."""
+
+    def fingerprint(self) -> object:
+        """Return plain data that change with the passages."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +42,8 @@ class Recipe:
     cache: Path = Path("training/.cache")
     needs_probabilities: bool = False
     """Whether to take the task's other component, where the usual one gives no probabilities."""
+    unlabelled: Unlabelled | None = None
+    """The texts for silver labels. Without them, the training set's own serve."""
 
     @property
     def kind(self) -> ModelKind:
@@ -47,6 +64,15 @@ class Recipe:
         return TextReading(task=task.name, mask_names=masks, pairs=task.pairs, paratext=paratext)
 
     @property
+    def has_frozen_encoder(self) -> bool:
+        return self.kind.caches_embeddings and not self.settings.config
+
+    @property
+    def learns_silver(self) -> bool:
+        """Whether the model learns the starting model's labels before the gold."""
+        return bool(self.corpus.start) and self.has_frozen_encoder
+
+    @property
     def group_scoring(self) -> dict[str, Any]:
         """The settings of the audit that selection on the worst group follows, if any is set."""
         return self.corpus.model_dump(include={"matching", "positive"}, exclude_defaults=True)
@@ -63,7 +89,7 @@ class Recipe:
 
     def fingerprint(self) -> list[object]:
         """Return plain data that change with any of the user's settings for the model."""
-        settings = self.settings
+        settings, pool = self.settings, self.unlabelled
         keys = {"task", "lang", "tokens", "passage_characters", "paratext"}
         if settings.select == "worst_group":
             keys |= {"groups", *self.group_scoring}
@@ -79,6 +105,8 @@ class Recipe:
             self.seed,
             self.gpu_id,
             digests,
+            *([start_fingerprint(self.corpus)] if self.learns_silver else []),
+            *([pool.fingerprint()] if pool else []),
         ]
 
     def code(self) -> str:
@@ -121,7 +149,9 @@ def model_settings(
     if name == "compare":
         raise InputError("`compare` cannot name a model: that folder holds the comparison.")
     own = corpus.models.get(name, Training())
-    changes: dict[str, Any] = {"model": name if name in kinds else usual}
+    # A corpus file may have given the name to a model of its own before it was a kind's.
+    is_a_kind = name in kinds and not (name == Quick.name and name in corpus.models)
+    changes: dict[str, Any] = {"model": name if is_a_kind else usual}
     if name != CUSTOM:
         changes["config"] = None
     overrides = shared.overrides

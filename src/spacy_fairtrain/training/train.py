@@ -21,6 +21,8 @@ from ..components.passages import reading_of
 from ..components.provenance import pretrained_source
 from ..components.qa import Reader
 from ..corpus.docbins import read_docs
+from ..display.console import paragraph
+from ..encoders.catalogue import MINILM, ROBERTA, download_notice, with_size
 from ..errors import InputError
 from ..schema import VALUE_KEY
 from ..spacy_internals import docbin_user_data
@@ -33,6 +35,7 @@ from .corpus_reader import usual_passages
 from .diagnosis import diagnose
 from .logger import read_log
 from .recipe import CUSTOM, Recipe
+from .silver import silver_labels
 from .top_features import COLUMNS, strongest_words
 
 
@@ -71,7 +74,18 @@ def train_model(
     check_training_set(recipe, data)
     words, texts = _measure(recipe, data)
     book_passages = _book_passages(data) if recipe.text_reading else None
-    config = assemble_config(recipe, data, words=words, texts=texts, book_passages=book_passages)
+    if recipe.has_frozen_encoder and (notice := download_notice(recipe.encoder)):
+        other = f" `--model quick` takes {with_size(MINILM)}." if recipe.encoder == ROBERTA else ""
+        print(paragraph(notice + other), flush=True)
+    silver = silver_labels(recipe, data)
+    config = assemble_config(
+        recipe,
+        data,
+        words=words,
+        texts=texts,
+        book_passages=book_passages,
+        silver=silver.path if silver else None,
+    )
     select_device(recipe.gpu_id)
     with staged(output, "training") as scratch:
         config.to_disk(scratch / "config.cfg", interpolate=False)
@@ -91,6 +105,11 @@ def train_model(
                 ) from None
         nlp.max_length = MAX_TEXT_CHARACTERS
         nlp.meta["fairtrain"] = _provenance(recipe, data) | pretrained_source(nlp)
+        if (
+            silver
+            and config["initialize"]["components"][recipe.corpus.task].get("silver_steps") != 0
+        ):
+            nlp.meta["fairtrain"]["silver"] = silver.summary
         learner = next((pipe for _, pipe in nlp.pipeline if isinstance(pipe, Learner)), None)
         reading = reading_of(nlp)
         if isinstance(reading, TextReading):

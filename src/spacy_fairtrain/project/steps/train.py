@@ -13,16 +13,23 @@ from ...components.loading import load_model
 from ...config.corpus_file import CorpusFile, Training, validated
 from ...display.console import paragraph
 from ...display.notebook import html_block, html_paragraph
+from ...encoders.catalogue import LISTINGS, reading_time
 from ...errors import InputError
+from ...models.frozen import Quick
 from ...storage.files import read_json
 from ...storage.outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, discard_written, own_folder
+from ...tasks.spans import Spans
 from ...training.recipe import Recipe
+from ...training.silver import SILVER_WORDS
 from ...training.train import train_model
 from .. import inputs
 from ..run import Run
 from ..setup import Setup
+from ..unlabelled import with_pool
 from .base import MODEL_FILES, Step
 from .split import Sets
+
+_SECONDS_WORTH_TELLING = 90
 
 
 @dataclass(eq=False)
@@ -109,7 +116,7 @@ def train(
     Args:
         sets: What `split` returned.
         output: The model's folder: a new or empty one, or that of an earlier model.
-        model: "cnn", "linear", "frozen", "transformer", or a name under the key `models`.
+        model: "cnn", "linear", "frozen", "quick", "transformer", or a name under the key `models`.
         seed: Decides the random start and the order of the texts.
         gpu_id: The GPU's number, or -1 for the CPU.
         encoder: The pretrained encoder of "frozen" or "transformer", as a name or a folder.
@@ -130,13 +137,35 @@ def train(
     with own_folder(folder):
         if isinstance(sets._parts, Path):  # a project's, whose configs and cache count
             recipe = Recipe(corpus=corpus, settings=setup.recipe.settings, seed=seed, gpu_id=gpu_id)
-            setup = Setup(setup.model_name, recipe, sets._parts)
+            setup = Setup(setup.model_name, with_pool(recipe, sets._parts), sets._parts)
         else:
             sets._store(setup.data)
         print(f"Training the model {setup.model_name} for {corpus.task}.", flush=True)
+        if remark := _time_to_embed(setup.recipe, sets):
+            print(paragraph(remark), flush=True)
         train_model(setup.recipe, setup.data, folder, shows="log" if verbose else "progress")
     discard_written(folder, [*SCORE_FILES, *REPORT_FILES, *FIGURE_FILES])
     return Model(folder, setup)
+
+
+def _time_to_embed(recipe: Recipe, sets: Sets) -> str:
+    """Say how long the first training on spans will take, if a user may want to know."""
+    known = LISTINGS.get(recipe.encoder)
+    if not (known and recipe.has_frozen_encoder and isinstance(recipe.corpus.task_kind, Spans)):
+        return ""
+    train, dev = (sets._summary["sizes"][name]["words"] for name in ("train", "dev"))
+    words = 2 * train + dev  # each training text has a damaged copy
+    words += 2 * SILVER_WORDS if recipe.unlabelled else 0  # which the starting model reads too
+    if words < _SECONDS_WORTH_TELLING * known.words_per_second:
+        return ""
+    quick = Quick().default_encoder(recipe.corpus.task_kind, recipe.corpus.lang)
+    remark = (
+        f"On one core, {recipe.encoder} takes {reading_time(recipe.encoder, words)} to read these "
+        "texts. That is needed only once."
+    )
+    if quick != recipe.encoder:
+        remark += f" `--model quick` takes {reading_time(quick, words)}, and makes more mistakes."
+    return remark
 
 
 STEPS = [

@@ -8,6 +8,7 @@ from ..config.fingerprint import fingerprint
 from ..corpus.codebook import codebook_spellings, read_codebook
 from ..evaluation.scoring import AUDIT_KEYS
 from ..labelling.importing import open_store
+from ..predictors.start import start_fingerprint
 from ..storage.files import digest_path
 from ..storage.sources import SourceFile, find_files
 from .run import Run
@@ -30,6 +31,7 @@ def files_named(corpus: CorpusFile) -> list[str]:
         corpus.download and corpus.download.checksums,
         corpus.rounds.names,
         isinstance(corpus.codebook, str) and corpus.codebook,
+        *corpus.start,
         corpus.rounds_folder,
     ]
     return [str(path) for path in paths if path]
@@ -82,6 +84,11 @@ def split_settings(run: Run) -> object:
 def audit_settings(run: Run) -> object:
     lists = _word_lists(*(rule.words for rule in run.corpus.mention_groups.values()))
     return fingerprint(run.corpus, {*AUDIT_KEYS, "mention_groups"}), lists
+
+
+def start_settings(run: Run) -> list[object]:
+    """Describe the starting model. Without one it adds nothing, so older digests hold."""
+    return [start_fingerprint(run.corpus)] if run.corpus.start else []
 
 
 def scoring_settings(run: Run) -> object:

@@ -84,9 +84,11 @@ class Run:
     @property
     def recipe(self) -> "Recipe":
         from ..training.recipe import Recipe, model_settings
+        from .unlabelled import with_pool
 
         settings = model_settings(self.corpus, self.model)[1]
-        return Recipe(corpus=self.corpus, settings=settings, seed=self.seed, gpu_id=self.gpu_id)
+        recipe = Recipe(corpus=self.corpus, settings=settings, seed=self.seed, gpu_id=self.gpu_id)
+        return with_pool(recipe, self.data)
 
     @property
     def origin(self) -> str:

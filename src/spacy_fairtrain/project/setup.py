@@ -13,6 +13,7 @@ from ..report.facts import Facts
 from ..storage.template import template_root
 from ..training.recipe import Recipe, model_settings
 from .run import Run
+from .unlabelled import with_pool
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Setup:
         name, settings = model_settings(corpus, model, extra)
         recipe = Recipe(corpus=corpus, settings=settings, seed=seed, gpu_id=gpu_id)
         recipe = replace(recipe, configs=template_root() / "configs", cache=folder / ".cache")
-        return cls(name, recipe, folder / "data")
+        return cls(name, with_pool(recipe, folder / "data"), folder / "data")
 
     @property
     def corpus(self) -> CorpusFile:

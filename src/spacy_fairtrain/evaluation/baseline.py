@@ -25,20 +25,21 @@ def against_baseline(
     """Return what metrics.json holds under `baseline`."""
     task, both = corpus.task_kind, (examples, by_baseline)
     label = audit.overall["label"].iloc[0] if corpus.positive else ALL
-    lead = _compared(*(Scores.of(each, task, positive=corpus.positive) for each in both))
+    lead = compared(*(Scores.of(each, task, positive=corpus.positive) for each in both))
     baseline = {"description": task.baseline_words, "label": label, **lead}
     if audit.lead_metric == "balanced_accuracy":
         gold = [example.reference for example in examples]
         tallies = (Tallied.of(gold, task, task.count(each).blocks) for each in both)
-        baseline["lead"] = _compared(*(x.scores("balanced_accuracy", rare_labels) for x in tallies))
+        baseline["lead"] = compared(*(x.scores("balanced_accuracy", rare_labels) for x in tallies))
     return baseline
 
 
-def _compared(model: Scores, trivial: Scores) -> dict[str, Any]:
-    gain = model.minus(trivial)
+def compared(model: Scores, baseline: Scores) -> dict[str, Any]:
+    """Return a baseline's score, and the model's gain over it."""
+    gain = model.minus(baseline)
     return {
         "metric": model.metric,
-        **trivial.score()._asdict(),
+        **baseline.score()._asdict(),
         "gain": gain._asdict(),
         "is_beaten": bool(model.sign * gain.value > 1e-9),
     }

@@ -167,6 +167,11 @@ def _model(audit: Audit, training: Mapping[str, Any]) -> Iterator[str]:
         f"The model (seed {training['seed']}), in spaCy {training['versions']['spacy']} (Honnibal "
         f"et al. 2020), was {model}."
     )
+    if silver := training.get("silver"):
+        yield (
+            f"Before our annotations, it learnt from {silver['words']:,} words outside the test "
+            f"and development units, as labelled by {silver['start']}."
+        )
     if training.get("precision") == "int8":
         yield "The encoder was quantised to 8-bit integers."
     if settings.get("mask_names"):

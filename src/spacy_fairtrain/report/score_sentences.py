@@ -67,7 +67,8 @@ def baseline_sentence(facts: Facts) -> list[str]:
         return []
     return [
         f"A trivial baseline ({baseline['description']}) reaches {number(baseline['value'])}. "
-        f"Allowing for chance, the model is {_against_baseline(baseline)}."
+        f"Allowing for chance, the model is {_against_baseline(baseline)}.",
+        *facts.scores.get("start", {}).get("notes", []),
     ]
 
 

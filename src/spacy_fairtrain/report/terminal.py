@@ -92,10 +92,11 @@ def baseline_text(scores: Mapping[str, Any]) -> str:
         return paragraph(baseline_warning(scores))
     baseline = lead_baseline(scores)
     caveat = " The model is not clearly better." if is_near_baseline(baseline) else ""
-    return paragraph(
+    trivial = (
         f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
         f"{number(baseline['value'], 3)}.{caveat}"
     )
+    return paragraph(" ".join([trivial, *scores.get("start", {}).get("notes", [])]))
 
 
 def pool_remarks(census: "Census") -> list[str]:

@@ -12,6 +12,9 @@ from ...active_learning.progress import progress_by_round
 from ...audit.result import Audit
 from ...display.notebook import html_block, html_paragraph, html_table
 from ...evaluation.scoring import Evaluation, evaluate_model
+from ...evaluation.start import against_start
+from ...messages import load_messages
+from ...predictors.start import starting_model
 from ...report.advice import advice
 from ...report.facts import Facts
 from ...report.terminal import advice_text, baseline_text, rounds_rows, rounds_text
@@ -111,12 +114,20 @@ def evaluate(
     unit = read_json(model._setup.data / "split.json")["unit"]
     train, test = model._docs("train"), model._docs("test")
     evaluation = evaluate_model(model.nlp, test, train, settings, unit)
+    examples = [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)]
+    if settings.start:
+        labels = sorted({label for doc in test for label in settings.task_kind.labels(doc)})
+        start = starting_model(settings, labels, gold=train, cache=model._setup.recipe.cache)
+        assert start
+        evaluation.scores["start"] = against_start(examples, start, settings)
+        verdicts = load_messages(evaluation.scores["start"])
+        evaluation.audit.messages.extend(each for each in verdicts if each.severity == "warning")
     if pool := read_json(model._setup.data / "conversion.json").get("pool"):
         evaluation.scores["rounds"] = progress_by_round(
             model.folder,
             model._setup.data,
             {"train": train, "dev": model._docs("dev")},
-            [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)],
+            examples,
             pool,
             replace(model._setup.recipe, corpus=settings),
         )
@@ -135,6 +146,7 @@ STEPS = [
             inputs.audit_settings(run),
             inputs.digests(run.output, "model-best"),
             inputs.digests(run.data, "test.spacy", "split.json"),
+            *inputs.start_settings(run),
         ),
         outputs=EVALUATION_FILES,
         extras=(*LATER_FILES, *EXTRA_TABLES),

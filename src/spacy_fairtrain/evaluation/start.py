@@ -1,0 +1,41 @@
+"""Scoring the starting model on the test set, as the baseline to beat."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spacy.training import Example
+
+from ..audit.examples import scorable
+from ..config.corpus_file import CorpusFile
+from ..display.formatting import number
+from ..messages import Message, dump_messages
+from ..metrics import METRICS
+from ..predictors.start import StartingModel
+from .baseline import compared
+from .held_out import predict_examples
+from .scoring import scores_of
+
+
+def against_start(
+    examples: Sequence[Example], start: StartingModel, corpus: CorpusFile
+) -> dict[str, Any]:
+    """Return what metrics.json holds under `start`. `examples` are the trained model's."""
+    by_start = predict_examples(start, [example.reference for example in examples])
+    both = (scorable(each, corpus.task_kind, []) for each in (examples, by_start))
+    model, other = (scores_of(each, corpus) for each in both)
+    scores = {"name": start.name, "labels": start.label_maps, **compared(model, other)}
+    return scores | dump_messages([_verdict(scores)])
+
+
+def _verdict(start: Mapping[str, Any]) -> Message:
+    """Say how the model stands to the starting model. It is a warning if it is clearly worse."""
+    low, high = start["gain"]["low"], start["gain"]["high"]
+    opening = (
+        f"The starting model alone ({start['name']}) has the {METRICS[start['metric']].words} "
+        f"{number(start['value'])}."
+    )
+    if high < 0:
+        advice = "The trained model is clearly worse. Annotate more before you use it."
+        return Message("worse_than_start", f"{opening} {advice}", "warning")
+    verdict = "clearly better" if low > 0 else "not clearly better"
+    return Message("against_start", f"{opening} The trained model is {verdict}.")

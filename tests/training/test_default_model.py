@@ -4,8 +4,10 @@ import pytest
 import yaml
 from helpers import rows_for, write_jsonl
 
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.project.scaffold import init_project
 from spacy_fairtrain.training.diagnosis import diagnose
+from spacy_fairtrain.training.recipe import Recipe, model_settings
 
 
 @pytest.mark.parametrize(("task", "model"), [("ner", "frozen"), ("textcat", None)])
@@ -14,7 +16,16 @@ def test_init_writes_frozen_for_spans_and_names_the_download(tmp_path, capsys, t
     init_project(tmp_path / "project", {"source": str(source), "task": task, "lang": "en"})
     corpus = yaml.safe_load((tmp_path / "project/configs/corpora/mine.yml").read_text("utf-8"))
     assert corpus.get("training", {}).get("model") == model
-    assert ("all-MiniLM-L6-v2" in capsys.readouterr().out) == bool(model)
+    assert ("roberta-base" in capsys.readouterr().out) == bool(model)
+
+
+def test_quick_is_minilm_unless_the_corpus_file_has_a_model_of_that_name():
+    def encoder(name, **keys):
+        corpus = CorpusFile(source="x", task="ner", lang="en", training={"model": "frozen"}, **keys)
+        return Recipe(corpus=corpus, settings=model_settings(corpus, name)[1]).encoder
+
+    assert "MiniLM" in encoder("quick") and "roberta" in encoder("default")
+    assert "roberta" in encoder("quick", models={"quick": {"epochs": 1}})
 
 
 @pytest.mark.parametrize(

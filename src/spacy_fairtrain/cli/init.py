@@ -18,6 +18,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("labels", "A,B", "for a pool, the labels to annotate with")
     add("codebook", "TABLE", "the labels with their descriptions, other spellings and examples")
     add("names", "TABLE", "for a pool, a list of names for the first suggestions")
+    add_repeated(
+        "start",
+        "MODEL",
+        "for spans, a Hugging Face model, spaCy pipeline or list of names to start from, or none "
+        "(default: by the language)",
+    )
     add("lang", "CODE", "its language, such as en (default: xx, for any)")
     add("mask-names", None, "for whole texts, hide names from the model", action="store_true")
     add_repeated(
@@ -33,6 +39,8 @@ def run(args: Namespace) -> None:
     own = corpus_keys(args)
     if header := pairs_in(args.header, "header"):
         own["metadata"] = own.get("metadata", {}) | {"header": header}
+    if args.start:
+        own["start"] = args.start[0] if len(args.start) == 1 else args.start
     if args.mask_names:
         own["training"] = {"mask_names": True}
     if rounds := {key: getattr(args, key) for key in ("labels", "names") if getattr(args, key)}:

@@ -9,12 +9,16 @@ from typing import Any
 
 from ..config.corpus_file import CorpusFile, validated
 from ..display.console import paragraph
+from ..encoders.catalogue import reading_time, with_size
 from ..errors import InputError, listing
+from ..models.frozen import Quick
 from ..storage.files import write_bytes
 from ..storage.template import template_files
 from ..tasks import get_task
+from ..tasks.spans import Spans
 from ..training.recipe import Recipe, model_settings
 from .inspection import inspect_texts
+from .start_choice import choose_start, describe_start
 
 _README = """# A spacy-fairtrain project
 
@@ -42,6 +46,10 @@ _KEYS = {
     "rounds": (
         "The labels to annotate the pool with, and a table of `names` for the first suggestions.",
         "{labels: [PER, LOC], names: assets/names.csv}",
+    ),
+    "start": (
+        "For spans: a Hugging Face model, spaCy pipeline or list of names to start from, or none.",
+        "dslim/bert-base-NER",
     ),
     "task": ("ner, spancat, textcat, textcat_multilabel, tagger, regression or qa.", None),
     "lang": (
@@ -124,7 +132,13 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
             own = own | {"training": {"model": "frozen"} | own.get("training", {})}
         corpus = validated(CorpusFile, own)
         _, settings = model_settings(corpus, "default")
+        on_start = describe_start(corpus)
         unit, suggested = inspect_texts(corpus)
+        if isinstance(task, Spans) and "start" not in own:
+            start, on_start = choose_start(corpus.lang)
+            own = own | {"start": start}
+        if on_start:
+            print(paragraph(on_start))
         if unit:
             own = own | {"unit": unit}
         if corpus.pool:
@@ -144,9 +158,18 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
 
 
 def _show_encoder(recipe: Recipe) -> None:
-    remark = f"The model is frozen. Its first training downloads the encoder {recipe.encoder}."
+    own, quick = (
+        recipe.encoder,
+        Quick().default_encoder(recipe.corpus.task_kind, recipe.corpus.lang),
+    )
+    remark = f"The model is frozen. Its first training downloads the encoder {with_size(own)}."
+    if own != quick:
+        remark += (
+            f" It reads 100,000 words in {reading_time(own, 100_000)} on one core. `--model quick` "
+            f"takes {reading_time(quick, 100_000)}, and makes more mistakes."
+        )
     if recipe.corpus.lang == "xx":
-        remark += " If the texts are English, set `lang: en` for a far smaller and quicker one."
+        remark += " If the texts are English, set `lang: en` for models that suit them better."
     print(paragraph(remark))
 
 
@@ -180,6 +203,10 @@ def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str
     from_project = partial(_from_project, folder=folder)
     paths = ("source", "pool", "codebook")
     values = own | {key: from_project(own[key]) for key in paths if key in own}
+    if start := own.get("start"):
+        entries = [start] if isinstance(start, str) else start
+        entries = [from_project(each) if Path(each).exists() else each for each in entries]
+        values["start"] = entries[0] if len(entries) == 1 else entries
     if "names" in own.get("rounds", {}):
         values["rounds"] = own["rounds"] | {"names": from_project(own["rounds"]["names"])}
     if "table" in own.get("metadata", {}):

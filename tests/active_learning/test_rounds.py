@@ -141,6 +141,13 @@ def test_the_report_shows_each_round_on_one_test_set(after_two_rounds):
     assert "annotated without suggestions" in page and "crossval" not in page
 
 
+def test_no_more_test_units_are_asked_for_than_the_pool_has(after_two_rounds):
+    spare = read_json(after_two_rounds.data / "conversion.json")["pool"]["spare_test_units"]
+    rows = [row for row in after_two_rounds.read("ratios.csv") if row["more_units"]]
+    asked = [(float(row["more_units"]), sum(spare[row["attribute"]].values())) for row in rows]
+    assert asked and all(needed <= left or needed == float("inf") for needed, left in asked)
+
+
 def test_annotate_counts_the_pool_with_the_annotated_passages_as_gold(later):
     assert "random sample of the pool" in later.run("annotate")
     counts = read_csv(later.output / "annotations/counts.csv")

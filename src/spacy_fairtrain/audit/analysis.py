@@ -88,6 +88,9 @@ def analyse(counted: Counted) -> Audit:
         )
     adjusted_rows = _adjusted(adjustments, compared)
     ratios, adjusted, trends = _judged(raw, adjusted_rows, compared[ALL], counted)
+    if (spare := counted.options.spare_units) is not None:
+        for judged in (ratios, adjusted):
+            _rule_out_unreachable(judged, spare)
 
     if unit is None:
         sentence = (
@@ -141,6 +144,18 @@ def _adjusted(adjustments: Sequence[Adjustment], compared: Mapping[str, Attribut
         for group, ratios in adjusted_ratios(samples, attribute.reference).items():
             rows.add(attribute, group, blocks, ratios, adjustment.name)
     return rows
+
+
+def _rule_out_unreachable(ratios: pd.DataFrame, spare: Mapping[str, Mapping[str, int]]) -> None:
+    """Make `more_units` infinite where the two groups have not so many left."""
+    in_all = max((sum(groups.values()) for groups in spare.values()), default=0)
+    left = [
+        sum(spare[row.attribute].get(name, 0) for name in (row.group, row.reference))
+        if row.attribute in spare
+        else in_all
+        for row in ratios.itertuples()
+    ]
+    ratios.loc[ratios["more_units"] > left, "more_units"] = float("inf")
 
 
 def _judged(

@@ -64,6 +64,7 @@ def audit_examples(
     rare_labels: Collection[str] = (),
     trends: Sequence[str] = (),
     adjust_for: Sequence[str] = (),
+    spare_units: Mapping[str, Mapping[str, int]] | None = None,
 ) -> Audit:
     """Audit predictions against gold Docs whose metadata are in `user_data["meta"]`.
 
@@ -91,6 +92,8 @@ def audit_examples(
         trends: Fields of numbers or dates along which to look for a drift in the scores. A
             group attribute of numbers or dates gets a trend without being named here.
         adjust_for: Fields to hold equal, so that the ratios are also adjusted for them.
+        spare_units: For each field and group, how many more test units can be had. No finding then
+            asks for more.
     """
     options = Options.among(locals())
     kind = get_task(task).with_settings(

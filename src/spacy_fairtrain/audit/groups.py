@@ -37,6 +37,7 @@ class Options:
     rare_labels: Collection[str] = ()
     trends: Sequence[str] = ()
     adjust_for: Sequence[str] = ()
+    spare_units: Mapping[str, Mapping[str, int]] | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.epsilon < 1:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,9 @@ AUDIT_KEYS = {
 """The keys of the corpus file that are passed to the audit as they are."""
 FEWEST_TO_LEARN = 5
 
+SpareUnits = Mapping[str, Mapping[str, int]] | None
+"""Of a pool, the test units that have no annotated passage yet, by field and group."""
+
 
 @dataclass
 class Evaluation:
@@ -70,13 +73,18 @@ class Evaluation:
 
 
 def evaluate_model(
-    nlp: Language, gold: Sequence[Doc], train: Sequence[Doc], corpus: CorpusFile, unit: str | None
+    nlp: Language,
+    gold: Sequence[Doc],
+    train: Sequence[Doc],
+    corpus: CorpusFile,
+    unit: str | None,
+    spare_units: SpareUnits = None,
 ) -> Evaluation:
     """Run a model on the gold Docs and score it."""
     started = time.perf_counter()
     examples = predict_examples(Pipeline(nlp, corpus.task_kind), gold)
     speed = sum(map(len, gold)) / (time.perf_counter() - started)
-    evaluation = evaluate([HeldOut(examples, list(train))], corpus, unit)
+    evaluation = evaluate([HeldOut(examples, list(train))], corpus, unit, spare_units)
     evaluation.scores = (
         _pipeline_scores(nlp, examples, corpus) | evaluation.scores | {"speed": speed}
     )
@@ -94,7 +102,9 @@ def _pipeline_scores(nlp: Language, examples: list[Example], corpus: CorpusFile)
     return {key: value for key, value in scores.items() if value is not None or key not in others}
 
 
-def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> Evaluation:
+def evaluate(
+    parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None, spare_units: SpareUnits = None
+) -> Evaluation:
     """Audit the pooled predictions of one or more models. `unit` is the word for a unit."""
     task = corpus.task_kind
     examples = [example for part in parts for example in part.examples]
@@ -110,6 +120,7 @@ def evaluate(parts: Sequence[HeldOut], corpus: CorpusFile, unit: str | None) -> 
         task=corpus.task,
         unit_name=unit,
         rare_labels=rare,
+        spare_units=spare_units,
         mention_groups=mention_groups,
         training_names=(lambda doc: seen_names[id(doc)]) if knows_training else None,
         **corpus.model_dump(include=AUDIT_KEYS),

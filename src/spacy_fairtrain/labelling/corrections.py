@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..corpus.ledger import Ledger
 from ..corpus.records import Record
+from ..schema import UNKNOWN_LABELS
 from ..tasks import Task
 from ..text.books import is_book
 from .answers import Offer
@@ -66,7 +67,15 @@ def _correct(record: Record, start: int, correction: Record, task: Task, ledger:
             annotation.repairs.append("a review added it")
             record.annotations.append(annotation)
     record.annotations.sort(key=lambda span: (span.start, -span.end))
-    if task.has_classes:
-        record.rejected_labels = None  # the reviewer saw every label
+    if task.has_classes or correction.text == record.text.strip():
+        _settle_labels(record, correction)
     if before != after:
         record.user_data["reviewed"] = True
+
+
+def _settle_labels(record: Record, correction: Record) -> None:
+    """Take note that the reviewer has decided on every label that was on offer."""
+    offered = {*(correction.rejected_labels or ()), *(each.label for each in record.annotations)}
+    if unknown := sorted(set(record.user_data.pop(UNKNOWN_LABELS, ())) - offered):
+        record.user_data[UNKNOWN_LABELS] = unknown
+    record.rejected_labels = correction.rejected_labels if unknown else None

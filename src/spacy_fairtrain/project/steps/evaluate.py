@@ -113,7 +113,9 @@ def evaluate(
     settings = model.settings.changed(**keys)
     unit = read_json(model._setup.data / "split.json")["unit"]
     train, test = model._docs("train"), model._docs("test")
-    evaluation = evaluate_model(model.nlp, test, train, settings, unit)
+    pool = read_json(model._setup.data / "conversion.json").get("pool", {})
+    spare = pool.get("spare_test_units")
+    evaluation = evaluate_model(model.nlp, test, train, settings, unit, spare)
     examples = [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)]
     if settings.start:
         labels = sorted({label for doc in test for label in settings.task_kind.labels(doc)})
@@ -122,7 +124,7 @@ def evaluate(
         evaluation.scores["start"] = against_start(examples, start, settings)
         verdicts = load_messages(evaluation.scores["start"])
         evaluation.audit.messages.extend(each for each in verdicts if each.severity == "warning")
-    if pool := read_json(model._setup.data / "conversion.json").get("pool"):
+    if pool:
         evaluation.scores["rounds"] = progress_by_round(
             model.folder,
             model._setup.data,

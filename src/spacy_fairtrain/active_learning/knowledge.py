@@ -11,6 +11,8 @@ from ..corpus.records import Record
 from ..labelling.entries import Design, Passage
 from ..labelling.store import Store, design_of, drawn_passages
 from ..predictors.base import Predictor
+from ..predictors.start import StartingModel
+from ..predictors.suggestions import worth_suggesting
 from ..schema import is_from_source, meta_of
 from ..splitting.units import by_document, document_key, lasting_key, unit_value
 from ..tasks.annotations import Annotation
@@ -30,7 +32,9 @@ class Knowledge:
     """The split, where there is a source."""
     label_counts: dict[str, int] = field(default_factory=dict)
     predictor: Predictor | None = None
-    """What suggests: the latest model, or before there is one a gazetteer."""
+    """What chooses the passages: the latest model, or before there is one a gazetteer."""
+    start: StartingModel | None = None
+    """What suggests until there is a model. It is too slow to read all candidates."""
 
     def source_documents(self, name: str) -> dict[str, list[Doc]]:
         return by_document(filter(is_from_source, self.sets[name]))
@@ -55,11 +59,12 @@ class Knowledge:
     def suggestions(self, passages: Sequence[Passage]) -> dict[str, list[Annotation]]:
         """Predict the training passages, by their ids. A test passage gets no suggestion."""
         chosen = [passage for passage in passages if passage.role == "train"]
-        if not self.predictor or not chosen:
+        suggester = self.start or self.predictor
+        if not suggester or not chosen:
             return {}
-        predictions = self.predictor.predict([Record("", each.text, "") for each in chosen])
+        predictions = suggester.predict([Record("", each.text, "") for each in chosen])
         return {
-            passage.id: prediction.annotations
+            passage.id: worth_suggesting(prediction.annotations)
             for passage, prediction in zip(chosen, predictions, strict=True)
         }
 

@@ -123,7 +123,11 @@ class Background:
     def activity(self) -> str:
         if self.learning.is_busy():
             return self.workspace.read(Activity).doing or "Reading the answers"
-        return "Choosing passages" if self.drawing.is_busy() else ""
+        if not self.drawing.is_busy():
+            return ""
+        if self.desk.corpus.start and not self.desk.store.rounds:
+            return "Choosing passages. The starting model may have to be downloaded first."
+        return "Choosing passages"
 
     @property
     def problem(self) -> str:

@@ -37,7 +37,7 @@ def draw(workspace: Workspace, passages: int) -> None:
     model = Path(workspace.read(Progress).latest_model or run.output)
     if (model / "model-best").is_dir():
         known.predictor = trained_model(model, run.recipe)
-    labels = ready_to_suggest(corpus, known)
+    labels = ready_to_suggest(corpus, known, run)
     new = _next_round(workspace, known, labels, passages) if passages else None
     known.store.refresh()
     waiting = Waiting(known.store, corpus, person)

@@ -52,7 +52,7 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
             "Name your unannotated texts as `pool` in the corpus file, or find the suspects among "
             "your annotations: fairtrain run review",
         )
-    if not corpus.source and not corpus.rounds.names:
+    if not (corpus.source or corpus.rounds.names or corpus.start):
         require_enough_labels(desk.labels, task)
     page = Page(desk, Background(desk))
     logging.getLogger("waitress").setLevel(logging.ERROR)

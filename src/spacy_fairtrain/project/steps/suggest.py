@@ -22,6 +22,7 @@ from ...labelling.labels import labels_to_offer, require_enough_labels
 from ...messages import Message
 from ...predictors.gazetteer import Gazetteer, read_names
 from ...predictors.pipeline import Pipeline
+from ...predictors.start import starting_model
 from ...report.terminal import pool_remarks
 from ...spacy_internals import remember_more_words
 from ...storage.files import read_json
@@ -106,16 +107,19 @@ def _with_a_pool(corpus: CorpusFile) -> CorpusFile:
     return corpus
 
 
-def ready_to_suggest(corpus: CorpusFile, known: Knowledge) -> list[str]:
-    """Take the gazetteer where there is no model yet, and return the labels to offer."""
+def ready_to_suggest(corpus: CorpusFile, known: Knowledge, run: Run | None) -> list[str]:
+    """Take the starting model where there is no other yet, and return the labels to offer."""
     task, labels = corpus.task_kind, labels_to_offer(corpus, known.label_counts)
     if isinstance(known.predictor, Pipeline):
         remember_more_words(known.predictor.nlp)
-    elif corpus.rounds.names:
-        names = read_names(corpus.rounds.names, labels)
-        nlp = blank_language(corpus.lang, corpus.tokens)
-        known.predictor = Gazetteer(names, nlp, task, corpus.person_labels)
-        labels = labels or sorted(set(names.values()))
+    else:
+        if corpus.rounds.names:
+            names = read_names(corpus.rounds.names, labels)
+            nlp = blank_language(corpus.lang, corpus.tokens)
+            known.predictor = Gazetteer(names, nlp, task, corpus.person_labels)
+        gold, cache = known.sets.get("train", ()), run.recipe.cache if run else None
+        known.start = starting_model(corpus, labels, gold=gold, cache=cache)
+        labels = labels or sorted(known.start.labels if known.start else ())
     require_enough_labels(labels, task)
     return labels
 
@@ -123,7 +127,7 @@ def ready_to_suggest(corpus: CorpusFile, known: Knowledge) -> list[str]:
 def _suggest(
     corpus: CorpusFile, known: Knowledge, run: Run | None, words: int, focus: str, seed: int
 ) -> Batch:
-    labels, number = ready_to_suggest(corpus, known), next_number(known.store)
+    labels, number = ready_to_suggest(corpus, known, run), next_number(known.store)
     request = Request(number=number, labels=labels, words=words, focus=focus, seed=seed)
     batch, census, notes = plan_round(corpus, known, request)
     remarks = [*notes, *pool_remarks(census), *_notes_on_knowledge(corpus, known, run)]
@@ -162,8 +166,8 @@ def _contents(batch: Round, known: Knowledge) -> str:
     chosen = "spread over the pool"
     if isinstance(known.predictor, Pipeline):
         chosen = "chosen by the model's doubt, and carry its suggestions"
-    elif known.predictor:
-        chosen = "spread over the pool, and carry suggestions from the list of names"
+    elif known.start:
+        chosen = f"spread over the pool, and carry suggestions from {known.start.name}"
     lines = [
         f"Round {batch.number} has {len(batch.passages):,} passages with {words.total():,} words."
     ]

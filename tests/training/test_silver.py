@@ -19,6 +19,7 @@ from starting import ROWS, answer_first_round, pool_project, sample_recogniser
 from spacy_fairtrain import cli
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.project.run import Run
+from spacy_fairtrain.storage.files import read_csv
 from spacy_fairtrain.training.silver import silver_labels
 
 
@@ -40,6 +41,33 @@ def docs_of(project, name):
 def silver_texts(project, held_out=()):
     with contextlib.chdir(project.root):
         return Run(corpus_name="mine").recipe.unlabelled.passages(held_out)
+
+
+def test_on_day_one_annotate_gives_the_starting_models_names(tmp_path):
+    project = pool_project(tmp_path, groups=["gender"])
+    printed = " ".join(project.run("annotate", export="brat").split())
+    assert "GPE as LOC, PERSON as PER, and no ORG" in printed and "unchecked" in printed
+    folder = project.output / "annotations"
+    rows = read_csv(folder / "annotations.csv")
+    assert {
+        (row["document"], int(row["start"]), int(row["end"]), row["label"]) for row in rows
+    } >= {(row["id"], *span) for row in ROWS for span in row["entities"] if span[2] == "LOC"}
+    assert all(
+        doc.user_data["unchecked"] for doc in read_docs(folder / "docs/000000.spacy", Vocab())
+    )
+    assert not (folder / "counts.csv").exists() and not (folder / "OUT-OF-DATE.txt").exists()
+    assert "None of its labels" in project.edit(rounds={"labels": ["ship"]}).error("annotate")
+    assert "has not run yet" in project.edit(start="none").error("annotate")
+
+
+def test_on_day_one_a_persons_answer_stands(tmp_path):
+    project = pool_project(tmp_path, ROWS[:20])
+    project.run("suggest", words=200)
+    answer_first_round(project)
+    project.run("annotate")
+    rows = read_csv(project.output / "annotations/annotations.csv")
+    by_people = {row["label"] for row in rows if row["annotator"] != "model"}
+    assert "ORG" in by_people - {row["label"] for row in rows if row["annotator"] == "model"}
 
 
 def test_the_model_learns_the_silver_labels(trained):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -107,7 +108,7 @@ def annotate(
         for annotation in rows_in(document)
     )
     columns = list(_COLUMNS)
-    reading = TextReading.of(read_json(job.model / "meta.json"))
+    reading = isinstance(job.model, Path) and TextReading.of(read_json(job.model / "meta.json"))
     if reading and (margin := reading.margin) is not None:
         columns += ["score_low", "score_high"]
         rows = ([*row[:-1], *_interval(row[-2], row[-1], margin), row[-1]] for row in rows)

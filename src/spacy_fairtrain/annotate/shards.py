@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..components.loading import load_model
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.records import Annotation, Record
 from ..corpus.shared_texts import text_key
+from ..predictors.base import Predictor
 from ..predictors.pipeline import Pipeline
 from ..schema import ANNOTATORS
 from ..spacy_internals import remember_more_words
@@ -32,7 +33,8 @@ _loaded: dict[str, tuple[Language, int]] = {}
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    model: Path
+    model: Path | Callable[[], Predictor]
+    """A trained pipeline's folder, or a function that returns another predictor."""
     task: str
     passage_characters: int
     folder: Path
@@ -127,7 +129,11 @@ class Shard:
         job = self.job
         documents = [_describe(record) for record in self.records]
         task = get_task(job.task)
-        predictor = Pipeline(_model(job), task, job.passage_characters, job.questions)
+        if isinstance(job.model, Path):
+            nlp = _model(job, job.model)
+            predictor: Predictor = Pipeline(nlp, task, job.passage_characters, job.questions)
+        else:
+            predictor = job.model()
         started = time.monotonic()
 
         def annotated() -> Iterator[Doc]:
@@ -146,12 +152,12 @@ class Shard:
         return self.characters, time.monotonic() - started
 
 
-def _model(job: Job) -> Language:
+def _model(job: Job, folder: Path) -> Language:
     """Return this process's copy of the model, loading it anew once its vocabulary has swollen."""
     if job.key not in _loaded or len(_loaded[job.key][0].vocab.strings) > _loaded[job.key][1]:
         _loaded.clear()
         gc.collect()
-        nlp = remember_more_words(load_model(job.model, gpu_id=job.gpu_id))
+        nlp = remember_more_words(load_model(folder, gpu_id=job.gpu_id))
         # These are slow to load, and large anyway.
         heavy = {"encoder", "transformer", "qa"} & set(nlp.pipe_names)
         _loaded[job.key] = nlp, len(nlp.vocab.strings) + _MOST_NEW_STRINGS * (5 if heavy else 1)

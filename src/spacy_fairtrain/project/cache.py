@@ -28,7 +28,7 @@ def run_unless_current(
         provide_assets(files_named(run.corpus))
         inputs = [*files_named(run.corpus), "configs", f"scripts/{name}.py"]
         before = stamp(inputs) if step.is_skippable else ""
-        require(needs or step.needs, run)
+        require(needs or step.needed(run), run)
         if step.is_skippable and not run.force and is_unchanged(step, run):
             announce_skip(name, step.conclusion(run))
             if has_markers(run):

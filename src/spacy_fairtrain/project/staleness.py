@@ -30,7 +30,8 @@ def mark_stale_results(run: Run) -> None:
             folder = step.folder(model_run)
             commands = stale.setdefault(folder, {})
             has_results = matching(folder, step.outputs or step.workfiles)
-            if has_results and any(is_stale(each, model_run) for each in chain_to(step.name)):
+            chain = [*chain_to(step.needed(model_run)), step]
+            if has_results and any(is_stale(each, model_run) for each in chain):
                 commands[step.name] = model_run.command(step.name)
     for folder, commands in stale.items():
         _write_marker(folder, commands)

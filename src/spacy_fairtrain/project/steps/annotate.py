@@ -33,6 +33,7 @@ from ...storage.files import digest, digest_path, read_csv, read_json, write_fra
 from ...storage.outputs import own_folder
 from ...storage.versions import library_digest
 from .. import inputs
+from ..day_one import annotate_with_start, is_day_one
 from ..people import all_gold
 from ..run import Run
 from ..staleness import has_changed
@@ -210,6 +211,9 @@ def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], 
 
 
 def _in_project(run: Run) -> None:
+    if is_day_one(run):
+        annotate_with_start(run, run.output / "annotations")
+        return
     annotations = annotate(
         Model.of(run),
         run.input,
@@ -227,9 +231,10 @@ STEPS = [
         name="annotate",
         function=_in_project,
         needs="evaluate",
+        stands_alone=is_day_one,
         folder=lambda run: run.output / "annotations",
         inputs=lambda run: (
-            inputs.trained_model(run),
+            inputs.start_settings(run) if is_day_one(run) else inputs.trained_model(run),
             fingerprint(run.corpus, {"groups", "annotate"}),
             *(inputs.digests(run.data, "all.spacy", "ledger.csv") if run.corpus.pool else ()),
         ),

@@ -33,6 +33,8 @@ class Step:
     function: Callable[[Run], object] | None = None
     """What it does in a project. The steps of `all` have a script there in its place."""
     needs: str | None = None
+    stands_alone: Callable[[Run], bool] = lambda run: False
+    """Whether, in this run, it does without the step that it needs."""
     folder: Callable[[Run], Path] = lambda run: run.data
     inputs: Callable[[Run], object] = lambda run: None
     """All that decides the results, as plain data. When it changes, they are out of date."""
@@ -58,6 +60,9 @@ class Step:
     @property
     def has_results(self) -> bool:
         return bool(self.outputs or self.workfiles)
+
+    def needed(self, run: Run) -> str | None:
+        return None if self.stands_alone(run) else self.needs
 
     def record(self, folder: Path) -> Path:
         return folder / STEP_RECORDS / f"{self.name}.json"

@@ -1,6 +1,6 @@
 """Test scores of one model on one corpus, seed by seed, and what training cost.
 
-    python benchmarks/accuracy.py litbank-nested --encoder FacebookAI/roberta-base --seeds 0 1
+    python benchmarks/accuracy.py litbank-nested --model quick --seeds 0 1
 
 LitBank is split as published. Only the first seed embeds the corpus. A trial of one change, such as
 `--trial first-piece`, is scored on the dev set alone.

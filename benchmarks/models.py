@@ -16,12 +16,13 @@ from harness import WORK, measure, row
 from spacy_fairtrain.components.fast_matrices import use_fast_matrices
 from spacy_fairtrain.config.corpus_file import Training
 from spacy_fairtrain.corpus.docbins import read_docs
-from spacy_fairtrain.encoders.catalogue import MINILM
+from spacy_fairtrain.encoders.catalogue import MINILM, ROBERTA
 from spacy_fairtrain.storage.files import read_json, write_json
 from spacy_fairtrain.training.monitor import Monitor
 from spacy_fairtrain.training.recipe import Recipe
 from spacy_fairtrain.training.train import train_model
 
+TIMED_PASSAGES = 12
 FOLDER = WORK / "models"
 FLAT, NESTED = "litbank", "litbank-nested"
 
@@ -81,12 +82,12 @@ def inference(model):
     """
     config = FOLDER / "transformer.cfg"
     measure("-m", "spacy", "init", "config", "-p", "ner", "-G", "-F", config)
-    overrides = {"components.transformer.model.name": MINILM}
+    overrides = {"components.transformer.model.name": read_json(model / "training.json")["encoder"]}
     stock = spacy.util.load_model_from_config(
         spacy.util.load_config(config, overrides=overrides), auto_fill=True
     )
     _, sets = prepare(FLAT)
-    docs = read_docs(sets / "test.spacy", stock.vocab)
+    docs = read_docs(sets / "test.spacy", stock.vocab)[:TIMED_PASSAGES]
     stock.initialize(
         lambda: [spacy.training.Example(stock.make_doc(doc.text), doc) for doc in docs]
     )
@@ -101,7 +102,7 @@ def inference(model):
 
 
 def words_per_cpu_second(nlp, docs):
-    list(nlp.pipe(doc.text for doc in docs[:8]))
+    list(nlp.pipe(doc.text for doc in docs[:2]))
     started = time.process_time()
     words = sum(map(len, nlp.pipe(doc.text for doc in docs)))
     return words / (time.process_time() - started)
@@ -110,7 +111,7 @@ def words_per_cpu_second(nlp, docs):
 def inference_alone(model=None):
     if not model:
         model = FOLDER / "inference"
-        measure(__file__, FLAT, "frozen", MINILM, 0, model)
+        measure(__file__, FLAT, "frozen", ROBERTA, 0, model)
     inference(Path(model))
 
 
@@ -127,7 +128,7 @@ def main():
     ours(FLAT, "cnn", stock)
     inference(ours(FLAT, "frozen", stock, seeds=(0, 1, 2)))
     ours(NESTED, "frozen", stock, seeds=(0, 1, 2))
-    ours(NESTED, "frozen", stock, "FacebookAI/roberta-base")
+    ours(NESTED, "frozen", stock, ROBERTA)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,16 @@ from pathlib import Path
 
 import pytest
 from auditing import audited, notes, scored, strict_counts, value, write
+from helpers import one
 from mock_language_model import completion, entities, serving
 
+from spacy_fairtrain import corrected_counts, read_corpus
 from spacy_fairtrain.cli import main
 from spacy_fairtrain.errors import InputError
-from spacy_fairtrain.storage.files import write_csv
+from spacy_fairtrain.predictions.frames import read_frame
+from spacy_fairtrain.schema import is_unchecked
+from spacy_fairtrain.storage.files import read_csv, write_csv
+from spacy_fairtrain.storage.sources import single_file
 
 REFUSAL = completion(None, refusal="No.")
 LETTERS = [
@@ -44,6 +49,10 @@ def find_topic(text):
     return REFUSAL if number < 4 else {"label": "rates" if number % 2 or number < 8 else "relief"}
 
 
+def prompt(server, *arguments):
+    main(["prompt", *arguments, *server.options, "--output", "out"])
+
+
 def test_audit_runs_it_and_counts_refusals_as_missing(server):
     arguments = ["gold.jsonl", "--task", "ner", "--codebook", "names.csv"]
     (system,) = scored(*arguments, *server.options)
@@ -78,7 +87,8 @@ def test_classes_are_audited_alike_by_each_route(server, gold, task):
     arguments = ["texts.csv", *gold, "--task", task, "--codebook", "topics.csv"]
     (system,) = scored(*arguments, *server.options)
     write(Path("kept.jsonl"), system.output.kept)
-    files = ["kept.jsonl"]
+    prompt(server, "texts.csv", "--task", task, "--codebook", "topics.csv")
+    files = ("kept.jsonl", "out/labelled.jsonl", "out/labelled.csv")
     others = [audited(*arguments, "--predicted", file, "--missing", "wrong") for file in files]
     for audit in (system.audit, *others):
         assert value(audit, "recall", "relief") == 16 / 20
@@ -118,3 +128,49 @@ def test_nothing_is_sent_for_an_audit_that_cannot_succeed(server):
         with pytest.raises(InputError, match=message):
             audited(*arguments, *more)
     assert not server.requests
+
+
+def test_its_spans_are_silver_wherever_they_are_read_and_lack_what_it_refused(server, capsys):
+    long = "Ada went on to Bath, where she stayed for the rest of that long and very wet winter. "
+    write(Path("texts/a.txt"), long + long.replace("Bath", "Rome") + long.replace("went", "rode"))
+    write(Path("texts/b.txt"), "Ada left Hull.")
+    prompt(server, "texts", "--task", "ner", "--codebook", "names.csv", "--max-characters", "100")
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "1 text(s) have no answer" in printed and "'Ely'" in printed
+    docs = read_corpus("out/labelled.jsonl", task="ner")
+    assert [[span.text for span in doc.ents] for doc in docs] == [["Ada", "Bath"]] * 2 + [["Ada"]]
+    assert all(map(is_unchecked, docs)) and not any("Rome" in doc.text for doc in docs)
+    assert [row["predicted LOC"] for row in read_csv(Path("out/labelled.csv"))] == ["", "0"]
+    assert read_csv(Path("out/unanswered.csv"))[0]["reason"] == "the model refused"
+    assert "- LOC: A town" in Path("out/methods.txt").read_text("utf-8")
+
+
+@pytest.mark.parametrize("task", ["textcat", "textcat_multilabel"])
+def test_its_classes_train_and_are_counted_and_a_refusal_is_no_class(server, task):
+    server.answer = find_topic
+    prompt(server, "texts.csv", "--task", task, "--codebook", "topics.csv")
+    for file, more in (("labelled.jsonl", {}), ("labelled.csv", {"label": "predicted"})):
+        docs = read_corpus(f"out/{file}", task=task, **more)
+        assert len(docs) == 36 and all(map(is_unchecked, docs))
+        assert docs[0].cats == {"rates": 1, "relief": 0}  # the model's, and not the table's own
+    frame = read_frame(single_file("out/labelled.csv"), ["predicted"])
+    frame["gold"] = frame["label"].astype(str).replace("alms", "relief")
+    counts = corrected_counts(frame, gold="gold", predicted="predicted", task=task)
+    assert set(counts["label"]) == {"relief", "rates"}
+    relief = one(counts, label="relief")
+    assert (relief["raw"], relief["corrected"]) == (16, 20)
+
+
+def test_a_corpus_file_gives_the_settings_and_a_sample_is_not_paid_for_again(server):
+    write(
+        Path("mine.yml"),
+        "source: gold.jsonl\ntask: ner\ncodebook: {PER: A person}\nlanguage_model:\n"
+        f"  address: {server.address}/chat/completions/\n  model: mock\n"
+        "  parameters: {seed: 1, temperature: null}\n",
+    )
+    arguments = ["prompt", "gold.jsonl", "--corpus", "mine.yml", "--output", "out"]
+    for more, sent in ((["--sample", "4"], 4), (["--sample", "6"], 6), ([], 12)):
+        main([*arguments, "--parameter", "top_p=0.5", *more])
+        assert len(server.requests) == len(read_csv(Path("out/labelled.csv"))) == sent
+    request = server.requests[0]
+    assert (request["seed"], request["top_p"]) == (1, 0.5) and "temperature" not in request

@@ -20,13 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    from . import (  # they list the tasks, which `run` must not wait for
-        audit,
-        count,
-        init,
-        label,
-        read,
-    )
+    # They list the tasks, which `run` must not wait for.
+    from . import audit, count, init, label, prompt, read
 
     parser = argparse.ArgumentParser(
         prog="fairtrain", description="Train spaCy models, and learn for whom they work worse."
@@ -37,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
         ("init", init, "create a project, on the sample or your own corpus"),
         ("label", label, "annotate in the browser"),
         ("read", read, "show texts as they are read, and what is left out"),
+        ("prompt", prompt, "have a language model label texts, by a codebook"),
         ("audit", audit, "score any system's output, overall and by group"),
         ("count", count, "count a system's labels, corrected by a sample"),
     ):

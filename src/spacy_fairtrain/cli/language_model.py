@@ -1,4 +1,4 @@
-"""The options for a language model."""
+"""The options for a language model, which `audit` and `prompt` share."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from .options import section
 
@@ -11,6 +12,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add, _ = section(parser, "what to show")
     add("first", "N", "how many documents to show (default: 3)", type=int, default=3)
     add("output", "PATH", "write all of them: to a .jsonl or .csv file, or a folder", type=Path)
+    add_reading(parser)
+
+
+def add_reading(parser: ArgumentParser) -> None:
     add, _ = section(parser, "reading them")
     add("corpus", "FILE", "a corpus file, whose settings apply", type=Path)
     add("text", "COLUMN", "the column or key of the texts")
@@ -23,10 +28,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("divide-at", "ELEMENT", "the TEI element that holds each of a file's many texts")
 
 
+def reading_keys(args: Namespace) -> dict[str, Any]:
+    names = ("format", "encoding", "text", "id", "sheet", "reading", "divide_at")
+    keys = {name: getattr(args, name) for name in names}
+    return keys | {"metadata": args.metadata and {"table": args.metadata}}
+
+
 def run(args: Namespace) -> None:
     from ..standalone.read import preview
 
-    names = ("format", "encoding", "text", "id", "sheet", "reading", "divide_at")
-    keys = {name: getattr(args, name) for name in names}
-    keys["metadata"] = args.metadata and {"table": args.metadata}
+    keys = reading_keys(args)
     print(preview(args.path, keys, corpus_file=args.corpus, first=args.first, output=args.output))

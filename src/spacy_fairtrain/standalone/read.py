@@ -57,9 +57,8 @@ def preview(
     """Read all texts, write them to any `output`, and return what to print."""
     if first < 0:
         raise InputError("--first cannot be negative.")
-    if output and output.resolve().is_relative_to(Path(path).expanduser().resolve()):
-        problem = "The output would lie among the texts, and be read with them."
-        raise InputError(problem, "Choose another place.", file=output)
+    if output:
+        require_apart(output, path)
     account = _Account(first)
     texts = account.counting(
         pool_texts(pool_settings(path, corpus_file, keys), account.entries.append)
@@ -76,6 +75,12 @@ def preview(
         _write_folder(output, texts, account)
     parts = [*map(_document, account.shown), _totals(account), _remarks(account.entries)]
     return "\n\n".join(filter(None, [*parts, f"All of them are in {output}" if output else ""]))
+
+
+def require_apart(output: Path, texts: str) -> None:
+    if output.resolve().is_relative_to(Path(texts).expanduser().resolve()):
+        problem = "The output would lie among the texts, and be read with them."
+        raise InputError(problem, "Choose another place.", file=output)
 
 
 def _document(text: Text) -> str:
@@ -138,8 +143,8 @@ def _examples(entries: list[Entry]) -> Iterator[str]:
 def _write_file(path: Path, texts: Iterable[Text]) -> None:
     with atomic(path) as scratch:
         if path.suffix.lower() == ".csv":
-            _write_table(
-                scratch, (_row(text, {"id": text.id, "text": text.text}) for text in texts)
+            write_table(
+                scratch, (with_fields(text, {"id": text.id, "text": text.text}) for text in texts)
             )
         else:
             with scratch.open("w", encoding="utf-8", newline="\n") as stream:
@@ -163,13 +168,13 @@ def _write_folder(folder: Path, texts: Iterable[Text], account: _Account) -> Non
                 name = f"{stem}~{len(taken)}"
             taken.add(name.casefold())
             write_text(scratch / "texts" / f"{name}.txt", text.text)
-            return _row(text, {"id": f"{name}.txt"})
+            return with_fields(text, {"id": f"{name}.txt"})
 
-        _write_table(scratch / "metadata.csv", map(written, texts))
+        write_table(scratch / "metadata.csv", map(written, texts))
         write_csv(scratch / "ledger.csv", Entry._fields, account.entries)
 
 
-def _row(text: Text, own: dict[str, str]) -> dict[str, str]:
+def with_fields(text: Text, own: dict[str, str]) -> dict[str, str]:
     """Add a text's fields to the columns of our own, under names that no other column has."""
     for name, value in text.meta.items():
         if own.get(name.lower()) != value:
@@ -177,7 +182,7 @@ def _row(text: Text, own: dict[str, str]) -> dict[str, str]:
     return own
 
 
-def _write_table(path: Path, rows: Iterable[dict[str, str]]) -> None:
+def write_table(path: Path, rows: Iterable[dict[str, str]]) -> None:
     """Write rows whose columns are known only when the last has been seen."""
     columns: dict[str, None] = {}
     with TemporaryFile("w+", encoding="utf-8") as waiting:

@@ -32,6 +32,12 @@ _IN_TABLE = (
     "it is model-labelled, from annotations.csv (when you have checked a row, write yes in a "
     "new column `checked`)"
 )
+LABELLED_BY_MODEL = "labelled_by_model"
+"""The field in which `fairtrain prompt` names the language model."""
+_BY_LANGUAGE_MODEL = (
+    "a language model labelled it (when you have checked a text, write yes in a new field "
+    "`checked`)"
+)
 _EDITED = Doubt(
     "it is model-labelled and has been edited, but is not marked as checked",
     keep=True,
@@ -84,9 +90,13 @@ class Exports:
         self._as_written = cache(_as_written)
 
     def recognise(self, record: Record, file: SourceFile) -> None:
-        if record.meta.keys() >= _TABLE_COLUMNS and record.meta.keys() & {"text", "context"}:
+        is_export = record.meta.keys() >= _TABLE_COLUMNS and record.meta.keys() & {
+            "text",
+            "context",
+        }
+        if is_export or record.meta.get(LABELLED_BY_MODEL):
             if record.meta.get("checked", "").lower() not in ("yes", "y", "x", "true", "1"):
-                record.unchecked = _IN_TABLE
+                record.unchecked = _IN_TABLE if is_export else _BY_LANGUAGE_MODEL
             return
         if record.mark in (None, Mark.UNCHECKED):
             self._go_by_folder(record, file)

@@ -30,6 +30,8 @@ FORMAT_VERSION = 1
 SPLITS = ("train", "dev", "test")
 UNCHECKED = "unchecked"
 NO_UNIT = "none"
+LANGUAGE_MODEL = "language_model"
+"""The entry of `start` that stands for the section of this name."""
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
@@ -389,7 +391,10 @@ class CorpusFile(Reading):
 
     @model_validator(mode="after")
     def _suits_a_start(self) -> Self:
-        if self.start and not isinstance(self.task_kind, Spans):
+        asks_for_classes = self.task_kind.has_classes and self.start == [LANGUAGE_MODEL]
+        if asks_for_classes and self.start_labels:
+            raise ValueError("`start_labels` are for spans. The language model is given your own.")
+        if self.start and not (isinstance(self.task_kind, Spans) or asks_for_classes):
             raise ValueError(f"The model under `start` finds spans, and the task is {self.task}.")
         if self.start_labels and not self.start:
             raise ValueError("`start_labels` are for the model under `start`, and there is none.")

@@ -25,6 +25,11 @@ class LanguageModelSettings(Section):
     replies: str = Field(default="model-replies", min_length=1)
     """The folder in which every reply is kept."""
 
+    @property
+    def deciding(self) -> dict[str, Any]:
+        """Those of the settings that can change a reply."""
+        return self.model_dump(exclude={"max_requests", "parallel"})
+
     @field_validator("address")
     @classmethod
     def _plain_address(cls, address: str) -> str:

@@ -11,6 +11,7 @@ from ..display.formatting import number
 from ..messages import Message, dump_messages
 from ..metrics import METRICS
 from ..predictors.start import StartingModel
+from ..text.replies import NO_LABEL
 from .baseline import compared
 from .held_out import predict_examples
 from .scoring import scores_of
@@ -21,10 +22,21 @@ def against_start(
 ) -> dict[str, Any]:
     """Return what metrics.json holds under `start`. `examples` are the trained model's."""
     by_start = predict_examples(start, [example.reference for example in examples])
+    if start.task.has_classes:  # a language model names only the classes that it chose
+        without = {NO_LABEL: 1.0} if start.task.exclusive else {}
+        for doc in (example.predicted for example in by_start):
+            doc.cats = dict.fromkeys(start.labels, 0.0) | (doc.cats or without)
     both = (scorable(each, corpus.task_kind, []) for each in (examples, by_start))
     model, other = (scores_of(each, corpus) for each in both)
     scores = {"name": start.name, "labels": start.label_maps, **compared(model, other)}
-    return scores | dump_messages([_verdict(scores)])
+    messages = [_verdict(scores)]
+    if lacking := sum(bool(start.unanswered(each.reference.text)) for each in examples):
+        sentence = (
+            f"The language model gave no answer for {lacking:,} of {len(examples):,} test texts, "
+            "which counts against it."
+        )
+        messages.append(Message("start_unanswered", sentence))
+    return scores | start.provenance() | dump_messages(messages)
 
 
 def _verdict(start: Mapping[str, Any]) -> Message:

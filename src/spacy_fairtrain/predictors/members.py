@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from spacy import util
 from tqdm import tqdm
 
 from ..components.loading import load_model
-from ..config.corpus_file import CorpusFile
+from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
 from ..corpus.records import Annotation, Record
 from ..corpus.tables.rows import WORKBOOK_SUFFIXES
 from ..corpus.tokens import blank_language
@@ -22,9 +22,10 @@ from ..encoders.hub import pinned
 from ..errors import InputError
 from ..storage.files import digest, digest_path
 from ..tasks.spans import FlatSpans, NestedSpans
-from .base import Predictor
+from .base import Predictor, Unanswered
 from .gazetteer import Gazetteer, read_names
 from .hugging_face import entity_labels, is_hugging_face
+from .language_model.predictor import LanguageModel, language_model_of
 from .pipeline import Pipeline
 from .token_classifier import tags_of, token_classifier
 
@@ -80,8 +81,29 @@ class Member:
             yield from (each.annotations for each in self.predictor.predict(batch))
 
 
+@dataclass(eq=False, kw_only=True)
+class LanguageModelMember(Member):
+    """It keeps its own replies, and takes all texts at once so that it can say how many."""
+
+    model: LanguageModel
+    unanswered: dict[str, list[Unanswered]] = field(default_factory=dict)
+    """By text, where finding nothing does not mean that there is nothing."""
+
+    def find(self, texts: Sequence[Record], cache: ArrayCache | None) -> list[list[Annotation]]:
+        found = self.model.predict(texts)
+        pairs = zip(texts, found, strict=True)
+        self.unanswered |= {text.text: each.unanswered for text, each in pairs if each.unanswered}
+        return [each.annotations for each in found]
+
+
 def member_for(entry: str, corpus: CorpusFile, labels: Sequence[str]) -> Member:
     """Find what an entry names. Of a model, this reads the description and not yet the weights."""
+    if entry == LANGUAGE_MODEL:
+        model = language_model_of(corpus, labels)
+        own = list(model.prompt.codebook)
+        return LanguageModelMember(
+            model.settings.model, own, model.identity, lambda: model, model=model
+        )
     if Path(entry).is_file() or entry.lower().endswith(_LIST_SUFFIXES):
         return gazetteer_member(entry, corpus, labels)
     if is_hugging_face(entry):

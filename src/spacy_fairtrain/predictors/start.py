@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ..config.corpus_file import CorpusFile
+from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
 from ..config.fingerprint import fingerprint
-from ..corpus.codebook import named_labels
+from ..corpus.codebook import named_labels, read_codebook
 from ..corpus.records import Annotation, Record
 from ..encoders.embedding_cache import ArrayCache
 from ..encoders.hub import WITHOUT_DOWNLOAD
@@ -22,10 +22,10 @@ from ..schema import drawn, is_unchecked
 from ..storage.files import digest, digest_path
 from ..text.batches import batches_of_size
 from ..text.cutting import count_words
-from .base import Prediction
+from .base import Prediction, Unanswered
 from .boundaries import Boundaries
 from .label_matching import closest, match_label
-from .members import Member, gazetteer_member, member_for
+from .members import LanguageModelMember, Member, gazetteer_member, member_for
 from .suggestions import worth_suggesting
 
 _MOST_GOLD_WORDS = 4000
@@ -84,7 +84,10 @@ def start_fingerprint(corpus: CorpusFile) -> object:
     """Return plain data that change with the settings of the starting model, and its files."""
     paths = filter(None, [*corpus.start, corpus.rounds.names])
     keys = {"start", "start_labels", "person_labels"}
-    return fingerprint(corpus, keys), named_labels(corpus), [digest_path(Path(x)) for x in paths]
+    digests = [digest_path(Path(path)) for path in paths]
+    if LANGUAGE_MODEL in corpus.start and corpus.language_model:  # its prompt holds the codebook
+        digests.append(digest(corpus.language_model.deciding, fingerprint(read_codebook(corpus))))
+    return fingerprint(corpus, keys), named_labels(corpus), digests
 
 
 @contextmanager
@@ -101,7 +104,10 @@ def _offering_none(entry: str) -> Iterator[None]:
 
 @dataclass(eq=False)
 class StartingModel:
-    """A Predictor of flat spans. A span's score is its estimated chance of being exactly right."""
+    """A Predictor of flat spans. A span's score is its estimated chance of being exactly right.
+
+    A language model alone may give classes instead, which are passed on as they are.
+    """
 
     corpus: CorpusFile
     members: Sequence[Member]
@@ -131,6 +137,8 @@ class StartingModel:
     @cached_property
     def label_maps(self) -> list[dict[str, str]]:
         """For each member, the user's label for each of its own that has one."""
+        if self.task.has_classes:
+            return [{label: label for label in member.labels} for member in self.members]
         maps = []
         for number, member in enumerate(self.members):
             pairs = [(found[number], gold) for _, found, gold in self._examples]
@@ -164,11 +172,28 @@ class StartingModel:
 
     def predict(self, texts: Sequence[Record]) -> Iterator[Prediction]:
         for text, found in zip(texts, self._find(texts), strict=True):
+            gaps = self.unanswered(text.text)
+            if self.task.has_classes:
+                yield Prediction(list(found[0]), unanswered=gaps)
+                continue
             spans = (
                 replace(span, score=self._chance(span.label, evidence))
                 for span, evidence in self._candidates(text.text, found)
             )
-            yield Prediction(worth_suggesting(spans))
+            yield Prediction(worth_suggesting(spans), unanswered=gaps)
+
+    @property
+    def _asked(self) -> LanguageModelMember | None:
+        return next((x for x in self.members if isinstance(x, LanguageModelMember)), None)
+
+    def unanswered(self, text: str) -> list[Unanswered]:
+        """List where its language model gave no answer, in a text that it was given."""
+        return self._asked.unanswered.get(text, []) if self._asked else []
+
+    def provenance(self) -> dict[str, str]:
+        """Return what the methods say of its language model, if it has one, and the prompt."""
+        model = self._asked and self._asked.model
+        return {"language_model": model.methods(), "prompt": model.prompt.text} if model else {}
 
     def _find(self, texts: Sequence[Record]) -> list[Found]:
         by_member = []

@@ -133,6 +133,8 @@ class Facts:
 
         self.conversion = read_conversion(data)
         self.training, self.log = read_training(model), read_log(model)
+        start = self.training.get("silver") or self.scores.get("start", {})
+        self.language_model, self.prompt = start.get("language_model", ""), start.get("prompt", "")
         self.split = None if self.folds else read_split(data)
         if (model / "features.csv").exists():
             self.tables["features.csv"] = read_csv(model / "features.csv")

@@ -70,7 +70,8 @@ class Recipe:
     @property
     def learns_silver(self) -> bool:
         """Whether the model learns the starting model's labels before the gold."""
-        return bool(self.corpus.start) and self.has_frozen_encoder
+        finds_spans = not self.corpus.task_kind.has_classes
+        return bool(self.corpus.start) and finds_spans and self.has_frozen_encoder
 
     @property
     def group_scoring(self) -> dict[str, Any]:

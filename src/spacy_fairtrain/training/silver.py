@@ -40,7 +40,9 @@ def silver_labels(recipe: Recipe, data: Path) -> Silver | None:
     if not start or not any(start.label_maps):
         return None
     records = [Record("", text, "") for text in texts]
-    spans = [prediction.annotations for prediction in start.predict(records)]
+    predictions = zip(texts, start.predict(records), strict=True)
+    answered = [(text, each.annotations) for text, each in predictions if not each.unanswered]
+    texts, spans = [text for text, _ in answered], [found for _, found in answered]
     if not any(spans):
         return None
     docs = list(map(blank_language(corpus.lang, corpus.tokens).tokenizer, texts))
@@ -58,6 +60,7 @@ def silver_labels(recipe: Recipe, data: Path) -> Silver | None:
         "labels": start.label_maps,
         "words": sum(map(count_words, texts)),
         "spans": sum(map(len, spans)),
+        **start.provenance(),
     }
     return Silver(path, summary)
 

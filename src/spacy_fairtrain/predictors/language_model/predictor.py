@@ -40,8 +40,8 @@ def language_model_of(corpus: CorpusFile, labels: Sequence[str] = ()) -> "Langua
             "The corpus file has no section `language_model`.",
             "Add, say: language_model: {address: 'http://localhost:11434/v1', model: NAME}",
         )
-    codebook = read_codebook(corpus)
-    entries = {label: codebook.get(label, Entry()) for label in named_labels(corpus) or labels}
+    codebook, named = read_codebook(corpus), named_labels(corpus) or sorted(labels)
+    entries = {label: codebook.get(label, Entry()) for label in named}
     return LanguageModel(corpus.language_model, corpus.task_kind, entries)
 
 
@@ -72,9 +72,7 @@ class LanguageModel:
     def identity(self) -> str:
         """A digest of all that decides its predictions."""
         spellings = [entry.spellings for entry in self.prompt.codebook.values()]
-        fields = Prompt(self.task.with_settings(pairs=False), self.prompt.codebook).fields("")
-        settings = self.settings.model_dump(exclude={"max_requests", "parallel", "replies"})
-        return digest(settings, fields, spellings, self.max_characters)
+        return digest(self.settings.deciding, self.prompt.text, spellings, self.max_characters)
 
     def predict(self, texts: Sequence[Record]) -> list[Prediction]:
         places = [self._cut(text) for text in texts]

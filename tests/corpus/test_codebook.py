@@ -36,6 +36,20 @@ def test_a_table_gives_the_same_entries_as_the_corpus_file(tmp_path, table):
     assert read_codebook(corpus(codebook={"PER": PER, "LOC": "A place; not a ship"})) == ENTRIES
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "```csv\nlabel,description\nPER,A person\nLOC,A place\n```\n",
+        "label,description\nPER,A person\nLOC,A place\n~~~",
+        "```\n| label | description |\n|---|:---|\n| PER | A person |\n| LOC | A place |\n```\n",
+    ],
+)
+def test_the_markdown_of_a_pasted_table_is_no_label(tmp_path, table):
+    (tmp_path / "codes.csv").write_text(table, "utf-8")
+    entries = read_codebook(corpus(codebook=tmp_path / "codes.csv"))
+    assert entries == {"PER": Entry(description="A person"), "LOC": Entry(description="A place")}
+
+
 def test_a_workbook_keeps_the_semicolons_of_examples_on_lines_of_their_own(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["code", "meaning", "examples"])

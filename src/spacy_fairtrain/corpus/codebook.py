@@ -18,6 +18,8 @@ _COLUMNS = {
     "spellings": ("spellings", "other spellings", "spelling", "aliases", "abbreviation", "code"),
     "examples": ("examples", "example"),
 }
+_MARKDOWN = re.compile(r"(`{3,}|~{3,})\w*|:?-{3,}:?(\s+:?-{3,}:?)+")
+"""A row that is a fence, or the rule under a header, as in a table pasted from a chat."""
 
 
 def read_codebook(corpus: Reading) -> dict[str, Entry]:
@@ -142,6 +144,8 @@ def _rows(path: str) -> Iterator[tuple[int, str, Entry]]:
     table = read_table(single_file(path), expected)
     label_column, columns = _columns(table)
     for line, row in table.rows:
+        if _MARKDOWN.fullmatch(" ".join(row.values()).strip()):
+            continue
         cells = {part: [row[name] for name in names] for part, names in columns.items()}
         entry = Entry(
             description="\n".join(cells["description"]),

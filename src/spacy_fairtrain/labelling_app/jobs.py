@@ -6,6 +6,7 @@ import sys
 from filelock import FileLock
 
 from ..errors import plain_errors
+from ..predictors.language_model.tally import SENT
 from ..project.run import Run
 from .workspace import Workspace
 
@@ -19,6 +20,7 @@ def main() -> None:
     print(f"The job {job}:", flush=True)
     with plain_errors():
         workspace = Workspace(Run.from_arguments(), person)
+        SENT.file = workspace.tally
         with FileLock(workspace.folder / f"{job}.lock"):  # a killed page's job may still be at it
             if job == "draw":
                 from .drawing import draw

@@ -16,10 +16,12 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 from waitress.server import BaseWSGIServer, create_server
 
+from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
+from ..display.console import paragraph
 from ..errors import InputError
 from ..labelling.labels import require_enough_labels
 from ..project.run import Run
-from ..storage.files import atomic
+from ..storage.files import atomic, remove
 from .background import Background
 from .desk import Desk
 from .server import HOST, Page, make_app
@@ -63,13 +65,16 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
         scratch.write_text(url)
     threading.Thread(target=server.run, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    remove(workspace.tally)
     try:
+        told = _tell_what_is_sent(corpus)
         page.attend()
         _open(f"{person} is annotating {run.corpus_name}", url, opens_browser)
         print("Leave this window open. Ctrl+C ends the page.", flush=True)
         while True:
             time.sleep(_TICK)
             page.attend()
+            told = _tell_what_is_sent(desk.corpus, told)  # the corpus file may have been edited
     except KeyboardInterrupt:
         print(f"\nEvery answer is in {desk.store.folder.as_posix()}. For the report, run:")
         print(f"  {run.command('all')}")
@@ -77,6 +82,21 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
         page.lock.acquire()  # lets an answer that is being written get there
         page.background.stop()
         lock.release()
+
+
+def _tell_what_is_sent(corpus: CorpusFile, told: str = "") -> str:
+    """Speak for the jobs, which print only to a log, unless the user has been `told` the same."""
+    model = corpus.language_model
+    if not (model and corpus.pool and LANGUAGE_MODEL in corpus.start):
+        return ""
+    notice = (
+        f"While the page runs, up to {model.max_requests:,} text(s) or passage(s) go to "
+        f"{model.model} at {model.address}, and no test passage is among them. The cap is "
+        f"`max_requests` in the corpus file. Replies are kept in {model.replies}."
+    )
+    if notice != told:
+        print(paragraph(notice), flush=True)
+    return notice
 
 
 def _listening(page: Page, port: int, address: Path) -> BaseWSGIServer:

@@ -85,6 +85,11 @@ class Workspace:
     def data(self) -> Path:
         return self.folder / "data"
 
+    @property
+    def tally(self) -> Path:
+        """The requests that the jobs have sent to a language model since the page was started."""
+        return self.folder / "requests.txt"
+
     def read(self, kind: type[Stored]) -> Stored:
         with suppress(OSError, ValidationError):
             return kind.model_validate_json(self._path(kind).read_bytes())

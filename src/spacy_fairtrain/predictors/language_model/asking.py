@@ -1,7 +1,6 @@
 """Getting the replies to many requests: kept ones first, and new ones within the cap."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -13,13 +12,13 @@ from tqdm import tqdm
 from ...config.language_model import LanguageModelSettings
 from ...display.console import paragraph
 from ...errors import InputError, listing
+from ...storage.files import digest
 from ...storage.locking import locked
 from ...text.cutting import count_words
 from .store import CUT_OFF, Reply, ReplyStore, Request
+from .tally import SENT
 
 _FAILURES_TO_STOP = 10
-_sent = Counter[object]()
-"""The requests of this process for each model, since one run's steps each make their own Asker."""
 
 
 class Asker:
@@ -27,7 +26,7 @@ class Asker:
         """`fault_of` says why a reply is no answer, or nothing."""
         self.settings, self.fault_of = settings, fault_of
         self.store = ReplyStore(Path(settings.replies).expanduser(), settings.address)
-        self._account = settings.address, settings.model, self.store.folder.resolve()
+        self._account = digest(settings.address, settings.model, str(self.store.folder.resolve()))
 
     def replies(self, requests: Sequence[Request]) -> list[Reply]:
         """Return a reply to each request. Equal requests are sent once."""
@@ -46,7 +45,7 @@ class Asker:
         return {key: reply for key, each in requests.items() if (reply := self.store.get(each))}
 
     def _announce(self, requests: Sequence[Request], kept: int) -> None:
-        settings, sent = self.settings, _sent[self._account]
+        settings, sent = self.settings, SENT.count(self._account)
         words = sum(count_words(each["messages"][-1]["content"]) for each in requests)
         what = (
             f"{len(requests):,} text(s) or passage(s), with {words:,} words, to {settings.model} "
@@ -93,17 +92,17 @@ class Asker:
 
         waiting = iter(requests)
         with Server(self.settings.address) as server:
-            _sent[self._account] += 1
+            SENT.add(self._account)
             yield ask(next(waiting))  # alone, since a wrong setting fails them all
             if self.settings.parallel == 1:  # with no thread, Ctrl-C need not wait for a reply
                 for key in waiting:
-                    _sent[self._account] += 1
+                    SENT.add(self._account)
                     yield ask(key)
             running: set[Future[tuple[str, Reply]]] = set()
             with ThreadPoolExecutor(self.settings.parallel) as threads:
                 while True:
                     for key in islice(waiting, self.settings.parallel - len(running)):
-                        _sent[self._account] += 1
+                        SENT.add(self._account)
                         running.add(threads.submit(ask, key))
                     if not running:
                         return

@@ -5,6 +5,7 @@ import pytest
 from helpers import rows_for
 from mock_language_model import completion, entities, serving
 from spacy.vocab import Vocab
+from starting import ROWS, pool_project
 
 from spacy_fairtrain.config.corpus_file import CorpusFile, Training, validated
 from spacy_fairtrain.corpus.docbins import read_docs, write_docs
@@ -67,6 +68,11 @@ def test_a_description_counts_for_training_only_where_it_is_part_of_a_prompt(ser
         assert (start_fingerprint(one) == start_fingerprint(other)) == is_same
     capped = corpus(server, language_model=server.keys["language_model"] | {"max_requests": 5})
     assert start_fingerprint(capped) == start_fingerprint(corpus(server))
+
+
+def test_annotate_sends_no_corpus_to_it(server, tmp_path):
+    message = pool_project(tmp_path / "project", ROWS[:5], **server.keys).error("annotate")
+    assert "fairtrain prompt" in message and not server.requests
 
 
 @pytest.mark.slow

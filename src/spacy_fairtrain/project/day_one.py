@@ -8,7 +8,7 @@ from pathlib import Path
 from ..annotate.exports import check_export, export
 from ..annotate.run import Annotated, annotate
 from ..annotate.shards import Job, annotations_in
-from ..config.corpus_file import CorpusFile
+from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
 from ..corpus.unannotated import Texts
 from ..display.console import bullets, paragraph, table
 from ..encoders.catalogue import download_notice
@@ -52,6 +52,12 @@ class _Loader:
 
 def annotate_with_start(run: Run, folder: Path) -> None:
     corpus, formats = run.corpus, run.export.replace(",", " ").split()
+    if LANGUAGE_MODEL in corpus.start:  # the workers would share no cap, and hide its refusals
+        raise InputError(
+            "No model is trained yet, and `annotate` sends no corpus to a language model.",
+            f'To do so: fairtrain prompt "{run.input or corpus.pool[0]}" --corpus '
+            f'"{run.corpus_file.as_posix()}" --output labelled',
+        )
     for name in formats:
         check_export(name, corpus.task)
     start = starting_model(corpus)

@@ -37,7 +37,7 @@ class Team:
         self.offer(labels)
         self.add_volumes(volumes)
 
-    def offer(self, labels, **keys):
+    def offer(self, labels, /, **keys):
         self.labels = list(labels)
         self.keys |= {"rounds": {"labels": self.labels}, **keys}
         CORPUS_FILE.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from annotating import ROUNDS, save_export, save_sheet, submit, work
+from annotating import ROUNDS, WORDS, save_export, save_sheet, submit, work
 
 from spacy_fairtrain.errors import InputError
 from spacy_fairtrain.storage.files import read_csv
@@ -27,7 +27,12 @@ def sheets(team):
 
 @pytest.mark.parametrize(
     "names",
-    [("anna", "ben", "carl"), ("sheet1", "sheet2", "sheet3"), ("batch", "batch_b", "batch_c")],
+    [
+        ("anna", "ben", "carl"),
+        ("sheet1", "sheet2", "sheet3"),
+        ("batch", "batch_b", "batch_c"),
+        ("anna/batch", "ben/batch", "Jan/batch"),
+    ],
 )
 def test_of_three_sheets_the_majority_wins(sheets, names):
     for age, name, first in zip((30, 20, 10), names, "BAA", strict=True):
@@ -39,7 +44,13 @@ def test_of_three_sheets_the_majority_wins(sheets, names):
 @pytest.mark.parametrize("between", [False, True])
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("batch", "batch"), ("batch", "corrected"), ("anna", "Anna_v2"), ("anna", "anna korrigiert")],
+    [
+        ("batch", "batch"),
+        ("batch", "corrected"),
+        ("anna", "Anna_v2"),
+        ("anna", "anna korrigiert"),
+        ("inquests Anna 3 Jan", "inquests Anna 5 Jan"),
+    ],
 )
 def test_a_corrected_sheet_replaces_the_old_one(sheets, old, new, between):
     sheets.save(f"{old}.csv", ["B", *MIXED], age=60)
@@ -52,14 +63,21 @@ def test_a_corrected_sheet_replaces_the_old_one(sheets, old, new, between):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("batch", "batch (1)"), ("anna", "anna2"), ("anna", "fixed")]
+    ("old", "new"),
+    [
+        ("batch", "batch (1)"),
+        ("anna", "anna2"),
+        ("anna", "fixed"),
+        ("anna", "inquests anna"),
+        ("batch", "../batch"),
+    ],
 )
 def test_a_name_that_may_be_a_correction_or_a_colleague_stops(sheets, old, new):
     sheets.save(f"{old}.csv", ["B", *MIXED], age=60)
     sheets.save(f"{new}.csv", ["A", *MIXED])
     with pytest.raises(InputError, match="whether it corrects them") as stop:
         sheets.convert()
-    assert f"{new}.csv" in str(stop.value)
+    assert f"{new.removeprefix('../')}.csv" in str(stop.value)
     sheets.save(f"{new}.csv", ["A", *MIXED], annotator="Ben")
     assert [each.by for each in sheets.store.answers[sheets.texts[0]].given][1] == "Ben"
 
@@ -150,3 +168,46 @@ def test_one_class_is_unsure_where_a_later_class_was_not_on_offer(sheets):
         submit(desk, desk.next_in("new_label"), label, queue="new_label")
     assert sorted(sheets.classes().values()) == ["A", "C"]
     assert len(list(desk.waiting.new_label())) == len(MIXED) - 2
+
+
+def test_of_versions_that_arrive_together_the_final_one_wins(sheets):
+    for age, name, first in ((9, "anna final", "A"), (6, "anna_v2", "B"), (3, "anna", "B")):
+        sheets.save(f"{name}.csv", [first, *MIXED, *"A" * age], age=age)
+    assert sheets.first() == "A"
+
+
+def test_a_sheet_that_is_signed_later_is_still_one_persons(sheets):
+    sheets.save("batch.csv", ["B", *MIXED], age=60)
+    sheets.convert()
+    sheets.save("batch.csv", ["A", *MIXED], annotator="Anna")
+    assert sheets.first() == "A" and not sheets.convert()._conversion.summary["agreement"]
+    sheets.save("ben.csv", ["B", *MIXED], annotator="Anna")
+    with pytest.raises(InputError, match="ben.csv: .*suggests someone else"):
+        sheets.convert()
+
+
+def test_a_label_in_use_is_renamed_by_the_map_and_not_by_striking_it_off(sheets):
+    sheets.save("batch.csv", MIXED)
+    sheets.offer("AC")
+    with pytest.raises(InputError, match="'B', which the corpus file no longer lists"):
+        sheets.convert()
+    sheets.offer("AC", labels={"B": "C"})
+    assert "".join(sheets.classes().values()) == "".join(MIXED).replace("B", "C")
+    assert not list(sheets.desk("ann").waiting.new_label())
+
+
+def test_the_answer_to_a_removed_text_does_not_pass_to_one_in_the_same_formula(team):
+    people = team(volumes=0)
+    formula = " ".join(WORDS[:150])
+    for number in range(40):
+        path = Path(f"pool/{number % 8}/{number}.txt")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{formula} " + " ".join(people.chance.choices(WORDS, k=12)))
+    people.offer("AB", split={"near_copies": "ignore"})
+    folder, (removed, edited, *others) = people.batch(1500)
+    save_sheet(folder / "batch.csv", folder, MIXED)
+    paths = {path.read_text(): path for path in Path("pool").glob("*/*")}
+    paths[removed["text"]].unlink()
+    paths[edited["text"]].write_text(f"A heading. {edited['text']}")
+    paths[edited["text"]].rename(paths[edited["text"]].with_name("renamed.txt"))
+    assert list(people.classes()) == [each["text"] for each in (edited, *others)]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..labelling.entries import Design, Passage
 from ..splitting.units import is_row_number
@@ -14,9 +14,19 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff
 _SHARE_IN_ANY_FILE = 0.6
 _SHARE_IN_A_NAMESAKE = 0.25
 """How much of its passages a document must hold, to be taken for theirs."""
+_RARE = 2
+"""A phrase in more documents than this is a formula. Two allows for a copy."""
 
+Phrase = tuple[str, ...]
 Origin = tuple[str, str]
 """A document's id and the digest of its text, as they were when a passage was drawn."""
+
+
+class _Match(NamedTuple):
+    merit: tuple[bool, float, bool]
+    least: float
+    phrases: set[Phrase]
+    text: PoolText
 
 
 def find_documents(
@@ -24,8 +34,8 @@ def find_documents(
 ) -> dict[str, PoolText]:
     """Return each passage's document, without its text, by the passage's id.
 
-    It is known by its whole text or else by the passage's words. An id comes last, since the
-    numbers of namesakes shift. `texts` is a reading of the pool, which is used up.
+    It is known by its whole text or else by the passage's words. An id alone is not enough, since
+    another text may have taken it. `texts` is a reading of the pool, which is used up.
     """
     origins = {(passage.document, passage.document_key) for passage in passages}
     ids, keys = {name for name, _ in origins}, {key for _, key in origins}
@@ -42,7 +52,7 @@ def find_documents(
     for passage in passages:
         origin = (passage.document, passage.document_key)
         found = by_both.get(origin) or by_key.get(passage.document_key) or by_words.get(origin)
-        if found is None and not is_row_number(passage.document):
+        if not found and not _phrases(passage.text) and not is_row_number(passage.document):
             found = by_id.get(passage.document)
         if found:
             documents[passage.id] = found
@@ -51,26 +61,37 @@ def find_documents(
 
 def _by_words(passages: Sequence[Passage], pool: Pool) -> dict[Origin, PoolText]:
     """Read the pool again, for the document that holds most of each origin's passages."""
-    origins: dict[tuple[str, ...], set[Origin]] = {}
+    origins: dict[Phrase, set[Origin]] = {}
     for passage in passages:
         for phrase in _phrases(passage.text):
             origins.setdefault(phrase, set()).add((passage.document, passage.document_key))
-    totals = Counter(origin for holders in origins.values() for origin in holders)
-    best: dict[Origin, tuple[tuple[bool, float, bool], PoolText]] = {}
+    own: dict[Origin, set[Phrase]] = {}
+    for phrase, holders in origins.items():
+        for origin in holders:
+            own.setdefault(origin, set()).add(phrase)
+    frequencies = Counter[Phrase]()
+    best: dict[Origin, _Match] = {}
     for text in pool.read("Finding passages whose documents have changed"):
         shared = _phrases(text.record.text) & origins.keys()
+        frequencies.update(shared)
         for origin, count in Counter(each for phrase in shared for each in origins[phrase]).items():
-            share, has_id = count / totals[origin], origin[0] == text.record.id
+            share, has_id = count / len(own[origin]), origin[0] == text.record.id
             is_namesake = _file_of(origin[0]) == _file_of(text.record.id)
-            is_sure = share >= _SHARE_IN_ANY_FILE
-            merit = (has_id and is_sure, share, is_namesake)
-            is_likely = is_sure or (is_namesake and share >= _SHARE_IN_A_NAMESAKE)
-            if is_likely and (origin not in best or merit > best[origin][0]):
-                best[origin] = (merit, _without_text(text))
-    return {origin: text for origin, (_, text) in best.items()}
+            least = _SHARE_IN_A_NAMESAKE if is_namesake else _SHARE_IN_ANY_FILE
+            merit = (has_id and share >= _SHARE_IN_ANY_FILE, share, is_namesake)
+            if share >= least and (origin not in best or merit > best[origin].merit):
+                best[origin] = _Match(merit, least, shared & own[origin], _without_text(text))
+    found = {}
+    for origin, match in best.items():
+        # Inquests and deeds are mostly formula, so only the rare phrases tell one from another.
+        rare = {phrase for phrase in own[origin] if frequencies[phrase] <= _RARE}
+        least = _SHARE_IN_ANY_FILE if 2 * len(rare) < len(own[origin]) else match.least
+        if len(rare & match.phrases) >= least * len(rare):
+            found[origin] = match.text
+    return found
 
 
-def _phrases(text: str) -> set[tuple[str, ...]]:
+def _phrases(text: str) -> set[Phrase]:
     words = _WORD.findall(text.casefold())
     return set(zip(words, words[1:], words[2:], strict=False))
 

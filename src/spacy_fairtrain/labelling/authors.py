@@ -25,6 +25,8 @@ def name_authors(
 
     `person` is whom its name suggests. `is_new` tells that no file of this name was read before.
     """
+    if is_new:
+        _refuse_a_borrowed_name([row for row in rows if row.annotator], path, store)
     unnamed = [row for row in changed if not row.annotator]
     accounts = list(dict.fromkeys(row.account for row in rows if not row.annotator))
     for account in accounts:
@@ -55,32 +57,52 @@ def _author_of_work(rows: Sequence[Row], name: str, store: Store) -> str:
     return next(each for each in names if not any(same_person(each, other) for other in taken))
 
 
+def _contradicted(rows: Sequence[Row], store: Store) -> Iterator[tuple[Row, Answer]]:
+    """Yield each row with the answers in other files from which it differs."""
+    for row, old in _earlier(rows, store):
+        known = store.answers[row.offer.passage.text]
+        is_rival = old.passage == row.offer.passage.id and old.annotations != row.annotations
+        if is_rival and old is known.last_by(old.by, from_a_file=True):
+            yield row, old
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|\d+", name.casefold()))
+
+
+def _refuse_a_borrowed_name(rows: Sequence[Row], path: Path, store: Store) -> None:
+    """Stop for ben.csv, if it was made from Anna's sheet and still has her name in it."""
+    person = read_name(store.name_of(path)).person
+    for row, old in _contradicted([row for row in rows if not row.origin], store):
+        known_as = _words(f"{UNNAMED} {row.annotator} {read_name(old.file).person}")
+        is_another = not _words(person) <= known_as and not _words(person) & _words(row.annotator)
+        if is_another and same_person(old.by, row.annotator):
+            raise InputError(
+                f"Its column `annotator` says {row.annotator!r}, so it would replace the answers "
+                f"of {old.file}, but its name suggests someone else.",
+                "Correct the name in the column. If it is right, put it in the file's name too.",
+                file=path,
+            )
+
+
 def _require_a_clear_name(rows: Sequence[Row], person: str, path: Path, store: Store) -> None:
     """Stop where it matters whether a file is a correction, and its name leaves that open."""
-    name = read_name(path.stem)
-    earlier = [
-        (row, old)
-        for row, old in _earlier(rows, store)
-        if old.file and old.passage == row.offer.passage.id
-    ]
-    is_first = not any(same_person(old.by, person) for _, old in earlier)
-    without_number = re.sub(r"\s*\d+$", "", person)
-    for row, old in earlier:
-        known = store.answers[row.offer.passage.text]
-        if old.annotations == row.annotations or old is not known.last_by(old.by, from_a_file=True):
-            continue
-        if name.is_correction:
-            is_unclear = is_first and person == UNNAMED
-        elif same_person(old.by, person):
-            is_unclear = name.is_copy
+    name = read_name(store.name_of(path))
+    is_first = not any(same_person(old.by, person) for _, old in _earlier(rows, store))
+    for _, old in _contradicted(rows, store):
+        other, words = store.folder / old.file, (_words(person), _words(old.by))
+        if same_person(old.by, person):
+            is_elsewhere = person == UNNAMED and other.parent != path.parent and other.exists()
+            is_unclear = (name.is_copy or is_elsewhere) and not name.is_correction
         else:
-            is_unclear = same_person(old.by, without_number)
+            is_alike = words[0] < words[1] or words[1] < words[0]
+            is_unclear = is_first and (is_alike or (name.is_correction and person == UNNAMED))
         if is_unclear:
             raise InputError(
                 f"Its answers differ from those of {old.file}, and its name does not tell whether "
                 "it corrects them, or is another person's.",
                 f'For a correction, rename it "{Path(old.file).stem} corrected{path.suffix}". For '
-                f'a colleague\'s work, give it their name, as in "anna{path.suffix}". If it is an '
-                "old copy, move it away.",
+                "a colleague's work, fill in the column `annotator`, or name it as in "
+                f'"anna{path.suffix}". If it is an old copy, move it away.',
                 file=path,
             )

@@ -1,8 +1,10 @@
 """What a reader makes of an export or a sheet, and whose work a file's name says it is."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..storage.files import digest
@@ -15,8 +17,10 @@ _CORRECTION = (
     r"edited|korr(?:igiert|ektur)?|neu|v(?:ersion)?[ _]?\d+)(?![^\W\d_])"
 )
 _COPY = r"(?<![^\W\d_])(?:copy(?: of)?|backup|old|kopie|copie|copia)(?![^\W\d_])(?: \d+)?|\(\d+\)"
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_DATE = rf"\d{{8}}|\d+[.-]\d+(?:[.-]\d+)?|\d+(?:st|nd|rd|th|\.)?[ _-]?{_MONTH}(?:[ _-]?\d+)?"
 _FILLER = (
-    r"project-\d+-at-.*|\d{4}-?\d\d-?\d\d|(?<![^\W\d_])"
+    rf"project-\d+-at-.*|{_DATE}|(?<![^\W\d_])"
     r"(?:round[ _-]?\d*|batch|export|done|labels|labell?ed|answers)(?![^\W\d_])"
 )
 
@@ -50,12 +54,26 @@ class FileName(NamedTuple):
     is_correction: bool
     is_copy: bool
     """Such as "batch (1)", which may as well be a correction as a colleague's."""
+    version: float
+    """Orders the corrections that arrive together. "final" is the last."""
 
 
-def read_name(stem: str) -> FileName:
-    """Tell "anna" from "batch_anna corrected"."""
-    rest, corrections = re.subn(_CORRECTION, " ", stem, flags=re.IGNORECASE)
-    rest, copies = re.subn(_COPY, " ", rest, flags=re.IGNORECASE)
-    rest = " ".join(re.findall(r"[^\W_]+", re.sub(_FILLER, " ", rest, flags=re.IGNORECASE)))
-    person = f"{UNNAMED} {rest}".strip() if not rest or rest.isdecimal() else rest
-    return FileName(person, bool(corrections), bool(copies))
+def read_name(file: str) -> FileName:
+    """Find "anna" in "01/batch_anna corrected.csv", or in "01/anna/batch.csv"."""
+    path = PurePosixPath(file)
+    folders = [re.sub(r"^\d+", "", part) for part in reversed(path.parent.parts)]
+    person = next(filter(None, map(_person_in, [path.stem, *folders])), "")
+    if not person or person.isdecimal():
+        person = f"{UNNAMED} {person}".strip()
+    whole = " ".join([*folders, path.stem]).lower()
+    numbers = re.findall(r"(?<![^\W\d_])v(?:ersion)?[ _]?(\d+)", whole)
+    version = math.inf if "final" in whole else max(map(int, numbers), default=0)
+    return FileName(
+        person, bool(re.search(_CORRECTION, whole)), bool(re.search(_COPY, whole)), version
+    )
+
+
+def _person_in(name: str) -> str:
+    for pattern in (_CORRECTION, _COPY, _FILLER):
+        name = re.sub(pattern, " ", name, flags=re.IGNORECASE)
+    return " ".join(re.findall(r"[^\W_]+", name))

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from ..config.corpus_file import CorpusFile
 from ..corpus.tables.rows import WORKBOOK_SUFFIXES
 from ..display.console import paragraph
-from ..errors import InputError, NewerFormatError
+from ..errors import InputError, NewerFormatError, listing
 from ..storage.files import digest_path, is_hidden, read_json
 from ..storage.sources import single_file
 from ..tasks import get_task
@@ -19,6 +19,7 @@ from .authors import name_authors
 from .entries import Answer, Import, Round
 from .handed_in import Row, read_name
 from .label_studio import read_export
+from .labels import labels_to_offer, todays_names
 from .sheets import read_sheet
 from .store import Store
 
@@ -40,9 +41,9 @@ def open_store(corpus: CorpusFile) -> Store:
     store.require_all_rounds()
     _refuse_strays(store)
     others = (path for path in files if path not in manifests)
-    for path in sorted(others, key=lambda each: (read_name(each.stem).is_correction, _saved(each))):
+    for path in sorted(others, key=lambda each: _turn(each, store)):
         _take_in(path, store, corpus)
-    _require_the_same_task(store, corpus)
+    require_fitting_settings(store, corpus)
     return store
 
 
@@ -69,6 +70,12 @@ def _is_a_manifest(path: Path) -> bool:
 
 def _saved(path: Path) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+def _turn(path: Path, store: Store) -> tuple[bool, float, datetime]:
+    """Let corrections come last, since copying and unpacking spoil the files' times."""
+    name = read_name(store.name_of(path))
+    return name.is_correction, name.version, _saved(path)
 
 
 def _take_in_rounds(paths: Sequence[Path], store: Store) -> None:
@@ -102,11 +109,11 @@ def _refuse_strays(store: Store) -> None:
 
 
 def _take_in(path: Path, store: Store, corpus: CorpusFile) -> None:
-    name, content = path.relative_to(store.folder).as_posix(), digest_path(path)
+    name, content = store.name_of(path), digest_path(path)
     before = next((each for each in reversed(store.imports) if each.file == name), None)
     if before and before.digest == content:
         return
-    person, saved = before.by if before else read_name(path.stem).person, _saved(path)
+    person, saved = before.by if before else read_name(name).person, _saved(path)
     # The order of a file's states must hold even if an older one is put back.
     noted = max(saved, before.time + _MOMENT) if before else saved
     twin = next((each for each in reversed(store.imports) if each.digest == content), None)
@@ -118,11 +125,13 @@ def _take_in(path: Path, store: Store, corpus: CorpusFile) -> None:
     digests, unchanged = [row.digest for row in rows], set(before.rows if before else ())
     changed = [row for row in rows if row.digest not in unchanged]
     name_authors(changed, rows, person, path, store, is_new=before is None)
-    is_later = before is not None or read_name(path.stem).is_correction
+    is_later = before is not None or read_name(name).is_correction
     count = 0
     for curated in (False, True):  # a curated answer overrules those that are there
         answers = [
-            _answer(row, name, saved, store, is_later=is_later)
+            _answer(
+                row, name, saved, store, is_later=is_later, unsigned="" if row.origin else person
+            )
             for row in changed
             if row.is_curated == curated
         ]
@@ -135,7 +144,7 @@ def _take_in(path: Path, store: Store, corpus: CorpusFile) -> None:
 
 def _author_of_copy(twin: Import, path: Path, store: Store) -> str | None:
     """Say whose a file is that equals an earlier one, or None if two people may simply agree."""
-    name = read_name(path.stem)
+    name = read_name(store.name_of(path))
     if not (store.folder / twin.file).exists():  # it was renamed
         return twin.by
     is_copy = name.is_copy or same_person(name.person, twin.by) or twin.time == _saved(path)
@@ -163,7 +172,9 @@ def _read(path: Path, store: Store, corpus: CorpusFile) -> list[Row]:
     return rows
 
 
-def _answer(row: Row, file: str, saved: datetime, store: Store, *, is_later: bool) -> Answer | None:
+def _answer(
+    row: Row, file: str, saved: datetime, store: Store, *, is_later: bool, unsigned: str
+) -> Answer | None:
     """Make the answer for a row, unless the person has handed in just this before."""
     passage, time = row.offer.passage, row.time or saved
     known = store.answers_to(passage)
@@ -176,6 +187,10 @@ def _answer(row: Row, file: str, saved: datetime, store: Store, *, is_later: boo
     if known and not row.skipped and (row.is_curated or passage.role == "review"):
         overruled = [
             each.id for each in known.standing if row.is_curated or each.passage != passage.id
+        ]
+    if known and row.annotator != unsigned and not row.skipped:  # the file has been signed since
+        overruled += [
+            each.id for each in known.standing if (each.file, each.by) == (file, unsigned)
         ]
     answer = Answer(
         by=row.annotator,
@@ -193,10 +208,27 @@ def _answer(row: Row, file: str, saved: datetime, store: Store, *, is_later: boo
     return None if is_repeated and not row.is_curated else answer
 
 
-def _require_the_same_task(store: Store, corpus: CorpusFile) -> None:
+def require_fitting_settings(store: Store, corpus: CorpusFile) -> None:
+    """Stop if the task has changed, or a label that is in use has been struck off."""
     task = corpus.task_kind
     for name in {each.offer.round.task for each in store.answers.values()}:
         if not task.has_rounds or get_task(name).has_classes != task.has_classes:
             problem = f"These answers are for {name}, and the task is now {task.name}."
             remedy = "Give the new task a corpus file of its own."
             raise InputError(problem, remedy, file=store.folder)
+    if corpus.source or not (listed := labels_to_offer(corpus)):
+        return
+    today = todays_names(corpus)
+    used = {
+        mark.label
+        for each in store.answers.values()
+        for answer in each.given
+        for mark in answer.annotations
+        if mark.label in each.offer.round.labels
+    }
+    if gone := sorted(label for label in used if today(label) and today(label) not in listed):
+        raise InputError(
+            f"The answers have the label {listing(gone)}, which the corpus file no longer lists.",
+            f"List it again. Or rename it, as in `labels: {{{gone[0]}: NEW-NAME}}`, or leave it "
+            f"out with `labels: {{{gone[0]}: null}}`.",
+        )

@@ -50,6 +50,9 @@ class Store:
         paths = (path for path in self.folder.rglob("*") if path.is_file())
         return sorted(path for path in paths if not is_hidden(path.relative_to(self.folder)))
 
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
+
     def is_own(self, path: Path) -> bool:
         return path in self._journals
 

@@ -12,7 +12,7 @@ from ..errors import InputError, unknown
 from ..fields.values import find_name
 from ..labelling.answers import same_person
 from ..labelling.entries import Answer, Mark, Passage, now_but_after
-from ..labelling.importing import open_store
+from ..labelling.importing import open_store, require_fitting_settings
 from ..labelling.labels import labels_to_offer, todays_names
 from .queues import QUEUES, Queue, Waiting
 from .workspace import Draft, Drafts, Labels, Suggestions, Workspace
@@ -65,6 +65,7 @@ class Desk:
                 raise InputError(
                     "The task has changed.", "Start `fairtrain label` again.", file=path
                 )
+            require_fitting_settings(self.store, corpus)
             self.corpus, self.settings = corpus, settings
         self._read_labels()
 

@@ -10,6 +10,7 @@ from .desk import Desk, View
 from .queues import QUEUES
 from .workspace import Progress
 
+_ENOUGH = 20
 _ROWS = 50
 _OPENING = 160
 _words = cache(count_words)
@@ -52,7 +53,9 @@ def _advice(desk: Desk, progress: Progress, counts: dict[str, int]) -> str:
         )
     if not desk.corpus.pool:
         return "This corpus has no `pool` of new passages. `fairtrain run review` finds suspects."
-    return progress.advice or "Annotate about twenty passages. A first model then learns from them."
+    if progress.advice or len(desk.store.answers) >= _ENOUGH:
+        return progress.advice or "Go on. The score comes when a model has learnt from the answers."
+    return "Annotate about twenty passages. A first model then learns from them."
 
 
 def history(desk: Desk, search: str, offset: int, *, own: bool) -> View:

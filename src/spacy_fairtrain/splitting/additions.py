@@ -27,7 +27,8 @@ def place_additions(
     if not parts["test"] and corpus.pool:
         raise InputError(
             "No test passage has been annotated yet, so there is nothing to score a model on.",
-            "Annotate more passages, with `fairtrain label` or in a batch of `suggest`.",
+            "Annotate more passages, with `fairtrain label` or in a batch of `suggest`. After a "
+            "change of `unit` or `fresh_start`, the test set begins anew.",
         )
     if not parts["test"]:
         raise InputError(

@@ -150,7 +150,10 @@ def _notes_on_knowledge(corpus: CorpusFile, known: Knowledge, run: Run | None) -
     notes: list[Message] = []
     if open_rounds := [each.number for each in known.store.open_batches]:
         notes.append(sentences.rounds_without_answer(open_rounds))
-    has_annotations = corpus.source or known.store.answers
+    has_annotations = corpus.source or any(
+        each.offer.round.design and each.offer.round.design.fits(corpus)
+        for each in known.store.answers.values()
+    )
     if run and has_annotations and not all(is_current(step, run) for step in chain_to("train")):
         notes.append(sentences.model_lags_behind(run.command("all")))
     if isinstance(known.predictor, Pipeline) and not gives_probabilities(known.predictor):

@@ -47,7 +47,7 @@ def test_of_three_sheets_the_majority_wins(sheets, names):
     [
         ("batch", "batch"),
         ("batch", "corrected"),
-        ("anna", "Anna_v2"),
+        ("Anna Müller", "anna_muller_v2"),
         ("anna", "anna korrigiert"),
         ("inquests Anna 3 Jan", "inquests Anna 5 Jan"),
     ],

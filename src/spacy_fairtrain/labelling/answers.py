@@ -1,11 +1,16 @@
 """The answers to one passage, and which of them count."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from ..fields.values import spelling_key
 from .entries import Answer, Passage, Round
+
+_ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 
 
 class Offer(NamedTuple):
@@ -13,8 +18,15 @@ class Offer(NamedTuple):
     passage: Passage
 
 
+@cache
+def person_key(name: str) -> str:
+    """Return one key for "Anna Müller" and "anna_muller"."""
+    letters = (each for each in unicodedata.normalize("NFKD", name) if each not in _ACCENTS)
+    return re.sub(r"[\s!-/:-@\[-`{-~]+", "-", spelling_key("".join(letters))).strip("-")
+
+
 def same_person(first: str, second: str) -> bool:
-    return first == second or spelling_key(first) == spelling_key(second)
+    return person_key(first) == person_key(second)
 
 
 @dataclass
@@ -79,4 +91,4 @@ def _precedence(offer: Offer) -> tuple[object, ...]:
 def _latest(history: list[Answer]) -> list[Answer]:
     if len(history) < 2:
         return history
-    return list({spelling_key(answer.by): answer for answer in history}.values())
+    return list({person_key(answer.by): answer for answer in history}.values())

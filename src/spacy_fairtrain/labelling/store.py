@@ -3,7 +3,6 @@
 A line is known by its id and names its author. So the files may be renamed, copied and merged.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,9 +10,8 @@ from filelock import FileLock
 
 from ..config.corpus_file import CorpusFile
 from ..errors import InputError
-from ..fields.values import spelling_key
 from ..storage.files import is_hidden, write_text
-from .answers import Answers, Offer
+from .answers import Answers, Offer, person_key
 from .entries import Answer, Design, Entry, Import, Passage, Round
 from .journal import Journal, append, is_journal
 
@@ -22,8 +20,7 @@ _LONGEST_QUOTED = 2000
 
 
 def file_name_of(person: str) -> str:
-    name = re.sub(r"\W+", "-", spelling_key(person)).strip("-")[:60]
-    return f"by-{name}" if person else "batches"
+    return f"by-{person_key(person)[:60]}" if person else "batches"
 
 
 class Store:

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import threading
+import time
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..errors import plain_errors
 from ..predictors.language_model.tally import SENT
@@ -21,6 +23,8 @@ def main() -> None:
     with plain_errors():
         workspace = Workspace(Run.from_arguments(), person)
         SENT.file = workspace.tally
+        if _page_is_open(workspace):
+            threading.Thread(target=_end_with_the_page, args=[workspace], daemon=True).start()
         with FileLock(workspace.folder / f"{job}.lock"):  # a killed page's job may still be at it
             if job == "draw":
                 from .drawing import draw
@@ -30,6 +34,20 @@ def main() -> None:
                 from .learning import learn
 
                 learn(workspace)
+
+
+def _page_is_open(workspace: Workspace) -> bool:
+    try:
+        with FileLock(workspace.folder / "page.lock", timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _end_with_the_page(workspace: Workspace) -> None:
+    while _page_is_open(workspace):
+        time.sleep(1)
+    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def serve(run: Run, person: str, *, port: int = 0, opens_browser: bool = True) -
     workspace.folder.mkdir(parents=True, exist_ok=True)
     lock, address = FileLock(workspace.folder / "page.lock"), workspace.folder / "address.txt"
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=0.3)  # a job may be looking whether we are there
     except Timeout:
         _open("The page is running already", address.read_text(), opens_browser)
         return

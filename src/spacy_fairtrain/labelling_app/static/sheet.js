@@ -32,10 +32,6 @@ export function drawGoesOn() {
   byId("below").classList.toggle("shown", text.bottom > view.bottom + 8);
 }
 
-// The passage's place settles only once all around it is drawn.
-const sizes = new ResizeObserver(drawGoesOn);
-for (const part of [byId("reading"), ...byId("reading").children]) sizes.observe(part);
-
 export const scrollOn = () => byId("reading").scrollBy(0, 0.7 * byId("reading").clientHeight);
 
 function drawEmpty() {

@@ -1,10 +1,12 @@
 """Two texts as one Doc, with a mark between them, so that a pair travels wherever a text does."""
 
 import re
-
-from spacy.tokens import Doc
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 MARK = "|||"
 _LIKE_THE_MARK = re.compile(r"\|{3,}")
@@ -27,7 +29,7 @@ def split_pair(text: str) -> tuple[str, str]:
     return first.strip(), second.strip()
 
 
-def pair_docs(doc: Doc) -> list[Doc]:
+def pair_docs(doc: "Doc") -> list["Doc"]:
     """Return a Doc for each text of a pair, with the tokens that it has in the pair."""
     whole = doc.text
     first, second = split_pair(whole)
@@ -35,7 +37,7 @@ def pair_docs(doc: Doc) -> list[Doc]:
     return [_part(doc, start, text) for start, text in zip(starts, (first, second), strict=True)]
 
 
-def _part(doc: Doc, start: int, text: str) -> Doc:
+def _part(doc: "Doc", start: int, text: str) -> "Doc":
     """Make a Doc of the `text` at `start`. A token that reaches into the mark is cut short."""
     words, spaces = [], []
     for token in doc:
@@ -43,4 +45,4 @@ def _part(doc: Doc, start: int, text: str) -> Doc:
         if text and end > 0 and begin < len(text):
             words.append(text[max(0, begin) : end])
             spaces.append(bool(token.whitespace_) and end < len(text))
-    return Doc(doc.vocab, words, spaces)
+    return type(doc)(doc.vocab, words, spaces)

@@ -96,12 +96,17 @@ def test_its_rounds_give_the_same_sets_and_go_on(old):
 
 @pytest.mark.slow
 def test_every_other_script_runs(old):
-    steps = ("study", "curve", "probe", "mitigate", "compare", "review", "package")
+    steps = ("study", "curve", "probe", "compare", "review", "package")
     old.run(*steps, corpus="genres", folds=2, seeds=1, models="linear")
     folder = model_folder(old, "genres")
     assert read_csv(folder / "study/groups.csv")[0]["items"] == "60"
-    assert len(read_csv(folder / "mitigate/remedies.csv")) > 1
     assert len(list((old.root / "packages").rglob("*.whl"))) == 2
+    # Its dev set of six texts is too small for `mitigate`, in that release as in this one.
+    with (old.root / "configs/corpora/genres.yml").open("a") as corpus_file:
+        corpus_file.write("split: {train: 0.4, dev: 0.4, test: 0.2, fresh_start: 1}\n")
+        corpus_file.write("mitigate: {attribute: gender}\n")
+    old.run("split", "train", "mitigate", corpus="genres", seeds=1)
+    assert len(read_csv(folder / "mitigate/remedies.csv")) > 1
     old.run("clean", corpus="genres")
     assert not folder.exists()
 

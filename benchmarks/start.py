@@ -6,7 +6,7 @@
 `little` annotates so many words of a corpus's training set, and a seventh as many of its dev set.
 The rest of the training set is the pool. "Before" is the default of release 13a9380: MiniLM for
 English, XLM-R for other languages, and no starting model. `actions` counts the marking in three
-rounds of Edgeworth's letters, and times the retraining. Those letters are no built-in corpus: set
+rounds of Edgeworth's letters, and times the retraining. For those letters and their index, set
 FAIRTRAIN_MIRROR to a folder that has Maria-Edgeworth-Letters-Project/me-tei as `edgeworth`.
 """
 

@@ -57,6 +57,8 @@ class FrozenEncoder(BytesThroughDisk):
         """Set for training, never on loading: a shipped model writes nothing."""
         self.embedded = 0
         """How many texts were not found in the cache."""
+        self.defers_saving = False
+        """Whether `to_disk` writes nothing, since the caller will save the weights at the end."""
 
     def initialize(
         self,
@@ -128,6 +130,8 @@ class FrozenEncoder(BytesThroughDisk):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         path = Path(path)
+        if self.defers_saving:
+            return
         # Training saves at every evaluation, and these weights never change.
         if not (path / "cfg").exists() or read_json(path / "cfg", _FORMAT_VERSION) != self.cfg:
             if self.cfg:  # before initialisation there are no weights

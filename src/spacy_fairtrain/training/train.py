@@ -4,6 +4,8 @@ import io
 import json
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -115,13 +117,14 @@ def train_model(
         if isinstance(reading, TextReading):
             reading = replace(reading, margin=learner.cfg.get("margin") if learner else None)
             nlp.meta["fairtrain"]["reading"] = reading.to_meta()
-        train(
-            nlp,
-            scratch,
-            use_gpu=recipe.gpu_id,
-            stdout={"log": _Console, "progress": _Heartbeat, "nothing": io.StringIO}[shows](),
-            stderr=io.StringIO() if shows == "nothing" else sys.stderr,
-        )
+        with _encoders_saved_last(nlp, scratch):
+            train(
+                nlp,
+                scratch,
+                use_gpu=recipe.gpu_id,
+                stdout={"log": _Console, "progress": _Heartbeat, "nothing": io.StringIO}[shows](),
+                stderr=io.StringIO() if shows == "nothing" else sys.stderr,
+            )
         if isinstance(reading, TextReading) and recipe.corpus.task_kind.numeric and not learner:
             nlp.meta["fairtrain"]["reading"] = _add_margin(scratch / "model-best", data, recipe)
         log = read_log(scratch)
@@ -154,6 +157,19 @@ def train_model(
     if "regularisation" not in summary:
         remove(output / "features.csv")  # an earlier, linear model's
     return summary
+
+
+@contextmanager
+def _encoders_saved_last(nlp: Language, folder: Path) -> Iterator[None]:
+    """Spare spaCy copying a frozen encoder's weights each time that a step is the best so far."""
+    encoders = {name: pipe for name, pipe in nlp.components if isinstance(pipe, FrozenEncoder)}
+    for encoder in encoders.values():
+        encoder.defers_saving = True
+    yield
+    for name, encoder in encoders.items():
+        encoder.defers_saving = False
+        for model in ("model-best", "model-last"):
+            encoder.to_disk(folder / model / name)
 
 
 def _encoder_precision(nlp: Language) -> str | None:

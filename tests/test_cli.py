@@ -147,6 +147,7 @@ def test_spans_under_another_key_are_named_and_can_be_used(tmp_path, capsys):
     assert {row["value"] for row in overall if row["metric"] == "f1"} == {"1"}
 
 
+@pytest.mark.slow
 def test_bins_and_max_groups_are_applied(tmp_path, capsys):
     rows = [f"{'yn'[n % 2]},y,{1790 + n // 10},place {n % 60}" for n in range(120)]
     (tmp_path / "t.csv").write_text("\n".join(["gold,pred,Year,place", *rows]))
@@ -161,6 +162,7 @@ def test_bins_and_max_groups_are_applied(tmp_path, capsys):
     assert len(read_csv(tmp_path / "out/groups.csv")) == 61
 
 
+@pytest.mark.slow
 def test_a_step_runs_as_weasel_calls_it_on_windows(project):
     """There weasel leaves the quotation marks in, and a pipe has a code page."""
     project.corpus(

@@ -11,6 +11,7 @@ from spacy_fairtrain.config.corpus_file import CorpusFile, Training, validated
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(project):
     for code in documented("audit.md", "python") + documented("python.md", "python"):
         with contextlib.chdir(project.root):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 import yaml
-from helpers import one, rows_for
+from helpers import ROOT, one, rows_for
 
 from spacy_fairtrain import Audit
 from spacy_fairtrain.storage.files import read_json
@@ -23,6 +23,7 @@ needs_mirror = pytest.mark.skipif("FAIRTRAIN_MIRROR" not in os.environ, reason="
         ("eltec", 40, 40, 0),
         ("eltec-year", 40, 40, 0),
         ("topres19th", 455, 4_606, 0),
+        ("edgeworth", 333, 6_395, 145),
         ("icepahc", 16, 100_197, 0),
     ],
 )
@@ -36,9 +37,11 @@ def test_public_corpora_have_their_known_counts(project, name, documents, read, 
 @needs_mirror
 @pytest.mark.parametrize("name", ["litbank", "ajmc-de", "sturm"])
 def test_public_corpora_run_through_every_step(project, name):
-    path = project.root / f"configs/corpora/{name}.yml"
+    file = f"configs/corpora/{name}.yml"
     brief = {"overrides": {"training.max_steps": 80, "training.eval_frequency": 80}}
-    path.write_text(yaml.safe_dump(yaml.safe_load(path.read_bytes()) | {"training": brief}))
+    (project.root / file).write_text(
+        yaml.safe_dump(yaml.safe_load((ROOT / file).read_bytes()) | {"training": brief})
+    )
     project.run("fetch", "convert", "split", "train", "evaluate", "report", corpus=name)
     folder = project.root / "training" / name / "cnn"
     audited = one(Audit.from_disk(folder).overall, label="(all)", metric="f1").value

@@ -327,6 +327,7 @@ def test_unchecked_labels_train_and_are_never_scored(first_round):
     )
 
 
+@pytest.mark.slow
 def test_a_review_corrects_on_top_of_the_source_and_spares_the_test_set(project):
     rows = [row for row in rows_for("textcat", 280) if row["meta"]["ocr"] == "good"]
     truth = {row["id"]: row["label"] for row in rows}

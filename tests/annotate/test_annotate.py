@@ -146,6 +146,7 @@ def test_a_dask_cluster_survives_a_killed_worker_and_runs_folds(fresh, project):
     assert len(read_json(project.output / "crossval/metrics.json")["folds"]) == 2
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_listed_and_changes_are_noticed(project):
     project.corpus("textcat", rows_for("textcat", 30)).run()
     folder = project.root / "texts"

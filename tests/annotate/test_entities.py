@@ -51,6 +51,7 @@ def test_random_weights_give_the_same_entities_as_in_spacy(seed, monkeypatch):
     assert tags(recognise(nlp, docs)) == tags(expected)
 
 
+@pytest.mark.slow
 def test_a_trained_model_gives_the_same_entities_as_in_spacy(project):
     project.corpus(training=small_cnn("ner")).run("convert", "split", "train")
     nlp = load_model(project.output / "model-best")

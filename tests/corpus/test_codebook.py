@@ -121,6 +121,7 @@ def test_other_spellings_are_read_in_sources_silver_labels_and_answers(tmp_path)
     assert [each.annotations[0].label for each in answers] == ["relief", "rates", "rates"]
 
 
+@pytest.mark.slow
 def test_a_new_description_reaches_the_report_and_trains_nothing(project):
     table = project.root / "assets/codes.csv"
     table.write_text("label,description\nletter,Sent by <b>post</b>\n", "utf-8")

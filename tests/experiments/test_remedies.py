@@ -134,6 +134,7 @@ def test_levelling_down_is_named_and_the_choice_is_made_on_dev():
     assert list(table["chosen"]) == [False, True, False]
 
 
+@pytest.mark.slow
 def test_mitigate_saves_each_remedys_model(project):
     rows = rows_for("textcat", 160)
     split = {"train": 0.4, "dev": 0.4, "test": 0.2}

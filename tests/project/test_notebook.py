@@ -49,6 +49,7 @@ def test_the_functions_give_what_the_project_gives(sets, project, tmp_path):
     assert "<b>" not in results._repr_html_() and "&lt;b&gt;" in results._repr_html_()
 
 
+@pytest.mark.slow
 def test_the_keywords_take_effect(sets, tmp_path):
     model = api.train(sets, tmp_path / "model", learner="svm")
     results = api.evaluate(model, groups=["ocr"], reference={"ocr": "poor"}, epsilon=0.9)
@@ -76,6 +77,7 @@ def test_no_function_replaces_a_file_of_the_users(sets, tmp_path):
     assert {path.read_text() for path in mine.glob("[!.]*")} == {"my own"}
 
 
+@pytest.mark.slow
 def test_a_model_is_not_mixed_with_its_successor(sets, tmp_path):
     first = api.train(sets, tmp_path)
     api.evaluate(first).to_disk(tmp_path)

@@ -93,6 +93,7 @@ def test_a_damaged_record_means_a_rerun(quick, damage):
     assert "Training the model" in quick.run("train")
 
 
+@pytest.mark.slow
 def test_a_second_run_waits_for_the_first(quick):
     before = digest_path(quick.data)
     command = [sys.executable, *quick.command("split", seed=1)]
@@ -105,6 +106,7 @@ def test_a_second_run_waits_for_the_first(quick):
 
 
 @pytest.mark.parametrize("change", [{"unit": "id"}, {"groups": ["gender"]}])
+@pytest.mark.slow
 def test_results_of_earlier_settings_are_marked_and_not_used(quick, change):
     def annotate():
         return " ".join(quick.run("annotate", input="assets/mine.jsonl").split())
@@ -119,6 +121,7 @@ def test_results_of_earlier_settings_are_marked_and_not_used(quick, change):
     assert not marker.exists()
 
 
+@pytest.mark.slow
 def test_force_redoes_finished_folds(quick):
     assert "already trained" not in quick.run("crossval", folds=2, force=True)
     assert "true or false" in quick.error("train", force="maybe")

@@ -46,6 +46,7 @@ CALLS = {
     "step",
     [name if name == "study" else pytest.param(name, marks=pytest.mark.slow) for name in CALLS],
 )
+@pytest.mark.slow
 def test_a_function_gives_what_the_project_gives(corpus, twin, step):
     call, name = CALLS[step]
     assert len(call(corpus).table)
@@ -55,6 +56,7 @@ def test_a_function_gives_what_the_project_gives(corpus, twin, step):
         api.train(api.split(corpus), "out")
 
 
+@pytest.mark.slow
 def test_probe_and_compare(corpus, twin):
     twin.run("probe")
     probed = api.probe(model=trained(corpus)).table

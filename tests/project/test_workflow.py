@@ -121,6 +121,7 @@ def test_a_full_disk_keeps_the_previous_model(quick, monkeypatch):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupt_keeps_the_previous_model(project, stop):
     project.corpus(rows=rows_for("ner", 30), training=small_cnn("ner", 3)).run(*STEPS[:3])
     before = digest_path(project.output / "model-best")
@@ -156,6 +157,7 @@ def test_crossval_pools_every_unit_and_keeps_finished_folds(quick):
     assert read_json(folder / "metrics.json")["fairness"] == first
 
 
+@pytest.mark.slow
 def test_the_learning_curve_grows_to_the_whole_training_set(quick):
     assert "Doubling the training set" in quick.run("curve")
     units = [int(row["units"]) for row in quick.read("curve/curve.csv") if row["group"] == "(all)"]

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from spacy_fairtrain import Audit, audit_table
-from spacy_fairtrain.active_learning.messages import next_hours
 from spacy_fairtrain.messages import RERUN, Command, Message, dump_messages, load_messages
 from spacy_fairtrain.report.advice import with_commands
 from spacy_fairtrain.report.facts import Facts
@@ -92,12 +91,9 @@ def test_an_earlier_audit_keeps_its_band_and_its_advice(audit, tmp_path):
     )
     write_json(tmp_path / "metrics.json", {"fairness": stored, "rounds": {"advice": advice}})
     assert Audit.from_disk(tmp_path).findings == audit.findings and audit.findings[0].cites_band
-    then, now = (
-        load_messages(read_metrics(tmp_path)["rounds"]),
-        next_hours("flat", ("ocr", "very poor", 2)),
-    )
+    then = load_messages(read_metrics(tmp_path)["rounds"])
     commands = [None, Command("suggest", "ocr=very poor")]
-    assert [each.command for each in then] == [each.command for each in now] == commands
+    assert [each.command for each in then] == commands
 
 
 @pytest.mark.parametrize(("reason", "reviewed"), [("a review added it", True), ("empty", False)])

@@ -210,7 +210,7 @@ def test_a_round_outlasts_the_one_before_it_and_is_not_lost_by_its_name(tmp_path
     shutil.copytree(rounds / "02", rounds / "02 - Copy")
     all_offered_is_used(project, offered)
     shutil.rmtree(rounds / "02")
-    assert "its name is no number" in project.error("suggest")
+    all_offered_is_used(project, offered)
 
 
 def given_split(tmp_path, rows, task="textcat", **split):

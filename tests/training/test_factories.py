@@ -28,6 +28,7 @@ def examples_for(nlp, task):
         ("fairtrain_regressor", "regression", "r2"),
     ],
 )
+@pytest.mark.slow
 def test_a_component_learns_is_scored_and_is_saved_with_its_defaults(
     factory, task, score, tmp_path
 ):

@@ -57,6 +57,7 @@ def test_the_interval_of_the_auc_is_as_wide_as_a_bootstraps():
     assert [auc["low"], auc["high"]] == pytest.approx(np.quantile(again, [0.025, 0.975]), abs=0.015)
 
 
+@pytest.mark.slow
 def test_many_rare_labels_are_learnt_as_well_as_by_scikit_learn(project):
     rng, rows = random.Random(0), []
     for number in range(400):

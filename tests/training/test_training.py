@@ -138,6 +138,7 @@ def test_the_last_step_is_always_evaluated(project):
     assert peer["tag_acc"] == pytest.approx(last["score"])
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_weights(project):
     project.corpus(rows=rows_for("ner", 24), training=small_cnn("ner", 4))
     weights = []
@@ -168,6 +169,7 @@ def test_the_length_of_training_follows_the_corpus(project, texts, epochs):
 
 
 @pytest.mark.parametrize("task", ["ner", "spancat"])
+@pytest.mark.slow
 def test_a_users_own_config_is_accepted(project, task):
     config = init_config(lang="en", pipeline=[task], optimize="efficiency", silent=True)
     config["training"] |= {"max_steps": 8, "eval_frequency": 4}
@@ -178,6 +180,7 @@ def test_a_users_own_config_is_accepted(project, task):
     assert 0 < log[-1]["dev_loss"] < log[0]["dev_loss"]
 
 
+@pytest.mark.slow
 def test_the_documented_lines_work_in_a_plain_spacy_project(project):
     project.corpus(rows=rows_for("ner", 60)).run("convert", "split")
     config = init_config(lang="en", pipeline=["ner"], optimize="efficiency", silent=True)

@@ -43,7 +43,9 @@ def prepare(name, trial=None):
     """The corpus file, and the folder of its three sets."""
     corpus, sets = load_corpus_file(Path(f"configs/corpora/{name}.yml")), FOLDER / name
     if name.startswith("litbank"):
-        corpus = corpus.model_copy(update={"split": Split(column="published_split")})
+        corpus = corpus.model_copy(
+            update={"split": Split(column="published_split", shared_units="keep")}
+        )
     if trial == "long-passages":
         corpus = corpus.model_copy(update={"passage_characters": LONG_PASSAGE})
         sets = FOLDER / f"{name}-{trial}"

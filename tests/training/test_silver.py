@@ -20,6 +20,7 @@ from spacy_fairtrain import cli
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.project.run import Run
 from spacy_fairtrain.storage.files import read_csv
+from spacy_fairtrain.training.logger import read_log
 from spacy_fairtrain.training.silver import silver_labels
 
 
@@ -73,6 +74,12 @@ def test_on_day_one_a_persons_answer_stands(tmp_path):
 def test_the_model_learns_the_silver_labels(trained):
     assert trained.read("training.json")["silver"]["labels"] == [{"GPE": "LOC", "PERSON": "PER"}]
     assert trained.read("metrics.json")["ents_per_type"]["LOC"]["f"] > 0.5
+
+
+def test_a_small_dev_set_chooses_no_step(trained):
+    summary = trained.read("training.json")
+    assert summary["settings"]["select"] == "last" and summary["best_step"] == summary["steps"]
+    assert {row["selection_score"] for row in read_log(trained.output)} == {0}
 
 
 def test_no_silver_text_is_from_a_held_out_unit(trained):

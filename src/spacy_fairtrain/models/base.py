@@ -64,6 +64,8 @@ class ModelKind(ABC):
 
 
 def describe_network(network: str, settings: Mapping[str, Any]) -> str:
+    if settings["select"] == "last":  # as training.json has it where the dev set was too small
+        return f"{network}, and we kept the last checkpoint"
     selection = _SELECTION[settings["select"]]
     return f"{network}, and we kept the checkpoint with {selection} on the development set"
 

@@ -42,11 +42,12 @@ def assemble_config(
     texts: int,
     book_passages: int | None = None,
     silver: Path | None = None,
+    keeps_last: bool = False,
 ) -> Config:
     """Make the complete config for the DocBins in `data`, whose training set has this size.
 
     `book_passages` is how many passages each book gave, if there are books. `silver` is a DocBin
-    of labels to learn before the gold.
+    of labels to learn before the gold. With `keeps_last`, the dev set chooses no step.
     """
     parts = recipe.parts()
     with config_errors(parts[-1]):
@@ -64,6 +65,10 @@ def assemble_config(
         allow_for_unknown_labels(config, data / "train.spacy")
         config = load_model_from_config(config, auto_fill=True).config
         _select_by(config, recipe)
+        if keeps_last:  # of equal scores, spaCy keeps the later
+            weights = config["training"]["score_weights"]
+            weights |= {key: 0.0 for key, weight in weights.items() if weight}
+            config["training"]["patience"] = 0
         for key, value in recipe.settings.overrides.items():
             _override(config, key, value)
     return config

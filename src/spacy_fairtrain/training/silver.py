@@ -19,6 +19,7 @@ from .recipe import Recipe
 SILVER_WORDS = 12_000
 _MOST_GOLD_WORDS = 30_000
 """Beside more gold than this, the silver would be outweighed, and is not worth its time."""
+_FEWEST_DEV_SPANS = 50
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,13 @@ def silver_labels(recipe: Recipe, data: Path) -> Silver | None:
         **start.provenance(),
     }
     return Silver(path, summary)
+
+
+def is_dev_too_small(recipe: Recipe, data: Path) -> bool:
+    """Tell whether the dev score might, by luck, prefer a model that has not yet seen the gold."""
+    dev, task = read_docs(data / "dev.spacy", Vocab()), recipe.corpus.task_kind
+    spans = sum(len(task.annotations(doc)) for doc in dev)
+    return recipe.settings.select == "score" and spans < _FEWEST_DEV_SPANS
 
 
 def _texts(recipe: Recipe, data: Path, annotated: list[str]) -> list[str]:

@@ -37,7 +37,7 @@ from .corpus_reader import usual_passages
 from .diagnosis import diagnose
 from .logger import read_log
 from .recipe import CUSTOM, Recipe
-from .silver import silver_labels
+from .silver import is_dev_too_small, silver_labels
 from .top_features import COLUMNS, strongest_words
 
 
@@ -80,6 +80,7 @@ def train_model(
         other = f" `--model quick` takes {with_size(MINILM)}." if recipe.encoder == ROBERTA else ""
         print(paragraph(notice + other), flush=True)
     silver = silver_labels(recipe, data)
+    keeps_last = bool(silver) and is_dev_too_small(recipe, data)
     config = assemble_config(
         recipe,
         data,
@@ -87,6 +88,7 @@ def train_model(
         texts=texts,
         book_passages=book_passages,
         silver=silver.path if silver else None,
+        keeps_last=keeps_last,
     )
     select_device(recipe.gpu_id)
     with staged(output, "training") as scratch:
@@ -139,7 +141,7 @@ def train_model(
             "model": CUSTOM if recipe.settings.config else recipe.settings.model,
             "encoder": recipe.encoder if has_encoder and not recipe.settings.config else None,
             "precision": _encoder_precision(nlp),
-            "settings": recipe.settings.model_dump(),
+            "settings": recipe.settings.model_dump() | ({"select": "last"} if keeps_last else {}),
             "augmenter": nlp.config["corpora"].get("train", {}).get("augmenter"),
             "steps": log[-1]["step"],
             "best_step": best["step"],

@@ -1,4 +1,4 @@
-"""Rounds of annotation on LitBank, with its gold answering the batches, and `frozen` with MiniLM.
+"""Rounds of annotation on LitBank, with its gold answering the batches, and the model `quick`.
 
     python benchmarks/rounds.py choosing|coverage|cost|review [SEED ...]
 
@@ -45,7 +45,7 @@ class Project:
 
     def __init__(self, name, seed, gold, *, copies=1, shares_cache=True):
         self.root, self.gold = FOLDER / f"{name}-{seed}", gold
-        self.run = Run(corpus_name="pool", model="frozen", seed=seed)
+        self.run = Run(corpus_name="pool", model="quick", seed=seed)
         shutil.rmtree(self.root, ignore_errors=True)
         with contextlib.redirect_stdout(io.StringIO()):
             init_project(self.root)
@@ -74,7 +74,7 @@ class Project:
         return json.dumps({"id": name, "text": text, "meta": meta}) + "\n"
 
     def arguments(self, step, **variables):
-        variables = {"corpus": "pool", "model": "frozen", "seed": self.run.seed} | variables
+        variables = {"corpus": "pool", "model": "quick", "seed": self.run.seed} | variables
         return [
             "-m",
             "spacy_fairtrain.step",
@@ -271,7 +271,7 @@ def review(gold, seeds):
         parts = split_corpus(docs, corpus, seed).parts
         docs = [*parts["train"], *parts["dev"]]
         spoiled = spoil(docs, random.Random(seed))
-        settings = Training(model="frozen")
+        settings = Training(model="quick")
         recipe = Recipe(corpus=corpus, settings=settings, seed=seed, cache=FOLDER / "cache")
         with contextlib.redirect_stdout(sys.stderr):
             findings = find_suspects(docs, recipe, FOLDER / "review", folds=5, workers=1)

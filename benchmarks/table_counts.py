@@ -1,74 +1,168 @@
-"""How often the 95% interval of `corrected_counts` holds the true count, on made-up corpora."""
+"""Corrected counts, comparisons and regressions on made-up corpora: coverage and width.
+
+Widths are medians, as a share of the width from the checked sample alone. For single rows that
+were drawn with equal chances, Wilson's interval is computed here, apart from the package.
+"""
 
 import sys
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import statsmodels.api as sm
 from harness import row
+from scipy.special import expit
+from statsmodels.stats.proportion import proportion_confint
 
-from spacy_fairtrain import corrected_counts
+from spacy_fairtrain import InputError
+from spacy_fairtrain.estimation.formulas import Formula
+from spacy_fairtrain.estimation.table_study import Columns, study_of, table_regressions
+from spacy_fairtrain.estimation.tables import estimate
 
-ROWS, BOOK = 4000, 10
-CHECKED = (50, 200, 800)
-STUDIES = 1000
-
-
-def corpus(rng, share):
-    """A fifth is early, where the system misses more. Its recall also varies from book to book."""
-    book = np.arange(ROWS) // BOOK
-    is_early = np.arange(ROWS) < ROWS / 5
-    truth = rng.random(ROWS) < share
-    recall = rng.beta(4, np.where(is_early, 3, 0.5)[::BOOK])[book]
-    found = rng.random(ROWS) < np.where(truth, recall, share / 10)
-    return pd.DataFrame({"truth": truth * 1, "pred": found * 1, "early": is_early, "book": book})
+ROWS, BOOK = 2000, 10
+PERIODS = np.array(["1800", "1810", "1820", "1830"])
 
 
-def rows_at_random(rng, frame, size):
-    return rng.permutation(ROWS) < size, None
-
-
-def whole_books(rng, frame, size):
-    return (rng.permutation(ROWS // BOOK) < size // BOOK)[frame["book"]], "book"
-
-
-def equally_from(column):
-    def design(rng, frame, size):
-        turn = frame.iloc[rng.permutation(ROWS)].groupby(column).cumcount().sort_index()
-        return turn < size / 2, None
-
-    return design
+class Case(NamedTuple):
+    checked: int
+    accuracy: float = 0.9
+    in_first_period: float | None = None
+    intercept: float = -0.7
+    design: str = "rows"
+    is_predictor: bool = False
 
 
 CASES = {
-    "A label of 30%, rows at random": (0.3, rows_at_random),
-    "A label of 3%, rows at random": (0.03, rows_at_random),
-    "30%, whole books of ten rows": (0.3, whole_books),
-    "30%, as many from each group": (0.3, equally_from("early")),
-    "30%, as many of each predicted label": (0.3, equally_from("pred")),
+    "90% right, 200 checked": Case(200),
+    "90% right, 50 checked": Case(50),
+    "90% right, but 65% in one period": Case(200, in_first_period=0.65),
+    "70% right, 200 checked": Case(200, 0.7),
+    "No better than chance, 200 checked": Case(200, 0.34),
+    "70% right, 50 checked": Case(50, 0.7),
+    "A label of 4%, 200 checked": Case(200, intercept=-3.7),
+    "20 whole books of ten texts": Case(200, design="books"),
+    "The same, 70% right": Case(200, 0.7, design="books"),
+    "As many of each predicted label": Case(200, design="pred"),
+    "As many women as men": Case(200, design="gender"),
+    "The label as a predictor": Case(200, is_predictor=True),
+    "The same, 50 checked": Case(50, is_predictor=True),
 }
 
 
-def study(rng, share, design, size):
-    """Whether the intervals hold, for all rows and for the early ones. NaN where there is none."""
-    frame = corpus(rng, share)
-    is_checked, unit = design(rng, frame, size)
-    frame["gold"] = frame["truth"].where(is_checked)
-    counts = corrected_counts(frame, gold="gold", predicted="pred", groups=["early"], unit=unit)
-    counts = counts[counts["label"] == "1"].set_index("group").loc[["(all)", "True"]]
-    truth = np.array([frame["truth"].sum(), frame["truth"][frame["early"]].sum()])
-    holds = (counts["low"] <= truth) & (truth <= counts["high"])
-    return holds.astype(float).where(counts["low"].notna()).to_numpy()
+def corpus(rng, case, rows=ROWS):
+    """Three labels. With books, both the label and the system's accuracy vary from book to book."""
+    book = np.arange(rows) // BOOK
+    by_book = case.design == "books"
+    spread = (lambda values: values[book]) if by_book else (lambda values: values)
+    period, is_woman = spread(rng.integers(4, size=rows)), spread(rng.random(rows) < 0.35)
+    link = case.intercept + 0.35 * (period - 1.5) + 0.6 * is_woman
+    link = link + by_book * rng.normal(0, 1, rows)[book]
+    truth = np.where(rng.random(rows) < expit(link), 0, rng.integers(1, 3, rows))
+    accuracy = np.where(period == 0, case.in_first_period or case.accuracy, case.accuracy)
+    if by_book:
+        accuracy = rng.beta(8 * case.accuracy, 8 * (1 - case.accuracy), rows)[book]
+    pred = np.where(rng.random(rows) < accuracy, truth, (truth + rng.integers(1, 3, rows)) % 3)
+    names = np.array(["relief", "roads", "rates"], dtype=object)
+    columns = {"truth": names[truth], "pred": names[pred], "decade": PERIODS[period], "book": book}
+    columns |= {"time": period - 1.5, "gender": np.where(is_woman, "woman", "man")}
+    return pd.DataFrame(columns | {"sum": (truth == 0) + 0.5 * is_woman + rng.normal(0, 1, rows)})
 
 
-def main(seed=20261227):
+def checked_rows(rng, frame, case):
+    if case.design == "books":
+        return (rng.permutation(ROWS // BOOK) < case.checked // BOOK)[frame["book"]]
+    if case.design == "rows":
+        return rng.permutation(ROWS) < case.checked
+    turn = frame.iloc[rng.permutation(ROWS)].groupby(case.design).cumcount().sort_index()
+    return (turn < case.checked / frame[case.design].nunique()).to_numpy()
+
+
+def true_values(case):
+    """The coefficients, the trend and the difference in a very large corpus."""
+    frame = corpus(np.random.default_rng(0), case, 400_000)
+    has, is_woman = 1.0 * (frame["truth"] == "relief"), 1.0 * (frame["gender"] == "woman")
+    if case.is_predictor:
+        terms = sm.OLS(frame["sum"], np.column_stack([has, is_woman, has**0])).fit().params
+    else:
+        terms = sm.Logit(has, np.column_stack([frame["time"], is_woman, has**0])).fit(disp=0).params
+    slope = np.polyfit(frame["time"], has, 1)[0]
+    return np.asarray(terms)[:2], [slope, has[is_woman == 1].mean() - has[is_woman == 0].mean()]
+
+
+def width(table, prefix=""):
+    return (table[f"{prefix}high"] - table[f"{prefix}low"]).to_numpy()
+
+
+def holds(table, truth):
+    inside = (table["low"] - 1e-9 <= truth) & (truth <= table["high"] + 1e-9)
+    return np.where(table["low"].isna(), np.nan, inside)
+
+
+def wilson_width(counts, hits):
+    """The interval for the unchecked texts, whose own share varies too."""
+    checked, others = counts["checked"], counts["documents"] - counts["checked"]
+    size = 1 / (1 / checked + 1 / others)
+    low, high = proportion_confint(hits / checked * size, size, method="wilson")
+    return ((high - low) * others).to_numpy()
+
+
+def by_group(frame, marks):
+    sums = [marks.groupby(frame[name]).sum() for name in ("decade", "gender")]
+    return np.r_[marks.sum(), *sums]
+
+
+def study(rng, case, terms, contrasts):
+    frame = corpus(rng, case)
+    is_checked, has = checked_rows(rng, frame, case), frame["truth"] == "relief"
+    frame["gold"] = frame.pop("truth").where(is_checked)
+    unit = "book" if case.design == "books" else None
+    columns = Columns(gold="gold", predicted="pred", groups=["decade", "gender"], unit=unit)
+    made = study_of(frame, columns, [])
+    found = estimate(made, reference={"gender": "man"})
+    counts, compared = (x[x["label"] == "relief"] for x in (found.counts, found.comparisons))
+    alone = width(counts, "checked_only_")
+    if case.design == "rows":
+        alone = wilson_width(counts, by_group(frame, has & is_checked))
+    results = [
+        holds(counts, by_group(frame, has)),
+        width(counts) / alone,
+        holds(compared, contrasts),
+    ]
+    formula = Formula("sum ~ pred + gender" if case.is_predictor else "pred ~ time + gender")
+    try:
+        settings = {"positive": "relief", "family": None, "notes": []}
+        table = table_regressions(frame, made, columns, formula, **settings)[0].table[1:]
+    except InputError:
+        return [*results, np.full(2, np.nan), np.full(2, np.nan)]
+    return [*results, holds(table, terms), width(table) / width(table, "checked_only_")]
+
+
+def mean_and_worst(held):
+    cells = 100 * np.nanmean(held, axis=0)
+    return f"{cells.mean():.1f}, {cells.min():.1f}"
+
+
+def main(studies=300, seed=20261229):
     rng = np.random.default_rng(seed)
-    row("rows checked: all rows / the small group", *CHECKED)
-    for title, (share, design) in CASES.items():
-        held = [
-            np.nanmean([study(rng, share, design, size) for _ in range(STUDIES)], axis=0)
-            for size in CHECKED
-        ]
-        row(title, *(f"{100 * whole:.1f} / {100 * small:.1f}" for whole, small in held))
+    titles = ("counts hold", "width: all, groups", "comparisons hold", "coefficients hold")
+    row("mean, worst cell", *titles, "width", "refused, %")
+    for title, case in CASES.items():
+        truths, results = true_values(case), []
+        for _ in range(studies):
+            try:
+                results.append(study(rng, case, *truths))
+            except InputError:  # refused as no random sample
+                continue
+        counts, widths, compared, terms, term_widths = map(np.array, zip(*results, strict=True))
+        row(
+            title,
+            mean_and_worst(counts),
+            f"{np.nanmedian(widths[:, 0]):.2f}, {np.nanmedian(widths[:, 1:]):.2f}",
+            mean_and_worst(compared),
+            mean_and_worst(terms),
+            f"{np.nanmedian(term_widths):.2f}",
+            f"{100 - 100 * np.isfinite(terms[:, 0]).sum() / studies:.1f}",
+        )
 
 
 if __name__ == "__main__":

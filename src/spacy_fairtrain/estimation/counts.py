@@ -1,58 +1,81 @@
-"""Each label's frequency by group: as the model counts it, and corrected for the model's errors."""
+"""What a model found in a corpus, with its held-out predictions, as a study."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..audit.stats.intervals import Array
-from ..errors import listing
+from ..errors import InputError, listing, unknown
 from ..fields.bins import MISSING, group_order
-from ..fields.values import spelling_key
+from ..fields.values import find_name, spelling_key
 from ..messages import Message
 from ..metrics import ALL
-from ..schema import drawn, is_unchecked, meta_of, sampling_weight, unknown_labels
+from ..schema import drawn, is_unchecked, meta_of, sampling_weight
 from ..splitting.units import document_key
 from ..tasks import Task
-from ..tasks.base import CountErrors
-from .difference_estimator import Errors, between_models, corrected_count
+from ..tasks.counts import Array
+from .formulas import Formula
+from .regression import Variables, regress_each
+from .representativeness import Excerpts, unlike_in_groups, unlike_in_predictions
+from .study import Amounts, Grouping, Sample, Study
+from .tables import Estimates, estimate
 from .unseen_words import Vocabulary
 
 COLUMNS = [
     "attribute", "group", "label", "documents", "words", "raw", "corrected", "low", "high",
     "rate_per", "raw_rate", "corrected_rate", "rate_low", "rate_high", "annotated_units", "note",
+    "checked", "checked_only", "checked_only_low", "checked_only_high",
 ]  # fmt: skip
-_FAR_APART = 0.2
-"""The share of a corpus that would have to change group, from which the user is warned."""
-_FEWEST_SAMPLED_WORDS = 200
-
-Key = tuple[str, str]
-"""An attribute and one of its groups."""
+_ANY_LABEL = "label"
+_PER_WORDS = 10_000
 
 
-@dataclass
-class _Tally:
-    """What one group of the counted texts holds."""
+class Divided(NamedTuple):
+    """One label in a text that is annotated, whole or in part."""
 
-    documents: int = 0
-    words: int = 0
-    raw: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """The model's count in all texts."""
-    mixed: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """The gold count in texts that are annotated, and the model's in the others."""
-    gold: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """The gold count alone, below which the true count cannot lie."""
-    new_size: int = 0
-    """The words or documents that are not annotated."""
-    unknown_size: Counter[str] = field(default_factory=Counter)
-    """For each label, the annotated words or documents for which it was not on offer."""
-    sampled_words: int = 0
-    unfamiliar_words: int = 0
+    known: float
+    open_raw: float
+    open_size: float
+
+
+class _Column:
+    """The values of one field, stored as numbers so that a large corpus stays small."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.codes = array("i")
+
+    def append(self, value: str) -> None:
+        self.codes.append(self.numbers.setdefault(value, len(self.numbers)))
+
+    def values(self) -> Array:
+        return np.asarray(np.array(list(self.numbers), dtype=object)[np.asarray(self.codes)])
+
+
+class _Texts:
+    """The little that is kept of each counted text."""
+
+    def __init__(self) -> None:
+        self.words = array("d")
+        self.groups: defaultdict[str, _Column] = defaultdict(_Column)
+        self.fields: defaultdict[str, _Column] = defaultdict(_Column)
+        self.units = _Column()
+        self.rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
+        self.amounts: defaultdict[str, array[float]] = defaultdict(partial(array, "d"))
+        """For each label, the model's amount in those `rows` that have any."""
+        self.annotated: dict[int, dict[str, Any]] = {}
+        """The documents that have gold, by their row."""
+
+    def raw(self, label: str) -> Array:
+        raw = np.zeros(len(self.words))
+        raw[np.asarray(self.rows.get(label, []), dtype=int)] = self.amounts.get(label, [])
+        return raw
 
 
 class Counting:
@@ -78,17 +101,18 @@ class Counting:
             for name in groups
             if (value := meta_of(doc).get(name))
         }
-        examples = [example for fold in folds for example in fold]
-        units = [example.reference.user_data["unit"] for example in examples]
-        self.units = pd.factorize(np.array(units, dtype=object))[0]
+        self.examples = [example for fold in folds for example in fold]
+        self.held_out = [example.reference for example in self.examples]
         self.fold_of = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
-        self.sizes = np.array([task.size(example.predicted) for example in examples])
-        self.keys = [set(self._keys(meta_of(example.reference))) for example in examples]
-        self.errors = task.count_errors(examples)
+        self.sizes = np.array([task.size(each.predicted) for each in self.examples], dtype=float)
+        self.errors = task.count_errors(self.examples)
+        self.held_out_amounts = [
+            (self._amounts_in(each.reference), self._amounts_in(each.predicted))
+            for each in self.examples
+        ]
+        self.is_drawn = any(map(drawn, self.held_out))
 
-        self.weights = np.array([sampling_weight(example.reference) for example in examples])
-        self.is_drawn = any(drawn(example.reference) for example in examples)
-        passages: dict[str, list[Doc]] = {}
+        documents: dict[str, list[Doc]] = {}
         self.gold_passages: dict[str, list[Doc]] = {}
         """The annotated passages of documents that are annotated in part, by the text's key."""
         for doc in gold:
@@ -97,199 +121,256 @@ class Counting:
             if drawn(doc) and not task.keeps_texts_whole:
                 self.gold_passages.setdefault(drawn(doc)["document"], []).append(doc)
             else:
-                passages.setdefault(doc.user_data["id"], []).append(doc)
-        self.gold_counts = {
-            document_key(docs): self._totals(
-                (each.label, each.score) for doc in docs for each in task.annotations(doc)
-            )
-            for docs in passages.values()
-        }
-        self.gold_docs = self.gold_passages | {document_key(x): x for x in passages.values()}
-        self.vocabulary = Vocabulary(
-            [doc.text for doc in docs]
-            for docs in (*passages.values(), *self.gold_passages.values())
-        )
-
-    def _keys(self, meta: dict[str, str]) -> list[Key]:
-        """List a text's groups, spelt as in the annotated corpus."""
-        keys = [(ALL, ALL)]
-        for name in self.groups:
-            value = meta.get(name) or MISSING
-            keys.append((name, self.spelling.setdefault((name, spelling_key(value)), value)))
-        return keys
+                documents.setdefault(doc.user_data["id"], []).append(doc)
+        keyed = [(document_key(docs), docs) for docs in documents.values()]
+        self.gold_documents = dict(keyed)
+        keyed += self.gold_passages.items()
+        self.key_of = {doc.user_data["id"]: key for key, docs in keyed for doc in docs}
+        self.gold_labels = {label for doc in gold for label in self._amounts_in(doc)}
+        self.vocabulary = Vocabulary([doc.text for doc in docs] for _, docs in keyed)
 
     def _totals(self, annotations: Iterable[tuple[str, float | None]]) -> dict[str, float]:
         """Add up annotations, each a label and a score, by label."""
-        totals: defaultdict[str, float] = defaultdict(float)
+        totals: dict[str, float] = {}
         for label, score in annotations:
             if label:
-                totals[label] += self.task.amount(score)
+                totals[label] = totals.get(label, 0) + self.task.amount(score)
         return totals
 
-    def errors_of(self, label: str, chosen: Array) -> Errors:
-        """Sum by unit the errors on one label, over the held-out Docs that `chosen` marks."""
-        no_errors = CountErrors(self.sizes * 0, self.sizes * 0, known=self.errs_on_any_label)
-        residual, noise, known = self.errors.get(label, no_errors)
-        chosen = chosen & known & (self.sizes > 0)
-        columns = (self.units, self.weights, self.sizes, residual, noise)
-        return Errors.by_unit(*(column[chosen] for column in columns))
+    def _amounts_in(self, doc: Doc) -> dict[str, float]:
+        return self._totals((each.label, each.score) for each in self.task.annotations(doc))
 
-    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
-        """Return the counts, and the warnings that go with them."""
-        tallies = self._tally(documents)
-        counted = {label for tally in tallies.values() for label in (*tally.raw, *tally.mixed)}
-        folds = [self.fold_of == fold for fold in np.unique(self.fold_of)]
-        model_variances = {
-            label: between_models([self.errors_of(label, fold) for fold in folds])
-            for label in self._labels(counted)
-        }
-        rows = []
-        for key in sorted(tallies, key=lambda key: (key[0] != ALL, key[0], group_order(key[1]))):
-            in_group = np.array([key in keys for keys in self.keys])
-            for label, variance in model_variances.items():
-                errors = self.errors_of(label, in_group)
-                rows.append((*key, label, *self._cells(tallies[key], label, errors, variance)))
-        warnings = [*self._unlike_in_groups(tallies), *self._unlike_in_words(tallies)]
-        return pd.DataFrame(rows, columns=COLUMNS), warnings
+    def _says_nothing_of(self, label: str, doc: Doc) -> bool:
+        if self.task.has_classes and not self.task.exclusive and label not in doc.cats:
+            return True
+        return label in doc.user_data.get("unknown_labels", ())
+
+    def _group(self, name: str, meta: Mapping[str, str]) -> str:
+        """Return a text's group, spelt as in the annotated corpus."""
+        value = meta.get(name) or MISSING
+        return self.spelling.setdefault((name, spelling_key(value)), value)
 
     def _labels(self, counted: set[str]) -> list[str]:
-        return sorted(counted | set(self.errors))
+        return sorted(counted | set(self.errors) | self.gold_labels)
 
-    def _cells(self, tally: _Tally, label: str, errors: Errors, variance: float) -> list[Any]:
-        corrected, note = self._corrected(tally, label, errors, variance)
-        counts = [tally.raw[label], *corrected]
+    def _has_gold(self, key: str) -> bool:
+        return key in self.gold_documents or key in self.gold_passages
+
+    def _divided(self, document: dict[str, Any], label: str, raw: float) -> Divided:
+        """Return the gold amount in a text's annotated part, and the rest's amount and size."""
+        whole = self.gold_documents.get(document["key"])
+        passages = whole or self.gold_passages[document["key"]]
+        docs = [doc for doc in passages if not self._says_nothing_of(label, doc)]
+        known = sum(self._amounts_in(doc).get(label, 0) for doc in docs)
+        if whole and len(docs) == len(whole):
+            return Divided(known, 0, 0)
         if self.task.keeps_texts_whole:
-            per, scale = "document", 1 / tally.documents
-        else:
-            per, scale = "10,000 words", 10_000 / tally.words
-        rates = [count * scale for count in counts]
-        return [tally.documents, tally.words, *counts, per, *rates, len(errors.sizes), note]
-
-    def _corrected(
-        self, tally: _Tally, label: str, errors: Errors, variance: float
-    ) -> tuple[Sequence[float], str]:
-        """Return the corrected count with its bounds, and a note where there is no estimate."""
-        if not (new_size := tally.new_size + tally.unknown_size[label]):
-            return [tally.mixed[label]] * 3, "every text is annotated, so this is the gold count"
-        if len(errors.sizes) < 2:
-            return [np.nan] * 3, "not corrected: fewer than two held-out annotated units"
-        values = corrected_count(
-            tally.mixed[label], new_size, errors, variance, skewed=not self.task.numeric
+            return Divided(0, raw, 1)
+        places = [(doc.user_data.get("offset", 0), len(doc.text)) for doc in docs]
+        others = sum(
+            not any(0 <= start - offset < length for offset, length in places)
+            for name, start, *_ in document["found"]
+            if name == label
         )
-        if self.task.numeric:
-            return values, ""
-        most = tally.documents if self.task.keeps_texts_whole else None
-        return np.clip(values, tally.gold[label], most).tolist(), ""
+        return Divided(known, others, max(0, document["words"] - sum(map(len, docs))))
 
-    def _tally(self, documents: Iterable[dict[str, Any]]) -> dict[Key, _Tally]:
-        tallies: defaultdict[Key, _Tally] = defaultdict(_Tally)
-        for document in documents:
-            raw = self._totals((label, score) for label, *_, score in document["found"])
-            gold, others, new_size = self._with_gold(document)
-            guessed, unknown_size = self._where_unknown(document)
-            sampled = unfamiliar = 0
-            if new_size:
-                sampled, unfamiliar = self.vocabulary.count_new(document["sample"])
-            for key in self._keys(document["meta"]):
-                tally = tallies[key]
-                tally.documents += 1
-                tally.words += document["words"]
-                tally.new_size += new_size
-                tally.unknown_size += unknown_size
-                tally.sampled_words += sampled
-                tally.unfamiliar_words += unfamiliar
-                for label, amount in raw.items():
-                    tally.raw[label] += amount
-                for label, amount in (*gold.items(), *others.items(), *guessed.items()):
-                    tally.mixed[label] += amount
-                for label, amount in gold.items():
-                    tally.gold[label] += amount
-        return tallies
-
-    def _where_unknown(self, document: dict[str, Any]) -> tuple[Counter[str], Counter[str]]:
-        """Return the model's count of each label, and the size, where it was not on offer."""
-        guessed, sizes = Counter[str](), Counter[str]()
-        for doc in filter(unknown_labels, self.gold_docs.get(document["key"], [])):
-            first, length = doc.user_data["offset"], len(doc.text)
-            unknown = set(unknown_labels(doc)) - set(self.task.labels(doc))
-            sizes.update(dict.fromkeys(unknown, self.task.size(doc)))
-            for label, start, *_ in document["found"]:
-                guessed[label] += label in unknown and (
-                    start is None or 0 <= start - first < length
-                )
-        return +guessed, sizes
-
-    def _with_gold(
-        self, document: dict[str, Any]
-    ) -> tuple[dict[str, float], dict[str, float], int]:
-        """Return the gold counts of a text's annotated part, and the rest's counts and size."""
-        if (gold := self.gold_counts.get(document["key"])) is not None:
-            return gold, {}, 0
-        docs = self.gold_passages.get(document["key"], [])
-        places = [(doc.user_data["offset"], len(doc.text)) for doc in docs]
-        annotations = [
-            (label, score)
-            for label, start, *_, score in document["found"]
-            if not any(0 <= start - offset < length for offset, length in places)
-        ]
-        gold = self._totals((label, None) for doc in docs for label in self.task.labels(doc))
-        size = 1 if self.task.keeps_texts_whole else document["words"] - sum(map(len, docs))
-        return gold, self._totals(annotations), max(0, size)
-
-    def _unlike_in_groups(self, tallies: dict[Key, _Tally]) -> Iterator[Message]:
-        """Warn where the new texts divide into groups otherwise than the annotated ones."""
-        new_size = tallies[ALL, ALL].new_size
-        if not new_size:
-            return
-        annotated = Counter[Key]()
-        for keys, size in zip(self.keys, (self.sizes * self.weights).tolist(), strict=True):
-            annotated.update(dict.fromkeys(keys, size))
-        for name in self.groups:
-            shares = {
-                group: tally.new_size / new_size
-                for (attribute, group), tally in tallies.items()
-                if attribute == name and tally.new_size
-            }
-            apart = sum(
-                max(0, share - annotated[name, group] / annotated[ALL, ALL])
-                for group, share in shares.items()
-            )
-            if list(shares) == [MISSING]:
-                sentence = (
-                    f"The texts have no {name}. To count by it, give their metadata under "
-                    "`annotate` in the corpus file."
-                )
-                yield Message("texts_lack_attribute", sentence)
-            elif apart > _FAR_APART:
-                sentence = (
-                    f"By {name}, the corpus is far from the annotated sample: {apart:.0%} of it "
-                    "would have to change group to match. Trust the groups' counts more than the "
-                    "total."
-                )
-                yield Message("groups_far_apart", sentence)
-            lacking = [group for group in shares if not annotated[name, group] and group != MISSING]
-            if lacking:
-                sentence = (
-                    f"No held-out unit has {name} = {listing(lacking, 5)}, so there is no "
-                    "corrected count for it."
-                )
-                yield Message("groups_not_annotated", sentence)
-
-    def _unlike_in_words(self, tallies: dict[Key, _Tally]) -> list[Message]:
-        """Warn where far more words are new than in one annotated text beside the others."""
-        usual = self.vocabulary.usual_share_of_new
-        shares = {
-            key: tally.unfamiliar_words / tally.sampled_words
-            for key, tally in tallies.items()
-            if tally.sampled_words >= _FEWEST_SAMPLED_WORDS
+    def estimates(
+        self,
+        documents: Iterable[dict[str, Any]],
+        *,
+        unit: str | None = None,
+        reference: Mapping[str, object] | None = None,
+        formulas: Sequence[str] = (),
+    ) -> Estimates:
+        """Return the counts, comparisons and regressions, and the warnings that go with them."""
+        parsed = [Formula(text) for text in formulas]
+        fields = list(dict.fromkeys(name for formula in parsed for name in formula.names))
+        excerpts = Excerpts(self.vocabulary)
+        texts = self._read(documents, unit, fields, excerpts)
+        study = self._study(texts, unit)
+        by_text = self.task.keeps_texts_whole
+        present = {
+            name: group
+            for name, group in (reference or {}).items()
+            if name in study.groupings and find_name(str(group), study.groupings[name].names)
         }
-        strange = {key: share for key, share in shares.items() if share > 1.5 * usual + 0.05}
-        if not strange:
-            return []
-        where = "the corpus" if (ALL, ALL) in strange else listing(map(" = ".join, strange), 5, str)
-        sentence = (
-            f"The vocabulary of {where} is far from the annotated sample's: up to "
-            f"{max(strange.values()):.0%} of its words are new, where {usual:.0%} is usual. The "
-            "model may err there in ways that were not measured."
+        found = estimate(study, per=1 if by_text else _PER_WORDS, reference=present)
+        words = [x for each in study.groupings.values() for x in each.sums(np.asarray(texts.words))]
+        found.counts = found.counts.assign(
+            words=np.repeat(np.array(words, dtype=int), len(study.labels)),
+            rate_per="document" if by_text else f"{_PER_WORDS:,} words",
+        )[COLUMNS]
+        found.notes += [*unlike_in_groups(study), *excerpts.warnings()]
+        found.notes += unlike_in_predictions(study)
+        for formula in parsed:
+            self._regress(formula, study, texts, found)
+        return found
+
+    def _read(
+        self,
+        documents: Iterable[dict[str, Any]],
+        unit: str | None,
+        fields: Sequence[str],
+        excerpts: Excerpts,
+    ) -> _Texts:
+        texts = _Texts()
+        for row, document in enumerate(documents):
+            meta, found = document["meta"], document["found"]
+            texts.words.append(document["words"])
+            texts.units.append(_unit_name(meta, unit))
+            groups = [(name, self._group(name, meta)) for name in self.groups]
+            for name, group in groups:
+                texts.groups[name].append(group)
+            for name in fields:
+                texts.fields[name].append(_exact(meta, name))
+            for label, amount in self._totals((x[0], x[-1]) for x in found).items():
+                texts.rows[label].append(row)
+                texts.amounts[label].append(amount)
+            if self._has_gold(document["key"]):
+                texts.annotated[row] = document | {"found": [x[:2] for x in found]}
+            if document["key"] not in self.gold_documents:
+                excerpts.add(document["sample"], groups)
+        return texts
+
+    def _study(self, texts: _Texts, unit: str | None) -> Study:
+        count, sampled = len(texts.words), len(self.examples)
+        labels = self._labels(set(texts.rows))
+        sizes = np.ones(count) if self.task.keeps_texts_whole else np.asarray(texts.words)
+        groupings = {ALL: Grouping([ALL], np.zeros(count, int), np.zeros(sampled, int))}
+        for name, column in sorted(texts.groups.items()):
+            names = pd.Index(sorted(column.numbers, key=group_order))
+            own = [self._group(name, meta_of(doc)) for doc in self.held_out]
+            codes = (names.get_indexer(each) for each in (column.values(), own))
+            groupings[name] = Grouping(list(names), *codes)
+        classes = sample_classes = None
+        if self.task.has_classes and self.task.exclusive:
+            classes, sample_classes = np.zeros(count, int), np.zeros(sampled, int)
+            for number, label in enumerate(labels, 1):
+                classes[texts.raw(label) > 0] = number
+                sample_classes[[label in given for _, given in self.held_out_amounts]] = number
+        names = np.array([doc.user_data["unit"] for doc in self.held_out], dtype=object)
+        sample_units = pd.factorize(names)[0]
+        units, corpus_units = self._shared_units(texts, unit, sample_units)
+        is_share = self.task.keeps_texts_whole
+        return Study(
+            kind="number" if self.task.numeric else "share" if is_share else "count",
+            labels=labels,
+            amounts=partial(self._amounts, texts, sizes),
+            sizes=sizes,
+            units=units,
+            classes=classes,
+            groupings=groupings,
+            sample=Sample(
+                rows=count + np.arange(sampled),
+                sizes=self.sizes,
+                units=sample_units,
+                corpus_units=corpus_units,
+                classes=sample_classes,
+                folds=self.fold_of,
+            ),
         )
-        return [Message("vocabulary_far_apart", sentence)]
+
+    def _shared_units(
+        self, texts: _Texts, unit: str | None, sample_units: Array
+    ) -> tuple[Array, Array]:
+        """Encode the corpus's units, and those of the held-out texts alike where it has them."""
+        count, numbers = len(texts.words), texts.units.numbers
+        units = np.asarray(texts.units.codes, dtype=int)
+        units = np.where(units == numbers.get(""), len(numbers) + np.arange(count), units)
+        by_key = {document["key"]: units[row] for row, document in texts.annotated.items()}
+        shared = len(numbers) + count + sample_units
+        for place, doc in enumerate(self.held_out):
+            if (name := _unit_name(meta_of(doc), unit)) and name in numbers:
+                shared[place] = numbers[name]
+            elif (key := self.key_of.get(doc.user_data["id"])) in by_key:
+                shared[place] = by_key[key]
+        return units, shared
+
+    def _amounts(self, texts: _Texts, sizes: Array, label: str) -> Amounts:
+        raw = texts.raw(label)
+        known, open_raw, open_sizes = np.zeros(len(raw)), raw.copy(), sizes.copy()
+        for row, document in texts.annotated.items():
+            known[row], open_raw[row], open_sizes[row] = self._divided(document, label, raw[row])
+        weights, is_stratum_lost = self._weights(label)
+        return Amounts(
+            raw=raw,
+            known=known,
+            open_raw=open_raw,
+            open_sizes=open_sizes,
+            is_unrepresented=np.full(len(raw), is_stratum_lost),
+            gold=np.array([has.get(label, 0.0) for has, _ in self.held_out_amounts]),
+            predicted=np.array([given.get(label, 0.0) for _, given in self.held_out_amounts]),
+            weights=weights,
+        )
+
+    def _weights(self, label: str) -> tuple[Array, bool]:
+        """Let the held-out texts that say anything of a label stand for all of their stratum.
+
+        Also tell whether some stratum has none left.
+        """
+        is_known = np.array([not self._says_nothing_of(label, x) for x in self.held_out], bool)
+        is_known &= self.errors[label].known if label in self.errors else self.errs_on_any_label
+        weights = np.array([sampling_weight(doc) for doc in self.held_out])
+        names = np.array([str(drawn(doc).get("stratum")) for doc in self.held_out], dtype=object)
+        strata = pd.factorize(names)[0]
+        whole, left = (np.bincount(strata, weights * self.sizes * x) for x in (1, is_known))
+        scale = np.divide(whole, left, out=np.zeros(len(left)), where=left > 0)
+        return weights * is_known * scale[strata], bool(((left == 0) & (whole > 0)).any())
+
+    def _regress(self, formula: Formula, study: Study, texts: _Texts, found: Estimates) -> None:
+        """Add a formula's results. What the texts cannot answer must not cost their counts."""
+        try:
+            name, labels = labels_in(formula, study.labels, is_class=study.classes is not None)
+            cells = {
+                field: [
+                    *texts.fields[field].values(),
+                    *(_exact(meta_of(x), field) for x in self.held_out),
+                ]
+                for field in formula.names
+                if field != name
+            }
+            count = len(texts.words)
+            frame = pd.DataFrame(cells, pd.RangeIndex(count + len(self.held_out)), dtype=object)
+            variables = Variables.read(frame, study.sample.rows, count, None, found.notes)
+            fitted, failures = regress_each(study, formula, name, labels, variables, None)
+        except InputError as error:
+            sentence = f"{formula.text!r} has no result. {error}"
+            fitted, failures = [], [Message("regression_failed", sentence, "warning")]
+        found.regressions += fitted
+        found.notes += failures
+
+
+def labels_in(formula: Formula, labels: Sequence[str], *, is_class: bool) -> tuple[str, list[str]]:
+    """Return the formula's name for what the model finds, and the labels to fit it for."""
+    named = {name: [label] for name in formula.names if (label := find_name(name, labels))}
+    if not named and _ANY_LABEL in formula.names:
+        is_one_fit = is_class and _ANY_LABEL in formula.right
+        return _ANY_LABEL, [""] if is_one_fit else list(labels)
+    if len(named) != 1:
+        raise InputError(
+            f"The formula {formula.text!r} must name one of the model's labels, or {_ANY_LABEL!r} "
+            "for each of them.",
+            f"The labels are {listing(labels)}.",
+        )
+    return named.popitem()
+
+
+def check_formulas(formulas: Sequence[str], task: Task, gold: Sequence[Doc]) -> None:
+    """Refuse a formula that cannot work, before the texts are annotated."""
+    labels = sorted({each.label for doc in gold for each in task.annotations(doc)})
+    fields = sorted({name for doc in gold for name in meta_of(doc)})
+    for formula in map(Formula, formulas):
+        name, _ = labels_in(formula, labels, is_class=False)
+        for field in formula.names:
+            if field != name and not find_name(field, fields):
+                raise unknown("field of the annotated texts called", field, fields)
+
+
+def _exact(meta: Mapping[str, str], name: str) -> str:
+    """Return a field's value as it was before any binning."""
+    field = find_name(f"{name} (exact)", meta) or find_name(name, meta)
+    return "" if field is None or meta[field] == MISSING else meta[field]
+
+
+def _unit_name(meta: Mapping[str, str], unit: str | None) -> str:
+    return spelling_key(meta.get(unit, "")) if unit else ""

@@ -49,3 +49,12 @@ def sample_unfinished(count: int) -> Message:
         "harmless if the work was broken off, but not if the hard ones were skipped.",
         "warning",
     )
+
+
+def random_rows_assumed(*, has_unit: bool) -> Message:
+    sentence = (
+        "The correction assumes that the checked rows were drawn at random. If they were "
+        "picked for being legible, famous or doubtful, it can be wrong."
+    )
+    sentence += "" if has_unit else " If whole books or authors were drawn, name them as the unit."
+    return Message("random_rows_assumed", sentence)

@@ -1,29 +1,37 @@
 """`fairtrain count`: corrected counts of a table's labels, and the sample to check for them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ..audit import messages as auditing
-from ..audit.columns import column_of
-from ..audit.groups import Options
+from ..audit.columns import is_blank
+from ..audit.groups import CROSS, coded
 from ..display.console import bullets, paragraph, table
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..estimation import messages as sentences
-from ..estimation.checked_sample import KEY, checked_column, draw_sample
-from ..estimation.table_counts import count_frame, read_groups
-from ..fields.values import find_name
+from ..estimation.checked_sample import KEY, Answers, draw_sample, read_answers
+from ..estimation.formulas import Formula
+from ..estimation.row_keys import refuse_repeated_ids
+from ..estimation.sampling_weights import Drawn
+from ..estimation.study import Study
+from ..estimation.table_study import Columns, read_groups, study_of, table_regressions
+from ..estimation.tables import check_width, estimate
+from ..fields.values import find_name, require_name
 from ..messages import Message
 from ..metrics import ALL
 from ..predictions.frames import read_frame
-from ..storage.files import write_frame, write_text
-from ..storage.outputs import shared_folder
+from ..report.count_page import PAGE, REGRESSIONS, write_results
+from ..report.count_sentences import CountSummary
+from ..storage.files import free_name, write_frame, write_text
+from ..storage.outputs import discard_written, shared_folder
 from ..storage.sources import single_file
 
 SAMPLE_FILE = "to-check.csv"
 _MOST_ROWS = 30
+_MOST_FINDINGS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,92 +39,182 @@ class LabelledTable:
     """A file with a system's label for every text, and how to read it."""
 
     path: str
-    gold: str
-    predicted: str
-    groups: Sequence[str]
-    unit: str | None
-    options: Options
+    columns: Columns
+    checked: str | None = None
+    """The file of a drawn sample, filled in."""
     encoding: str | None = None
     sheet: str | None = None
 
-    def read(self, wanted: Sequence[str] | None, notes: list[Message]) -> pd.DataFrame:
+    def read(self, notes: list[Message]) -> tuple[pd.DataFrame, Answers | None]:
+        gold, predicted = self.columns.gold, self.columns.predicted
         file = single_file(self.path, self.encoding)
-        frame = read_frame(file, [self.predicted, self.gold], wanted=wanted, sheet=self.sheet)
+        frame = read_frame(file, [predicted, gold], sheet=self.sheet)
         notes += [auditing.about_file(file.path.name, remark) for remark in file.remarks]
-        return frame
+        own = find_name(gold, frame.columns)
+        for name in (predicted, *self.columns.groups, *filter(None, [self.columns.unit])):
+            require_name("column", name, frame.columns, file=self.path)
+        if not self.checked:
+            return frame, None
+        if own and not is_blank(coded(frame[own])).all():
+            raise file.error(
+                f"The table has checked labels of its own in {own!r}, beside those in "
+                f"{self.checked}.",
+                "Leave out --checked, or give the sample's column another name with --gold.",
+            )
+        refuse_repeated_ids(frame, self.columns.unit)
+        file = single_file(self.checked)
+        sheet = read_frame(file, [KEY, gold])
+        notes += [auditing.about_file(file.path.name, remark) for remark in file.remarks]
+        for name in (KEY, gold):
+            if not find_name(name, sheet.columns):
+                raise file.error(
+                    f"There is no column {name!r}.", "Give the file that --draw wrote."
+                )
+        return frame, read_answers(frame, sheet, gold=gold, predicted=predicted, file=self.checked)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Questions:
+    """What is asked beyond the counts."""
+
+    formulas: list[str]
+    positive: str | None = None
+    family: str | None = None
+    width: float | None = None
 
 
 def write_sample(
     source: LabelledTable, output: Path, size: int, *, from_each_group: bool, seed: int
 ) -> str:
     """Sample the rows to check, and return what to tell the user."""
-    if from_each_group and not source.groups:
+    columns = source.columns
+    if from_each_group and not columns.groups:
         raise InputError("--draw-each needs a --group.")
     notes: list[Message] = []
-    frame = source.read(None, notes)
-    column_of(frame, source.predicted)
-    groups = read_groups(frame, source.groups, source.options, notes)
-    strata = groups if from_each_group else {}
+    frame, earlier = source.read(notes)
+    refuse_repeated_ids(frame, columns.unit)
+    groups = read_groups(frame, columns.groups, columns.options, notes)
+    strata = {name: each for name, each in groups.items() if from_each_group and CROSS not in name}
     sample = draw_sample(
-        frame, size, strata, gold=source.gold, predicted=[source.predicted], seed=seed
+        frame,
+        size,
+        strata,
+        gold=columns.gold,
+        predicted=columns.predicted,
+        seed=seed,
+        earlier=earlier,
     )
+    path = free_name(output / SAMPLE_FILE, "") if earlier else output / SAMPLE_FILE
     with shared_folder(output) as scratch:
-        write_frame(scratch / SAMPLE_FILE, sample)
+        write_frame(scratch / path.name, sample)
+    kept = (
+        f" The first {len(earlier.rows):,} are the earlier ones, with your answers."
+        if earlier
+        else ""
+    )
     advice = (
-        f"{len(sample):,} of {len(frame):,} rows are in {output / SAMPLE_FILE}. Fill in its column "
-        f"{source.gold!r} from the top, and skip no row. Then run this command again, with "
+        f"{len(sample):,} of {len(frame):,} rows are in {path}.{kept} Fill in its column "
+        f"{columns.gold!r} from the top, and skip no row. Then run this command again, with "
         f"--checked and that file in the place of --draw{'-each' if from_each_group else ''}."
     )
     return "\n".join([paragraph(advice), bullets(notes)]).rstrip()
 
 
-def write_counts(
-    source: LabelledTable, output: Path, task: str, checked: str | None, labels: Sequence[str]
-) -> str:
-    """Correct the counts, write them, and return them as a table for the terminal."""
-    notes: list[Message] = []
-    needed = [source.gold, source.predicted, *source.groups, *filter(None, [source.unit])]
-    frame = source.read(None if checked else needed, notes)
-    if checked:
-        _add_answers(frame, source, checked, notes)
-    try:
-        columns = (source.gold, source.predicted, source.groups, source.unit)
-        counts = count_frame(frame, *columns, task, source.options, labels)
-    except InputError as error:
-        raise InputError(str(error), file=source.path) from None
-    uncorrected = counts[counts["corrected"].isna()].itertuples()
-    reasons = [f"{_name(row.attribute, row.group)}: {row.note}." for row in uncorrected]
-    remarks = bullets([*notes, *dict.fromkeys(reasons), *counts.attrs["notes"]])
+def write_counts(source: LabelledTable, output: Path, questions: Questions) -> str:
+    """Correct the counts, write them and their page, and return what to tell the user."""
+    summary = _summary(source, questions)
+    counts = summary.estimates.counts
+    remarks = bullets([*dict.fromkeys(_uncorrected(counts)), *summary.estimates.notes])
+    terms = [term for each in summary.coefficients for term in summary.terms(*each)]
+    findings = [each.text for each in (*summary.comparisons, *terms)]
     with shared_folder(output) as scratch:
-        write_frame(scratch / "counts.csv", counts)
-        write_text(scratch / "counts.txt", f"{_laid_out(counts)}\n\n{remarks}\n")
+        write_results(summary, scratch)
+        parts = [_laid_out(counts), bullets(findings), remarks]
+        write_text(scratch / "counts.txt", "\n\n".join(filter(None, parts)) + "\n")
+    if not summary.coefficients:
+        discard_written(output, [REGRESSIONS])
     shown = _laid_out(counts[:_MOST_ROWS])
     if len(counts) > _MOST_ROWS:
         shown += f"\n({len(counts) - _MOST_ROWS} more rows)"
-    return f"{shown}\n\n{remarks}\n\nThe counts are in {output / 'counts.csv'}"
+    first = sorted([*terms, *summary.comparisons], key=lambda each: each.verdict != "clear")
+    said = bullets(each.text for each in first[:_MOST_FINDINGS])
+    if len(first) > _MOST_FINDINGS:
+        said += f"\n({len(first) - _MOST_FINDINGS} more on the page)"
+    closing = f"The counts are in {output / 'counts.csv'}\nThe page of results is {output / PAGE}"
+    return "\n\n".join(filter(None, [shown, said, remarks, closing]))
 
 
-def _add_answers(
-    frame: pd.DataFrame, source: LabelledTable, path: str, notes: list[Message]
-) -> None:
-    own = find_name(source.gold, frame.columns)
-    if own and frame[own].astype(str).str.strip().any():
-        raise InputError(
-            f"The table has checked labels of its own in {own!r}, beside those in {path}.",
-            "Leave out --checked, or give the sample's column another name with --gold.",
-            file=source.path,
-        )
-    file = single_file(path)
-    sample = read_frame(file, [KEY, source.gold])
-    notes += [auditing.about_file(file.path.name, remark) for remark in file.remarks]
-    for name in (KEY, source.gold):
-        if not find_name(name, sample.columns):
-            raise file.error(f"There is no column {name!r}.", "Give the file that --draw wrote.")
-    frame[own or source.gold], lacking = checked_column(
-        frame, sample, gold=source.gold, predicted=[source.predicted], file=path
+def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
+    columns, formulas = source.columns, [Formula(text) for text in questions.formulas]
+    notes: list[Message] = []
+    frame, answers = source.read(notes)
+    drawn = answers and answers.drawn()
+    if answers:
+        if not any(answers.labels):
+            problem = f"Its column {columns.gold!r} is empty."
+            raise InputError(problem, "Fill it in, and save the file.", file=source.checked)
+        frame[find_name(columns.gold, frame.columns) or columns.gold] = answers.column(len(frame))
+        if lacking := answers.labels.count(""):
+            notes.append(sentences.sample_unfinished(lacking))
+    try:
+        study = study_of(frame, columns, notes, drawn)
+        check_width(questions.width, has_shares=study.kind == "share")
+        reference = {
+            require_name("group attribute", name, study.groupings): group
+            for name, group in columns.options.reference.items()
+        }
+        estimates = estimate(study, reference=reference)
+        for formula in formulas:
+            estimates.regressions += table_regressions(
+                frame,
+                study,
+                columns,
+                formula,
+                positive=questions.positive,
+                family=questions.family,
+                notes=notes,
+                may_be_several=True,
+            )
+    except InputError as error:
+        raise InputError(str(error), file=source.path) from None
+    if not drawn:
+        notes.append(sentences.random_rows_assumed(has_unit=bool(columns.unit)))
+    estimates.notes = list(dict.fromkeys(notes))
+    more = (
+        "To add to the sample and keep your answers, run the same command in the same folder, "
+        "with its `--checked` and with `--draw N` for the whole table, or with `--draw-each N` and "
+        "one `--group` for that attribute's groups. N is the number in all. Leave out `--formula`."
+        if drawn
+        else "Choose them at random. `fairtrain count --draw N` draws a new sample for you."
     )
-    if lacking:
-        notes.append(sentences.sample_unfinished(lacking))
+    return CountSummary(
+        estimates=estimates,
+        title=f"{columns.predicted} in {Path(source.path).name}",
+        system="the automatic system",
+        subject=columns.predicted,
+        sample=_how_checked(study, drawn, columns.unit),
+        unit=columns.unit,
+        width=questions.width,
+        more=more,
+    )
+
+
+def _how_checked(study: Study, drawn: Drawn | None, unit: str | None) -> str:
+    checked, texts = len(study.sample.sizes), len(study.sizes)
+    if checked == texts:
+        return "Every text was checked."
+    units = f" (from {len(np.unique(study.sample.units)):,} values of {unit})" if unit else ""
+    opening = f"{checked:,} of the {texts:,} texts{units} were checked"
+    if not drawn:
+        return f"{opening}, and are assumed to be a random sample."
+    how = f" within each group of {listing(drawn.by, quote=str)}, and weighted accordingly"
+    source = f" from the {drawn.rows:,} that the table then had" * (drawn.rows != texts)
+    return f"{opening}; they were drawn at random{source}{how * bool(drawn.by)}."
+
+
+def _uncorrected(counts: pd.DataFrame) -> list[str]:
+    rows = counts[counts["corrected"].isna()].itertuples()
+    return [f"{_name(row.attribute, row.group)}: {row.note}." for row in rows]
 
 
 def _name(attribute: str, group: str) -> str:

@@ -1,0 +1,484 @@
+"""Regression on machine labels, by design-based supervised learning.
+
+The score of the calibrated predictions is summed over the corpus, and corrected by the weighted
+difference that the gold labels make to it in the sample (Egami, Hinck, Stewart and Wei 2023).
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ..errors import InputError, listing, unknown
+from ..messages import Message
+from ..tasks.counts import Array
+from . import glm
+from .calibration import calibrate, predicted_classes
+from .estimator import UNREPRESENTED, Z
+from .formulas import Formula, are_years, variable
+from .glm import FAMILIES, Fit, Rows
+from .study import Amounts, Study
+from .tables import Fitted
+
+# Ridge penalties in calibration. The prediction is expected to matter far more than the rest.
+_ON_PREDICTION, _ON_COVARIATES, _ON_INTERCEPT = 0.15, 2.0, 0.05
+_LEVEL = re.compile(r"(?:C\()?`?(?P<name>[^\[\](),`:]+)`?(?:,.*)?\)?\[T\.(?P<level>[^\[\]]*)\]")
+
+
+class NotEstimableError(InputError):
+    """The formula is sound, but the checked texts cannot answer it."""
+
+
+class Variables(NamedTuple):
+    """A formula's columns other than the machine-labelled one. Incomplete rows are left out."""
+
+    corpus: pd.DataFrame
+    sample: pd.DataFrame
+    rows: Array
+    sample_rows: Array
+
+    @classmethod
+    def read(
+        cls, cells: pd.DataFrame, sample_rows: Array, texts: int, decimal: str | None,
+        notes: list[Message],
+    ) -> "Variables":  # fmt: skip
+        """Read `cells`, whose first rows are the corpus's `texts`, and whose others are sampled."""
+        columns = {name: variable(name, cells[name], decimal, notes) for name in cells}
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(cells)))
+        is_missing = frame.isna()
+        for name, count in is_missing[:texts].sum().items():
+            if count == texts:
+                raise InputError(f"No text has a value for {name!r}, which the formula names.")
+            if count:
+                sentence = f"The regression leaves out {count:,} text(s) with no known {name}."
+                notes.append(Message("rows_left_out", sentence, "warning"))
+        is_whole = ~is_missing.any(axis=1).to_numpy()
+        rows = np.flatnonzero(is_whole[:texts])
+        corpus = frame.iloc[rows].copy()
+        for name in corpus.select_dtypes("category"):
+            corpus[name] = corpus[name].cat.remove_unused_categories()
+            frame[name] = frame[name].cat.set_categories(corpus[name].cat.categories)
+        kept = np.flatnonzero(frame.iloc[sample_rows].notna().all(axis=1).to_numpy())
+        return cls(corpus, frame.iloc[sample_rows[kept]], rows, kept)
+
+
+class _Terms(NamedTuple):
+    value: Array
+    error: Array
+    quantile: Array | float
+
+    def columns(self) -> list[Array]:
+        reach = self.quantile * self.error
+        return [self.value, self.value - reach, self.value + reach]
+
+
+@dataclass(frozen=True)
+class _Equations:
+    """The rows of the three fits: corrected, raw, and from the checked texts alone."""
+
+    corpus: list[Rows]
+    correction: list[Rows]
+    raw: Rows
+    checked: Rows
+
+
+def regress(
+    study: Study, formula: Formula, name: str, label: str, variables: Variables, family: str | None
+) -> Fitted:
+    """Fit a formula whose variable `name` is a label's amount or, with no label, the class."""
+    if family is not None and family not in FAMILIES:
+        raise unknown("family", family, FAMILIES)
+    return _Regression(study, formula, name, label, variables, family).fitted()
+
+
+def regress_each(
+    study: Study, formula: Formula, name: str, labels: Sequence[str], variables: Variables,
+    family: str | None,
+) -> tuple[list[Fitted], list[Message]]:  # fmt: skip
+    """Fit the formula for each label, and say for which it cannot be."""
+    fitted, reasons = [], dict[str, list[str]]()
+    for label in labels:
+        try:
+            fitted.append(regress(study, formula, name, label, variables, family))
+        except NotEstimableError as error:
+            reasons.setdefault(str(error), []).append(label or name)
+    sentences = (
+        f"{formula.text!r} has no result for {listing(own, 5)}. {reason}"
+        for reason, own in reasons.items()
+    )
+    return fitted, [Message("regression_failed", sentence, "warning") for sentence in sentences]
+
+
+class _Regression:
+    def __init__(
+        self, study: Study, formula: Formula, name: str, label: str, variables: Variables,
+        family: str | None,
+    ) -> None:  # fmt: skip
+        self.study, self.formula, self.name, self.label = study, formula, name, label
+        self.is_outcome = name in formula.left
+        if self.is_outcome and not formula.has_plain_outcome:
+            raise InputError(f"As the outcome, {name!r} must stand alone before the ~.")
+        self.all_amounts = [study.amounts(each) for each in ([label] if label else study.labels)]
+        # With several classes, a text is checked only if it is so for all.
+        weights = np.min([each.weights for each in self.all_amounts], axis=0)
+        usable = study.sample.sizes > 0
+        usable &= (weights > 0) | study.sample.is_all_that_is_known
+        kept = usable[variables.sample_rows]
+        self.corpus, self.rows = variables.corpus, variables.rows
+        self.sample, self.picked = variables.sample[kept], variables.sample_rows[kept]
+        self.open_sizes = np.max([each.open_sizes for each in self.all_amounts], axis=0)[self.rows]
+        self.sizes, self.sample_sizes = study.sizes[self.rows], study.sample.sizes[self.picked]
+        self.units, self.sample_units = (
+            study.units[self.rows],
+            study.sample.corpus_units[self.picked],
+        )
+        self.is_all_known = not self.open_sizes.any()
+        self.weights = weights[self.picked]
+        self._require_a_sample()
+        if not self.is_all_known:
+            self.weights = self.weights * self.open_sizes.sum() / (self.weights @ self.sample_sizes)
+
+        best = self._values([(x.known + x.open_raw)[self.rows] for x in self.all_amounts])
+        x, y, self.spec = formula.matrices(self.corpus.assign(**{name: best}))
+        self.terms = list(self.spec.rhs.column_names)
+        self.basis = self._basis(x)
+        self.x, self.y = x @ self.basis, y
+        self.family = family or self._usual_family(y)
+        self._check_outcome(y)
+        # A rate per word is fitted per average text, to start Newton's method near its end.
+        self.length = 1.0
+        if self.is_outcome and self.family == "poisson" and "Intercept" in self.terms:
+            self.length = max(float(y.sum()), 1) / float(self.sizes.sum())
+
+    def _values(self, amounts: Sequence[Array]) -> Any:
+        """Turn the labels' amounts into the variable. No class at all counts as the first."""
+        if self.label:
+            return amounts[0] * 1.0
+        return pd.Categorical.from_codes(np.argmax(amounts, axis=0), list(self.study.labels))
+
+    def _require_a_sample(self) -> None:
+        if not len(self.rows):
+            raise InputError("No text has a value for every variable of the formula.")
+        if not np.ptp(self.units):
+            raise NotEstimableError("A regression needs several units, and the texts are all one.")
+        if self.is_all_known:
+            return
+        for name in self.corpus.select_dtypes("category"):
+            levels = self.corpus[name].array
+            is_open = np.bincount(levels.codes, self.open_sizes, len(levels.categories)) > 0
+            pairs = np.unique(
+                np.column_stack([self.sample[name].array.codes, self.sample_units])[
+                    self.weights > 0
+                ],
+                axis=0,
+            )
+            units = np.bincount(pairs[:, 0], minlength=len(is_open))
+            for count, problem in ((0, "No checked text has"), (1, "Only one checked unit has")):
+                if lacking := levels.categories[is_open & (units == count)].tolist():
+                    raise NotEstimableError(
+                        f"{problem} {name} = {listing(lacking, 5)}, so the system's errors there "
+                        "are not known.",
+                        f"Check more texts of each {name}, merge small groups, or take {name} out "
+                        "of the formula.",
+                    )
+        if any((x.is_unrepresented * x.open_sizes)[self.rows].any() for x in self.all_amounts):
+            raise NotEstimableError(f"The regression is {UNREPRESENTED}.", "Check more texts.")
+        if len(np.unique(self.sample_units[self.weights > 0])) < 3:
+            raise NotEstimableError("Fewer than three units are checked.", "Check more texts.")
+
+    def _basis(self, x: Array) -> Array:
+        """Return the matrix that makes the predictors orthonormal, or say which are redundant."""
+        triangle = np.linalg.qr(x, mode="r") if len(x) >= x.shape[1] else np.zeros((1, 1))
+        is_redundant = np.abs(np.diag(triangle)) <= 1e-9 * np.linalg.norm(x, axis=0)
+        if is_redundant.any():
+            raise NotEstimableError(
+                f"{listing(np.array(self.terms)[is_redundant], 5)} never varies, or follows from "
+                "the other terms, so it can have no coefficient of its own.",
+                "Take it out of the formula.",
+            )
+        return np.asarray(np.linalg.inv(triangle) * np.sqrt(len(x)))
+
+    def _usual_family(self, outcome: Array) -> str:
+        if not self.is_outcome:
+            return "logistic" if np.isin(outcome, (0, 1)).all() else "linear"
+        if self.study.kind == "share":
+            return "logistic"
+        return "poisson" if (self.study.sizes != 1).any() else "linear"
+
+    def _check_outcome(self, outcome: Array) -> None:
+        if self.is_outcome:  # a system's number may stray where the true one cannot
+            outcome = self.all_amounts[0].gold[self.picked]
+        if self.family == "logistic" and not np.isin(outcome, (0, 1)).all():
+            raise InputError("A logistic model needs an outcome of 0 or 1.", "Choose `linear`.")
+        if self.family == "poisson" and (outcome < 0).any():
+            raise InputError("A Poisson model needs an outcome of 0 or more.", "Choose `linear`.")
+
+    def _design(self, frame: pd.DataFrame, values: Any) -> tuple[Array, Array]:
+        x, y, _ = self.formula.matrices(frame.assign(**{self.name: values}), self.spec)
+        return x @ self.basis, y
+
+    # Calibration
+
+    def _calibrated(self, amounts: Amounts, covariates: tuple[Array, Array]) -> tuple[Array, Array]:
+        """Return the expected gold amount in the open part of each text, and in the sample.
+
+        The other variables help to predict it. Without them, a weak system would lose to the
+        checked texts alone.
+        """
+        if self.is_all_known:
+            return np.zeros(len(self.rows)), np.zeros(len(self.picked))
+        gold, weights = amounts.gold[self.picked] * 1.0, self.weights / self.weights.mean()
+        width = covariates[0].shape[1]
+        if self.study.kind != "share":
+            return self._calibrated_amount(amounts, covariates, gold, weights)
+        corpus, classes = predicted_classes(self.study, amounts)
+        corpus, classes = corpus[self.rows], classes[self.picked]
+        count = max(corpus.max(), classes.max()) + 1
+        ones = np.ones(len(gold))
+        features = [covariates[1], np.eye(count)[classes], amounts.predicted[self.picked], ones]
+        penalty = np.r_[[_ON_COVARIATES] * width, [1.0] * count, _ON_PREDICTION, _ON_INTERCEPT]
+        rows = Rows(np.column_stack(features), gold, weights, ones, self.sample_units)
+        coefficients, links = _held_out(rows, "logistic", penalty)
+        link = covariates[0] @ coefficients[:width] + coefficients[width:-2][corpus]
+        link += amounts.raw[self.rows] * coefficients[-2] + coefficients[-1]
+        mean = FAMILIES["logistic"].mean
+        return mean(link) * self.open_sizes, mean(links)
+
+    def _calibrated_amount(
+        self, amounts: Amounts, covariates: tuple[Array, Array], gold: Array, weights: Array
+    ) -> tuple[Array, Array]:
+        """Add to the calibration of counts what the covariates explain of its residuals."""
+        corpus, sample = calibrate(self.study, amounts)
+        corpus, sample = corpus[self.rows], sample[self.picked]
+        sizes = self.sample_sizes / self.sample_sizes.mean()
+        rows = Rows(covariates[1], gold - sample, weights, sizes, self.sample_units)
+        # Texts of one unit say little more of a covariate than one of them does.
+        per_unit = len(gold) / len(np.unique(self.sample_units))
+        coefficients, links = _held_out(rows, "linear", _ON_COVARIATES * per_unit)
+        scale = self.open_sizes / self.sample_sizes.mean()
+        return corpus + covariates[0] @ coefficients * scale, sample + links * sizes
+
+    # The estimating equations
+
+    def _for_outcome(self) -> tuple[_Equations, Array]:
+        """Also return the variance that the calibration expects of the sample's residuals."""
+        (amounts,) = self.all_amounts
+        gold = amounts.gold[self.picked] * 1.0
+        x, _ = self._design(self.sample, gold)
+        expected, fitted = self._calibrated(amounts, (self.x, x))
+        ones, exposure = np.ones(len(self.rows)), self.sizes * self.length
+        corpus = Rows(self.x, amounts.known[self.rows] + expected, ones, exposure, self.units)
+        checked = Rows(x, gold, self.weights, self.sample_sizes * self.length, self.sample_units)
+        correction = checked._replace(y=gold - fitted, exposure=np.zeros(len(gold)))
+        raw = corpus._replace(y=amounts.raw[self.rows] * 1.0)
+        doubt = expected * (1 - expected) if self.study.kind == "share" else expected * 0
+        return _Equations([corpus], [correction], raw, checked), doubt
+
+    def _for_predictor(self) -> _Equations:
+        """Give each text a row for every value that the variable may have, with its chance."""
+        ones, sample_ones = np.ones(len(self.rows)), np.ones(len(self.picked))
+
+        def in_corpus(values: Any, weights: Array) -> Rows:
+            return Rows(*self._design(self.corpus, values), weights, ones, self.units)
+
+        def in_sample(values: Any, weights: Array) -> Rows:
+            x, y = self._design(self.sample, values)
+            return Rows(x, y, weights * self.weights, sample_ones, self.sample_units)
+
+        amounts, covariates = self.all_amounts, self._covariates()
+        expected, fitted = zip(*(self._calibrated(x, covariates) for x in amounts), strict=True)
+        checked = in_sample(self._values([x.gold[self.picked] for x in amounts]), sample_ones)
+        raw = in_corpus(self._values([x.raw[self.rows] for x in amounts]), ones)
+        if not self.label:  # a reply that is no class has no place in the plain fit
+            raw = raw._replace(weights=np.max([x.raw[self.rows] for x in amounts], axis=0) * 1.0)
+        known = [x.known[self.rows] for x in amounts]
+        if self.study.kind != "share":
+            corpus = [in_corpus(known[0] + expected[0], ones)]
+            return _Equations(corpus, [checked, in_sample(fitted[0], -sample_ones)], raw, checked)
+        if self.label:
+            values: list[Any] = [1.0, 0.0]
+            chances = [known[0] + expected[0], 1 - known[0] - expected[0]]
+            sample_chances = [fitted[0], 1 - fitted[0]]
+        else:
+            values = list(self.study.labels)
+            chances = list(np.where(self.open_sizes > 0, _to_one(expected), known))
+            sample_chances = list(_to_one(fitted))
+
+        def same(value: Any, count: int) -> Any:
+            column = np.full(count, value)
+            return column if self.label else pd.Categorical(column, values)
+
+        return _Equations(
+            [in_corpus(same(v, len(ones)), p) for v, p in zip(values, chances, strict=True)],
+            [checked]
+            + [in_sample(same(v, len(p)), -p) for v, p in zip(values, sample_chances, strict=True)],
+            raw,
+            checked,
+        )
+
+    def _covariates(self) -> tuple[Array, Array]:
+        """Return every other variable, the outcome too, standardised."""
+        both = pd.get_dummies(pd.concat([self.corpus, self.sample]), dtype=float).to_numpy(float)
+        both = (both - both.mean(axis=0)) / np.maximum(both.std(axis=0), 1e-12)
+        return both[: len(self.rows)], both[len(self.rows) :]
+
+    # The three fits
+
+    def fitted(self) -> Fitted:
+        equations, doubt = self._for_outcome() if self.is_outcome else (self._for_predictor(), None)
+        if self.is_all_known:
+            corrected = alone = self._plain(equations.corpus)
+        else:
+            self._require_every_term(equations.checked)
+            corrected, alone = self._corrected(equations, doubt), self._alone(equations.checked)
+        # The system is left out where it only adds noise.
+        best = corrected
+        if alone and (not corrected or np.log(corrected.error / alone.error).mean() > 0):
+            best = alone
+        if not best:
+            raise self._separation(equations.checked)
+        table = pd.DataFrame({"term": self.terms})
+        shown = (("", best), ("raw", self._plain([equations.raw])), ("checked_only", alone))
+        for name, terms in shown:
+            names = [name, f"{name}_low", f"{name}_high"] if name else ["estimate", "low", "high"]
+            table[names] = np.column_stack(terms.columns()) if terms else np.nan
+        table.insert(2, "error", best.error)
+        return Fitted(
+            formula=self.formula.text,
+            label=self.label,
+            family=self.family,
+            outcome="" if self.is_outcome else str(self.formula.parsed.lhs[0]),
+            variable=self.name,
+            predictors=self.formula.right,
+            years=[name for name in self.corpus if are_years(self.corpus[name])],
+            table=table,
+            terms=self._plain_terms(),
+            texts=len(self.rows),
+            checked=len(self.picked),
+            basis="gold" if self.is_all_known else "both" if best is corrected else "checked",
+        )
+
+    def _coefficients(self, fit: Fit) -> Array:
+        shift = np.log(self.length) * (np.array(self.terms) == "Intercept")
+        return np.asarray(self.basis @ fit.coefficients + shift)
+
+    def _sandwich(self, blocks: Sequence[Rows], fit: Fit) -> Array:
+        influences = glm.influences(blocks, self.family, fit) @ self.basis.T
+        return np.asarray((influences**2).sum(axis=0))
+
+    def _plain(self, blocks: Sequence[Rows]) -> _Terms | None:
+        """Fit labels that are taken as true, with robust errors: HC0, or CR1 by unit."""
+        if not (fit := glm.fit(blocks, self.family)):
+            return None
+        variance, quantile = self._sandwich(blocks, fit), Z
+        texts, units = len(self.rows), np.count_nonzero(np.bincount(self.units))
+        if units < texts:
+            variance *= units / (units - 1) * (texts - 1) / max(1, texts - len(self.terms))
+            quantile = stdtrit(units - 1, 0.975)
+        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile)
+
+    def _corrected(self, equations: _Equations, doubt: Array | None) -> _Terms | None:
+        blocks = [*equations.corpus, *equations.correction]
+        if not (fit := glm.fit(blocks, self.family)):
+            return None
+        variance = self._sandwich(blocks, fit)
+        directions = np.linalg.inv(fit.information) @ self.basis.T
+        if doubt is not None:
+            # A small sample may show too few errors by luck, so it is met halfway by the number
+            # that the calibration expects.
+            weight = self.weights @ self.weights / self.weights.sum()
+            expected = (weight + 2) * doubt @ (self.x @ directions) ** 2
+            least = self._sandwich(equations.corpus, fit) + expected
+            variance = np.maximum(variance, (variance + least) / 2)
+        quantile = self._quantile(equations.checked, directions)
+        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile)
+
+    def _alone(self, checked: Rows) -> _Terms | None:
+        """Fit the checked texts with their sampling weights, and take the jackknife's errors."""
+        rows = checked._replace(weights=self.weights + self.study.sample.is_all_that_is_known)
+        if not (fit := glm.fit([rows], self.family)):
+            return None
+        moves = glm.without_each_unit(rows, self.family, fit)[0] @ self.basis.T
+        variance = (moves**2).sum(axis=0) * (1 - 1 / len(moves))
+        quantile = self._quantile(rows, np.linalg.inv(fit.information) @ self.basis.T)
+        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile)
+
+    def _quantile(self, checked: Rows, directions: Array) -> Array | float:
+        """Return Student's quantile. A term that rests on few units has few degrees of freedom."""
+        names, units = np.unique(checked.units, return_inverse=True)
+        if len(names) == len(units):
+            return float(stdtrit(max(1, len(units) - len(self.terms)), 0.975))
+        parts = checked.x @ directions * (self.weights * self.sample_sizes)[:, None]
+        squares = glm.sums_by_unit(np.abs(parts), units, len(names)) ** 2
+        dof = squares.sum(axis=0) ** 2 / (squares**2).sum(axis=0)
+        return np.asarray(stdtrit(np.clip(dof, 2, len(names) - 1), 0.975))
+
+    def _require_every_term(self, checked: Rows) -> None:
+        x = checked.x
+        if len(x) <= x.shape[1] or np.linalg.matrix_rank(x, 1e-7) < x.shape[1]:
+            raise NotEstimableError(
+                f"The {len(x):,} checked texts lack some case that the formula tells apart.",
+                "Check more texts, or take out a term, such as an interaction.",
+            )
+
+    def _separation(self, checked: Rows) -> NotEstimableError:
+        """Name the groups in which the outcome never varies."""
+        frame, outcome, where = self.sample, checked.y, "the checked texts"
+        if self.is_all_known:
+            frame, outcome, where = self.corpus, self.y, "the texts"
+        groups = [
+            f"{name} = {level}"
+            for name in frame.select_dtypes("category")
+            for level, own in pd.Series(outcome).groupby(frame[name].array, observed=True)
+            if not own.any() or (self.family == "logistic" and own.all())
+        ]
+        what = repr(self.label) if self.is_outcome else "the outcome"
+        cause = (
+            f"Among {where}, the terms tell the texts with {what} from the others (almost) fully"
+        )
+        if not np.ptp(outcome):
+            cause = f"{'All' if outcome.any() else 'None'} of {where} have {what}"
+        elif groups:
+            cause = f"Of {where} with {listing(groups, 5, str)}, all or none have {what}"
+        return NotEstimableError(
+            f"{cause}, so a coefficient would be infinite (perfect separation).",
+            "Check more texts, merge small groups, or take a term out of the formula.",
+        )
+
+    def _plain_terms(self) -> dict[str, tuple[str, str, str]]:
+        """Describe the terms that a sentence can: a variable or a level, in no other term."""
+        uses = [
+            {str(name) for factor in term.factors for name in self.formula.names_of(factor)}
+            for term in self.spec.rhs.terms
+        ]
+        described = {}
+        for term, names in zip(self.spec.rhs.terms, uses, strict=True):
+            if len(names) != 1 or sum(bool(names & others) for others in uses) > 1:
+                continue
+            (name,) = names
+            columns = [self.terms[each] for each in self.spec.rhs.term_indices[term]]
+            if columns == [name]:
+                described[name] = (name, "", "")
+            elif all(matches := [_LEVEL.fullmatch(column) for column in columns]):
+                levels = [match["level"] for match in matches if match]
+                known = self.corpus[name].unique() if name != self.name else self.study.labels
+                if len(others := {str(each) for each in known}.difference(levels)) == 1:
+                    for column, level in zip(columns, levels, strict=True):
+                        described[column] = (name, level, min(others))
+        return described
+
+
+def _to_one(chances: Sequence[Array]) -> Array:
+    return np.asarray(np.array(chances) / np.maximum(np.sum(chances, axis=0), 1e-12))
+
+
+def _held_out(rows: Rows, family: str, penalty: Array | float) -> tuple[Array, Array]:
+    """Fit a ridge model. Return its coefficients, and each row's link without the row's unit."""
+    if not (fit := glm.fit([rows], family, penalty)):
+        return np.zeros(rows.x.shape[1]), np.zeros(len(rows.x))
+    moves, units = glm.without_each_unit(rows, family, fit)
+    return fit.coefficients, (rows.x * (fit.coefficients + moves[units])).sum(axis=1)

@@ -1,0 +1,228 @@
+"""Counts, comparisons and regressions, against statsmodels and against the known truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from helpers import cats_example, one, span_example
+from scipy.special import expit
+from scipy.stats import binomtest
+
+from spacy_fairtrain import InputError, corrected_counts, corrected_regression
+from spacy_fairtrain.estimation.comparisons import verdicts
+from spacy_fairtrain.estimation.counts import Counting, check_formulas
+from spacy_fairtrain.estimation.table_study import Columns, study_of
+from spacy_fairtrain.estimation.tables import estimate, texts_to_check
+from spacy_fairtrain.splitting.units import document_key
+from spacy_fairtrain.tasks import get_task
+
+NAMES = {"gold": "gold", "predicted": "topic"}
+
+
+def petitions(rows=3000, checked=300, accuracy=0.8, seed=0):
+    random = np.random.default_rng(seed)
+    year, is_woman = random.integers(1700, 1800, rows), random.random(rows) < 0.4
+    is_relief = random.random(rows) < expit(-0.8 + 0.02 * (year - 1750) + 0.8 * is_woman)
+    truth = np.where(is_relief, 0, random.integers(1, 3, rows))
+    said = np.where(
+        random.random(rows) < accuracy, truth, (truth + random.integers(1, 3, rows)) % 3
+    )
+    names = np.array(["relief", "roads", "rates"], dtype=object)
+    frame = pd.DataFrame({"topic": names[said], "year": year, "book": random.integers(0, 40, rows)})
+    frame["gender"] = np.where(is_woman, "woman", "man")
+    frame["signatures"] = random.poisson(np.exp(0.5 + 0.7 * is_relief))
+    frame["gold"] = np.where(random.permutation(rows) < checked, names[truth], "")
+    return frame, pd.Series(names[truth])
+
+
+@pytest.mark.parametrize("unit", [None, "book"])
+@pytest.mark.parametrize(
+    ("formula", "family", "model"),
+    [
+        ("topic ~ year + gender", None, smf.logit),
+        ("topic ~ year * gender", "linear", smf.ols),
+        ("signatures ~ topic + gender", "poisson", smf.poisson),
+    ],
+)
+def test_with_every_row_checked_a_regression_equals_statsmodels(formula, family, model, unit):
+    frame, truth = petitions(600, 600)
+    found = corrected_regression(
+        frame, formula, **NAMES, positive="relief", family=family, unit=unit
+    )
+    errors = {"cov_type": "HC0"}
+    if unit:
+        errors = {"cov_type": "cluster", "cov_kwds": {"groups": frame[unit]}, "use_t": True}
+    true, raw = (
+        model(formula, frame.assign(topic=1 * (labels == "relief"))).fit(disp=0, **errors)
+        for labels in (truth, frame["topic"])
+    )
+    found = found.set_index("term").loc[true.params.index]
+    expected = np.column_stack([true.params, true.bse, true.conf_int(), raw.params])
+    assert found[["estimate", "error", "low", "high", "raw"]].to_numpy() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("formula", ["topic ~ year + gender", "signatures ~ topic + gender"])
+def test_a_regression_recovers_what_the_raw_labels_blur(formula):
+    frame, truth = petitions(12_000, 1200, 0.7)
+    found = corrected_regression(frame, formula, **NAMES, positive="relief").set_index("term")
+    model = smf.logit if formula.startswith("topic") else smf.ols
+    term = "year" if formula.startswith("topic") else "topic"
+    true = frame.assign(topic=1 * (truth == "relief"))
+    row = found.loc[term]
+    assert row["raw"] < row["low"] < model(formula, true).fit(disp=0).params[term] < row["high"]
+    alone = model(formula, true[frame["gold"] != ""]).fit(disp=0)
+    assert row["checked_only"] == pytest.approx(alone.params[term])
+    assert row["high"] - row["low"] < row["checked_only_high"] - row["checked_only_low"]
+
+
+def test_all_classes_or_a_number_may_be_the_predictor():
+    frame, truth = petitions(6000, 600)
+    found = corrected_regression(frame, "signatures ~ topic", **NAMES)
+    true = smf.ols("signatures ~ topic", frame.assign(topic=truth)).fit().params
+    assert found["term"].tolist() == true.index.tolist()
+    assert (abs(found["estimate"] - true.to_numpy()) < 3 * found["error"]).all()
+    noise = np.random.default_rng(0).normal(0, 2, len(frame))
+    numbers = frame.assign(topic=frame["signatures"] + noise, y=2 * frame["signatures"] - noise / 9)
+    numbers["gold"] = numbers.pop("signatures").where(frame["gold"] != "")
+    row = corrected_regression(numbers, "y ~ topic", **NAMES, task="regression").iloc[1]
+    assert row["raw"] < 1 and row["low"] < 2 < row["high"] < 2.2
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("topic ~ county", "No checked text has county = 'Kent'"),
+        ("topic ~ sure", "sure = yes, all or none have 'relief'.*perfect separation"),
+        ("topic ~ year + I(2 * year)", "follows from the other terms"),
+        ("topic ~ yaer", "Did you mean 'year'"),
+        ("year ~ gender", "must name the system's column"),
+        ("topic ~ I(open('x'))", "cannot hold"),
+        ("topic ~ log(signatures)", "no finite number"),
+        ("topic + year", "needs one ~"),
+        ("topic ~ (year", "fails"),
+    ],
+)
+def test_a_formula_that_cannot_be_answered_says_why(formula, message):
+    frame, truth = petitions(400, 400 if "sure" in formula else 100)
+    frame["county"] = np.where(frame.index == (frame["gold"] == "").idxmax(), "Kent", "Essex")
+    frame["sure"] = np.where((truth == "relief") & (frame.index % 2 == 0), "yes", "no")
+    with pytest.raises(InputError, match=message):
+        corrected_regression(frame, formula, **NAMES, positive="relief")
+
+
+def test_dates_are_years_and_rows_without_one_are_left_out():
+    frame, _ = petitions(800)
+    frame["date"] = frame["year"].astype(str).where(frame.index >= 10, "n.d.")
+    found = corrected_regression(frame, "topic ~ date", **NAMES, positive="relief")
+    plain = corrected_regression(frame[10:], "topic ~ year", **NAMES, positive="relief")
+    assert found["estimate"].tolist() == pytest.approx(plain["estimate"].tolist())
+    assert "leaves out 10 text(s)" in found.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("accuracy", [0.34, 0.9])
+def test_counts_add_up_cover_the_truth_and_are_no_wider_than_wilsons(accuracy):
+    held, widths = [], []
+    for seed in range(12):
+        frame, truth = petitions(2000, 100, accuracy, seed)
+        counts = corrected_counts(frame[["topic", "gold", "gender"]], **NAMES, groups=["gender"])
+        sums = counts.groupby("group")[["corrected", "documents"]].sum()
+        assert sums["corrected"].to_numpy() == pytest.approx(sums["documents"] / 3)
+        for row in counts.itertuples():
+            has = (truth == row.label)[(frame["gender"] == row.group) | (row.group == "(all)")]
+            hits = int(has[frame["gold"] != ""].sum())
+            assert (
+                hits <= row.low <= row.corrected <= row.high <= row.documents - row.checked + hits
+            )
+            held.append(row.low <= has.sum() <= row.high)
+            low, high = binomtest(hits, row.checked).proportion_ci(method="wilson")
+            widths.append((row.rate_high - row.rate_low) / (high - low))
+    assert np.mean(held) > 0.88 and np.median(widths) < (0.75 if accuracy > 0.5 else 1)
+
+
+def test_comparisons_are_those_of_the_shares_and_more_checking_reaches_the_width():
+    frame, truth = petitions(8000, 400)
+    frame["decade"] = frame["year"] // 10 * 10
+    columns = Columns(**NAMES, groups=["decade", "gender"])
+    found = estimate(study_of(frame, columns, []), reference={})
+    counts = found.counts[found.counts["label"] == "relief"].set_index("group")
+    gap, trend = (one(found.comparisons, label="relief", attribute=x) for x in ("gender", "decade"))
+    shares, has = counts["corrected_rate"], truth == "relief"
+    assert gap["estimate"] == pytest.approx(shares["woman"] - shares["man"])
+    assert gap["low"] < has.groupby(frame["gender"]).mean().diff()["woman"] < gap["high"]
+    decades = frame["decade"] / 10
+    line = np.polyfit(decades, shares[frame["decade"].astype(str)], 1)[0]
+    assert trend["estimate"] == pytest.approx(line)
+    assert 0 < trend["low"] < np.polyfit(decades, has, 1)[0] < trend["high"]
+
+    size = 400 + texts_to_check(found, 4)["more"][0]
+    frame["gold"] = truth.where(np.random.default_rng(1).permutation(8000) < size)
+    again = corrected_counts(frame, **NAMES)
+    assert (again["rate_high"] - again["rate_low"]).max() == pytest.approx(0.04, rel=0.1)
+
+
+def test_verdicts_follow_holms_method():
+    from scipy.stats import norm
+    from statsmodels.stats.multitest import multipletests
+
+    z = np.array([4, 2.6, -2.3, 2.0, 0.5, np.nan])
+    found = verdicts(pd.DataFrame({"estimate": z, "low": z - 1.96, "high": z + 1.96}))
+    rejected = multipletests(2 * norm.sf(abs(z[:5])), method="holm")[0]
+    assert [each == "clear" for each in found[:5]] == rejected.tolist()
+    assert found[3:] == ["tentative", "inconclusive", "not_estimable"]
+
+
+def test_a_column_of_decades_keeps_its_groups():
+    frame, _ = petitions(600)
+    frame["decade"] = 1600 + frame.index % 20 * 10
+    assert corrected_counts(frame, **NAMES, groups=["decade"])["group"].nunique() == 21
+
+
+def numbered(examples):
+    for number, each in enumerate(examples):
+        each.reference.user_data |= {"id": str(number), "unit": str(number)}
+    return examples
+
+
+def new_texts(found, count, **meta):
+    return [{"key": "new", "words": 500, "sample": "", "meta": meta, "found": found}] * count
+
+
+def test_a_label_that_was_not_on_offer_leaves_the_stratum_its_weight():
+    """A small stratum has the label throughout, and a large one, of nine tenths, never."""
+    examples = numbered([cats_example({"a": 1.0 * (n < 20)}, {"a": 0.0}) for n in range(40)])
+    for number, each in enumerate(examples):
+        data = each.reference.user_data
+        data |= {"drawn": {"stratum": str(number < 20)}, "sampling_weight": 1 if number < 20 else 9}
+        data["unknown_labels"] = ["a"] * (number >= 25)
+    gold = [each.reference for each in examples]
+    counting = Counting(get_task("textcat_multilabel"), [], gold, [examples])
+    row = counting.estimates(new_texts([], 1000)).counts.iloc[0]
+    assert (row["checked"], row["checked_only"]) == (25, pytest.approx(100))
+
+
+def test_a_text_for_which_a_label_was_not_on_offer_has_no_gold_count_of_it():
+    examples = numbered([span_example([(0, 1, "PER")], [(0, 1, "PER")]) for _ in range(5)])
+    gold = span_example([(1, 2, "LOC")], []).reference
+    gold.user_data |= {"id": "x", "offset": 0, "unknown_labels": ["PER"]}
+    text = {"key": document_key([gold]), "words": len(gold), "sample": "", "meta": {}}
+    counting = Counting(get_task("ner"), [], [gold], [examples])
+    counts = counting.estimates([text | {"found": [["PER", 0, 0.9]]}]).counts
+    assert one(counts, label="LOC")[["corrected", "low", "high"]].tolist() == [1, 1, 1]
+    assert one(counts, label="PER")["corrected"] == pytest.approx(1)
+
+
+def test_a_formula_on_counts_of_names_is_a_rate_per_word():
+    spans = [(0, 1, "PER")]
+    examples = numbered([span_example(spans, spans) for _ in range(12)])
+    for number, each in enumerate(examples):
+        each.reference.user_data["meta"] = {"gender": "fm"[number % 2]}
+    gold, task = [each.reference for each in examples], get_task("ner")
+    name = [["PER", 0, 0.9]]
+    texts = new_texts(name * 2, 30, gender="f") + new_texts(name * 6, 30, gender="m")
+    texts[-1] = texts[-1] | {"words": 1000, "found": name * 12}
+    found = Counting(task, [], gold, [examples]).estimates(texts, formulas=["PER ~ gender"])
+    assert np.exp(found.coefficients["raw"]).tolist() == pytest.approx([2 / 500, 3])
+    assert "predictions_far_apart" in [note.code for note in found.notes]
+    for formula, message in (("PER ~ sex", "no field"), ("ORG ~ gender", "The labels are 'PER'")):
+        with pytest.raises(InputError, match=message):
+            check_formulas([formula], task, gold)

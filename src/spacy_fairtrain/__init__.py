@@ -6,7 +6,15 @@ from . import api
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .api import Audit, audit_examples, audit_table, corrected_counts, read_corpus, read_texts
+    from .api import (
+        Audit,
+        audit_examples,
+        audit_table,
+        corrected_counts,
+        corrected_regression,
+        read_corpus,
+        read_texts,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,6 +24,7 @@ __all__ = [
     "audit_examples",
     "audit_table",
     "corrected_counts",
+    "corrected_regression",
     "read_corpus",
     "read_texts",
 ]

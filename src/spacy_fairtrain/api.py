@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .corpus.read_texts import read_texts as read_texts
     from .errors import InputError as InputError
     from .estimation.table_counts import corrected_counts as corrected_counts
+    from .estimation.table_counts import corrected_regression as corrected_regression
     from .project.run import Run as Run
     from .project.runner import run_step as run_step
     from .project.steps.annotate import Annotations as Annotations

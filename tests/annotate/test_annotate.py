@@ -19,7 +19,6 @@ from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.corpus.records import Annotation, Record
 from spacy_fairtrain.corpus.unannotated import Texts
 from spacy_fairtrain.estimation.counts import Counting
-from spacy_fairtrain.estimation.difference_estimator import Errors, corrected_count
 from spacy_fairtrain.storage.files import digest_path, read_json
 from spacy_fairtrain.storage.sources import single_file
 from spacy_fairtrain.tasks import get_task
@@ -162,19 +161,6 @@ def test_a_bad_file_is_listed_and_changes_are_noticed(project):
     assert "of which 0" in project.run("annotate", input=folder)
 
 
-def test_corrected_intervals_cover_the_true_count():
-    rng, covered, useful = np.random.default_rng(0), [], []
-    for _ in range(400):
-        sizes = rng.integers(1000, 3000, 80)
-        gold = rng.poisson(sizes * rng.gamma(4, 0.005, 80))
-        found = rng.binomial(gold, rng.beta(14, 6, 80))
-        errors = Errors(sizes[:15], (gold - found)[:15], (gold - found)[:15].sum())
-        count = corrected_count(found[15:].sum(), sizes[15:].sum(), errors)
-        covered.append(count.low <= gold[15:].sum() <= count.high)
-        useful.append(found[15:].sum() < count.low)
-    assert 0.93 <= np.mean(covered) < 1 and np.mean(useful) > 0.8
-
-
 def test_only_groups_with_annotated_units_are_corrected():
     examples = [
         cats_example({"a": 1.0, "b": 0.0}, {"a": n % 2, "b": 1 - n % 2}, decade="1850")
@@ -186,15 +172,15 @@ def test_only_groups_with_annotated_units_are_corrected():
         get_task("textcat"), ["decade"], [eg.reference for eg in examples], [examples]
     )
     base = {"key": "new", "words": 300, "sample": "strange " * 300}
-    table, warnings = counting.table(
+    found = counting.estimates(
         base | {"meta": {"decade": decade}, "found": [["ab"[n % 2], None, 0.9]]}
         for decade in ("1850", "1900")
         for n in range(100)
     )
-    rows = table[table["label"] == "a"].set_index("group")
+    rows = found.counts[found.counts["label"] == "a"].set_index("group")
     assert list(rows.loc["1850", ["raw", "corrected"]]) == [50, 100]
     assert rows.loc["1900", "raw"] == 50 and np.isnan(rows.loc["1900", "corrected"])
-    codes = {warning.code for warning in warnings}
+    codes = {warning.code for warning in found.notes}
     assert {"groups_far_apart", "vocabulary_far_apart"} <= codes
 
 

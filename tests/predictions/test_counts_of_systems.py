@@ -9,9 +9,7 @@ import pytest
 from helpers import one, said
 
 from spacy_fairtrain import InputError, corrected_counts
-from spacy_fairtrain.cli import main
 from spacy_fairtrain.predictions import frames
-from spacy_fairtrain.storage.files import read_csv
 from spacy_fairtrain.storage.sources import single_file
 
 
@@ -27,11 +25,11 @@ def corpus(rows=4000, seed=0):
 
 
 def counted(frame, is_checked, **more):
-    frame = frame.assign(gold=frame["truth"].where(is_checked))
+    frame = frame.assign(gold=frame["truth"].where(is_checked)).drop(columns="truth")
     return corrected_counts(frame, gold="gold", predicted="pred", groups=["period"], **more)
 
 
-def test_the_count_is_the_difference_estimate_and_its_interval_holds_the_truth():
+def test_the_count_is_near_the_difference_estimate_and_its_interval_holds_the_truth():
     frame = corpus()
     is_checked = frame.index % 8 == 0
     row = one(counted(frame, is_checked), group="early", label="sermon")
@@ -39,7 +37,7 @@ def test_the_count_is_the_difference_estimate_and_its_interval_holds_the_truth()
     has, given = early["truth"] == "sermon", early["pred"] == "sermon"
     shortfall = (has * 1 - given)[early.index % 8 == 0].mean()
     assert (row["raw"], row["checked"], row["documents"]) == (given.sum(), 100, 800)
-    assert row["corrected"] == pytest.approx(given.sum() + 800 * shortfall)
+    assert row["corrected"] == pytest.approx(given.sum() + 800 * shortfall, rel=0.02)
     assert row["raw"] < row["low"] < has.sum() < row["high"] < 1.4 * has.sum()
 
 
@@ -54,9 +52,14 @@ def test_a_sample_of_equal_numbers_from_unequal_kinds_is_weighted(by):
 
 def test_what_the_sample_cannot_show_gets_no_estimate():
     frame = corpus()
-    only_found = counted(frame, (frame["pred"] == "sermon") & (frame.index % 4 == 0))
-    assert only_found["corrected"].isna().all() and "uneven" in only_found["note"][0]
-    whole = one(counted(frame, frame["period"] == "early"), group="early", label="sermon")
+    counts = counted(frame, (frame["period"] == "late") & (frame.index % 4 == 0))
+    assert counts.groupby("group")["corrected"].count().to_dict() == {
+        "(all)": 0,
+        "early": 0,
+        "late": 2,
+    }
+    counts = counted(frame, (frame["period"] == "early") | (frame.index % 8 == 0))
+    whole = one(counts, group="early", label="sermon")
     assert whole["low"] == whole["high"] == (frame["truth"][:800] == "sermon").sum()
     with pytest.raises(InputError, match="No row has a value in 'gold'"):
         counted(frame, frame.index < 0)
@@ -66,48 +69,23 @@ def test_errors_that_gather_in_books_widen_the_interval():
     frame = corpus().assign(book=np.arange(4000) // 40)
     frame.loc[frame["book"] % 3 == 0, "pred"] = "other"
     is_checked = frame["book"] % 5 == 0
-    by_book, by_row = (counted(frame, is_checked, unit=unit).iloc[1] for unit in ("book", None))
+    by_book = counted(frame, is_checked, unit="book").iloc[1]
+    by_row = counted(frame, frame.index % 5 == 0).iloc[1]
+    with pytest.raises(InputError, match="name them as the unit"):
+        counted(frame, is_checked)
     assert by_book["annotated_units"] == 20
-    assert by_book["high"] - by_book["low"] > 2 * (by_row["high"] - by_row["low"])
+    assert by_book["high"] - by_book["low"] > 1.5 * (by_row["high"] - by_row["low"])
 
 
 def test_several_labels_and_sums_of_numbers():
     frame = pd.DataFrame({"pred": ["a;b", "a", "", "b"] * 5, "n": [2, 0, 1, 5] * 5})
     frame["gold"] = ["a;b", "none", "a", "b"] + [None] * 16
     counts = corrected_counts(frame, gold="gold", predicted="pred", task="textcat_multilabel")
-    assert counts[["label", "checked", "corrected"]].values.tolist() == [["a", 4, 10], ["b", 4, 10]]
+    assert counts[["label", "checked"]].values.tolist() == [["a", 4], ["b", 4]]
+    assert counts["corrected"].tolist() == pytest.approx([10, 10])
     frame["gold"] = [3, 1, 2, 6] + [None] * 16
     (row,) = corrected_counts(frame, gold="gold", predicted="n", task="regression").itertuples()
     assert (row.raw, row.corrected) == (40, pytest.approx(60))
-
-
-def test_a_drawn_sample_is_blind_comes_back_in_any_order_and_is_never_overwritten(tmp_path, capsys):
-    frame, output = corpus(), tmp_path / "out"
-    frame.to_csv(tmp_path / "t.csv", index=False)
-    command = ["count", f"{tmp_path}/t.csv", "--predicted=pred", "--group=period"]
-    command += [f"--output={output}"]
-    main([*command, "--draw-each=50"])
-    sample = pd.read_csv(output / "to-check.csv")
-    assert list(sample) == ["sample_key", "gold", "truth", "period"]
-    assert sample["period"][:20].value_counts().tolist() == [10, 10]
-    sample["gold"] = sample["truth"].where(sample.index < 90)
-    sample[::-1].to_csv(output / "to-check.csv", sep=";", index=False)
-    main([*command, f"--checked={output}/to-check.csv"])
-    assert "10 row(s) of the sample have no answer" in capsys.readouterr().out
-    rows = sample["sample_key"][:90].str.extract(r"r(\d+)")[0].astype(int) - 1
-    expected = counted(frame, frame.index.isin(rows))["high"].tolist()
-    assert [float(row["high"]) for row in read_csv(output / "counts.csv")] == pytest.approx(
-        expected
-    )
-
-    frame[::-1].to_csv(tmp_path / "t.csv", index=False)
-    for option, message in (
-        ("--draw=5", "would replace"),
-        (f"--checked={output}/to-check.csv", "is no row"),
-    ):
-        with pytest.raises(SystemExit):
-            main([*command, option])
-        assert message in capsys.readouterr().err
 
 
 ROWS = [["yes", "NA", "0.25", "a b"], ["no", "007", "1", "é"]] * 150

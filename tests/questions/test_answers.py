@@ -242,10 +242,11 @@ def test_a_count_is_corrected_only_by_its_own_questions_errors():
         | {"key": text_key([str(n)]), "meta": {}, "words": 5, "sample": ""}
         for n in range(100)
     ]
-    counts, notes = counting.table(documents)
-    assert one(counts, label=WHO)[["raw", "corrected"]].tolist() == [30, pytest.approx(80)]
+    found = counting.estimates(documents)
+    counts, notes = found.counts, found.notes
+    assert one(counts, label=WHO)[["raw", "corrected"]].tolist() == [30, pytest.approx(100)]
     assert one(counts, label=WHERE).raw == 0 and np.isnan(one(counts, label=WHERE).corrected)
-    assert [note.code for note in notes[1:]] == [
+    assert [note.code for note in notes[1:4]] == [
         "question_scored",
         "questions_not_tested",
         "no_answer_not_tested",

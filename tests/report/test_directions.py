@@ -41,13 +41,13 @@ def counted(task, examples, found):
         example.reference.user_data |= {"id": str(number), "unit": str(number)}
     counting = Counting(get_task(task), [], [each.reference for each in examples], [examples])
     document = {"key": "new", "words": 500, "sample": "", "meta": {}, "found": found}
-    return counting.table([document] * 4)[0].iloc[0]
+    return counting.estimates([document] * 4).counts.iloc[0]
 
 
 def test_spans_are_counted_for_each_ten_thousand_words():
     examples = [span_example([(0, 1, "PER")], [(0, 1, "PER")]) for _ in range(5)]
     row = counted("ner", examples, [["PER", 0, 0.9]] * 3)
-    assert (row["raw"], row["raw_rate"], row["corrected_rate"]) == (12, 60, 60)
+    assert (row["raw"], row["raw_rate"], row["corrected_rate"]) == pytest.approx((12, 60, 60))
 
 
 def test_a_model_that_runs_high_has_its_mean_lowered():

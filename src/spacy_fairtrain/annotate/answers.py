@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -13,7 +12,8 @@ from ..audit.contrast import Scores
 from ..corpus.shared_texts import text_key
 from ..display.formatting import with_interval
 from ..errors import InputError, listing
-from ..estimation.counts import Counting
+from ..estimation.counts import Counting, Divided
+from ..estimation.tables import Estimates
 from ..fields.values import spelling_key, tidy
 from ..messages import Message
 from ..schema import answers_of, is_unchecked, questions_of
@@ -72,19 +72,20 @@ class AnswerCounting(Counting):
     ) -> None:
         one_of_each_text = list({doc.text: doc for doc in gold}.values())
         super().__init__(task, groups, one_of_each_text, folds)
-        self.examples = [example for fold in folds for example in fold]
         self.questions: list[str] = []
-        self.gold_counts = {}
+        self.gold_counts: dict[str, dict[str, float]] = {}
         for doc in (doc for doc in gold if not is_unchecked(doc)):
             counts = self.gold_counts.setdefault(text_key([doc.text]), {})
             counts[questions_of(doc)[0]] = float(_has_answer(doc))
+            self.key_of[doc.user_data["id"]] = text_key([doc.text])
 
-    def table(self, documents: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, list[Message]]:
-        counts, warnings = super().table(map(self._answered, documents))
+    def estimates(self, documents: Iterable[dict[str, Any]], **settings: Any) -> Estimates:
+        found = super().estimates(map(self._answered, documents), **settings)
         sentence = (
             "A count is the number of texts that answer a question. answers.csv has the answers."
         )
-        return counts, [Message("answers_counted", sentence), *self._how_good(), *warnings]
+        found.notes[:0] = [Message("answers_counted", sentence), *self._how_good()]
+        return found
 
     def _answered(self, document: dict[str, Any]) -> dict[str, Any]:
         """Leave a text only the rows that have an answer."""
@@ -94,14 +95,15 @@ class AnswerCounting(Counting):
     def _labels(self, counted: set[str]) -> list[str]:
         return self.questions
 
-    def _with_gold(
-        self, document: dict[str, Any]
-    ) -> tuple[dict[str, float], dict[str, float], int]:
-        """Take a text's gold answers if it has them for every question, and else the model's."""
-        gold = self.gold_counts.get(document["key"], {})
-        if gold.keys() >= set(self.questions):
-            return {question: gold[question] for question in self.questions}, {}, 0
-        return {}, {question: 1 for question, *_ in document["found"]}, 1
+    def _amounts_in(self, doc: Doc) -> dict[str, float]:
+        return {answer["question"]: 1.0 for answer in answers_of(doc) if answer["text"]}
+
+    def _has_gold(self, key: str) -> bool:
+        return key in self.gold_counts
+
+    def _divided(self, document: dict[str, Any], label: str, raw: float) -> Divided:
+        gold = self.gold_counts[document["key"]]
+        return Divided(gold[label], 0, 0) if label in gold else Divided(0, raw, 1)
 
     def _how_good(self) -> Iterator[Message]:
         """Give each question's own held-out scores, and say what those cannot show."""

@@ -26,7 +26,9 @@ _COLUMNS = ("label", "start", "end", "text", "context", "score")
 _RESULTS = (
     "annotations.csv",
     "answers.csv",
-    *(f"counts.{suffix}" for suffix in ("csv", "svg", "pdf", "txt")),
+    *(f"counts.{suffix}" for suffix in ("csv", "svg", "pdf", "txt", "html")),
+    "comparisons.csv",
+    "regressions.csv",
     "labelstudio.json",
     "brat",
     "tei",

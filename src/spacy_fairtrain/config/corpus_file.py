@@ -181,6 +181,8 @@ class Annotate(Section):
     divide_at: str | None = None
     metadata: Metadata | None = None
     questions: Names = []
+    formulas: Names = []
+    width: float | None = None
 
 
 class Rounds(Section):

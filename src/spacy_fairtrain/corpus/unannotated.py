@@ -35,7 +35,9 @@ class Texts:
         self.is_pool = is_pool
         if self.is_pool and not corpus.sources():  # there is nothing else that these could mean
             keys |= {"format", "sheet"}
-        own = corpus.annotate.model_dump(exclude_none=True, exclude={"questions"})
+        own = corpus.annotate.model_dump(
+            exclude_none=True, exclude={"questions", "formulas", "width"}
+        )
         own |= {"source": path}
         self.settings = Reading.model_validate(corpus.model_dump(include=keys) | own)
         self.corpus, self.bins = corpus, bins

@@ -22,14 +22,17 @@ from ...display.console import bullets
 from ...display.notebook import html_block, html_list, html_paragraph, html_table
 from ...errors import InputError
 from ...estimation import messages as sentences
-from ...estimation.counts import Counting
+from ...estimation.counts import Counting, check_formulas
+from ...estimation.tables import check_width
 from ...evaluation.held_out import HeldOut, predict_examples
 from ...messages import Message
 from ...predictors.pipeline import Pipeline
+from ...report.count_page import write_results
+from ...report.count_sentences import summary_of_model
 from ...report.figure_style import save_figure
 from ...report.figures import counts_figure
 from ...report.terminal import counts_rows, short_table
-from ...storage.files import digest, digest_path, read_csv, read_json, write_frame, write_text
+from ...storage.files import digest, digest_path, read_csv, read_json, write_text
 from ...storage.outputs import own_folder
 from ...storage.versions import library_digest
 from .. import inputs
@@ -73,7 +76,7 @@ class Annotations:
         return [opening, *self._failures[:_MOST_FAILURES_SHOWN]]
 
     def _closing(self) -> list[str]:
-        lines = [f"The results are in {self.folder}"]
+        lines = [f"The results are in {self.folder}", "Open counts.html there for the figures."]
         if self._remarks:
             lines.append(f"ledger.csv there has {self._remarks} remark(s) on the input.")
         if self._failures:
@@ -118,6 +121,10 @@ def annotate(
         check_export(name, model.settings.task)
     asked = _questions(model, [questions] if isinstance(questions, str) else questions)
     model._require_unchanged()
+    task, wanted = model.settings.task_kind, model.settings.annotate
+    check_width(wanted.width, has_shares=task.keeps_texts_whole and not task.numeric)
+    if wanted.formulas:
+        check_formulas(wanted.formulas, task, model._setup.docs("all", Vocab()))
     with own_folder(Path(output)) as folder:
         return _annotate(model, source, folder, asked, formats, workers, scheduler)
 
@@ -161,11 +168,18 @@ def _annotate(
             )
 
     counting, basis = prepare_counting()
-    counts, warnings = counting.table(annotated.documents())
+    settings = model.settings
+    found = counting.estimates(
+        annotated.documents(),
+        unit=settings.unit,
+        reference=settings.reference,
+        formulas=settings.annotate.formulas,
+    )
     is_random = counting.is_drawn and not source
     assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
-    notes = list(map(str, [basis, assumption, *warnings]))
-    write_frame(folder / "counts.csv", counts)
+    found.notes[:0] = [basis, assumption]
+    counts, notes = found.counts, list(map(str, found.notes))
+    write_results(summary_of_model(found, settings, counting, is_random=is_random), folder)
     write_text(folder / "counts.txt", bullets(notes) + "\n")
     save_figure(counts_figure(counts), folder / "counts")
     return Annotations(folder, counts, notes, texts.remarks, texts.failures)
@@ -241,6 +255,7 @@ STEPS = [
         outputs=("annotations.csv",),
         extras=(
             *("ledger.csv", "answers.csv", "counts.csv", "counts.txt", "labelstudio.json"),
+            *("counts.html", "comparisons.csv", "regressions.csv"),
             *figure_files("counts"),
             *(f"export-{name}.csv" for name in ("labelstudio", "brat", "tei")),
         ),

@@ -4,6 +4,7 @@ import contextlib
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import spacy
@@ -56,7 +57,7 @@ def files(tmp_path):
         "questions.en": "Where is the house?\nWho wrote this book?\n",
         "questions.de": "Wo ist das Haus?\nWer hat dieses Buch geschrieben?\n",
         "labelled.csv": labelled.assign(
-            period=["early", "late"] * 300, checked=labelled["genre"][:100]
+            period=["early", "late"] * 300, checked=labelled["genre"][::5]
         ).to_csv(index=False),
     }
     for name, content in contents.items():
@@ -114,14 +115,26 @@ def test_generated_text(files):
 
 
 def test_counts(files):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"id": range(3000), "year": random.integers(1700, 1800, 3000)})
+    frame["gender"] = random.choice(["female", "male"], 3000)
+    frame["county"] = random.choice(["Kent", "Essex"], 3000)
+    chance = (frame["year"] - 1700) / 250 + 0.3 * (frame["gender"] == "female")
+    truth = np.where(random.random(3000) < chance, "relief", "roads")
+    frame["topic"] = np.where(random.random(3000) < 0.2, "roads", truth)
+    frame.to_csv("petitions.csv", index=False)
     run("counts.md", 0)
     sample = pd.read_csv("counts/to-check.csv")
-    sample["gold"] = ["sermon" if author % 3 == 0 else "letter" for author in sample["author"]]
-    sample.to_csv("counts/to-check.csv", index=False)
-    run("counts.md", 1)
+    sample.assign(gold=truth[sample["id"]]).to_csv("counts/to-check.csv", index=False)
+    for block in (1, 2, 3):
+        run("counts.md", block)
+    gap = pd.read_csv("counts/regressions.csv").set_index("term").loc["gender[T.male]"]
+    assert gap["low"] < -0.3 < gap["high"] < 0
+    assert "Holding year and county equal" in Path("counts/counts.html").read_text("utf-8")
+    assert len(read_csv(Path("counts/to-check-2.csv"))) == 400
     exec(documented("counts.md", "python")[0], names := {})
-    assert read_csv(Path("counts/counts.csv"))[1]["corrected"] == "200"
-    assert names["counts"]["corrected"][1] == 200
+    assert names["counts"]["corrected"][1] == pytest.approx(200, rel=0.02)
+    assert names["terms"]["low"][1] < 0 < names["terms"]["high"][1]
 
 
 def test_a_spacy_pipeline_is_compared_with_a_file(files):

@@ -134,7 +134,7 @@ def measure(title, frame, make, system, size, *, by_unit, label, draws, rng):
         if table is not None:
             terms.append(holds(table, truth[1]["estimate"]))
             term_widths.append(width(table) / width(table, "checked_only_"))
-    worst = truth[0].iloc[np.nanargmin(np.nanmean(held, axis=0))]
+    worst = truth[0].iloc[pd.DataFrame(held).mean().idxmin()]
     row(
         f"{title}, {system}",
         f"{mean_and_worst(held)} ({worst['label']}, {worst['group']})",
@@ -145,7 +145,7 @@ def measure(title, frame, make, system, size, *, by_unit, label, draws, rng):
     )
 
 
-def main(draws=200, seed=20261229):
+def main(draws=100, seed=20261229):
     rng, verdicts, names = np.random.default_rng(seed), cached(coroners), cached(litbank)
     for system in ("strong", "weak"):
         accuracy = (verdicts[system] == verdicts["truth"]).mean()

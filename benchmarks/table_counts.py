@@ -70,7 +70,7 @@ def corpus(rng, case, rows=ROWS):
 
 def checked_rows(rng, frame, case):
     if case.design == "books":
-        return (rng.permutation(ROWS // BOOK) < case.checked // BOOK)[frame["book"]]
+        return (rng.permutation(ROWS // BOOK) < case.checked // BOOK)[frame["book"].to_numpy()]
     if case.design == "rows":
         return rng.permutation(ROWS) < case.checked
     turn = frame.iloc[rng.permutation(ROWS)].groupby(case.design).cumcount().sort_index()
@@ -79,7 +79,7 @@ def checked_rows(rng, frame, case):
 
 def true_values(case):
     """The coefficients, the trend and the difference in a very large corpus."""
-    frame = corpus(np.random.default_rng(0), case, 400_000)
+    frame = corpus(np.random.default_rng(0), case, 200_000)
     has, is_woman = 1.0 * (frame["truth"] == "relief"), 1.0 * (frame["gender"] == "woman")
     if case.is_predictor:
         terms = sm.OLS(frame["sum"], np.column_stack([has, is_woman, has**0])).fit().params
@@ -90,34 +90,37 @@ def true_values(case):
 
 
 def width(table, prefix=""):
-    return (table[f"{prefix}high"] - table[f"{prefix}low"]).to_numpy()
+    """NaN is for a count that is known, or has no estimate."""
+    widths = table[f"{prefix}high"].to_numpy() - table[f"{prefix}low"].to_numpy()
+    return np.where(widths > 0, widths, np.nan)
 
 
 def holds(table, truth):
-    inside = (table["low"] - 1e-9 <= truth) & (truth <= table["high"] + 1e-9)
-    return np.where(table["low"].isna(), np.nan, inside)
+    low, high, truth = table["low"].to_numpy(), table["high"].to_numpy(), np.asarray(truth)
+    return np.where(low < high, (low - 1e-9 <= truth) & (truth <= high + 1e-9), np.nan)
 
 
 def wilson_width(counts, hits):
     """The interval for the unchecked texts, whose own share varies too."""
-    checked, others = counts["checked"], counts["documents"] - counts["checked"]
+    checked = counts["checked"].to_numpy()
+    others = counts["documents"].to_numpy() - checked
     size = 1 / (1 / checked + 1 / others)
     low, high = proportion_confint(hits / checked * size, size, method="wilson")
-    return ((high - low) * others).to_numpy()
+    return (high - low) * others
 
 
 def by_group(frame, marks):
-    sums = [marks.groupby(frame[name]).sum() for name in ("decade", "gender")]
-    return np.r_[marks.sum(), *sums]
+    codes = ((frame["time"].to_numpy() + 1.5).astype(int), frame["gender"].to_numpy() == "woman")
+    return np.r_[marks.sum(), *(np.bincount(each, marks) for each in codes)]
 
 
 def study(rng, case, terms, contrasts):
     frame = corpus(rng, case)
-    is_checked, has = checked_rows(rng, frame, case), frame["truth"] == "relief"
+    is_checked, has = checked_rows(rng, frame, case), (frame["truth"] == "relief").to_numpy()
     frame["gold"] = frame.pop("truth").where(is_checked)
     unit = "book" if case.design == "books" else None
     columns = Columns(gold="gold", predicted="pred", groups=["decade", "gender"], unit=unit)
-    made = study_of(frame, columns, [])
+    made = study_of(frame[["gold", "pred", "decade", "gender", *filter(None, [unit])]], columns, [])
     found = estimate(made, reference={"gender": "man"})
     counts, compared = (x[x["label"] == "relief"] for x in (found.counts, found.comparisons))
     alone = width(counts, "checked_only_")
@@ -138,11 +141,11 @@ def study(rng, case, terms, contrasts):
 
 
 def mean_and_worst(held):
-    cells = 100 * np.nanmean(held, axis=0)
+    cells = 100 * pd.DataFrame(held).mean()
     return f"{cells.mean():.1f}, {cells.min():.1f}"
 
 
-def main(studies=300, seed=20261229):
+def main(studies=150, seed=20261229):
     rng = np.random.default_rng(seed)
     titles = ("counts hold", "width: all, groups", "comparisons hold", "coefficients hold")
     row("mean, worst cell", *titles, "width", "refused, %")

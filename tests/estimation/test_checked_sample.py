@@ -115,6 +115,13 @@ def test_a_damaged_sheet_stops_the_step(folder, capsys, change, message):
     assert message in capsys.readouterr().err
 
 
+def test_a_table_whose_ids_were_given_anew_stops_the_step(folder, capsys):
+    folder.save(folder.frame[::-1].assign(**{"@id": folder.frame["@id"].to_numpy()}))
+    with pytest.raises(SystemExit):
+        folder.count(folder.answered())
+    assert "here or in the table" in capsys.readouterr().err
+
+
 def test_a_sample_of_release_13a9380_still_fits_even_a_sorted_table():
     frame = pd.DataFrame({"title": ["Sermon I", "A letter", "Lines"], "pred": list("abb")})
     sheet = pd.DataFrame({"sample_key": ["r3-ed0d1c"], "gold": ["b"], "title": ["Lines"]})

@@ -176,7 +176,7 @@ def read_answers(
         contents = row_keys.contents(frame, designs[0].known_by)
     predictions = column_of(frame, predicted)
     rows = _find(keys, contents, row_keys.prediction_marks(predictions), sheet.index, file)
-    _refuse_columns_apart(frame.iloc[rows], sheet, shown, file)
+    _refuse_columns_apart(frame, rows, sheet, shown, file)
     _refuse_sorted_answers(labels, row_keys.plain_cells(predictions.iloc[rows]), file)
     return Answers(rows, labels, designs)
 
@@ -263,20 +263,24 @@ def _find(
 
 
 def _refuse_columns_apart(
-    drawn: pd.DataFrame, sheet: pd.DataFrame, shown: Sequence[str], file: str
+    frame: pd.DataFrame, rows: Array, sheet: pd.DataFrame, shown: Sequence[str], file: str
 ) -> None:
     """Notice a column that has the right cells in the wrong rows. A corrected cell is harmless."""
-    apart = []
+    apart, drawn = [], frame.iloc[rows]
     for name in shown:
         cells = zip(*(row_keys.plain_cells(each[name]) for each in (drawn, sheet)), strict=True)
         wrong = [pair for pair in cells if pair[0] != pair[1]]
         moved = (Counter(x for x, _ in wrong) & Counter(x for _, x in wrong)).total()
+        if len(wrong) > len(sheet) / 2:  # the table's ids may have been given anew
+            in_table = set(row_keys.plain_cells(frame[name]))
+            moved = sum(cell in in_table for _, cell in wrong if cell)
         if moved > max(1, len(wrong) / 2):
             apart.append(name)
     if apart:
         raise InputError(
             f"The cells of {listing(apart, 5)} no longer stand beside their {KEY}, as happens when "
-            "only some columns are sorted. So it is unclear which text an answer belongs to.",
+            "only some columns are sorted, here or in the table. So it is unclear which text an "
+            "answer belongs to.",
             "Undo the sorting, or go back to an earlier copy of the file.",
             file=file,
         )

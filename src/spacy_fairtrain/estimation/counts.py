@@ -16,7 +16,7 @@ from ..fields.bins import MISSING, group_order
 from ..fields.values import find_name, spelling_key
 from ..messages import Message
 from ..metrics import ALL
-from ..schema import drawn, is_unchecked, meta_of, sampling_weight
+from ..schema import drawn, is_unchecked, meta_of, sampling_weight, unknown_labels
 from ..splitting.units import document_key
 from ..tasks import Task
 from ..tasks.counts import Array
@@ -143,7 +143,7 @@ class Counting:
     def _says_nothing_of(self, label: str, doc: Doc) -> bool:
         if self.task.has_classes and not self.task.exclusive and label not in doc.cats:
             return True
-        return label in doc.user_data.get("unknown_labels", ())
+        return label in unknown_labels(doc)
 
     def _group(self, name: str, meta: Mapping[str, str]) -> str:
         """Return a text's group, spelt as in the annotated corpus."""

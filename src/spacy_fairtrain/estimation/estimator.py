@@ -47,9 +47,16 @@ class _Rate(NamedTuple):
             return Interval(value, value - math.sqrt(k), value + math.sqrt(k))
         is_share = kind == "share"
         value = min(max(value, 0), 1 if is_share else math.inf)
-        reach = math.sqrt(k * value * (1 - is_share * value) + k * k / 4)
-        low, high = ((value + k / 2 + each) / (1 + is_share * k) for each in (-reach, reach))
-        high = min(high, 1) if is_share else high
+
+        def limits(k: float) -> list[float]:
+            reach = math.sqrt(k * value * (1 - is_share * value) + k * k / 4)
+            return [(value + k / 2 + each) / (1 + is_share * k) for each in (-reach, reach)]
+
+        low, high = limits(k)
+        if is_share:
+            high = min(high, 1)
+        else:  # mentions gather in a few units, which a sample often lacks
+            high = limits(k * math.sqrt(high / max(value, high / 4, 1e-300)))[1]
         return Interval(value, min(max(low, 0), value), max(high, value))
 
 
@@ -99,17 +106,19 @@ class _Part:
         if kind != "share" or len(self.names) < len(rows):
             self.quantile = float(stdtrit(max(1, 1 / (self.shares @ self.shares) - 1), 0.975))
 
-    def scatter(self, values: Array) -> _Scatter:
-        """Take the larger of the jackknife's variances by unit and by text."""
+    def scatter(self, values: Array, prior: float = 0) -> _Scatter:
+        """Take the larger of the jackknife's variances by unit and by text.
+
+        Until the values show otherwise, `prior` texts go together, or else all of a unit.
+        """
         values = values[self.rows]
         mean = float(self.weights @ values / self.size)
         deviations = self.weights * (values - mean * self.sizes)
         by_unit = np.bincount(self.units, deviations)
         of_texts = _jackknife(deviations, self.weights * self.sizes / self.size)
         squares = max(_jackknife(by_unit, self.shares), of_texts)
-        if self.kind == "share":  # until more is seen, half a unit's texts go together
-            prior = max(1, self.shares @ np.bincount(self.units) / 2)
-            clump = (squares + prior**2) / (of_texts + prior)
+        if self.kind == "share":
+            clump = (squares + (prior or self.shares @ np.bincount(self.units))) / (of_texts + 1)
         else:
             clump = (squares + 1) / (np.abs(deviations).sum() + 1)
         return _Scatter(mean, squares, max(1, clump), by_unit / self.size)
@@ -127,8 +136,8 @@ class _Part:
             usual = self.size * share * (1 - share)
             plain = hits * (1 - gold.mean) * len(self.rows) / (len(self.rows) - 1)
         return (
-            (errors.squares + _UNSEEN * clumps[0]) / (usual + _UNSEEN),
-            max(1, (gold.squares + _UNSEEN * clumps[1]) / (plain + _UNSEEN)),
+            (errors.squares + _UNSEEN * clumps[0] ** 2) / (usual + _UNSEEN * clumps[1]),
+            max(1, (gold.squares + _UNSEEN * clumps[1] ** 2) / (plain + _UNSEEN * clumps[1])),
         )
 
 
@@ -147,8 +156,10 @@ class LabelEstimator:
         self.is_usable = (amounts.weights > 0) & (study.sample.sizes > 0)
         self.clumps, self.least = (1.0, 1.0), (0.0, 0.0)
         if whole := self._part(self.is_usable):
-            errors, gold = whole.scatter(self.residuals), whole.scatter(amounts.gold)
-            self.clumps = errors.clump, gold.clump
+            gold = whole.scatter(amounts.gold)
+            errors = whole.scatter(self.residuals, gold.clump)
+            # Where a unit's texts share their class, a system may get them all wrong together.
+            self.clumps = max(errors.clump, gold.clump * (study.kind == "share")), gold.clump
             if study.kind != "number":  # a small group's few errors are more likely luck
                 self.least = whole.dispersions(errors, gold, self.clumps)
         self.model_variance = self._between_models()

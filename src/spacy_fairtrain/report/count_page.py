@@ -89,8 +89,9 @@ def _attribute(summary: CountSummary, name: str) -> _Attribute:
     caption = f"{summary.measure.capitalize()} by {name}, uncorrected and corrected"
     if len(labels) > _MOST_PANELS:
         caption += f", for the {_MOST_PANELS} commonest of {len(labels)} labels"
-    if years_of(rows["group"].unique().tolist()) is not None:
-        caption += ". Texts without a date are left out" * (rows["group"] == MISSING).any()
+    groups = rows["group"].unique().tolist()
+    if MISSING in groups and years_of(groups) is not None:
+        caption += ". Texts without a date are left out"
     if rows["corrected"].isna().any():
         caption += ". A cross alone means that the checked texts allow no correction"
     labels = labels[:_MOST_PANELS]

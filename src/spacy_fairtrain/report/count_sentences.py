@@ -18,9 +18,9 @@ if TYPE_CHECKING:  # `fairtrain count` does not wait for spaCy
     from ..estimation.counts import Counting
 
 VERDICTS = {
-    "clear": "clear",
+    "clear": "statistically clear",
     "tentative": "tentative: among so many comparisons, it may be chance",
-    "inconclusive": "inconclusive: the interval includes no difference at all",
+    "inconclusive": "inconclusive: there may be no real difference",
 }
 _MODELS = {"linear": "linear", "logistic": "logistic", "poisson": "Poisson"}
 
@@ -104,7 +104,10 @@ class CountSummary:
     def rate(self, value: float, *, sign: bool = False) -> str:
         if math.isnan(value):
             return "–"
-        return _signed(f"{100 * value:.1f}", sign) if self.is_share else figure(value, sign=sign)
+        if not self.is_share:
+            return figure(value, sign=sign)
+        # A limit just beside zero must not read as zero.
+        return _signed(f"{100 * value:.{3 if 1e-9 < abs(value) < 0.0005 else 1}f}", sign)
 
     def _level(self, value: float) -> str:
         return self.rate(value) + "%" * self.is_share
@@ -182,7 +185,7 @@ class CountSummary:
         elif name == fitted.variable and self.is_share:
             case = f"for texts with “{fitted.label}”, compared with those without"
         elif name in fitted.years:
-            step, case = 10, f"with every ten years ({name})"
+            step, case = 10, "with every ten years" + f" of {name}" * (len(fitted.years) > 1)
         values = [step * each for each in (row.estimate, row.low, row.high)]
         if fitted.family == "linear":
             is_own = not fitted.outcome

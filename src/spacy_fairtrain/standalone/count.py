@@ -183,7 +183,8 @@ def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
     more = (
         "To add to the sample and keep your answers, run the same command in the same folder, "
         "with its `--checked` and with `--draw N` for the whole table, or with `--draw-each N` and "
-        "one `--group` for that attribute's groups. N is the number in all. Leave out `--formula`."
+        "one `--group` for that attribute's groups. N is the number in all. Leave out `--formula` "
+        "and the other options that only counting takes."
         if drawn
         else "Choose them at random. `fairtrain count --draw N` draws a new sample for you."
     )
@@ -192,19 +193,21 @@ def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
         title=f"{columns.predicted} in {Path(source.path).name}",
         system="the automatic system",
         subject=columns.predicted,
-        sample=_how_checked(study, drawn, columns.unit),
+        sample=_how_checked(study, drawn, columns.unit, notes),
         unit=columns.unit,
         width=questions.width,
         more=more,
     )
 
 
-def _how_checked(study: Study, drawn: Drawn | None, unit: str | None) -> str:
+def _how_checked(study: Study, drawn: Drawn | None, unit: str | None, notes: list[Message]) -> str:
     checked, texts = len(study.sample.sizes), len(study.sizes)
     if checked == texts:
         return "Every text was checked."
     units = f" (from {len(np.unique(study.sample.units)):,} values of {unit})" if unit else ""
     opening = f"{checked:,} of the {texts:,} texts{units} were checked"
+    if not drawn and any(note.code == "sample_weighted" for note in notes):
+        return f"{opening}, weighted to match the table, and otherwise assumed to be random."
     if not drawn:
         return f"{opening}, and are assumed to be a random sample."
     how = f" within each group of {listing(drawn.by, quote=str)}, and weighted accordingly"

@@ -66,6 +66,19 @@ def test_offsets_refer_to_the_source_and_every_export_reads_back(fresh, tmp_path
         assert [(span.start_char, span.end_char, span.label_) for span in doc.ents] == found
 
 
+def test_the_corpus_files_formulas_are_checked_first_and_then_fitted(project):
+    rows = rows_for("textcat", 120)
+    project.corpus("textcat", rows, annotate={"formulas": "label ~ yaer"}).run()
+    new = [row | {"text": f"Also {row['text']}"} for row in rows]
+    write_jsonl(project.root / "new.jsonl", new)
+    assert "Did you mean 'year'" in project.error("annotate", input="new.jsonl")
+    assert not (project.output / "annotations/annotations.csv").exists()
+    project.edit(annotate={"formulas": "label ~ year"}).run("annotate", input="new.jsonl")
+    terms = project.read("annotations/regressions.csv")
+    assert {(row["term"], row["family"]) for row in terms[1::2]} == {("year", "logistic")}
+    assert "with every ten years" in (project.output / "annotations/counts.html").read_text("utf-8")
+
+
 def test_corrections_made_in_an_export_are_never_replaced(fresh, tmp_path):
     (tmp_path / "a.txt").write_text(AWKWARD, "utf-8")
     for _ in range(2):  # an untouched export may be replaced

@@ -107,8 +107,8 @@ def test_the_count_of_a_late_label_takes_in_the_texts_that_were_annotated_before
             {"key": str(number), "words": 20, "sample": "", "meta": {}, "found": found}
         )
     counting = Counting(get_task("ner"), [], [each.reference for each in gold], [gold])
-    table, _ = counting.table(documents)
-    assert one(table, label="SHIP")["corrected"] == one(table, label="PER")["corrected"] == 60
+    table = counting.estimates(documents).counts
+    assert [one(table, label=x)["corrected"] for x in ("SHIP", "PER")] == pytest.approx([60, 60])
 
 
 def test_the_span_loss_sums_over_none_and_the_unknown_labels():

@@ -81,7 +81,7 @@ class Comparer:
             if lacking := [self.names[each] for each in pair[~has_count[pair]]]:
                 yield row | {"note": f"there is no corrected count for {' or '.join(lacking)}"}
             elif units.min() < 2:
-                yield row | {"note": f"{self.names[pair[units.argmin()]]} has only one unit"}
+                yield row | {"note": f"{self.names[int(pair[units.argmin()])]} has only one unit"}
             else:
                 yield row | self._contrast(pair, np.array([1.0, -1.0]), np.eye(2))
 

@@ -66,8 +66,8 @@ class _Texts:
         self.groups: defaultdict[str, _Column] = defaultdict(_Column)
         self.fields: defaultdict[str, _Column] = defaultdict(_Column)
         self.units = _Column()
-        self.rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
-        self.amounts: defaultdict[str, array[float]] = defaultdict(partial(array, "d"))
+        self.rows: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self.amounts: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
         """For each label, the model's amount in those `rows` that have any."""
         self.annotated: dict[int, dict[str, Any]] = {}
         """The documents that have gold, by their row."""

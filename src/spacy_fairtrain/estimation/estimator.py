@@ -121,7 +121,7 @@ class _Part:
             clump = (squares + (prior or self.shares @ np.bincount(self.units))) / (of_texts + 1)
         else:
             clump = (squares + 1) / (np.abs(deviations).sum() + 1)
-        return _Scatter(mean, squares, max(1, clump), by_unit / self.size)
+        return _Scatter(mean, squares, max(1, float(clump)), by_unit / self.size)
 
     def dispersions(
         self, errors: _Scatter, gold: _Scatter, clumps: tuple[float, float]

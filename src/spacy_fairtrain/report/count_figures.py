@@ -45,7 +45,7 @@ def rates_svg(summary: CountSummary, rows: pd.DataFrame, labels: Sequence[str]) 
             (axes.set_xlim if years is None else axes.set_ylim)(0, None)
     for axes in panels[len(labels) :]:
         axes.set_visible(False)
-    dashes = "" if years is None else "--"
+    dashes: Any = "" if years is None else "--"
     handles = [
         Line2D([], [], label="corrected, with 95% interval", **_look(_CORRECTED)),
         Line2D([], [], label="uncorrected", linestyle=dashes, **_look(_RAW)),

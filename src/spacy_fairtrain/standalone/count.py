@@ -148,7 +148,7 @@ def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
     columns, formulas = source.columns, [Formula(text) for text in questions.formulas]
     notes: list[Message] = []
     frame, answers = source.read(notes)
-    drawn = answers and answers.drawn()
+    drawn = answers.drawn() if answers else None
     if answers:
         if not any(answers.labels):
             problem = f"Its column {columns.gold!r} is empty."

@@ -249,7 +249,7 @@ STEPS = [
         folder=lambda run: run.output / "annotations",
         inputs=lambda run: (
             inputs.start_settings(run) if is_day_one(run) else inputs.trained_model(run),
-            fingerprint(run.corpus, {"groups", "annotate"}),
+            fingerprint(run.corpus, {"groups", "annotate", "reference", "title"}),
             *(inputs.digests(run.data, "all.spacy", "ledger.csv") if run.corpus.pool else ()),
         ),
         outputs=("annotations.csv",),

@@ -201,7 +201,7 @@ class CountSummary:
             if fitted.family == "poisson":
                 own = f"the mean of {fitted.outcome}" if fitted.outcome else None
                 what = f"{own or self.quantity(fitted.label)} is"
-            value, low, high = (_factor(each) for each in values)
+            value, low, high = _factors(values)
             change = f"{what} multiplied by an estimated {value}"
         others = [each for each in fitted.predictors if each != name]
         held = f"holding {_joined(others)} equal, " if others else ""
@@ -335,12 +335,18 @@ def _signed(text: str, sign: bool) -> str:
     return text.replace("-", "−") if text.startswith("-") else "+" * sign + text
 
 
-def _factor(logarithm: float) -> str:
-    """Write a ratio so that one near 1 is not rounded to it."""
-    if logarithm > 20:
-        return "∞"
-    digits = 1 - math.floor(math.log10(abs(logarithm))) if 1e-9 < abs(logarithm) < 0.1 else 2
-    return f"{math.exp(logarithm):.{digits}f}" if logarithm > -2 else figure(math.exp(logarithm))
+def _factors(logarithms: list[float]) -> list[str]:
+    """Write ratios with equal digits, and enough that none near 1 is rounded to it."""
+    nearest = max(min(map(abs, logarithms)), 1e-6)
+    digits = max(2, -math.floor(math.log10(nearest)))
+    return [
+        "∞"
+        if each > 20
+        else f"{math.exp(each):.{digits}f}"
+        if each > -2
+        else figure(math.exp(each))
+        for each in logarithms
+    ]
 
 
 def _is_outside(value: float, low: float, high: float) -> bool:

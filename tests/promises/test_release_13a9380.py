@@ -71,6 +71,9 @@ def test_its_models_score_and_annotate_as_they_did(old, corpus):
             table = table[["document", "label", "start", "end", "score"]]
             today = pd.DataFrame(found, columns=table.columns).astype(table.dtypes)
         today = today[table.columns]
+        if "corrected" in table:  # the estimator is now another, and the model's counts the same
+            assert ((today["low"] <= table["high"]) & (table["low"] <= today["high"])).all()
+            ends = ["corrected", "low", "high", "corrected_rate", "rate_low", "rate_high"]
         pd.testing.assert_frame_equal(today.drop(columns=ends), table.drop(columns=ends), atol=1e-3)
     assert not list(old.root.rglob("edited"))
 

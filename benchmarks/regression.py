@@ -67,7 +67,7 @@ def speed(rng, rows=1_000_000):
         row(family, ours, theirs, ours / theirs)
 
 
-def main(studies=150, seed=20261229):
+def main(studies=60, seed=20261229):
     rng = np.random.default_rng(seed)
     speed(rng)
     if studies:

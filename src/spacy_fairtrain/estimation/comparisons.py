@@ -78,7 +78,7 @@ class Comparer:
             row = {"comparison": "difference", "group": name, "reference": self.names[reference]}
             pair = np.array([code, reference])
             units = np.bincount(self.variation.groups)[pair]
-            if lacking := [self.names[each] for each in pair[~has_count[pair]]]:
+            if lacking := [self.names[each] for each in (code, reference) if not has_count[each]]:
                 yield row | {"note": f"there is no corrected count for {' or '.join(lacking)}"}
             elif units.min() < 2:
                 yield row | {"note": f"{self.names[int(pair[units.argmin()])]} has only one unit"}
@@ -97,7 +97,7 @@ class Comparer:
         slope = self.sizes[used] * times / (self.sizes[used] @ times**2)
         row = {"comparison": "trend", "group": self.names[used[-1]]}
         row["reference"] = self.names[used[0]]
-        if left_out := [self.names[each] for each in np.flatnonzero(is_period & ~has_count)]:
+        if left_out := [self.names[int(x)] for x in np.flatnonzero(is_period & ~has_count)]:
             row["note"] = f"without {', '.join(left_out)}, for lack of a corrected count"
         return row | self._contrast(used, slope, np.column_stack([np.ones(len(used)), times]))
 

@@ -17,10 +17,11 @@ from table_counts import holds, mean_and_worst, width
 
 from spacy_fairtrain import InputError
 from spacy_fairtrain.estimation.formulas import Formula
-from spacy_fairtrain.estimation.regression import Variables, regress_each
+from spacy_fairtrain.estimation.regression import regress_each
 from spacy_fairtrain.estimation.study import Amounts, Grouping, Sample, Study
 from spacy_fairtrain.estimation.table_study import Columns, study_of
 from spacy_fairtrain.estimation.tables import estimate
+from spacy_fairtrain.estimation.variables import Variables
 
 NAMES = ("PER", "FAC", "LOC", "GPE", "VEH", "ORG")
 

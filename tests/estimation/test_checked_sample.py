@@ -1,5 +1,7 @@
 """A drawn sample on its way through spreadsheets, rows that are no sample, and the page."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,7 +107,13 @@ def test_adding_to_a_sample_keeps_the_answers(folder, capsys):
         (lambda x: x.drop(columns="sample_design"), "records how"),
         (lambda x: x.assign(sample_design="?"), "was changed"),
         (lambda x: pd.concat([x, x[:1].assign(gold="x")]), "twice"),
-        (lambda x: x.assign(gold=x["gold"].where(x["period"] == "late")), "no answer yet"),
+        (lambda x: x.assign(gold=x["gold"].where(x["period"] == "late")), "have no answer"),
+        (lambda x: x[:1], "no answer yet"),
+        (lambda x: x.drop(index=[5, 70]), "2 of the first 160 rows that were drawn are gone"),
+        (lambda x: x.assign(gold=x["gold"].mask(x.index == 5)), "line 7 of done.csv"),
+        (lambda x: x.assign(gold=x["gold"].mask(x.index == 5, "?")), "line 7 of done.csv"),
+        (lambda x: x.sort_values("date").assign(gold=lambda y: y["gold"][:80]), "halfway"),
+        (lambda x: x.rename(columns={"gold": "mine"}), "--gold"),
         (lambda x: x.assign(gold=""), "is empty"),
     ],
 )
@@ -113,6 +121,61 @@ def test_a_damaged_sheet_stops_the_step(folder, capsys, change, message):
     with pytest.raises(SystemExit):
         folder.count(change(folder.answered()))
     assert message in capsys.readouterr().err
+
+
+def test_a_beginning_of_the_drawn_order_is_a_sample_however_it_is_sorted_or_divided(folder, capsys):
+    sheet = folder.answered()
+    counts = folder.count(sheet[:100])
+    assert counts["checked"][0] == 100 and "first 100 of the 160" in capsys.readouterr().out
+    marked = sheet.assign(gold=sheet["gold"].where(sheet.index < 100, "-")).sort_values("date")
+    pd.testing.assert_frame_equal(folder.count(marked), counts)
+    other = folder.path / "other.csv"
+    sheet[:60].to_csv(other, index=False)
+    pd.testing.assert_frame_equal(folder.count(sheet[50:100], f"--checked={other}"), counts)
+    other.unlink()
+    folder.run("--draw-each=80", "--group=period", "--seed=1", f"--output={folder.path}/new")
+    with pytest.raises(SystemExit):
+        folder.count(sheet, f"--checked={folder.path}/new/to-check.csv")
+    assert "different samples" in capsys.readouterr().err
+
+
+def test_answers_that_slipped_by_a_row_stop_the_step(folder, capsys):
+    folder.save(folder.frame.assign(pred=folder.truth.to_numpy()))
+    sheet = folder.answered()
+    with pytest.raises(SystemExit):
+        folder.count(sheet.assign(gold=[*sheet["gold"][:60], *sheet["gold"][61:], ""]))
+    assert re.search(r"line 6\d: From about here", capsys.readouterr().err)
+
+
+def test_a_part_of_the_table_is_counted_unless_only_checked_rows_are_gone(folder, capsys):
+    sheet, is_kept = folder.answered(), (folder.frame["date"] < "1920").to_numpy()
+    folder.save(folder.frame[is_kept])
+    row = one(folder.count(sheet), group="(all)", label="sermon")
+    assert row["checked"] == (sheet["date"] < "1920").sum()
+    assert row["low"] < (folder.truth[is_kept] == "sermon").sum() < row["high"]
+    folder.save(folder.frame[~folder.frame["@id"].isin(sheet["'@id"][:20])])
+    with pytest.raises(SystemExit):
+        folder.count(sheet)
+    assert "lacks 20 of the sample's 160" in capsys.readouterr().err
+
+
+def test_the_reference_is_the_largest_or_the_chosen_and_no_variable_fills_the_screen(
+    folder, capsys
+):
+    rows = np.arange(2000)
+    folder.save(folder.frame.assign(shelf=np.array([*"abcdefghijkk"])[rows % 12]))
+    formula = ["--formula=pred ~ shelf + period", "--positive=sermon", "--family=linear"]
+    for options, level in (([], "early"), (["--reference=period=early"], "late")):
+        folder.count(folder.answered(), *formula, *options)
+        terms = pd.read_csv(folder.path / "regressions.csv")["term"].tolist()
+        assert f"period[T.{level}]" in terms and "shelf[T.k]" not in terms
+        assert f"where period is {level}" in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_formula_without_a_result_leaves_the_counts(folder, capsys):
+    folder.save(folder.frame.assign(same=1))
+    assert len(folder.count(folder.answered(), "--formula=pred ~ same")) == 6
+    assert "has no result" in capsys.readouterr().out
 
 
 def test_a_table_whose_ids_were_given_anew_stops_the_step(folder, capsys):
@@ -142,6 +205,16 @@ def test_rows_that_were_drawn_by_a_column_that_is_not_named_are_weighted_by_it()
     assert row["low"] < (truth == "sermon").sum() < row["high"] < 700
 
 
+def test_a_mark_for_no_answer_is_no_label():
+    frame, truth = letters()
+    is_checked = frame.index % 9 == 0
+    frame["gold"] = np.where(is_checked, truth, "-")
+    counts = corrected_counts(frame, gold="gold", predicted="pred", groups=["region"])
+    pd.testing.assert_frame_equal(counts, counted(frame, is_checked, truth))
+    with pytest.raises(InputError, match=r"1 row.s. have '\?'"):
+        counted(frame, is_checked, ["?", *truth[1:]])
+
+
 def test_rows_that_are_no_random_sample_and_repeated_ids_are_refused():
     frame, truth = letters()
     with pytest.raises(InputError, match="stand together, and the table is sorted by @id"):
@@ -161,8 +234,8 @@ def test_the_page_says_what_the_tables_hold(folder):
     text, row = page.text_content(), one(counts, group="(all)", label="sermon")
     assert f"{row['corrected_rate']:.1%} (95% interval {row['rate_low']:.1%} to" in text
     term = pd.read_csv(folder.path / "regressions.csv").iloc[1]
-    assert term["verdict"] == "clear" and term["high"] < 0 < term["raw_high"] + 0.5
-    assert f"{np.exp(term['estimate']):.3g} where period is late, compared with early" in text
-    assert "Uncorrected, the coefficient of period[T.late]" in text
+    assert term["verdict"] == "clear" and term["raw_low"] - 0.5 < 0 < term["low"]
+    assert f"{np.exp(term['estimate']):.2f} where period is early, compared with late" in text
+    assert "Uncorrected, the coefficient of period = early (against late)" in text
     assert "drawn at random within each group of period" in text
     assert "<b>south" in text and not page.findall(".//b") and page.findall(".//figure")

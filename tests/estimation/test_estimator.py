@@ -100,6 +100,9 @@ def test_all_classes_or_a_number_may_be_the_predictor():
         ("topic ~ log(signatures)", "no finite number"),
         ("topic + year", "needs one ~"),
         ("topic ~ (year", "fails"),
+        ("topic ~ year^2", "does not make a power"),
+        ("topic ~ gender + year**2", "does not make a power"),
+        ("topic ~ I(year^2)", "does not make a power"),
     ],
 )
 def test_a_formula_that_cannot_be_answered_says_why(formula, message):
@@ -117,6 +120,58 @@ def test_dates_are_years_and_rows_without_one_are_left_out():
     plain = corrected_regression(frame[10:], "topic ~ year", **NAMES, positive="relief")
     assert found["estimate"].tolist() == pytest.approx(plain["estimate"].tolist())
     assert "leaves out 10 text(s)" in found.attrs["notes"][0]
+
+
+def test_ranges_of_years_are_years_and_a_mistyped_one_is_left_out():
+    frame, _ = petitions(800)
+    frame["decade"] = frame["year"] // 10 * 10
+    frame["span"] = [f"{year}-{year + 9}" for year in frame["decade"]]
+    frame["typed"] = frame["year"].mask(frame.index == 0, 1176)
+
+    def slope(frame, name):
+        return corrected_regression(frame, f"topic ~ {name}", **NAMES, positive="relief").iloc[1]
+
+    assert slope(frame, "span")["estimate"] == pytest.approx(slope(frame, "decade")["estimate"])
+    assert slope(frame, "typed")["estimate"] == pytest.approx(slope(frame[1:], "year")["estimate"])
+    assert slope(frame, "C(span)")["term"] == "C(span)[T.1710-1719]"
+
+
+def test_terms_are_named_as_in_statsmodels():
+    frame, truth = petitions(300, 300)
+    frame["parish"] = np.array(["other", "St Ann", "St James"])[frame.index % 3]
+    frame["decade"], formula = frame["year"] // 50 * 50, "topic ~ (parish + C(decade))**2"
+    found = corrected_regression(frame, formula, **NAMES, positive="relief", family="linear")
+    true = smf.ols(formula, frame.assign(topic=1 * (truth == "relief"))).fit().params
+    assert dict(zip(found["term"], found["estimate"], strict=True)) == pytest.approx(dict(true))
+
+
+@pytest.mark.parametrize("accuracy", [0.34, 0.9])
+def test_a_level_with_few_checked_texts_gets_no_interval_and_the_others_stay(accuracy):
+    frame, _ = petitions(accuracy=accuracy)
+    frame["parish"] = np.array(["a", "b"])[frame.index % 2]
+    is_open = frame["gold"] == ""
+    frame.loc[
+        [*frame.index[frame["gold"] == "relief"][:2], *frame.index[is_open][:20]], "parish"
+    ] = "few"
+    frame.loc[frame.index[is_open][20:23], "parish"] = "none"
+    formula = "topic ~ gender + parish"
+    found = corrected_regression(frame, formula, **NAMES, positive="relief", family="linear")
+    assert found.set_index("term")["low"].isna().to_dict() == {
+        "Intercept": False, "gender[T.woman]": False, "parish[T.b]": False, "parish[T.few]": True,
+    }  # fmt: skip
+    assert "without these 3 text(s)" in found.attrs["notes"][0]
+
+
+def test_a_period_of_one_text_starts_no_trend_and_two_periods_are_compared():
+    frame, _ = petitions(1000)
+    for width, expected in ((20, ["trend"]), (50, ["difference"] * 2)):
+        frame["decade"] = (frame["year"] // width * width).mask(
+            frame["gold"].ne("").cumsum().eq(1) & frame["gold"].ne(""), 1690
+        )
+        found = estimate(study_of(frame, Columns(**NAMES, groups=["decade"]), []), reference={})
+        own = found.comparisons[found.comparisons["label"] == "relief"]
+        assert own["comparison"].tolist() == expected and own["estimate"].count() == 1
+        assert "1690" not in own["reference"].tolist()
 
 
 @pytest.mark.parametrize("accuracy", [0.34, 0.9])

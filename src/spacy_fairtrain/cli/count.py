@@ -32,8 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = sample.add_mutually_exclusive_group().add_argument
     add("--draw", type=int, metavar="N", help="draw so many rows at random, and count nothing")
     add("--draw-each", type=int, metavar="N", help="the same, from each group")
-    text = "the drawn sample, filled in; with --draw or --draw-each, it is added to"
-    sample.add_argument("--checked", metavar="TABLE", help=text)
+    text = "the drawn sample or its parts, filled in; with --draw or --draw-each, it is added to"
+    sample.add_argument("--checked", metavar="TABLE", action="append", default=[], help=text)
 
 
 def run(args: Namespace) -> None:

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,14 @@ from . import row_keys
 from .sampling_weights import Drawn, crossed
 
 KEY, DESIGN = "sample_key", "sample_design"
-_KEY = re.compile(r"r(\d{1,12})-([0-9a-f]{12}|[0-9a-f]{6})(?:-p([0-9a-f]{4}))?")
+_KEY = re.compile(r"r(\d{1,12})-([0-9a-f]{12}|[0-9a-f]{6})(?:-p([0-9a-f]{4}))?(?:-n(\d{1,12}))?")
 _REDRAW = "Give the table that the sample was drawn from. It may be sorted, and have more rows."
+_RESTORE = (
+    "Give every part of the sample as --checked. To get deleted rows back, run the command that "
+    "drew it with another --output, fill them in there, and give that file as --checked too."
+)
+_BEYOND_CHANCE = 4.5
+"""In standard errors."""
 _FEWEST_TO_JUDGE = 30
 
 
@@ -38,6 +45,8 @@ class Design(BaseModel):
     size: int = Field(gt=0)
     rows: int = Field(gt=0)
     """Of the whole table."""
+    drawn: int = Field(default=0, ge=0)
+    """The rows of the whole sample. Each key has its row's turn among them."""
     strata: int = Field(gt=0)
     by: list[str]
     """The attributes whose groups make the strata."""
@@ -45,35 +54,109 @@ class Design(BaseModel):
     """The columns whose content is in the key."""
 
 
+class Answer(NamedTuple):
+    """One row of a sheet that has come back."""
+
+    turn: int
+    """Its place in the order of drawing, from 1."""
+    row: int
+    """Its place in the table, or -1 if the table has been cut down to other rows."""
+    label: str
+    design: Design | None
+    """None in a sample of a release that recorded none."""
+    where: str
+
+
 @dataclass(frozen=True)
 class Answers:
-    """A sheet that has come back. Each list has an entry for each of its rows."""
+    """A sample's rows, in the order in which they were drawn."""
 
-    rows: Array
-    """The places in the table."""
-    labels: list[str]
-    designs: list[Design]
-    """Empty for a sample of a release that recorded none."""
+    entries: list[Answer]
+
+    @classmethod
+    def joined(cls, sheets: Sequence["Answers"]) -> "Answers":
+        """Join parts or copies of one sample."""
+        by_turn: dict[int, Answer] = {}
+        for new in (entry for sheet in sheets for entry in sheet.entries):
+            old = by_turn.setdefault(new.turn, new)
+            if old.row != new.row or _way_of(old.design) != _way_of(new.design):
+                raise InputError(
+                    f"The rows in {old.where} and {new.where} belong to different samples.",
+                    "Give one of them. To add to a sample, give it as --checked together with "
+                    "--draw or --draw-each.",
+                )
+            if old.label and new.label not in ("", old.label):
+                problem = f"One text has different answers, in {old.where} and {new.where}."
+                raise InputError(problem, "Keep one.")
+            by_turn[new.turn] = old if old.label else new
+        answers = cls([by_turn[turn] for turn in sorted(by_turn)])
+        rows = [row for row in answers.rows.tolist() if row >= 0]
+        if len(set(rows)) < len(rows) or len({(x.rows, *x.by) for x in answers.designs}) > 1:
+            raise InputError("The files belong to different samples.", "Give one of them.")
+        return answers
+
+    @property
+    def rows(self) -> Array:
+        return np.array([each.row for each in self.entries])
+
+    @property
+    def labels(self) -> list[str]:
+        return [each.label for each in self.entries]
+
+    @property
+    def designs(self) -> list[Design]:
+        return [each.design for each in self.entries if each.design]
+
+    @property
+    def size(self) -> int:
+        """How many rows were drawn."""
+        return max([len(self.entries), *(design.drawn for design in self.designs)])
 
     def column(self, length: int) -> Array:
-        column = np.full(length, "", dtype=object)
-        column[self.rows] = self.labels
+        column, is_there = np.full(length, "", dtype=object), self.rows >= 0
+        column[self.rows[is_there]] = np.array(self.labels, dtype=object)[is_there]
         return column
 
+    def require_no_deletions(self) -> None:
+        if deleted := self.entries[-1].turn - len(self.entries):
+            raise InputError(
+                f"{deleted:,} of the first {self.entries[-1].turn:,} rows that were drawn are gone "
+                "from the sample. If they were the hard ones, the counts would be wrong.",
+                _RESTORE,
+            )
+
+    def finished_part(self) -> "Answers":
+        """Return the rows up to the last answer. Only a beginning of the drawn order is random."""
+        last = max(place for place, each in enumerate(self.entries) if each.label)
+        part = Answers(self.entries[: last + 1])
+        part.require_no_deletions()
+        if skipped := [each.where for each in part.entries if not each.label and each.row >= 0]:
+            raise InputError(
+                f"{len(skipped):,} row(s) have no answer, though rows that were drawn after them "
+                f"have one: {listing(skipped, 5, str)}. If the hard ones were skipped, or the "
+                "sheet was sorted and filled in halfway, the answers are no random sample.",
+                "Fill them in. For a text that cannot be judged, write a label of its own, such "
+                "as `unclear`, or for a number your best guess.",
+            )
+        return part
+
     def drawn(self) -> Drawn | None:
-        """Weight the answered rows of each stratum to stand for all of it."""
-        if not self.designs:
+        """Weight the rows of each stratum to stand for all of it."""
+        if not (designs := self.designs):
             return None
-        pairs = sorted(zip(self.rows.tolist(), self.designs, self.labels, strict=True))
-        answered = [design for _, design, label in pairs if label]
-        counts = Counter(design.stratum for design in answered)
-        first = self.designs[0]
+        counts = Counter(design.stratum for design in designs)
+        weights = np.array([design.size / counts[design.stratum] for design in designs])
+        order = np.argsort(self.rows)
         return Drawn(
-            weights=np.array([design.size / counts[design.stratum] for design in answered]),
-            by=first.by,
-            rows=first.rows,
-            strata_lacking=first.strata - len(counts),
+            weights=weights[order[self.rows[order] >= 0]],
+            by=designs[0].by,
+            rows=designs[0].rows,
+            strata_lacking=designs[0].strata - len(counts),
         )
+
+
+def _way_of(design: Design | None) -> Design | None:
+    return design.model_copy(update={"drawn": 0}) if design else None
 
 
 def draw_sample(
@@ -102,6 +185,7 @@ def draw_sample(
     kept = np.zeros(0, dtype=int)
     if earlier:
         _require_same_design(earlier, cells, list(strata))
+        earlier.require_no_deletions()
         kept = earlier.rows
     order = np.random.default_rng(seed).permutation(len(frame))
     order = np.r_[kept, order[~np.isin(order, kept)]]
@@ -117,9 +201,11 @@ def draw_sample(
     contents = row_keys.contents(sample, known_by)
     marks = row_keys.prediction_marks(column_of(frame, predicted).iloc[chosen])
     parts = zip(chosen.tolist(), contents, marks, strict=True)
-    sample.insert(0, KEY, [f"r{row + 1}-{content}-p{mark}" for row, content, mark in parts])
+    keys = (f"r{row + 1}-{content}-p{mark}" for row, content, mark in parts)
+    sample.insert(0, KEY, [f"{key}-n{turn}" for turn, key in enumerate(keys, 1)])
     sample.insert(1, gold, [*(earlier.labels if earlier else []), *[""] * is_new.sum()])
     shared = {"rows": len(frame), "strata": len(sizes), "by": list(strata), "known_by": known_by}
+    shared["drawn"] = len(chosen)
     sample[DESIGN] = [
         Design.model_validate(shared | {"stratum": cell, "size": sizes[cell]}).model_dump_json()
         for cell in cells[chosen].tolist()
@@ -154,14 +240,23 @@ class _Key(NamedTuple):
     row: int
     content: str
     mark: str
+    turn: int
 
 
 def read_answers(
-    frame: pd.DataFrame, sheet: pd.DataFrame, *, gold: str, predicted: str, file: str
+    frame: pd.DataFrame,
+    sheet: pd.DataFrame,
+    *,
+    gold: str,
+    predicted: str,
+    file: str,
+    non_answers: Collection[str] = (),
 ) -> Answers:
-    """Find the table's row for each row of a drawn sample."""
+    """Find the table's row for each row of a drawn sample. `non_answers` count as empty cells."""
     # A name such as @id was written with an apostrophe, to keep it from being taken for a formula.
     sheet = sheet.rename(columns=lambda name: name if name in frame else name.removeprefix("'"))
+    cells = column_of(sheet, gold).map(as_text).str.strip()
+    sheet[find_name(gold, sheet.columns)] = cells.mask(cells.isin(non_answers), "")
     sheet = _once_each(sheet, gold, file)
     keys = _keys(sheet, file)
     labels = column_of(sheet, gold).map(as_text).str.strip().tolist()
@@ -175,10 +270,24 @@ def read_answers(
     else:
         contents = row_keys.contents(frame, designs[0].known_by)
     predictions = column_of(frame, predicted)
-    rows = _find(keys, contents, row_keys.prediction_marks(predictions), sheet.index, file)
-    _refuse_columns_apart(frame, rows, sheet, shown, file)
-    _refuse_sorted_answers(labels, row_keys.plain_cells(predictions.iloc[rows]), file)
-    return Answers(rows, labels, designs)
+    rows = _find(keys, contents, row_keys.prediction_marks(predictions))
+    is_there = rows >= 0
+    _require_a_part(is_there, designs, len(frame), sheet.index, file)
+    _refuse_columns_apart(frame, rows[is_there], sheet[is_there], shown, file)
+    given = np.where(is_there, row_keys.plain_cells(predictions.iloc[rows]), "")
+    _refuse_sorted_answers(np.where(is_there, labels, "").tolist(), given.tolist(), file)
+    _refuse_shifted_answers(labels, given.tolist(), sheet.index, file)
+    entries = [
+        Answer(
+            key.turn or n + 1,
+            int(rows[n]),
+            labels[n],
+            designs[n] if designs else None,
+            f"{sheet.index.name or 'line'} {sheet.index[n]} of {Path(file).name}",
+        )
+        for n, key in enumerate(keys)
+    ]
+    return Answers.joined([Answers(entries)])
 
 
 def _once_each(sheet: pd.DataFrame, gold: str, file: str) -> pd.DataFrame:
@@ -203,7 +312,7 @@ def _keys(sheet: pd.DataFrame, file: str) -> list[_Key]:
     with Faults() as faults:
         for line, cell in column_of(sheet, KEY).map(as_text).str.strip().items():
             if match := _KEY.fullmatch(cell.lower()):
-                keys.append(_Key(int(match[1]) - 1, match[2], match[3] or ""))
+                keys.append(_Key(int(match[1]) - 1, match[2], match[3] or "", int(match[4] or 0)))
             else:
                 remedy = f"Leave the column {KEY} as it was drawn, and add no rows of your own."
                 faults.add(InputError(f"{cell!r} is no key.", remedy, file=file, line=line))
@@ -234,9 +343,7 @@ def _designs(sheet: pd.DataFrame, file: str) -> list[Design]:
     return designs
 
 
-def _find(
-    keys: Sequence[_Key], contents: Sequence[str], marks: Sequence[str], lines: pd.Index, file: str
-) -> Array:
+def _find(keys: Sequence[_Key], contents: Sequence[str], marks: Sequence[str]) -> Array:
     """Return the keys' own places if all still fit, and else look each row up by its content."""
     if all(0 <= key.row < len(contents) and contents[key.row] == key.content for key in keys):
         is_sorted_anew = any(key.mark not in ("", marks[key.row]) for key in keys)
@@ -248,18 +355,35 @@ def _find(
         if content in wanted:
             alike[content].append(row)
     rows = []
-    with Faults() as faults:
-        for line, key in zip(lines, keys, strict=True):
-            free = alike[key.content]
-            if len({marks[row] for row in free}) > 1:
-                free = [row for row in free if marks[row] == key.mark]
-            if free:
-                rows.append(key.row if key.row in free else free[0])
-                alike[key.content].remove(rows[-1])
-            else:
-                problem = f"The text that was drawn as row {key.row + 1:,} is no row of the table."
-                faults.add(InputError(problem, _REDRAW, file=file, line=line))
+    for key in keys:
+        free = alike[key.content]
+        if len({marks[row] for row in free}) > 1:
+            free = [row for row in free if marks[row] == key.mark]
+        rows.append(key.row if key.row in free else free[0] if free else -1)
+        if free:
+            alike[key.content].remove(rows[-1])
     return np.array(rows)
+
+
+def _require_a_part(
+    is_there: Array, designs: Sequence[Design], rows: int, lines: pd.Index, file: str
+) -> None:
+    """Let the table lack drawn texts only if it has lost a like share of the other texts."""
+    if is_there.all():
+        return
+    if designs and is_there.any() and rows < designs[0].rows:
+        counts, kept = Counter(design.stratum for design in designs), rows / designs[0].rows
+        weights = np.array([design.size / counts[design.stratum] for design in designs])
+        error = np.sqrt(weights @ weights * kept * (1 - kept))
+        if abs(weights @ (is_there - kept)) < 3.5 * error:
+            return
+    raise InputError(
+        f"This text is no row of the table. The table lacks {(~is_there).sum():,} of the sample's "
+        f"{len(is_there):,} texts, and has not lost a like share of its other rows.",
+        _REDRAW,
+        file=file,
+        line=int(lines[~is_there][0]),
+    )
 
 
 def _refuse_columns_apart(
@@ -304,3 +428,25 @@ def _refuse_sorted_answers(labels: Sequence[str], predictions: Sequence[str], fi
             f"Undo the sorting. If you sorted whole rows, sort them by {KEY}.",
             file=file,
         )
+
+
+def _refuse_shifted_answers(
+    labels: Sequence[str], predictions: Sequence[str], lines: pd.Index, file: str
+) -> None:
+    """Notice answers that, from some row on, fit a neighbour's prediction and not their own."""
+    has, given = (
+        np.array([re.sub(r"\W", "", row_keys.plain(cell)) for cell in cells])
+        for cells in (labels, predictions)
+    )
+    for shift in (1, -1, 2, -2, 3, -3):
+        gains = ((has == np.roll(given, shift)) * 1 - (has == given)) * (has != "")
+        totals, changes = (each[::-1].cumsum()[::-1] for each in (gains, abs(gains)))
+        if (totals > _BEYOND_CHANCE * np.sqrt(changes)).any():
+            raise InputError(
+                f"From about here on, the answers fit the system's labels of the texts "
+                f"{abs(shift)} row(s) {'above' if shift > 0 else 'below'}, and not their own, as "
+                "happens when a cell is inserted or deleted.",
+                "Move them back beside their texts.",
+                file=file,
+                line=int(lines[totals.argmax()]),
+            )

@@ -24,6 +24,7 @@ COLUMNS = [
 ]  # fmt: skip
 _YEARS = 10
 _FEWEST_PERIODS = 3
+_FEWEST_TEXTS = 5
 
 
 def years_of(groups: Sequence[str]) -> Array | None:
@@ -32,6 +33,11 @@ def years_of(groups: Sequence[str]) -> Array | None:
     if not scale.is_dates or not scale.is_evident or len(scale.places) < _FEWEST_PERIODS:
         return None
     return np.array([scale.places[x].middle if x in scale.places else np.nan for x in groups])
+
+
+def are_tiny(texts: Array, sizes: Array) -> Array:
+    """Mark the periods that have a few texts, and are far smaller than the others."""
+    return np.asarray((texts < _FEWEST_TEXTS) & (sizes < sizes.mean() / 5))
 
 
 class Variation(NamedTuple):
@@ -64,14 +70,17 @@ class Comparer:
     counts: Sequence[Count]
     sizes: Array
     variation: Variation
+    is_tiny: Array
 
     def rows(self, reference: int) -> Iterator[dict[str, Any]]:
-        """Yield the trend if the groups are periods, and else each group's difference."""
+        """Yield the trend over three periods or more, and else each group's difference."""
         has_count = np.array([not np.isnan(count.corrected.value) for count in self.counts])
         has_count &= self.sizes > 0
         if (years := years_of(self.names)) is not None:
-            yield self._trend(years, has_count)
-            return
+            is_usable = has_count & ~self.is_tiny & ~np.isnan(years)
+            if len(np.unique(years[is_usable])) >= _FEWEST_PERIODS:
+                yield self._trend(years, is_usable)
+                return
         for code, name in enumerate(self.names):
             if code == reference or MISSING in name:
                 continue
@@ -85,20 +94,17 @@ class Comparer:
             else:
                 yield row | self._contrast(pair, np.array([1.0, -1.0]), np.eye(2))
 
-    def _trend(self, years: Array, has_count: Array) -> dict[str, Any]:
+    def _trend(self, years: Array, is_usable: Array) -> dict[str, Any]:
         """Fit a line to the periods' rates, each weighted by its size."""
         is_period = ~np.isnan(years)
-        used = np.flatnonzero(is_period & has_count)
-        if len(np.unique(years[used])) < _FEWEST_PERIODS:
-            note = "fewer than three periods have a corrected count"
-            return {"comparison": "trend", "note": note}
+        used = np.flatnonzero(is_usable)
         used = used[np.argsort(years[used])]
         times = (years[used] - np.average(years[used], weights=self.sizes[used])) / _YEARS
         slope = self.sizes[used] * times / (self.sizes[used] @ times**2)
         row = {"comparison": "trend", "group": self.names[used[-1]]}
         row["reference"] = self.names[used[0]]
-        if left_out := [self.names[int(x)] for x in np.flatnonzero(is_period & ~has_count)]:
-            row["note"] = f"without {', '.join(left_out)}, for lack of a corrected count"
+        if left_out := [self.names[int(x)] for x in np.flatnonzero(is_period & ~is_usable)]:
+            row["note"] = f"without {', '.join(left_out)}, for lack of texts or of checked ones"
         return row | self._contrast(used, slope, np.column_stack([np.ones(len(used)), times]))
 
     def _contrast(self, groups: Array, weights: Array, model: Array) -> dict[str, Any]:

@@ -19,6 +19,42 @@ from ..text.label_spellings import NONE_OF_THEM, LabelFolder, labels_among
 from ..text.replies import NO_LABEL
 
 _FEWEST_TO_REFUTE = 3
+_NO_ANSWER = re.compile(r"(?i)[-–—?_.]+|#?n/?a")
+_SHARE_OF_A_LABEL = 0.05
+
+
+def non_answers(gold: Coded, predicted: Coded, named: Sequence[str], task: Task) -> list[str]:
+    """List the gold's marks for "no answer", such as "?". One that is in use as a label is none."""
+    given = predicted.counts()
+    marks = [
+        mark
+        for mark in map(str.strip, gold.names)
+        if _NO_ANSWER.fullmatch(mark)
+        and mark not in named
+        and not (task.exclusive and given[mark] > _SHARE_OF_A_LABEL * len(predicted.codes))
+    ]
+    if "-" in marks and not task.exclusive and not task.numeric:
+        raise InputError(
+            "Among the checked labels, '-' may mean no label or no answer.",
+            "Write `none` for a checked text that has no label, and leave the others empty.",
+        )
+    return marks
+
+
+def checked_rows(gold: Coded, predicted: Coded, named: Sequence[str], task: Task) -> Array:
+    """Mark the rows with an answer. One mark may stand in for the empty cell throughout."""
+    cells = gold.renamed([name.strip() for name in gold.names])
+    counts, blanks = cells.counts(), {"", *non_answers(gold, predicted, named, task)}
+    _, *others = sorted(blanks, key=lambda mark: -counts[mark])
+    if skipped := sum(counts[mark] for mark in others):
+        raise InputError(
+            f"{skipped:,} row(s) have {listing(x for x in others if counts[x])} for a checked "
+            "label, which is no answer. If hard texts were skipped, the others are no random "
+            "sample.",
+            "Give each an answer, or a label of its own such as `unclear`. Mark all the rows "
+            "that nobody looked at alike, with an empty cell.",
+        )
+    return np.asarray(np.array([name not in blanks for name in cells.names], bool)[cells.codes])
 
 
 def label_amounts(

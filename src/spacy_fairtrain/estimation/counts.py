@@ -21,11 +21,12 @@ from ..splitting.units import document_key
 from ..tasks import Task
 from ..tasks.counts import Array
 from .formulas import Formula
-from .regression import Variables, regress_each
+from .regression import regress_each
 from .representativeness import Excerpts, unlike_in_groups, unlike_in_predictions
 from .study import Amounts, Grouping, Sample, Study
 from .tables import Estimates, estimate
 from .unseen_words import Vocabulary
+from .variables import Variables
 
 COLUMNS = [
     "attribute", "group", "label", "documents", "words", "raw", "corrected", "low", "high",
@@ -203,7 +204,8 @@ class Counting:
         found.notes += [*unlike_in_groups(study), *excerpts.warnings()]
         found.notes += unlike_in_predictions(study)
         for formula in parsed:
-            self._regress(formula, study, texts, found)
+            self._regress(formula, study, texts, found, present)
+        found.notes = list(dict.fromkeys(found.notes))
         return found
 
     def _read(
@@ -317,7 +319,14 @@ class Counting:
         scale = np.divide(whole, left, out=np.zeros(len(left)), where=left > 0)
         return weights * is_known * scale[strata], bool(((left == 0) & (whole > 0)).any())
 
-    def _regress(self, formula: Formula, study: Study, texts: _Texts, found: Estimates) -> None:
+    def _regress(
+        self,
+        formula: Formula,
+        study: Study,
+        texts: _Texts,
+        found: Estimates,
+        reference: Mapping[str, object],
+    ) -> None:
         """Add a formula's results. What the texts cannot answer must not cost their counts."""
         try:
             name, labels = labels_in(formula, study.labels, is_class=study.classes is not None)
@@ -331,7 +340,15 @@ class Counting:
             }
             count = len(texts.words)
             frame = pd.DataFrame(cells, pd.RangeIndex(count + len(self.held_out)), dtype=object)
-            variables = Variables.read(frame, study.sample.rows, count, None, found.notes)
+            variables = Variables.read(
+                frame,
+                study.sample.rows,
+                count,
+                None,
+                found.notes,
+                categories=formula.categories,
+                reference=reference,
+            )
             fitted, failures = regress_each(study, formula, name, labels, variables, None)
         except InputError as error:
             sentence = f"{formula.text!r} has no result. {error}"

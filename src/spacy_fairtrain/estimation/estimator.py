@@ -16,7 +16,7 @@ from .calibration import calibrate
 from .study import Amounts, Grouping, Kind, Sample, Study
 
 Z = float(ndtri(0.975))
-_UNSEEN = 2
+UNSEEN = 2
 """The errors, and the texts with the label, that a sample is taken to have missed by chance."""
 ALL_KNOWN = "every text is annotated, so this is the gold count"
 TOO_FEW = "not corrected: fewer than two checked units"
@@ -136,8 +136,8 @@ class _Part:
             usual = self.size * share * (1 - share)
             plain = hits * (1 - gold.mean) * len(self.rows) / (len(self.rows) - 1)
         return (
-            (errors.squares + _UNSEEN * clumps[0] ** 2) / (usual + _UNSEEN * clumps[1]),
-            max(1, (gold.squares + _UNSEEN * clumps[1] ** 2) / (plain + _UNSEEN * clumps[1])),
+            (errors.squares + UNSEEN * clumps[0] ** 2) / (usual + UNSEEN * clumps[1]),
+            max(1, (gold.squares + UNSEEN * clumps[1] ** 2) / (plain + UNSEEN * clumps[1])),
         )
 
 

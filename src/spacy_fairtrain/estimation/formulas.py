@@ -1,9 +1,9 @@
-"""Reading a model's formula, and a table's columns as its variables."""
+"""Reading a model's formula."""
 
 import ast
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,13 +11,9 @@ import formulaic
 import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
+from formulaic.parser.algos import tokenize
 
-from ..audit.groups import coded
 from ..errors import InputError, listing
-from ..fields.bins import group_order, is_bin_name
-from ..fields.scales import Scale, is_no_value
-from ..fields.values import common_spellings, parse_numbers
-from ..messages import Message
 from ..tasks.counts import Array
 
 _EXAMPLE = (
@@ -31,8 +27,8 @@ _PLAIN = (
     *(ast.Expression, ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.keyword),
     *(ast.List, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context),
 )
-_MOST_LEVELS = 100
-_MOST_DATES = 50_000
+_POWER = "For a curve, write poly(year, 2), or year + I(year ** 2)."
+_AS_CATEGORIES = re.compile(r"C\((`[^`]*`|\w+)(,.*)?\)")
 
 
 class Formula:
@@ -46,6 +42,7 @@ class Formula:
             if not all(isinstance(side, formulaic.SimpleFormula) for side in sides):
                 raise InputError(f"The formula {self.text!r} needs one ~, and no |.", _EXAMPLE)
             self.left, self.right = (self._names(side) for side in sides)
+            self._refuse_powers()
         if len(self.parsed.lhs) != 1 or len(self.left) != 1 or not len(self.parsed.rhs):
             problem = (
                 f"The formula {self.text!r} needs one outcome before the ~, and terms after it."
@@ -55,6 +52,24 @@ class Formula:
             raise InputError(f"The formula {self.text!r} has {self.left[0]!r} on both sides.")
         self.names = [*self.left, *self.right]
         self.has_plain_outcome = str(self.parsed.lhs[0].factors[0].expr) == self.left[0]
+        factors = [factor for term in self.parsed.rhs for factor in term.factors]
+        self.categories = [
+            name
+            for name in self.right
+            if all(_AS_CATEGORIES.fullmatch(x.expr) for x in factors if name in self.names_of(x))
+        ]
+        """The names that stand only in C()."""
+
+    def _refuse_powers(self) -> None:
+        """In a formula, a power crosses terms, and a term crossed with itself is that term."""
+        tokens = [str(token.token) for token in tokenize(self.text)]
+        for place in range(1, len(tokens) - 1):
+            before, sign, after = tokens[place - 1 : place + 2]
+            is_alone = before != ")" or tokens[max(0, place - 3)] == "("
+            if (sign in ("^", "**") and is_alone) or (
+                sign in ("*", ":") and before == after != ")"
+            ):
+                raise InputError(f"In {self.text!r}, {sign} does not make a power.", _POWER)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -83,6 +98,8 @@ class Formula:
         children = list(ast.iter_child_nodes(node))
         if isinstance(node, ast.Call) and ast.unparse(node.func) in _FUNCTIONS:
             children.remove(node.func)
+        elif isinstance(node, ast.BitXor):
+            raise InputError(f"In {self.text!r}, ^ does not make a power.", _POWER)
         elif not isinstance(node, _PLAIN):
             raise InputError(
                 f"The formula cannot hold {ast.unparse(node)!r}.",
@@ -109,54 +126,3 @@ class Formula:
             names = np.array(made.rhs.model_spec.column_names)[~is_finite].tolist() or self.left
             raise InputError(f"{listing(names)} is no finite number for some rows, as log(0) is.")
         return x, y[:, 0], made.model_spec
-
-
-def variable(name: str, cells: pd.Series, decimal: str | None, notes: list[Message]) -> Any:
-    """Read a column as numbers, as years, or else as categories. What is unknown is missing."""
-    is_numeric = pd.api.types.is_numeric_dtype(cells)
-    if is_numeric and (cells.dtype.kind == "b" or cells[:20_000].nunique() > 2000):
-        return cells.to_numpy(dtype=float, na_value=np.nan)
-    column = coded(cells)
-    values = [value for value in column.names if not is_no_value(value)]
-    decimal = "." if is_numeric else decimal
-    if len(values) > _MOST_DATES and len(numbers := parse_numbers(values, decimal)) == len(values):
-        return np.array([numbers.get(value, np.nan) for value in column.names])[column.codes]
-    scale = Scale(values, decimal)
-    if scale.is_evident and not all(map(is_bin_name, values)):
-        scale.require(name, "cannot be a variable")
-        middles = {value: place.middle for value, place in scale.places.items()}
-        return np.array([middles.get(value, np.nan) for value in column.names])[column.codes]
-    _refuse_stray_words(name, values, decimal)
-    counts = column.counts()
-    spellings = common_spellings({value: counts[value] for value in column.names if value.strip()})
-    levels = sorted(set(spellings.values()), key=group_order)
-    if len(levels) > _MOST_LEVELS:
-        raise InputError(
-            f"{name!r} has {len(levels):,} values, such as {listing(levels, 3)}: too many for a "
-            "formula.",
-            "If it names authors or sources, give it as the unit.",
-        )
-    if len(levels) < len(spellings):
-        sentence = f"Values of {name} that differ only in case or spacing count as one."
-        notes.append(Message("levels_joined", sentence))
-    codes = [levels.index(spellings[x]) if x in spellings else -1 for x in column.names]
-    return pd.Categorical.from_codes(np.array(codes)[column.codes], levels)
-
-
-def _refuse_stray_words(name: str, values: Collection[str], decimal: str | None) -> None:
-    """Keep a few slips in a column of numbers from turning every number into a category."""
-    numbers = parse_numbers(values, decimal)
-    if len(numbers) > 4 and len(numbers) > 2 * (len(values) - len(numbers)) > 0:
-        words = [value for value in values if value not in numbers]
-        raise InputError(
-            f"{name!r} holds numbers, but also {listing(words, 5)}.",
-            "Correct these values, or leave them empty.",
-        )
-
-
-def are_years(values: pd.Series) -> bool:
-    """Tell whether a variable that has been read is a date, by its name and its range."""
-    is_called_so = re.search(r"(?i)year|date|decade|jahr|datum|ann[eéo]|año", str(values.name))
-    return bool(
-        is_called_so and values.dtype == float and 500 <= values.min() <= values.max() < 2200
-    )

@@ -42,12 +42,10 @@ def sample_is_random() -> Message:
     )
 
 
-def sample_unfinished(count: int) -> Message:
+def sample_unfinished(done: int, drawn: int) -> Message:
     return Message(
         "sample_unfinished",
-        f"WARNING: {count:,} row(s) of the sample have no answer, and count as unchecked. That is "
-        "harmless if the work was broken off, but not if the hard ones were skipped.",
-        "warning",
+        f"The first {done:,} of the {drawn:,} drawn rows have an answer, and are the sample.",
     )
 
 

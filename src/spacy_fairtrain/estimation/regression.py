@@ -7,25 +7,30 @@ difference that the gold labels make to it in the sample (Egami, Hinck, Stewart 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from ..audit.groups import as_text
 from ..errors import InputError, listing, unknown
 from ..messages import Message
 from ..tasks.counts import Array
 from . import glm
 from .calibration import calibrate, predicted_classes
-from .estimator import UNREPRESENTED, Z
-from .formulas import Formula, are_years, variable
+from .estimator import UNREPRESENTED, UNSEEN, Z
+from .formulas import Formula
 from .glm import FAMILIES, Fit, Rows
 from .study import Amounts, Study
-from .tables import Fitted
+from .tables import Condition, Fitted
+from .variables import Variables, are_years
 
 # Ridge penalties in calibration. The prediction is expected to matter far more than the rest.
 _ON_PREDICTION, _ON_COVARIATES, _ON_INTERCEPT = 0.15, 2.0, 0.05
+# A term needs so many texts' worth of evidence, and below the second its scatter is not trusted.
+_FEWEST_TEXTS, _FEW_TEXTS = 5, 20
 _LEVEL = re.compile(r"(?:C\()?`?(?P<name>[^\[\](),`:]+)`?(?:,.*)?\)?\[T\.(?P<level>[^\[\]]*)\]")
 
 
@@ -33,43 +38,23 @@ class NotEstimableError(InputError):
     """The formula is sound, but the checked texts cannot answer it."""
 
 
-class Variables(NamedTuple):
-    """A formula's columns other than the machine-labelled one. Incomplete rows are left out."""
+class _LevelsError(NotEstimableError):
+    """Some levels stand in the way, and the other texts may be fitted without them."""
 
-    corpus: pd.DataFrame
-    sample: pd.DataFrame
-    rows: Array
-    sample_rows: Array
+    levels: dict[str, list[Any]]
+    reason: str
 
-    @classmethod
-    def read(
-        cls, cells: pd.DataFrame, sample_rows: Array, texts: int, decimal: str | None,
-        notes: list[Message],
-    ) -> "Variables":  # fmt: skip
-        """Read `cells`, whose first rows are the corpus's `texts`, and whose others are sampled."""
-        columns = {name: variable(name, cells[name], decimal, notes) for name in cells}
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(cells)))
-        is_missing = frame.isna()
-        for name, count in is_missing[:texts].sum().items():
-            if count == texts:
-                raise InputError(f"No text has a value for {name!r}, which the formula names.")
-            if count:
-                sentence = f"The regression leaves out {count:,} text(s) with no known {name}."
-                notes.append(Message("rows_left_out", sentence, "warning"))
-        is_whole = ~is_missing.any(axis=1).to_numpy()
-        rows = np.flatnonzero(is_whole[:texts])
-        corpus = frame.iloc[rows].copy()
-        for name in corpus.select_dtypes("category"):
-            corpus[name] = corpus[name].cat.remove_unused_categories()
-            frame[name] = frame[name].cat.set_categories(corpus[name].cat.categories)
-        kept = np.flatnonzero(frame.iloc[sample_rows].notna().all(axis=1).to_numpy())
-        return cls(corpus, frame.iloc[sample_rows[kept]], rows, kept)
+    def about(self, levels: dict[str, list[Any]], reason: str) -> "_LevelsError":
+        self.levels, self.reason = levels, reason
+        return self
 
 
 class _Terms(NamedTuple):
     value: Array
     error: Array
     quantile: Array | float
+    support: Array
+    """How many texts each term rests on, in effect."""
 
     def columns(self) -> list[Array]:
         reach = self.quantile * self.error
@@ -87,12 +72,38 @@ class _Equations:
 
 
 def regress(
-    study: Study, formula: Formula, name: str, label: str, variables: Variables, family: str | None
-) -> Fitted:
+    study: Study, formula: Formula, name: str, label: str, variables: Variables,
+    family: str | None, notes: list[Message],
+) -> Fitted:  # fmt: skip
     """Fit a formula whose variable `name` is a label's amount or, with no label, the class."""
     if family is not None and family not in FAMILIES:
         raise unknown("family", family, FAMILIES)
-    return _Regression(study, formula, name, label, variables, family).fitted()
+    try:
+        fitted = _Regression(study, formula, name, label, variables, family).fitted()
+    except _LevelsError as error:
+        remarks: list[Message] = []
+        try:
+            rest = variables.without(error.levels)
+            levels = [rest.corpus[each].cat.categories for each in error.levels]
+            if min(map(len, levels)) < 2 or len(rest.rows) < len(variables.rows) / 2:
+                raise error
+            fitted = regress(study, formula, name, label, rest, family, remarks)
+        except InputError:  # as when the reference level is among them
+            raise error from None
+        sentence = (
+            f"{error.reason}, so {formula.text!r} is fitted without these "
+            f"{len(variables.rows) - len(rest.rows):,} text(s)."
+        )
+        notes += [Message("levels_left_out", sentence, "warning"), *remarks]
+        return fitted
+    if lacking := fitted.table["term"][fitted.table["estimate"].isna()].tolist():
+        sentence = (
+            f"In {formula.text!r}, too few checked texts speak for "
+            f"{listing(map(fitted.in_words, lacking), 5, str)}, so there is no estimate. Check "
+            "more of them, merge small groups, or choose a larger reference group."
+        )
+        notes.append(Message("terms_not_estimable", sentence, "warning"))
+    return fitted
 
 
 def regress_each(
@@ -101,16 +112,17 @@ def regress_each(
 ) -> tuple[list[Fitted], list[Message]]:  # fmt: skip
     """Fit the formula for each label, and say for which it cannot be."""
     fitted, reasons = [], dict[str, list[str]]()
+    notes: list[Message] = []
     for label in labels:
         try:
-            fitted.append(regress(study, formula, name, label, variables, family))
+            fitted.append(regress(study, formula, name, label, variables, family, notes))
         except NotEstimableError as error:
             reasons.setdefault(str(error), []).append(label or name)
     sentences = (
         f"{formula.text!r} has no result for {listing(own, 5)}. {reason}"
         for reason, own in reasons.items()
     )
-    return fitted, [Message("regression_failed", sentence, "warning") for sentence in sentences]
+    return fitted, notes + [Message("regression_failed", each, "warning") for each in sentences]
 
 
 class _Regression:
@@ -142,8 +154,12 @@ class _Regression:
         if not self.is_all_known:
             self.weights = self.weights * self.open_sizes.sum() / (self.weights @ self.sample_sizes)
 
-        best = self._values([(x.known + x.open_raw)[self.rows] for x in self.all_amounts])
-        x, y, self.spec = formula.matrices(self.corpus.assign(**{name: best}))
+        likely = [(x.known + x.open_raw)[self.rows] for x in self.all_amounts]
+        if not label:
+            sizes = dict(zip(study.labels, np.sum(likely, axis=1), strict=True))
+            self.classes = variables.in_order(name, sizes)
+        self.best = self._values(likely)
+        x, y, self.spec = formula.matrices(self.corpus.assign(**{name: self.best}))
         self.terms = list(self.spec.rhs.column_names)
         self.basis = self._basis(x)
         self.x, self.y = x @ self.basis, y
@@ -158,7 +174,8 @@ class _Regression:
         """Turn the labels' amounts into the variable. No class at all counts as the first."""
         if self.label:
             return amounts[0] * 1.0
-        return pd.Categorical.from_codes(np.argmax(amounts, axis=0), list(self.study.labels))
+        values = pd.Categorical.from_codes(np.argmax(amounts, axis=0), list(self.study.labels))
+        return values.reorder_categories(self.classes)
 
     def _require_a_sample(self) -> None:
         if not len(self.rows):
@@ -177,14 +194,16 @@ class _Regression:
                 axis=0,
             )
             units = np.bincount(pairs[:, 0], minlength=len(is_open))
-            for count, problem in ((0, "No checked text has"), (1, "Only one checked unit has")):
-                if lacking := levels.categories[is_open & (units == count)].tolist():
-                    raise NotEstimableError(
-                        f"{problem} {name} = {listing(lacking, 5)}, so the system's errors there "
-                        "are not known.",
-                        f"Check more texts of each {name}, merge small groups, or take {name} out "
-                        "of the formula.",
-                    )
+            if lacking := levels.categories[is_open & (units < 2)].tolist():
+                who = "No checked text has"
+                if units[is_open & (units < 2)].any():
+                    who = "At most one checked unit has"
+                reason = f"{who} {name} = {listing(lacking, 5)}"
+                raise _LevelsError(
+                    f"{reason}, so the system's errors there are not known.",
+                    f"Check more texts of each {name}, merge small groups, or take {name} out of "
+                    "the formula.",
+                ).about({name: lacking}, reason)
         if any((x.is_unrepresented * x.open_sizes)[self.rows].any() for x in self.all_amounts):
             raise NotEstimableError(f"The regression is {UNREPRESENTED}.", "Check more texts.")
         if len(np.unique(self.sample_units[self.weights > 0])) < 3:
@@ -310,7 +329,7 @@ class _Regression:
 
         def same(value: Any, count: int) -> Any:
             column = np.full(count, value)
-            return column if self.label else pd.Categorical(column, values)
+            return column if self.label else pd.Categorical(column, self.classes)
 
         return _Equations(
             [in_corpus(same(v, len(ones)), p) for v, p in zip(values, chances, strict=True)],
@@ -336,9 +355,9 @@ class _Regression:
             self._require_every_term(equations.checked)
             corrected, alone = self._corrected(equations, doubt), self._alone(equations.checked)
         # The system is left out where it only adds noise.
-        best = corrected
-        if alone and (not corrected or np.log(corrected.error / alone.error).mean() > 0):
-            best = alone
+        best = corrected or alone
+        if alone and corrected and (is_sound := corrected.support >= _FEWEST_TEXTS).any():
+            best = alone if np.log(corrected.error / alone.error)[is_sound].mean() > 0 else best
         if not best:
             raise self._separation(equations.checked)
         table = pd.DataFrame({"term": self.terms})
@@ -347,6 +366,11 @@ class _Regression:
             names = [name, f"{name}_low", f"{name}_high"] if name else ["estimate", "low", "high"]
             table[names] = np.column_stack(terms.columns()) if terms else np.nan
         table.insert(2, "error", best.error)
+        if not self.is_all_known:
+            table.loc[best.support < _FEWEST_TEXTS, ["estimate", "error", "low", "high"]] = np.nan
+            if alone:
+                own = table.columns.str.startswith("checked_only")
+                table.loc[alone.support < _FEWEST_TEXTS, own] = np.nan
         return Fitted(
             formula=self.formula.text,
             label=self.label,
@@ -357,6 +381,9 @@ class _Regression:
             years=[name for name in self.corpus if are_years(self.corpus[name])],
             table=table,
             terms=self._plain_terms(),
+            is_thin=best.support < _FEWEST_TEXTS,
+            conditions=self._conditions(),
+            has_binary_outcome=not self.is_outcome and bool(np.isin(self.y, (0, 1)).all()),
             texts=len(self.rows),
             checked=len(self.picked),
             basis="gold" if self.is_all_known else "both" if best is corrected else "checked",
@@ -379,7 +406,12 @@ class _Regression:
         if units < texts:
             variance *= units / (units - 1) * (texts - 1) / max(1, texts - len(self.terms))
             quantile = stdtrit(units - 1, 0.975)
-        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile)
+        support = self._support_in_corpus
+        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile, support)
+
+    @cached_property
+    def _support_in_corpus(self) -> Array:
+        return _effective_number(self.x @ self.basis.T)
 
     def _corrected(self, equations: _Equations, doubt: Array | None) -> _Terms | None:
         blocks = [*equations.corpus, *equations.correction]
@@ -387,15 +419,22 @@ class _Regression:
             return None
         variance = self._sandwich(blocks, fit)
         directions = np.linalg.inv(fit.information) @ self.basis.T
+        parts = self._parts(equations.checked, directions)
+        support = np.minimum(self._support_in_sample(parts, directions), self._support_in_corpus)
         if doubt is not None:
             # A small sample may show too few errors by luck, so it is met halfway by the number
             # that the calibration expects.
             weight = self.weights @ self.weights / self.weights.sum()
             expected = (weight + 2) * doubt @ (self.x @ directions) ** 2
             least = self._sandwich(equations.corpus, fit) + expected
-            variance = np.maximum(variance, (variance + least) / 2)
-        quantile = self._quantile(equations.checked, directions)
-        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile)
+            variance = _towards(variance, least, np.maximum(0.5, _distrust(support)))
+            if self.study.kind == "share" and self._is_clustered:
+                # Errors gather in units, and the sample may lack those units, as for a count.
+                variance += UNSEEN * (parts**4).sum(axis=0) / _sum_of_squares(parts)
+        least = self._if_scatter_were_even(equations.corpus[0], fit, directions)
+        variance = _towards(variance, least, _distrust(self._support_in_corpus))
+        quantile = self._quantile(parts, support)
+        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile, support)
 
     def _alone(self, checked: Rows) -> _Terms | None:
         """Fit the checked texts with their sampling weights, and take the jackknife's errors."""
@@ -404,18 +443,43 @@ class _Regression:
             return None
         moves = glm.without_each_unit(rows, self.family, fit)[0] @ self.basis.T
         variance = (moves**2).sum(axis=0) * (1 - 1 / len(moves))
-        quantile = self._quantile(rows, np.linalg.inv(fit.information) @ self.basis.T)
-        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile)
+        directions = np.linalg.inv(fit.information) @ self.basis.T
+        support = _effective_number(rows.x @ directions * rows.weights[:, None])
+        least = self._if_scatter_were_even(rows, fit, directions)
+        variance = _towards(variance, least, _distrust(support))
+        quantile = self._quantile(self._parts(rows, directions), support)
+        return _Terms(self._coefficients(fit), np.sqrt(variance) + 1e-300, quantile, support)
 
-    def _quantile(self, checked: Rows, directions: Array) -> Array | float:
+    def _if_scatter_were_even(self, rows: Rows, fit: Fit, directions: Array) -> Array:
+        """Return the variance if all texts scattered alike. A few may agree by chance."""
+        residuals, information = rows.residuals(FAMILIES[self.family], fit.coefficients)
+        expected = information * rows.weights
+        dispersion = residuals @ residuals / max(expected.sum(), 1e-300)
+        return np.asarray(dispersion * expected @ (rows.x @ directions) ** 2)
+
+    def _parts(self, checked: Rows, directions: Array) -> Array:
+        """Return how far an error in each checked text would move each coefficient."""
+        return np.asarray(checked.x @ directions * (self.weights * self.sample_sizes)[:, None])
+
+    def _support_in_sample(self, parts: Array, directions: Array) -> Array:
+        """Count the checked texts of a term, where they stand for many unchecked ones."""
+        in_corpus = _sum_of_squares(self.x @ directions * self.sizes[:, None])
+        is_mostly_known = _sum_of_squares(parts) < 0.1 * in_corpus
+        return np.where(is_mostly_known, np.inf, _effective_number(parts))
+
+    @property
+    def _is_clustered(self) -> bool:
+        return len(np.unique(self.sample_units)) < len(self.sample_units)
+
+    def _quantile(self, parts: Array, support: Array) -> Array:
         """Return Student's quantile. A term that rests on few units has few degrees of freedom."""
-        names, units = np.unique(checked.units, return_inverse=True)
-        if len(names) == len(units):
-            return float(stdtrit(max(1, len(units) - len(self.terms)), 0.975))
-        parts = checked.x @ directions * (self.weights * self.sample_sizes)[:, None]
-        squares = glm.sums_by_unit(np.abs(parts), units, len(names)) ** 2
-        dof = squares.sum(axis=0) ** 2 / (squares**2).sum(axis=0)
-        return np.asarray(stdtrit(np.clip(dof, 2, len(names) - 1), 0.975))
+        names, units = np.unique(self.sample_units, return_inverse=True)
+        dof = np.full(len(self.terms), max(1.0, len(units) - len(self.terms)))
+        if self._is_clustered:
+            by_unit = glm.sums_by_unit(np.abs(parts), units, len(names))
+            dof = np.clip(_effective_number(by_unit), 2, len(names) - 1)
+        dof = np.where(support < _FEW_TEXTS, np.clip(support - 1, 1, dof), dof)
+        return np.asarray(stdtrit(dof, 0.975))
 
     def _require_every_term(self, checked: Rows) -> None:
         x = checked.x
@@ -427,15 +491,19 @@ class _Regression:
 
     def _separation(self, checked: Rows) -> NotEstimableError:
         """Name the groups in which the outcome never varies."""
-        frame, outcome, where = self.sample, checked.y, "the checked texts"
+        gold = self._values([each.gold[self.picked] for each in self.all_amounts])
+        frame, values, outcome, where = self.sample, gold, checked.y, "the checked texts"
         if self.is_all_known:
-            frame, outcome, where = self.corpus, self.y, "the texts"
-        groups = [
-            f"{name} = {level}"
-            for name in frame.select_dtypes("category")
+            frame, values, outcome, where = self.corpus, self.best, self.y, "the texts"
+        frame = frame if self.is_outcome else frame.assign(**{self.name: values})
+        cases = [
+            (name, level)
+            for name in self.formula.right
+            if frame[name].dtype == "category" or frame[name].nunique() == 2
             for level, own in pd.Series(outcome).groupby(frame[name].array, observed=True)
             if not own.any() or (self.family == "logistic" and own.all())
         ]
+        groups = [f"{name} = {as_text(level)}" for name, level in cases]
         what = repr(self.label) if self.is_outcome else "the outcome"
         cause = (
             f"Among {where}, the terms tell the texts with {what} from the others (almost) fully"
@@ -444,10 +512,36 @@ class _Regression:
             cause = f"{'All' if outcome.any() else 'None'} of {where} have {what}"
         elif groups:
             cause = f"Of {where} with {listing(groups, 5, str)}, all or none have {what}"
-        return NotEstimableError(
-            f"{cause}, so a coefficient would be infinite (perfect separation).",
-            "Check more texts, merge small groups, or take a term out of the formula.",
-        )
+        problem = f"{cause}, so a coefficient would be infinite (perfect separation)."
+        remedy = "Check more texts, merge small groups, or take a term out of the formula."
+        levels: dict[str, list[Any]] = {}
+        for name, level in cases:
+            if name in self.corpus.select_dtypes("category"):
+                levels.setdefault(name, []).append(level)
+        if levels and np.ptp(outcome):
+            return _LevelsError(problem, remedy).about(levels, cause)
+        return NotEstimableError(problem, remedy)
+
+    def _conditions(self) -> dict[str, Condition]:
+        """Say where a term holds that is also part of an interaction."""
+        conditions, terms = {}, list(self.spec.rhs.terms)
+        for term in terms:
+            own = set(term.factors)
+            others = [x for each in terms if own < set(each.factors) for x in each.factors]
+            cases, is_real = [], True
+            for factor in dict.fromkeys(x for x in others if x not in own):
+                name = factor.expr
+                values = self.best if name == self.name else self.corpus.get(name)
+                if values is None:
+                    cases.append(f"{name} is {'the reference' if name[:2] == 'C(' else 0}")
+                elif values.dtype == "category":
+                    cases.append(f"{name} is {values.dtype.categories[0]}")
+                else:
+                    cases.append(f"{name} is 0")
+                    is_real &= bool(values.min() <= 0 <= values.max())
+            for column in self.spec.rhs.term_indices[term] if cases else ():
+                conditions[self.terms[column]] = Condition(" and ".join(cases), is_real)
+        return conditions
 
     def _plain_terms(self) -> dict[str, tuple[str, str, str]]:
         """Describe the terms that a sentence can: a variable or a level, in no other term."""
@@ -470,6 +564,24 @@ class _Regression:
                     for column, level in zip(columns, levels, strict=True):
                         described[column] = (name, level, min(others))
         return described
+
+
+def _sum_of_squares(parts: Array) -> Array:
+    return np.asarray((parts**2).sum(axis=0) + 1e-300)
+
+
+def _effective_number(parts: Array) -> Array:
+    """Return how many equal rows would give each column's variance as steadily (Satterthwaite)."""
+    shares = parts**2 / _sum_of_squares(parts)
+    return np.asarray(1 / _sum_of_squares(shares))
+
+
+def _distrust(support: Array) -> Array:
+    return np.asarray(np.clip(2 - 2 * support / _FEW_TEXTS, 0, 1))
+
+
+def _towards(variance: Array, least: Array, share: Array) -> Array:
+    return np.asarray(variance + share * np.maximum(least - variance, 0))
 
 
 def _to_one(chances: Sequence[Array]) -> Array:

@@ -64,6 +64,12 @@ def recorded_weights(
         return Weighted(np.maximum(drawn.weights - 1, 0), np.zeros(rows, dtype=bool))
     sentence = f"WARNING: The sample was drawn from {drawn.rows:,} rows, and the table now has "
     sentence += f"{rows:,}. The correction holds only if the system errs alike in all of them."
+    if rows < drawn.rows:
+        sentence = (
+            f"WARNING: The table has {rows:,} of the {drawn.rows:,} rows that the sample was drawn "
+            "from. The checked rows among them are random for it, unless their answers decided "
+            "which rows were kept."
+        )
     notes.append(Message("table_changed", sentence, "warning"))
     return _matched(_candidates(groups), is_checked, drawn.weights, 1, notes)[0]
 

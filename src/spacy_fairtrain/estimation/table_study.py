@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ..audit.columns import column_of, is_blank, numbers_of
+from ..audit.columns import column_of, numbers_of
 from ..audit.groups import Coded, Options, coded, make_groups, unit_codes, whole
 from ..audit.labels import find_label
 from ..audit.reply_labels import predicted_numbers
@@ -19,13 +19,14 @@ from ..messages import Message
 from ..metrics import ALL
 from ..schema import VALUE_KEY
 from ..tasks.counts import Array
-from .counted_labels import label_amounts
+from .counted_labels import checked_rows, label_amounts
 from .formulas import Formula
-from .regression import Variables, regress, regress_each
+from .regression import regress, regress_each
 from .row_keys import refuse_repeated_ids
 from .sampling_weights import PREDICTED, Drawn, inferred_weights, recorded_weights
 from .study import Amounts, Grouping, Kind, Sample, Study
 from .tables import Fitted
+from .variables import Variables
 
 _DECADE = re.compile(r"(1\d|20)\d0('?s)?")
 
@@ -64,7 +65,8 @@ def study_of(
         raise InputError("`labels` is for classes, and not for numbers.")
     if find_name(gold, [columns.predicted]):
         raise InputError(f"{gold!r} cannot hold both the checked labels and the system's.")
-    is_checked = ~is_blank(coded(column_of(frame, gold))) if len(frame) else np.zeros(0, bool)
+    cells = coded(column_of(frame, columns.predicted))
+    is_checked = checked_rows(coded(column_of(frame, gold)), cells, columns.labels, task)
     if not is_checked.any():
         raise InputError(
             f"No row has a value in {gold!r}, so the system's errors are not known.",
@@ -84,7 +86,6 @@ def study_of(
         are_counts = not (has % 1).any() and min(has.min(), given.min()) == 0
         kind = "count" if are_counts else "number"
     else:
-        cells = coded(column_of(frame, columns.predicted))
         answers = coded(column_of(frame, gold)[is_checked])
         amounts, strata[PREDICTED] = label_amounts(
             cells, answers, is_checked, columns.labels, task, notes
@@ -149,8 +150,12 @@ def table_regressions(
     family: str | None,
     notes: list[Message],
     may_be_several: bool = False,
+    reference: Mapping[str, object] | None = None,
 ) -> list[Fitted]:
-    """Fit a formula that names the system's column. `may_be_several` allows one for each label."""
+    """Fit a formula that names the system's column.
+
+    `may_be_several` allows a fit for each label, and none where the sample allows none.
+    """
     known = [str(name) for name in frame.columns]
     names = {name: require_name("column", name, known) for name in formula.names}
     predicted, gold = (require_name("column", x, known) for x in (columns.predicted, columns.gold))
@@ -164,7 +169,19 @@ def table_regressions(
     cells = pd.DataFrame(
         {x: column_of(frame, x).array for x in names if x != name}, pd.RangeIndex(len(frame))
     )
-    variables = Variables.read(cells, study.sample.rows, len(frame), columns.options.decimal, notes)
+    variables = Variables.read(
+        cells,
+        study.sample.rows,
+        len(frame),
+        columns.options.decimal,
+        notes,
+        categories=formula.categories,
+        reference=reference,
+    )
+    for number in variables.corpus.select_dtypes(exclude="category"):
+        if find_name(number, reference or ()) and not find_name(number, study.groupings):
+            problem = f"{number!r} is a number in the formula, so it has no reference group."
+            raise InputError(problem, f"Write C({number}) to make categories of it.")
     labels = list(study.labels)
     if study.kind != "share":
         if positive is not None:
@@ -180,12 +197,10 @@ def table_regressions(
             f"Which label of {predicted!r} is the formula about?",
             f"Name one as `positive`: {listing(labels)}.",
         )
-    if len(labels) == 1:
-        return [regress(study, formula, name, labels[0], variables, family)]
-    fitted, failures = regress_each(study, formula, name, labels, variables, family)
-    if not fitted:
-        raise InputError(failures[0].text)
-    notes += failures
+    if not may_be_several:
+        return [regress(study, formula, name, labels[0], variables, family, notes)]
+    fitted, remarks = regress_each(study, formula, name, labels, variables, family)
+    notes += remarks
     return fitted
 
 

@@ -1,9 +1,10 @@
 """A study's counts and comparisons as tables, and how many more texts would narrow them."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,23 @@ from ..audit.groups import Coded, Options, reference_of
 from ..errors import InputError
 from ..messages import Message
 from ..metrics import ALL
+from ..tasks.counts import Array
 from . import comparisons
-from .comparisons import Cells, Comparer, verdicts
+from .comparisons import Cells, Comparer, are_tiny, verdicts
 from .estimator import Count, LabelEstimator, adding_up
 from .study import Kind, Study
 
 USUAL_WIDTH = 10.0
 _FIRST_SAMPLE = 30
+_CAUTION = ["clear", "tentative", "inconclusive", "not_estimable"]
+
+
+class Condition(NamedTuple):
+    """Where a term holds that is also part of an interaction."""
+
+    text: str
+    is_real: bool
+    """Whether that lies among the texts, as the year 0 does not."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +50,21 @@ class Fitted:
     table: pd.DataFrame
     terms: Mapping[str, tuple[str, str, str]]
     """For each plain term: its variable, and for a category the level and the reference."""
+    is_thin: Array
+    """Marks the terms that rest on too few texts for an interval."""
+    conditions: Mapping[str, Condition]
+    has_binary_outcome: bool
     texts: int
     checked: int
     basis: Literal["both", "checked", "gold"]
     """The system and the sample; the sample alone, where that is more precise; or all gold."""
+
+    def in_words(self, term: str) -> str:
+        name, level, reference = self.terms.get(term, (term, "", ""))
+        if level:
+            return f"{name} = {level} (against {reference})"
+        crossed = re.sub(r":(?![^\[]*\])", " × ", "the intercept" if term == "Intercept" else term)
+        return re.sub(r"\[T\.([^\]]*)\]", r" = \1", re.sub(r"C\(([^,()]+)[^\[]*", r"\1", crossed))
 
 
 @dataclass(kw_only=True)
@@ -65,11 +87,32 @@ class Estimates:
             for each in self.regressions
         ]
         table = pd.concat(tables, ignore_index=True)
-        is_tested = table["term"] != "Intercept"
+        is_thin = np.concatenate([each.is_thin for each in self.regressions])
+        table.loc[is_thin, ["estimate", "error", "low", "high"]] = np.nan
+        terms = [(each, term) for each in self.regressions for term in each.table["term"]]
+        is_tested = [
+            term != "Intercept" and (term not in each.conditions or each.conditions[term].is_real)
+            for each, term in terms
+        ]
         table["verdict"] = ""
         table.loc[is_tested, "verdict"] = verdicts(table[is_tested])
+        for place, (each, term) in enumerate(terms):
+            if other := self.verdict_of_difference(each, term):
+                own = table.loc[place, "verdict"]
+                table.loc[place, "verdict"] = max(own, other, key=_CAUTION.index)
         first = ["formula", "label", "family"]
         return table[[*first, *table.columns.drop(first)]]
+
+    def verdict_of_difference(self, fitted: Fitted, term: str) -> str | None:
+        """Return the verdict of the comparison that asks the same as a term, if there is one."""
+        if fitted.outcome or len(fitted.predictors) > 1 or term not in fitted.terms:
+            return None
+        name, *pair = fitted.terms[term]
+        for row in self.comparisons.dropna(subset="estimate").itertuples():
+            is_same = (row.attribute, row.label) == (name, fitted.label)
+            if is_same and {row.group, row.reference} == set(pair):
+                return str(row.verdict)
+        return None
 
 
 def estimate(
@@ -133,7 +176,11 @@ def _compared(
             sizes, attribute = grouping.sums(study.sizes), Coded(grouping.codes, [*grouping.names])
             base = reference_of(name, attribute, sizes, Options(reference))
             comparer = Comparer(
-                grouping.names, counts[name][label], sizes, cells[name].variation(best)
+                grouping.names,
+                counts[name][label],
+                sizes,
+                cells[name].variation(best),
+                are_tiny(grouping.sums(), sizes),
             )
             place = {"attribute": name, "label": label, "group": "", "reference": "", "note": ""}
             rows += [place | row for row in comparer.rows(base)]

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..estimation.comparisons import years_of
+from ..estimation.comparisons import are_tiny, years_of
 from ..tasks.counts import Array
 from .count_sentences import CountSummary
 from .figure_style import COLOURS, short, style
@@ -22,11 +22,23 @@ _RAW = {"color": COLOURS[1], "marker": "x", "markersize": 5}
 _CORRECTED = {"color": COLOURS[0], "marker": "o", "markersize": 4}
 
 
+def tiny_periods(summary: CountSummary, rows: pd.DataFrame) -> list[str]:
+    """List the periods whose few texts would set the figure's scale."""
+    groups = rows.drop_duplicates("group")
+    if (years := years_of(groups["group"].tolist())) is None:
+        return []
+    texts = groups["documents"].to_numpy()
+    sizes = groups["words"].to_numpy() if summary.estimates.per > 1 else texts
+    return list(groups["group"][are_tiny(texts, sizes) & ~np.isnan(years)])
+
+
 @style()
 def rates_svg(summary: CountSummary, rows: pd.DataFrame, labels: Sequence[str]) -> str:
     """Draw a panel for each label. Two stand side by side, so that a phone can show them."""
     groups = rows["group"].unique().tolist()
     years = years_of(groups)
+    if years is not None:
+        years[np.isin(groups, tiny_periods(summary, rows))] = np.nan
     columns = min(2, len(labels))
     lines = math.ceil(len(labels) / columns)
     height = 2.2 if years is not None else 0.9 + 0.24 * len(groups)

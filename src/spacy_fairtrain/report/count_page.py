@@ -12,8 +12,8 @@ from ..estimation.tables import USUAL_WIDTH, Fitted, texts_to_check
 from ..fields.bins import MISSING
 from ..metrics import ALL
 from ..storage.files import write_frame, write_text
-from .count_figures import rates_svg
-from .count_sentences import CountSummary, Finding, figure
+from .count_figures import rates_svg, tiny_periods
+from .count_sentences import CountSummary, Finding, by_turns, figure
 from .elements import Cell, Data, Heading, SavedFigure, Table, display_name, file_stem
 from .gap_tables import position
 
@@ -65,7 +65,7 @@ def _page(summary: CountSummary) -> str:
         summary=summary,
         notes=summary.estimates.notes,
         levels=[summary.level(row) for row in summary.overall.itertuples()],
-        findings=findings,
+        findings=by_turns(findings),
         overall=_rates(summary, summary.overall, ALL),
         attributes=[_attribute(summary, x) for x in counts["attribute"].unique() if x != ALL],
         regressions=regressions,
@@ -92,6 +92,8 @@ def _attribute(summary: CountSummary, name: str) -> _Attribute:
     groups = rows["group"].unique().tolist()
     if MISSING in groups and years_of(groups) is not None:
         caption += ". Texts without a date are left out"
+    if tiny := tiny_periods(summary, rows):
+        caption += f". Too small to be drawn: {', '.join(tiny)}"
     if rows["corrected"].isna().any():
         caption += ". A cross alone means that the checked texts allow no correction"
     labels = labels[:_MOST_PANELS]
@@ -161,7 +163,9 @@ _KEY = (
 def _coefficients(summary: CountSummary, fitted: Fitted, rows: pd.DataFrame, number: int) -> Table:
     def title(term: str) -> str:
         name, level, reference = fitted.terms.get(term, (term, "", ""))
-        return f"{name}: {level}, against {reference}" if level else name
+        if condition := fitted.conditions.get(term):
+            return f"{fitted.in_words(term)}, where {condition.text}"
+        return f"{name}: {level}, against {reference}" if level else fitted.in_words(name)
 
     body = [
         [
@@ -170,7 +174,7 @@ def _coefficients(summary: CountSummary, fitted: Fitted, rows: pd.DataFrame, num
             Cell(figure(row.error)),
             _cell(figure, row.raw, row.raw_low, row.raw_high),
             _cell(figure, row.checked_only, row.checked_only_low, row.checked_only_high),
-            Cell(row.verdict),
+            Cell(row.verdict.replace("_", " ")),
         ]
         for row in rows.itertuples()
     ]

@@ -1,6 +1,8 @@
 """What corrected counts say, in words. The page and the terminal take their sentences from here."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,6 +30,17 @@ _MODELS = {"linear": "linear", "logistic": "logistic", "poisson": "Poisson"}
 class Finding(NamedTuple):
     text: str
     verdict: str
+    topic: str = ""
+    """The variable that it is about."""
+
+
+def by_turns(findings: Sequence[Finding]) -> list[Finding]:
+    """Put the clear findings first, but give each topic a turn before any has its second."""
+    seen, turns = Counter[str](), []
+    for each in sorted(findings, key=lambda x: (x.verdict != "clear", x.verdict not in VERDICTS)):
+        seen[each.topic] += 1
+        turns.append((seen[each.topic], each))
+    return [each for _, each in sorted(turns, key=lambda pair: pair[0])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +100,7 @@ class CountSummary:
         texts = (
             counted(self.estimates.counts["documents"].max(), "text") if len(self.overall) else ""
         )
-        return f"{self.title}; {texts}. {self.sample} Intervals are 95%{self._by_unit}."
+        return f"Corpus: {self.title}, {texts}. {self.sample} Intervals are 95%{self._by_unit}."
 
     @property
     def _by_unit(self) -> str:
@@ -141,7 +154,7 @@ class CountSummary:
     def comparison(self, row: Any) -> Finding:
         if row.verdict == "not_estimable":
             text = f"{_capital(self._compared(row))} cannot be estimated, since {row.note}."
-            return Finding(text, row.verdict)
+            return Finding(text, row.verdict, f"by {row.attribute}")
         size = f"{self.rate(abs(row.estimate))}{self._unit_of_change}"
         limits = f"{self.rate(row.low, sign=True)} to {self.rate(row.high, sign=True)}"
         if row.comparison == "trend":
@@ -158,7 +171,7 @@ class CountSummary:
             )
         note = f" The line is fitted {row.note}." if row.note else ""
         text = f"{text} (95% interval {limits}). This is {VERDICTS[row.verdict]}.{note}"
-        return Finding(text, row.verdict)
+        return Finding(text, row.verdict, f"by {row.attribute}")
 
     @cached_property
     def comparisons(self) -> list[Finding]:
@@ -170,14 +183,25 @@ class CountSummary:
 
     def term(self, fitted: Fitted, row: Any) -> Finding:
         """Say what one coefficient means."""
+        topic = row.term.partition("[")[0] + ":" * row.term.count(":")
+        what = f"In the {self.model(fitted)}, the coefficient of {fitted.in_words(row.term)}"
+        condition = fitted.conditions.get(row.term)
+        if row.verdict == "not_estimable":
+            return Finding(f"{what} rests on too few texts for an estimate.", row.verdict, topic)
+        if condition and not condition.is_real:
+            text = (
+                f"{what} holds only where {condition.text}, which no text is near. Put center() "
+                "around that number in the formula, to get it at the average."
+            )
+            return Finding(text, row.verdict, topic)
         verdict = f"This is {VERDICTS[row.verdict]}."
+        if self.estimates.verdict_of_difference(fitted, row.term) == row.verdict != "clear":
+            verdict = f"Like the plain difference, this is {VERDICTS[row.verdict]}."
         if row.term not in fitted.terms:
             limits = f"{figure(row.low, sign=True)} to {figure(row.high, sign=True)}"
-            text = (
-                f"In the {self.model(fitted)}, the coefficient of {row.term} is "
-                f"{figure(row.estimate, sign=True)} (95% interval {limits})."
-            )
-            return Finding(f"{text} {verdict}", row.verdict)
+            where = f", but only where {condition.text}" if condition else ""
+            text = f"{what} is {figure(row.estimate, sign=True)} (95% interval {limits}){where}."
+            return Finding(f"{text} {verdict}", row.verdict, topic)
         name, level, reference = fitted.terms[row.term]
         step, case = 1, f"for each increase of 1 in {name}"
         if level:
@@ -196,6 +220,12 @@ class CountSummary:
                 self.rate(each, sign=True) if is_own else figure(each, sign=True) for each in values
             )
             change = f"{what} differs by an estimated {value}{self._unit_of_change * is_own}"
+            if fitted.has_binary_outcome:
+                value, low, high = (figure(100 * each, sign=True) for each in values)
+                change = (
+                    f"the share of texts with {fitted.outcome} differs by an estimated {value} "
+                    "percentage points"
+                )
         else:
             what = f"the odds of {fitted.outcome or f'“{fitted.label}”'} are"
             if fitted.family == "poisson":
@@ -206,10 +236,10 @@ class CountSummary:
         others = [each for each in fitted.predictors if each != name]
         held = f"holding {_joined(others)} equal, " if others else ""
         text = f"{held}{change} {case} (95% interval {low} to {high})."
-        return Finding(f"{_capital(text)} {verdict}", row.verdict)
+        return Finding(f"{_capital(text)} {verdict}", row.verdict, topic)
 
     def terms(self, fitted: Fitted, table: pd.DataFrame) -> list[Finding]:
-        return [self.term(fitted, row) for row in table.itertuples() if row.verdict]
+        return [self.term(fitted, row) for row in table.itertuples() if row.term != "Intercept"]
 
     @cached_property
     def misleading(self) -> list[str]:
@@ -232,8 +262,9 @@ class CountSummary:
                         figure(x, sign=True) for x in (row.raw, row.estimate, row.low, row.high)
                     )
                     sentences.append(
-                        f"Uncorrected, the coefficient of {row.term} in the {self.model(fitted)} "
-                        f"is {raw}; corrected, it is {value} ({low} to {high})."
+                        f"Uncorrected, the coefficient of {fitted.in_words(row.term)} in the "
+                        f"{self.model(fitted)} is {raw}; corrected, it is {value} "
+                        f"({low} to {high})."
                     )
         for row in self.estimates.counts.itertuples():
             limits = (row.rate_low, row.rate_high)
@@ -261,7 +292,8 @@ class CountSummary:
         sentences = [f"{_capital(self.system)} assigned {what} {texts}.", self.sample]
         if (counts["note"] == "").any():
             sentences.append(
-                "Annotated texts were counted as annotated. For the others, the predictions were "
+                "Where a person had labelled a text, that label was counted. For the others, the "
+                "predictions were "
                 "calibrated on the checked sample and corrected by their weighted mean residual in "
                 "each group (a model-assisted difference estimator); where that was less precise "
                 "than the checked sample alone, the latter was used. The 95% intervals of these "
@@ -282,11 +314,11 @@ class CountSummary:
             how = f"to {counted(fitted.texts, 'text')} {how}, with sandwich standard errors"
             if fitted.basis == "checked":
                 how = (
-                    f"to the {counted(fitted.checked, 'checked text')} alone, with sampling "
+                    f"to the {fitted.checked:,} checked texts alone, with sampling "
                     f"weights and jackknife standard errors, since the predictions did not help"
                 )
             elif fitted.basis == "gold":
-                how = f"to {counted(fitted.texts, 'annotated text')}, with robust standard errors"
+                how = f"to {fitted.texts:,} annotated texts, with robust standard errors"
             by_unit = f" clustered by {self.unit}" if self.unit else ""
             how = how.replace("standard errors", f"standard errors{by_unit}")
             sentences.append(f"We fitted the {self.model(fitted)}{',' * bool(fitted.label)} {how}.")
@@ -313,7 +345,7 @@ def summary_of_model(
         more = "Annotate texts that are chosen at random, and run `crossval` before `annotate`."
     return CountSummary(
         estimates=estimates,
-        title=settings.title or "the annotated texts",
+        title=settings.title or "the counted texts",
         system="the model",
         subject=settings.label if isinstance(settings.label, str) else "the predicted number",
         sample=sample,

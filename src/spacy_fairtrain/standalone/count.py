@@ -1,5 +1,6 @@
 """`fairtrain count`: corrected counts of a table's labels, and the sample to check for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..audit import messages as auditing
-from ..audit.columns import is_blank
+from ..audit.columns import column_of, is_blank
 from ..audit.groups import CROSS, coded
+from ..audit.table import task_for_table
 from ..display.console import bullets, paragraph, table
 from ..errors import InputError, listing
 from ..estimation import messages as sentences
 from ..estimation.checked_sample import KEY, Answers, draw_sample, read_answers
+from ..estimation.counted_labels import non_answers
 from ..estimation.formulas import Formula
 from ..estimation.row_keys import refuse_repeated_ids
 from ..estimation.sampling_weights import Drawn
@@ -24,7 +27,7 @@ from ..messages import Message
 from ..metrics import ALL
 from ..predictions.frames import read_frame
 from ..report.count_page import PAGE, REGRESSIONS, write_results
-from ..report.count_sentences import CountSummary
+from ..report.count_sentences import CountSummary, by_turns
 from ..storage.files import free_name, write_frame, write_text
 from ..storage.outputs import discard_written, shared_folder
 from ..storage.sources import single_file
@@ -32,6 +35,7 @@ from ..storage.sources import single_file
 SAMPLE_FILE = "to-check.csv"
 _MOST_ROWS = 30
 _MOST_FINDINGS = 8
+_NAME_THE_GOLD = "If your answers are in a column of another name, give that name as --gold."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +44,8 @@ class LabelledTable:
 
     path: str
     columns: Columns
-    checked: str | None = None
-    """The file of a drawn sample, filled in."""
+    checked: Sequence[str] = ()
+    """The files of a drawn sample, filled in."""
     encoding: str | None = None
     sheet: str | None = None
 
@@ -58,19 +62,30 @@ class LabelledTable:
         if own and not is_blank(coded(frame[own])).all():
             raise file.error(
                 f"The table has checked labels of its own in {own!r}, beside those in "
-                f"{self.checked}.",
+                f"{listing(self.checked, quote=str)}.",
                 "Leave out --checked, or give the sample's column another name with --gold.",
             )
         refuse_repeated_ids(frame, self.columns.unit)
-        file = single_file(self.checked)
+        return frame, Answers.joined([self._answers(frame, x, notes) for x in self.checked])
+
+    def _answers(self, frame: pd.DataFrame, path: str, notes: list[Message]) -> Answers:
+        gold, predicted = self.columns.gold, self.columns.predicted
+        file = single_file(path)
         sheet = read_frame(file, [KEY, gold])
         notes += [auditing.about_file(file.path.name, remark) for remark in file.remarks]
-        for name in (KEY, gold):
+        remedies = {KEY: "Give the file that --draw wrote.", gold: _NAME_THE_GOLD}
+        for name, remedy in remedies.items():
             if not find_name(name, sheet.columns):
-                raise file.error(
-                    f"There is no column {name!r}.", "Give the file that --draw wrote."
-                )
-        return frame, read_answers(frame, sheet, gold=gold, predicted=predicted, file=self.checked)
+                raise file.error(f"There is no column {name!r}.", remedy)
+        marks = non_answers(
+            coded(column_of(sheet, gold)),
+            coded(column_of(frame, predicted)),
+            self.columns.labels,
+            task_for_table(self.columns.task),
+        )
+        return read_answers(
+            frame, sheet, gold=gold, predicted=predicted, file=path, non_answers=marks
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,13 +148,15 @@ def write_counts(source: LabelledTable, output: Path, questions: Questions) -> s
         write_text(scratch / "counts.txt", "\n\n".join(filter(None, parts)) + "\n")
     if not summary.coefficients:
         discard_written(output, [REGRESSIONS])
-    shown = _laid_out(counts[:_MOST_ROWS])
-    if len(counts) > _MOST_ROWS:
-        shown += f"\n({len(counts) - _MOST_ROWS} more rows)"
-    first = sorted([*terms, *summary.comparisons], key=lambda each: each.verdict != "clear")
-    said = bullets(each.text for each in first[:_MOST_FINDINGS])
-    if len(first) > _MOST_FINDINGS:
-        said += f"\n({len(first) - _MOST_FINDINGS} more on the page)"
+    rows = counts if len(counts) <= _MOST_ROWS + 1 else counts[:_MOST_ROWS]
+    shown = _laid_out(rows)
+    if len(rows) < len(counts):
+        shown += f"\n({len(counts) - len(rows)} more rows)"
+    ranked = by_turns([*terms, *summary.comparisons])
+    first = ranked if len(ranked) <= _MOST_FINDINGS + 1 else ranked[:_MOST_FINDINGS]
+    said = bullets(each.text for each in first)
+    if len(first) < len(ranked):
+        said += f"\n({len(ranked) - len(first)} more on the page)"
     closing = f"The counts are in {output / 'counts.csv'}\nThe page of results is {output / PAGE}"
     return "\n\n".join(filter(None, [shown, said, remarks, closing]))
 
@@ -148,19 +165,28 @@ def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
     columns, formulas = source.columns, [Formula(text) for text in questions.formulas]
     notes: list[Message] = []
     frame, answers = source.read(notes)
-    drawn = answers.drawn() if answers else None
+    drawn = None
     if answers:
         if not any(answers.labels):
-            problem = f"Its column {columns.gold!r} is empty."
-            raise InputError(problem, "Fill it in, and save the file.", file=source.checked)
-        frame[find_name(columns.gold, frame.columns) or columns.gold] = answers.column(len(frame))
-        if lacking := answers.labels.count(""):
-            notes.append(sentences.sample_unfinished(lacking))
+            problem, files = f"Its column {columns.gold!r} is empty.", ", ".join(source.checked)
+            raise InputError(problem, f"Fill it in, and save it. {_NAME_THE_GOLD}", file=files)
+        done = answers.finished_part()
+        drawn = done.drawn()
+        frame[find_name(columns.gold, frame.columns) or columns.gold] = done.column(len(frame))
+        if len(done.entries) < answers.size:
+            notes.append(sentences.sample_unfinished(len(done.entries), answers.size))
+    elif not find_name(columns.gold, frame.columns):
+        raise InputError(
+            f"There is no column {columns.gold!r}.",
+            f"{_NAME_THE_GOLD} Give a drawn sample as --checked, or draw one with --draw 200.",
+            file=source.path,
+        )
     try:
         study = study_of(frame, columns, notes, drawn)
         check_width(questions.width, has_shares=study.kind == "share")
+        named = dict.fromkeys([*study.groupings, *(x for each in formulas for x in each.right)])
         reference = {
-            require_name("group attribute", name, study.groupings): group
+            require_name("group attribute", name, named): group
             for name, group in columns.options.reference.items()
         }
         estimates = estimate(study, reference=reference)
@@ -174,6 +200,7 @@ def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
                 family=questions.family,
                 notes=notes,
                 may_be_several=True,
+                reference=reference,
             )
     except InputError as error:
         raise InputError(str(error), file=source.path) from None

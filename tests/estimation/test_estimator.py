@@ -11,7 +11,8 @@ from scipy.stats import binomtest
 from spacy_fairtrain import InputError, corrected_counts, corrected_regression
 from spacy_fairtrain.estimation.comparisons import verdicts
 from spacy_fairtrain.estimation.counts import Counting, check_formulas
-from spacy_fairtrain.estimation.table_study import Columns, study_of
+from spacy_fairtrain.estimation.formulas import Formula
+from spacy_fairtrain.estimation.table_study import Columns, study_of, table_regressions
 from spacy_fairtrain.estimation.tables import estimate, texts_to_check
 from spacy_fairtrain.splitting.units import document_key
 from spacy_fairtrain.tasks import get_task
@@ -213,6 +214,19 @@ def test_comparisons_are_those_of_the_shares_and_more_checking_reaches_the_width
     frame["gold"] = truth.where(np.random.default_rng(1).permutation(8000) < size)
     again = corrected_counts(frame, **NAMES)
     assert (again["rate_high"] - again["rate_low"]).max() == pytest.approx(0.04, rel=0.1)
+
+
+def test_a_term_that_repeats_a_difference_is_no_clearer_than_it():
+    frame, _ = petitions()
+    columns = Columns(**NAMES, groups=["gender"])
+    study = study_of(frame, columns, [])
+    found = estimate(study, reference={})
+    found.regressions += table_regressions(
+        frame, study, columns, Formula("topic ~ gender"), positive="relief", family=None, notes=[]
+    )
+    assert found.coefficients["verdict"][1] == "clear"
+    found.comparisons["verdict"] = "inconclusive"
+    assert found.coefficients["verdict"][1] == "inconclusive"
 
 
 def test_verdicts_follow_holms_method():

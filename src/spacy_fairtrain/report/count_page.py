@@ -158,6 +158,7 @@ _KEY = (
     "Clear: holds after Holm's correction for the number of comparisons. Tentative: the interval "
     "excludes zero. Inconclusive: it includes zero."
 )
+_SAME_AS_DIFFERENCE = " A term that repeats a difference takes the more cautious verdict."
 
 
 def _coefficients(summary: CountSummary, fitted: Fitted, rows: pd.DataFrame, number: int) -> Table:
@@ -190,8 +191,10 @@ def _coefficients(summary: CountSummary, fitted: Fitted, rows: pd.DataFrame, num
         "checked texts alone",
         "verdict",
     ]
+    repeats = any(summary.estimates.verdict_of_difference(fitted, x) for x in rows["term"])
+    key = _KEY + _SAME_AS_DIFFERENCE * repeats
     return Table(
-        f"regression {number} {fitted.label}", caption, header, body, _data(rows), (5,), _KEY
+        f"regression {number} {fitted.label}", caption, header, body, _data(rows), (5,), key
     )
 
 

@@ -48,6 +48,8 @@ def trend(latest: Trained, earlier: Trained | None) -> tuple[State, Message]:
 def next_hour(state: State, scores: Scores, pool: Mapping[str, Any]) -> Message:
     """Give one piece of advice, with its `focus`. `pool` is what conversion.json says of it."""
     can_train, can_test = (role not in pool.get("used_up", ()) for role in ("train", "test"))
+    # An interval takes two units, however many passages the one has.
+    can_test = can_test and not (isnan(scores.score().low) and pool.get("test_units", 2) < 2)
     train, test = (sum(each[role] for each in pool.get("rounds", ())) for role in ("train", "test"))
     # Test passages alone never change the verdict's models, so a flat one could not be revised.
     can_improve = can_train and (state not in ("flat", "nearly_flat") or 0 < train <= test)
@@ -68,8 +70,8 @@ def next_hour(state: State, scores: Scores, pool: Mapping[str, Any]) -> Message:
     else:
         return Message(
             "pool_used_up",
-            "More annotation would gain little: hardly a test passage is left. Only texts from "
-            "other units would narrow the interval.",
+            "More annotation would gain little: the test units have little left to tell. Only "
+            "texts from other units would narrow the interval.",
         )
     command = Command("label" if pool.get("on_page") else "suggest", focus)
     return Message("next_hours", f"The next hour is best spent on {what}.", command=command)

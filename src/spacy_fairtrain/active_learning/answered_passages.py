@@ -82,6 +82,8 @@ def place_answers(
     if design:
         _note_what_is_untested(records, design, census, ledger)
         summary["spare_test_units"] = _spare_test_units(records, design, census)
+        roles = (design.units[key][0] for key in census.units if key in design.units)
+        summary["test_units"] = sum(role == "test" for role in roles)
         summary["used_up"] = _roles_used_up(records, design, census)
     return DrawnPassages(records, census, summary)
 

@@ -65,11 +65,18 @@ def _find_unit(
     elif census:
         values = census.possible_units
     if unit := first_unit(values, len(SPLITS) if conversion else FEWEST_UNITS):
-        return unit, [
+        remarks = [
             f"The unit is the field {unit!r}, which has {count_units(values[unit]):,} values. All "
             "texts with one value stay in one set, so the scores hold for texts that are new to "
             "the model. To treat each document by itself, set `unit: none` in the corpus file."
         ]
+        ((largest, count),) = values[unit].most_common(1)
+        if census and 2 * count > census.documents:
+            remarks.append(
+                f"Decide that before you annotate: {printable(largest)} has {count:,} of the "
+                f"{census.documents:,} texts, which will serve all for training or all for testing."
+            )
+        return unit, remarks
     if conversion:
         require_a_decision(conversion.docs, corpus)
     remarks = [

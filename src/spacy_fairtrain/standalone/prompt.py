@@ -45,6 +45,10 @@ def label_texts(
     require_apart(Path(model.settings.replies).expanduser(), path)
     left_out: list[Entry] = []
     texts = list(pool_texts(corpus, left_out.append))
+    earlier = output / "labelled.jsonl"
+    if sample and earlier.is_file() and earlier.read_bytes().count(b"\n") > sample:
+        problem = "It holds more texts than the sample, which would replace them."
+        raise InputError(problem, "Choose another --output.", file=earlier)
     if sample:  # a larger sample holds the smaller, whose replies are kept
         order = Random(0).sample(range(len(texts)), len(texts))
         texts = [texts[position] for position in sorted(order[:sample])]
@@ -145,7 +149,7 @@ def _summary(
     if unread := sum(entry.kind in ("file", "document") for entry in left_out):
         remarks.append(f"ledger.csv has {unread:,} remark(s) on files or texts left out.")
     closing = (
-        f"Nobody has checked these labels of {len(labelled):,} text(s), so the counts may be far "
+        "Nobody has checked these labels, so the counts may be far "
         "off. `fairtrain count` corrects them by a sample."
     )
     parts = [

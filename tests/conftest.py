@@ -21,8 +21,22 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--rest", action="store_true", help="only what the last run has skipped")
     parser.addoption("--gpu-id", type=int, default=0, help="the GPU for the tests marked `gpu`")
     parser.addoption("--mangle", type=int, default=20, help="mangled copies to read of each case")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache") and not config.getoption("--rest"):
+        config.cache.set(
+            "skipped", [each.nodeid for each in terminalreporter.stats.get("skipped", ())]
+        )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--rest"):
+        skipped = tuple(config.cache.get("skipped", ()))  # tests, or whole files
+        items[:] = [item for item in items if item.nodeid.startswith(skipped)]
 
 
 @pytest.hookimpl(wrapper=True)

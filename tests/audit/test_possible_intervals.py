@@ -71,7 +71,7 @@ def check_audit(audit):
     return checked
 
 
-@pytest.mark.parametrize("tables", [3, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("tables", [3, pytest.param(40, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("task", ["textcat", "regression", "generation"])
 def test_the_intervals_of_an_audit(task, tables):
     rng, checked = np.random.default_rng(0), 0

@@ -49,7 +49,8 @@ def files(tmp_path):
             for word in (*WORDS, f"page{n}")
         ),
         "letters.jsonl": rows,
-        "replies.jsonl": documented("systems.md", "json")[0],
+        "replies.jsonl": documented("systems.md", "json")[0]
+        + "".join(f'{{"id": "{row["id"]}", "entities": []}}\n' for row in rows[1:]),
         "reference.txt": "\n".join(texts),
         "output.txt": "\n".join(text.replace("e", "c") for text in texts),
         "lines.csv": table.to_csv(index=False),

@@ -12,11 +12,12 @@ from spacy_fairtrain.storage.files import read_csv
 
 ROWS = rows_for("textcat", 60)
 KEYS = {"task": "textcat", "unit": "writer", "groups": ["ocr", "gender"]}
+KEYS["split"] = {"train": 0.4, "dev": 0.4, "test": 0.2}  # `mitigate` compares groups on dev
 
 
 @pytest.fixture(scope="module")
 def twin(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("twin")).corpus("textcat", ROWS)
+    project = Project(tmp_path_factory.mktemp("twin")).corpus(rows=ROWS, **KEYS)
     project.run()
     return project
 
@@ -42,10 +43,7 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize(
-    "step",
-    [name if name == "study" else pytest.param(name, marks=pytest.mark.slow) for name in CALLS],
-)
+@pytest.mark.parametrize("step", CALLS)
 @pytest.mark.slow
 def test_a_function_gives_what_the_project_gives(corpus, twin, step):
     call, name = CALLS[step]

@@ -51,7 +51,7 @@ def untrained(tmp_path_factory):
 def tuned(tmp_path_factory, untrained):
     folder = tmp_path_factory.mktemp("tuned")
     table = write_table(folder / "inquests.csv", [TABLE[0], *inquests(200, seed=1)])
-    sets = api.split(api.convert(table, task="qa", lang="en"))
+    sets = api.split(api.convert(table, task="qa", lang="en", unit="none"))
     overrides = {"training.optimizer.learn_rate": 0.003, "components.qa.precision": "float32"}
     keys = {"model": "tuned_reader", "encoder": untrained, "epochs": 20, "overrides": overrides}
     return api.train(sets, folder / "model", **keys)
@@ -169,7 +169,8 @@ def test_a_real_reader_answers_xquad(project):
     pytest.importorskip("spacy_transformers")
     project.run("fetch", "convert", "split", corpus="xquad")
     sizes = read_json(project.root / "corpus/xquad/split.json")["sizes"].values()
-    assert [sum(size[name] for size in sizes) for name in ("documents", "units")] == [1190, 48]
+    # Of the 48 articles, the two on a Victoria pass for spellings of one name.
+    assert [sum(size[name] for size in sizes) for name in ("documents", "units")] == [1190, 47]
     docs = read_corpus(project.root / "assets/xquad/xquad.en.json", "qa", "en")[::60]
     right = [[answer["text"] for answer in answers_of(doc)] for doc in docs]
     nlp = pipeline("distilbert/distilbert-base-cased-distilled-squad")

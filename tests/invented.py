@@ -80,6 +80,8 @@ def run_commands(block, folder, after_init=lambda: None):
             after_init()
             continue
         assert program == "fairtrain"
+        if words[:2] in (["run", "annotate"], ["run", "compare"]):
+            words += ["--workers", "1"]  # other processes have no torch here
         place = project.root if words[0] == "run" else folder
         with contextlib.chdir(place), contextlib.redirect_stdout(printed):
             cli.main(words)

@@ -122,7 +122,7 @@ def test_it_learns_meanwhile_and_a_killed_page_has_lost_nothing(tmp_path):
 
 
 def test_the_page_opens_without_waiting_for_spacy(team):
-    team()
+    team().offer("AB", training={"model": "frozen"})
     code = (
         "import sys; from spacy_fairtrain.labelling_app.serve import Desk, Run, Workspace;"
         "Desk(Workspace(Run(corpus_name='mine'), 'ann'));"

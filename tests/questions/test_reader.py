@@ -11,7 +11,7 @@ from helpers import documented
 from invented import NAMES, WHERE, WHO, documented_table, inquests, run_commands, write_table
 
 from spacy_fairtrain import InputError, api, read_corpus
-from spacy_fairtrain.components.qa import ENGLISH_READER
+from spacy_fairtrain.encoders.hub import ENGLISH_READER
 from spacy_fairtrain.schema import answers_of
 from spacy_fairtrain.storage.files import read_csv, read_json
 from spacy_fairtrain.tasks.questions import match

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from ..audit.contrast import Scores
 from ..display.formatting import with_interval
+from ..fields.bins import MISSING
 from ..messages import Command, Message
 
 FLAT, SMALL = 0.02, 0.05
@@ -86,7 +87,7 @@ def _least_known_group(scores: Scores, pool: Mapping[str, Any]) -> tuple[str, st
         (attribute, group): count
         for attribute, groups in pool.get("spare_test_units", {}).items()
         for group, count in groups.items()
-        if count
+        if count and group != MISSING
     }
 
     def width(key: tuple[str, str]) -> float:

@@ -14,7 +14,7 @@ from spacy.util import minibatch
 from thinc.api import Optimizer
 from tqdm import tqdm
 
-from ..encoders.hub import hub_source, pinned
+from ..encoders.hub import ENGLISH_READER, hub_source, pinned
 from ..errors import InputError
 from ..schema import answers_of, questions_of
 from ..storage.files import read_json, write_json
@@ -24,7 +24,6 @@ from .fast_matrices import torch_device
 from .scoring import DEFAULT_SCORER, Scorer, run_scorer
 from .serialization import BytesThroughDisk
 
-ENGLISH_READER = "deepset/roberta-base-squad2"
 SPANS_KEY = "answers"
 FORMAT_VERSION = 1
 _USUAL_LONGEST_ANSWER = 30

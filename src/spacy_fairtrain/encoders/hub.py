@@ -9,6 +9,7 @@ from ..storage.files import write_text
 
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
+ENGLISH_READER = "deepset/roberta-base-squad2"
 COMMITS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",

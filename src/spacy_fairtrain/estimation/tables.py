@@ -207,7 +207,7 @@ def texts_to_check(estimates: Estimates, width: float | None) -> pd.DataFrame:
         texts, checked = int(own["documents"].iloc[0]), int(own["checked"].min())
         now = float((own["rate_high"] - own["rate_low"]).max())
         wanted = (width or USUAL_WIDTH) / 100 if estimates.kind == "share" else now / 2
-        if math.isnan(now):
+        if math.isnan(now) or not checked:
             needed = float(max(min(texts, _FIRST_SAMPLE), checked))
         elif now <= wanted:
             needed = checked

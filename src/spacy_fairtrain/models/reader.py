@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..components.qa import ENGLISH_READER
-from ..encoders.hub import pinned
+from ..encoders.hub import ENGLISH_READER, pinned
 from ..encoders.torch_loading import require_transformers
 from ..tasks import Task
 from .base import ModelKind, describe_network

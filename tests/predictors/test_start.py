@@ -12,6 +12,7 @@ from tiny_hub import WIDTH, encoder_files, write_files
 from spacy_fairtrain.config.corpus_file import CorpusFile, validated
 from spacy_fairtrain.corpus.records import Annotation, Record
 from spacy_fairtrain.errors import InputError
+from spacy_fairtrain.predictors.boundaries import Boundaries
 from spacy_fairtrain.predictors.hugging_face import HuggingFace
 from spacy_fairtrain.predictors.label_matching import by_name
 from spacy_fairtrain.predictors.start import starting_model
@@ -201,3 +202,13 @@ def test_a_suggestion_pays_from_one_chance_in_three():
     assert marking_actions([Annotation("PER", 0, 2)], [right]) == 3
     spans = [Annotation("PER", 0, 3, score=score) for score in (0.3, 0.35, None)]
     assert worth_suggesting(spans) == spans[1:]
+
+
+@pytest.mark.parametrize(
+    ("found", "name"), [("Madame d", "Madame d'Arblay"), (". Scott", "Scott"), ("Ed", "Ed")]
+)
+def test_a_name_begins_with_a_word_and_does_not_end_at_an_elision(found, name):
+    text = "Ed's friend Madame d'Arblay met W. Scott"
+    span = Annotation("PER", text.index(found), text.index(found) + len(found))
+    moved = Boundaries(["PER"], ()).moved(text, span)
+    assert text[moved.start : moved.end] == name

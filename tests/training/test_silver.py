@@ -47,7 +47,7 @@ def silver_texts(project, held_out=()):
 def test_on_day_one_annotate_gives_the_starting_models_names(tmp_path):
     project = pool_project(tmp_path, groups=["gender"])
     printed = " ".join(project.run("annotate", export="brat").split())
-    assert "GPE as LOC, PERSON as PER, and no ORG" in printed and "unchecked" in printed
+    assert "LOC (its GPE), PER (its PERSON), and no ORG" in printed and "unchecked" in printed
     folder = project.output / "annotations"
     rows = read_csv(folder / "annotations.csv")
     assert {
@@ -58,7 +58,7 @@ def test_on_day_one_annotate_gives_the_starting_models_names(tmp_path):
     )
     assert not (folder / "counts.csv").exists() and not (folder / "OUT-OF-DATE.txt").exists()
     assert "None of its labels" in project.edit(rounds={"labels": ["ship"]}).error("annotate")
-    assert "has not run yet" in project.edit(start="none").error("annotate")
+    assert "names none to `start` from" in project.edit(start="none").error("annotate")
 
 
 def test_on_day_one_a_persons_answer_stands(tmp_path):
@@ -173,7 +173,7 @@ def test_another_start_makes_the_model_out_of_date(trained, tmp_path):
         (["--lang", "en"], "dslim/bert-base-NER", "430 MB, licence MIT"),
         (["--lang", "pt"], "none", "python -m spacy download pt_core_news_md"),
         (["--lang", "en", "--start", "none"], "none", "roberta-base"),
-        (["--start", "recogniser"], "../recogniser", "PERSON as person"),
+        (["--start", "recogniser"], "../recogniser", "person (its PERSON)"),
     ],
 )
 def test_init_chooses_a_start_and_says_so(tmp_path, monkeypatch, capsys, options, start, said):

@@ -40,14 +40,15 @@ def against_start(
 
 
 def _verdict(start: Mapping[str, Any]) -> Message:
-    """Say how the model stands to the starting model. It is a warning if it is clearly worse."""
+    """Say how the model stands to the starting model. It is a warning if it scores lower."""
     low, high = start["gain"]["low"], start["gain"]["high"]
     opening = (
         f"The starting model alone ({start['name']}) has the {METRICS[start['metric']].words} "
         f"{number(start['value'])}."
     )
-    if high < 0:
-        advice = "The trained model is clearly worse. Annotate more before you use it."
+    if (gain := start["gain"]["value"]) < 0:
+        verdict = "is clearly worse" if high < 0 else f"scores {-gain:.2f} lower, perhaps by chance"
+        advice = f"The trained model {verdict}. Annotate more before you prefer it."
         return Message("worse_than_start", f"{opening} {advice}", "warning")
     verdict = "clearly better" if low > 0 else "not clearly better"
     return Message("against_start", f"{opening} The trained model is {verdict}.")

@@ -20,6 +20,8 @@ _BEFORE = re.compile(r"(?<!\w)(\w+\.?)\s?\Z")
 _AFTER = re.compile(r"(['’]s\b)|\s(\w+)")
 _FIRST = re.compile(r"(\w+\.?)\s+(?=\S)")
 _LAST = re.compile(r"(?<=\w)(['’]s)\Z|(?<=\S)\s+(\w+)\Z")
+_LEADING_MARKS = re.compile(r"[.,;:\s]+(?=\w)")
+_ELIDED = re.compile(r"(?<=\b[dDO])['’](\w)\w+")
 
 Side = Literal["start", "end"]
 _SIDES: tuple[Side, Side] = ("start", "end")
@@ -53,6 +55,11 @@ class Boundaries:
                         break
 
     def moved(self, text: str, span: Annotation) -> Annotation:
+        # A recogniser's subword tokens give ". Scott" and "Madame d" for "Madame d'Arblay".
+        if marks := _LEADING_MARKS.match(text, span.start, span.end):
+            span = replace(span, start=marks.end())
+        if (rest := _ELIDED.match(text, span.end)) and rest[1].isupper():
+            span = replace(span, end=rest.end())
         for side in _SIDES:
             for words, sign in ((_inwards, -1), (_outwards, 1)):
                 for word, edge in words(text, span, side):

@@ -160,7 +160,11 @@ class StartingModel:
                 f"None of its labels ({own}) is known to mean one of yours. If one does, say so in "
                 "the corpus file, as in `start_labels: {THEIRS: YOURS}`."
             )
-        read = ", ".join(a if a == b else f"{a} as {b}" for a, b in pairs)
+        theirs = {ours: [a for a, b in pairs if b == ours] for _, ours in pairs}
+        read = ", ".join(
+            ours if own == [ours] else f"{ours} (its {' and '.join(own)})"
+            for ours, own in theirs.items()
+        )
         lacking = [label for label in self.labels if label not in {ours for _, ours in pairs}]
         return f"It gives {read}{f', and no {listing(lacking, quote=str)}' if lacking else ''}."
 

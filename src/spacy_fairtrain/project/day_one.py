@@ -26,9 +26,9 @@ _loaded: dict[str, StartingModel] = {}
 
 
 def is_day_one(run: Run) -> bool:
-    """Tell whether a project has a starting model, and as yet nothing better."""
+    """Tell whether a project has as yet nothing better than a starting model."""
     corpus = run.corpus
-    return bool(corpus.start) and not corpus.sources() and not (run.output / "model-best").is_dir()
+    return not corpus.sources() and not (run.output / "model-best").is_dir()
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ class _Loader:
 
 def annotate_with_start(run: Run, folder: Path) -> None:
     corpus, formats = run.corpus, run.export.replace(",", " ").split()
+    if not corpus.start:
+        raise InputError(
+            "No model is trained yet, and the corpus file names none to `start` from.",
+            f"Annotate some passages with `fairtrain label`, and run: {run.command('all')}",
+        )
     if LANGUAGE_MODEL in corpus.start:  # the workers would share no cap, and hide its refusals
         raise InputError(
             "No model is trained yet, and `annotate` sends no corpus to a language model.",

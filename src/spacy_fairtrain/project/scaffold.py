@@ -155,6 +155,8 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         f"Created a project for {'your corpus' if own else 'the invented sample'}; see "
         f'{corpus_file}. Next:\n  cd "{folder}"\n  fairtrain {first_step}'
     )
+    if first_step == "label" and corpus.start:
+        print("Or, for the starting model's names at once:\n  fairtrain run annotate")
 
 
 def _show_encoder(recipe: Recipe) -> None:

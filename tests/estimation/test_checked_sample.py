@@ -10,7 +10,7 @@ from lxml import html
 
 from spacy_fairtrain import InputError, corrected_counts
 from spacy_fairtrain.cli import main
-from spacy_fairtrain.estimation.checked_sample import read_answers
+from spacy_fairtrain.estimation.sample_sheet import read_answers
 from spacy_fairtrain.report import count_page
 
 

@@ -4,7 +4,6 @@ The score of the calibrated predictions is summed over the corpus, and corrected
 difference that the gold labels make to it in the sample (Egami, Hinck, Stewart and Wei 2023).
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,14 +23,14 @@ from .estimator import UNREPRESENTED, UNSEEN, Z
 from .formulas import Formula
 from .glm import FAMILIES, Fit, Rows
 from .study import Amounts, Study
-from .tables import Condition, Fitted
+from .tables import Fitted
+from .terms import plain_terms, term_conditions
 from .variables import Variables, are_years
 
 # Ridge penalties in calibration. The prediction is expected to matter far more than the rest.
 _ON_PREDICTION, _ON_COVARIATES, _ON_INTERCEPT = 0.15, 2.0, 0.05
 # A term needs so many texts' worth of evidence, and below the second its scatter is not trusted.
 _FEWEST_TEXTS, _FEW_TEXTS = 5, 20
-_LEVEL = re.compile(r"(?:C\()?`?(?P<name>[^\[\](),`:]+)`?(?:,.*)?\)?\[T\.(?P<level>[^\[\]]*)\]")
 
 
 class NotEstimableError(InputError):
@@ -380,9 +379,9 @@ class _Regression:
             predictors=self.formula.right,
             years=[name for name in self.corpus if are_years(self.corpus[name])],
             table=table,
-            terms=self._plain_terms(),
+            terms=plain_terms(self.spec, self.formula, self._values_of),
             is_thin=best.support < _FEWEST_TEXTS,
-            conditions=self._conditions(),
+            conditions=term_conditions(self.spec, self.corpus.assign(**{self.name: self.best})),
             has_binary_outcome=not self.is_outcome and bool(np.isin(self.y, (0, 1)).all()),
             texts=len(self.rows),
             checked=len(self.picked),
@@ -522,48 +521,8 @@ class _Regression:
             return _LevelsError(problem, remedy).about(levels, cause)
         return NotEstimableError(problem, remedy)
 
-    def _conditions(self) -> dict[str, Condition]:
-        """Say where a term holds that is also part of an interaction."""
-        conditions, terms = {}, list(self.spec.rhs.terms)
-        for term in terms:
-            own = set(term.factors)
-            others = [x for each in terms if own < set(each.factors) for x in each.factors]
-            cases, is_real = [], True
-            for factor in dict.fromkeys(x for x in others if x not in own):
-                name = factor.expr
-                values = self.best if name == self.name else self.corpus.get(name)
-                if values is None:
-                    cases.append(f"{name} is {'the reference' if name[:2] == 'C(' else 0}")
-                elif values.dtype == "category":
-                    cases.append(f"{name} is {values.dtype.categories[0]}")
-                else:
-                    cases.append(f"{name} is 0")
-                    is_real &= bool(values.min() <= 0 <= values.max())
-            for column in self.spec.rhs.term_indices[term] if cases else ():
-                conditions[self.terms[column]] = Condition(" and ".join(cases), is_real)
-        return conditions
-
-    def _plain_terms(self) -> dict[str, tuple[str, str, str]]:
-        """Describe the terms that a sentence can: a variable or a level, in no other term."""
-        uses = [
-            {str(name) for factor in term.factors for name in self.formula.names_of(factor)}
-            for term in self.spec.rhs.terms
-        ]
-        described = {}
-        for term, names in zip(self.spec.rhs.terms, uses, strict=True):
-            if len(names) != 1 or sum(bool(names & others) for others in uses) > 1:
-                continue
-            (name,) = names
-            columns = [self.terms[each] for each in self.spec.rhs.term_indices[term]]
-            if columns == [name]:
-                described[name] = (name, "", "")
-            elif all(matches := [_LEVEL.fullmatch(column) for column in columns]):
-                levels = [match["level"] for match in matches if match]
-                known = self.corpus[name].unique() if name != self.name else self.study.labels
-                if len(others := {str(each) for each in known}.difference(levels)) == 1:
-                    for column, level in zip(columns, levels, strict=True):
-                        described[column] = (name, level, min(others))
-        return described
+    def _values_of(self, name: str) -> Any:
+        return self.study.labels if name == self.name else self.corpus[name].unique()
 
 
 def _sum_of_squares(parts: Array) -> Array:

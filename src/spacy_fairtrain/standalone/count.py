@@ -14,10 +14,11 @@ from ..audit.table import task_for_table
 from ..display.console import bullets, paragraph, table
 from ..errors import InputError, listing
 from ..estimation import messages as sentences
-from ..estimation.checked_sample import KEY, Answers, draw_sample, read_answers
+from ..estimation.checked_sample import KEY, Answers, draw_sample
 from ..estimation.counted_labels import non_answers
 from ..estimation.formulas import Formula
 from ..estimation.row_keys import refuse_repeated_ids
+from ..estimation.sample_sheet import read_answers
 from ..estimation.sampling_weights import Drawn
 from ..estimation.study import Study
 from ..estimation.table_study import Columns, read_groups, study_of, table_regressions

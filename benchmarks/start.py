@@ -1,13 +1,15 @@
 """What a starting model and the default encoder gain, with the real steps and default settings.
 
     python benchmarks/start.py little topres19th:1000 sturm:1000 [--before 1000 10000]
+    python benchmarks/start.py whole litbank topres19th
     python benchmarks/start.py actions
 
 `little` annotates so many words of a corpus's training set, and a seventh as many of its dev set.
 The rest of the training set is the pool. "Before" is the default of release 13a9380: MiniLM for
-English, XLM-R for other languages, and no starting model. `actions` counts the marking in three
-rounds of Edgeworth's letters, and times the retraining. For those letters and their index, set
-FAIRTRAIN_MIRROR to a folder that has Maria-Edgeworth-Letters-Project/me-tei as `edgeworth`.
+English, XLM-R for other languages, and no starting model. `whole` trains on all of a training set,
+as `run all` does. `actions` counts the marking in three rounds of Edgeworth's letters, and times
+the retraining. For those letters and their index, set FAIRTRAIN_MIRROR to a folder that has
+Maria-Edgeworth-Letters-Project/me-tei as `edgeworth`.
 """
 
 import argparse
@@ -19,6 +21,7 @@ import random
 import shutil
 import time
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -131,6 +134,20 @@ def little(cases, before, seeds):
             )
 
 
+def whole(names, seeds, models):
+    """One split, that of seed 0. The seeds are those of training."""
+    row("corpus", "model", "seed", "F", "low", "high", "CPU seconds to train")
+    for name in names:
+        (corpus, docs), data = public_corpus(name), FOLDER / f"whole-{name}"
+        split_corpus(docs, corpus, 0).to_disk(data)
+        for model, seed in product(models, seeds):
+            recipe = Recipe(corpus=corpus, settings=Training(model=model), seed=seed, cache=CACHE)
+            seconds = train_model(recipe, data, data / model, shows="nothing")["cpu_seconds"]
+            test = read_docs(data / "test.spacy", Vocab())
+            examples = predict_examples(trained_model(data / model, recipe), test)
+            row(name, model, seed, *scores_of(examples, corpus).score(), seconds)
+
+
 def index():
     """List the edition's own index of persons and places, as the rows of a gazetteer."""
     for file, entry, label in (("Person", "person", "persName"), ("Place", "place", "placeName")):
@@ -224,10 +241,16 @@ def _rounds(gold, seed, words):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["little", "actions"])
-    parser.add_argument("cases", nargs="*", metavar="CORPUS:WORDS")
+    parser.add_argument("part", choices=["little", "whole", "actions"])
+    parser.add_argument("cases", nargs="*", metavar="CORPUS[:WORDS]")
+    parser.add_argument("--models", nargs="+", default=["frozen", "quick"], help="for `whole`")
     parser.add_argument("--before", type=int, nargs="+", help="the sizes for the earlier default")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     args = parser.parse_args()
     CACHE.mkdir(parents=True, exist_ok=True)
-    little(args.cases, args.before, args.seeds) if args.part == "little" else actions(args.seeds)
+    if args.part == "little":
+        little(args.cases, args.before, args.seeds)
+    elif args.part == "whole":
+        whole(args.cases, args.seeds, args.models)
+    else:
+        actions(args.seeds)

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 SPANS_KEY = "sc"
 VALUE_KEY = "value"
 """A text's number is `doc.cats["value"]`, since cats survive every way of storing a Doc."""
+NIL = "NIL"
+"""As a span's `kb_id`, says that the name is not in the register. An empty one says nothing."""
 WEIGHT_KEY = "sampling_weight"
 ANNOTATORS = "annotators"
 """For a passage from the store, the people whose answers made its annotation."""

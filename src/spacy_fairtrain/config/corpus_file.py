@@ -23,6 +23,7 @@ from ..storage.sources import single_file
 from ..tasks import Task, get_task
 from ..tasks.spans import Spans
 from .language_model import LanguageModelSettings
+from .network import Network
 from .validation import Section, json_or_text, parse_yaml
 from .validation import validated as validated
 
@@ -328,6 +329,7 @@ class CorpusFile(Reading):
     credit: str = ""
     licence: str = ""
     note: str = ""
+    outcome: str = ""
     download: Download | None = None
     labelled_by: Literal["people"] | None = None
     split: Split = Split()
@@ -346,6 +348,7 @@ class CorpusFile(Reading):
     probe: Changes = Changes(ocr=0.05)
     mitigate: Mitigate = Mitigate()
     annotate: Annotate = Annotate()
+    network: Network = Network()
     rounds: Rounds = Rounds()
     codebook: Codebook = {}
     language_model: LanguageModelSettings | None = None

@@ -23,6 +23,8 @@ class Annotation:
     repairs: list[str] = field(default_factory=list)
     score: float | None = None
     """The probability, or the number, that a model gave."""
+    link: str = ""
+    """The id of the register's entry that it names, NIL for none of them, or "" if nobody said."""
 
     @property
     def key(self) -> tuple[int, int, str]:

@@ -1,0 +1,1 @@
+"""From names to the entries of a register. Nothing here reads a file or knows of spaCy."""

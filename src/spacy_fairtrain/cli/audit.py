@@ -55,6 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_repeated("rename-predicted", "OLD=NEW", "rename a predicted label; OLD= leaves it out")
     add("labels", "A,B", "for spans, score only these labels, on both sides")
     add("codebook", "TABLE", "the labels with their descriptions, other spellings and examples")
+    add("outcome", "WORDS", 'what is predicted, for the report: "year of birth", "price (pounds)"')
     add("positive", "LABEL", "audit this label alone")
     add("matching", None, "when a span is found (default: exact)", choices=("exact", "overlap"))
 
@@ -141,6 +142,7 @@ def _check(args: Namespace) -> None:
     only_for("spans; for classes, there is --positive", is_spans, "labels")
     only_for("tasks with labels", has_classes, "positive", "rename-predicted", "codebook")
     only_for("tasks with labels", task.has_labels, "rename")
+    only_for("another task than qa", task.level != "question", "outcome")
     only_for("spans in a --predicted file", is_spans and files, "strings", "predicted-offsets")
     is_spancat = is_spans and not task.exclusive
     only_for("a --model and the task spancat", is_spancat and models, "spans-key")
@@ -217,6 +219,7 @@ def _request(args: Namespace) -> "Request":
         gold_columns=args.gold,
         more_gold=args.more_gold,
         rename=rename,
+        outcome=args.outcome or "",
         probability=args.probability,
         spans_key=args.spans_key,
         inputs=args.input,

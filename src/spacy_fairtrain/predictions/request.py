@@ -40,6 +40,8 @@ class Request:
     more_gold: Sequence[str] = ()
     rename: Mapping[str, str] = field(default_factory=dict)
     """New names for gold labels."""
+    outcome: str = ""
+    """What is predicted, in the words of the report."""
     probability: str | None = None
     spans_key: str | None = None
     inputs: str | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ..audit.result import Audit
 from ..config.corpus_file import CorpusFile
+from ..corpus.codebook import read_codebook
 from ..display.formatting import counted, number
 from ..messages import RERUN, Message, load_messages
 from ..metrics import METRICS
@@ -16,6 +18,7 @@ from ..storage.files import read_csv, strict
 from ..storage.outputs import EXTRA_TABLES
 from ..storage.upgrade import read_conversion, read_metrics, read_split, read_training
 from ..training.diagnosis import diagnosis_message
+from .subject import Subject
 
 if TYPE_CHECKING:
     from ..evaluation.scoring import Evaluation
@@ -46,6 +49,21 @@ class Facts:
     prompt: str = ""
     command: Callable[..., str] | None = None
     """In a project, spells out the command for a step, with further variables as keywords."""
+
+    @cached_property
+    def subject(self) -> Subject:
+        """What the model does, in words."""
+        corpus, conversion = self.corpus, self.conversion or {}
+        if corpus is None:
+            return Subject.of(self.audit)
+        return Subject.of(
+            self.audit,
+            corpus,
+            outcome=corpus.outcome,
+            column=conversion.get("label_field") or corpus.label or "",
+            labels=list(conversion.get("labels", ())) if self.training else (),
+            descriptions={name: entry.description for name, entry in read_codebook(corpus).items()},
+        )
 
     @property
     def fails_baseline(self) -> bool:

@@ -13,6 +13,7 @@ from ..predictions.request import Request, Scored, folder_name
 from ..predictions.tables import score_on_rows
 from ..report.facts import Facts
 from ..report.page import write_report
+from ..report.subject import Subject
 from ..report.terminal import conversion_text
 from ..storage.files import write_frame
 from ..storage.outputs import shared_folder
@@ -80,4 +81,11 @@ def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFr
     facts = Facts.from_disk(folder, title, system.corpus)
     facts.conversion, facts.comparison = system.conversion, comparison
     facts.language_model, facts.prompt = system.output.methods, system.output.prompt
+    facts.subject = Subject.of(
+        facts.audit,
+        system.corpus,
+        outcome=request.outcome,
+        column=request.reading.gold_field or (system.conversion or {}).get("label_field", ""),
+        descriptions={name: entry.description for name, entry in request.fitting.codebook.items()},
+    )
     write_report(facts, folder)

@@ -15,6 +15,7 @@ from ..encoders.embedding_cache import ArrayCache
 from ..errors import InputError
 from .encoder import FrozenEncoder
 from .fast_matrices import use_fast_matrices
+from .linker import linker_pipes
 from .long_texts import PassageReading, TextReading, TextWithData, blank_doc
 from .passages import (
     DIVIDER,
@@ -60,7 +61,8 @@ def predict(
     """Yield a predicted Doc for each text, read as the model read in training.
 
     The texts come from our readers, so their paratext is left out and, for spans and tags, they
-    are passages. A book's Doc holds only its sample, which spares tokenizing the rest.
+    are passages. A book's Doc holds only its sample, which spares tokenizing the rest. Names are
+    not linked, since that takes all the passages of a document.
     """
     reading = reading_of(nlp)
     if isinstance(reading, TextReading):
@@ -69,6 +71,7 @@ def predict(
     else:
         reading = PassageReading()
     parts = divided(nlp, reading, (blank_doc(nlp, *each) for each in texts))
-    for doc in joined(nlp.pipe(parts, batch_size=batch_size, disable=passage_pipes(nlp))):
+    skipped = passage_pipes(nlp) + linker_pipes(nlp)
+    for doc in joined(nlp.pipe(parts, batch_size=batch_size, disable=skipped)):
         drop_hidden_states(doc)
         yield doc

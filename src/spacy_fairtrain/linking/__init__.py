@@ -1,1 +1,1 @@
-"""From names to the entries of a register. Nothing here reads a file or knows of spaCy."""
+"""From names to the entries of a register. Nothing here reads a file, or imports spaCy early."""

@@ -18,7 +18,7 @@ class Links(Protocol):
 
 
 def names_in(doc: "Doc") -> list["Span"]:
-    spans = doc.spans[SPANS_KEY] if SPANS_KEY in doc.spans else doc.ents
+    spans = doc.spans.get(SPANS_KEY, doc.ents)
     return sorted(spans, key=lambda span: (span.start, -span.end, span.label_))
 
 

@@ -84,6 +84,15 @@ def test_an_extended_table_is_counted_but_for_a_group_that_is_new(folder, capsys
     assert "drawn from 2,000 rows" in capsys.readouterr().out
 
 
+def test_the_interval_holds_whatever_the_rows_that_were_added_after_the_draw_are(folder, capsys):
+    sheet = folder.answered()
+    before = folder.count(sheet).query("group == '(all)'").set_index("label")
+    folder.save(pd.concat([folder.frame, folder.frame[:600].assign(**{"@id": range(9000, 9600)})]))
+    after = folder.count(sheet).query("group == '(all)'").set_index("label")
+    assert np.allclose(after["low"], before["checked_only_low"], rtol=0.02)
+    assert np.allclose(after["high"], before["checked_only_high"] + 600, rtol=0.02)
+
+
 def test_adding_to_a_sample_keeps_the_answers(folder, capsys):
     sheet = folder.answered()
     sheet.to_csv(folder.path / "to-check.csv", index=False)

@@ -289,9 +289,39 @@ def test_a_formula_on_counts_of_names_is_a_rate_per_word():
     name = [["PER", 0, 0.9]]
     texts = new_texts(name * 2, 30, gender="f") + new_texts(name * 6, 30, gender="m")
     texts[-1] = texts[-1] | {"words": 1000, "found": name * 12}
-    found = Counting(task, [], gold, [examples]).estimates(texts, formulas=["PER ~ gender"])
+    counting = Counting(task, [], gold, [examples])
+    found = counting.estimates(texts, formulas=["PER ~ gender"], is_random=True)
     assert np.exp(found.coefficients["raw"]).tolist() == pytest.approx([2 / 500, 3])
-    assert "predictions_far_apart" in [note.code for note in found.notes]
     for formula, message in (("PER ~ sex", "no field"), ("ORG ~ gender", "The labels are 'PER'")):
         with pytest.raises(InputError, match=message):
             check_formulas([formula], task, gold)
+
+
+@pytest.mark.parametrize(
+    ("women", "men", "with_a_count"),
+    [
+        ((90, 10), (10, 90), {"(all)", "f", "m"}),
+        ((900, 100), (10, 90), {"f", "m"}),
+        ((100, 0), (90, 10), set()),
+    ],
+)
+def test_held_out_texts_correct_only_the_counts_of_texts_like_them(women, men, with_a_count):
+    """Nine in ten of the annotated women's texts are `a`, and one in ten of the men's."""
+    cats = [{"a": 1.0 * is_a, "b": 1.0 - is_a} for is_a in np.arange(200) % 10 > 0]
+    cats[100:] = [{"a": each["b"], "b": each["a"]} for each in cats[100:]]
+    examples = numbered([cats_example(each, each) for each in cats])
+    for number, each in enumerate(examples):
+        each.reference.user_data["meta"] = {"gender": "fm"[number // 100]}
+    texts = [
+        text
+        for gender, numbers in (("f", women), ("m", men))
+        for label, number in zip("ab", numbers, strict=True)
+        for text in new_texts([[label, -1, 0.9]], number, gender=gender)
+    ]
+    gold = [each.reference for each in examples]
+    counting = Counting(get_task("textcat"), ["gender"], gold, [examples])
+    found = counting.estimates(texts, formulas=["a ~ gender"])
+    assert set(found.counts.dropna(subset="corrected")["group"]) == with_a_count
+    assert bool(found.regressions) == bool(with_a_count)
+    codes = [note.code for note in found.notes]
+    assert ("predictions_far_apart" in codes) == ("(all)" not in with_a_count)

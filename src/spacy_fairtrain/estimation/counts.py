@@ -22,7 +22,12 @@ from ..tasks import Task
 from ..tasks.counts import Array
 from .formulas import Formula
 from .regression import regress_each
-from .representativeness import Excerpts, unlike_in_groups, unlike_in_predictions
+from .representativeness import (
+    Excerpts,
+    unlike_in_groups,
+    unlike_in_predictions,
+    with_unlike_labels,
+)
 from .study import Amounts, Grouping, Sample, Study
 from .tables import Estimates, estimate
 from .unseen_words import Vocabulary
@@ -182,13 +187,18 @@ class Counting:
         unit: str | None = None,
         reference: Mapping[str, object] | None = None,
         formulas: Sequence[str] = (),
+        is_random: bool = False,
     ) -> Estimates:
-        """Return the counts, comparisons and regressions, and the warnings that go with them."""
+        """Return the counts, comparisons and regressions, and the warnings that go with them.
+
+        `is_random` says that the held-out texts were drawn from these very documents.
+        """
         parsed = [Formula(text) for text in formulas]
         fields = list(dict.fromkeys(name for formula in parsed for name in formula.names))
         excerpts = Excerpts(self.vocabulary)
         texts = self._read(documents, unit, fields, excerpts)
         study = self._study(texts, unit)
+        study = study if is_random else with_unlike_labels(study)
         by_text = self.task.keeps_texts_whole
         present = {
             name: group

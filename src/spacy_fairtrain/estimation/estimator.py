@@ -13,7 +13,7 @@ from scipy.special import ndtri, stdtrit
 
 from ..tasks.counts import Array
 from .calibration import calibrate
-from .study import Amounts, Grouping, Kind, Sample, Study
+from .study import MOST_ADDED, Amounts, Grouping, Kind, Sample, Study
 
 Z = float(ndtri(0.975))
 UNSEEN = 2
@@ -21,6 +21,8 @@ UNSEEN = 2
 ALL_KNOWN = "every text is annotated, so this is the gold count"
 TOO_FEW = "not corrected: fewer than two checked units"
 UNREPRESENTED = "not corrected: the sample is uneven, and lacks some kind of text"
+UNLIKE = "not corrected: the held-out texts are plainly unlike these"
+OUTGROWN = "not corrected: over a tenth of the texts were added after the sample was drawn"
 
 
 class Interval(NamedTuple):
@@ -76,9 +78,14 @@ class Count:
     rate: _Rate | None = None
     influence: dict[int, float] = field(default_factory=dict)
     """What each checked unit adds to the count's error."""
+    added: float = 0
+    """The share of the open part that had no chance of being drawn."""
 
     def total(self, rate: _Rate, kind: Kind) -> Interval:
-        return Interval(*(self.known + self.open_size * each for each in rate.interval(kind)))
+        value, low, high = rate.interval(kind)
+        if kind == "share":  # none of the added texts may have the label, or all of them
+            low, high = low * (1 - self.added), high * (1 - self.added) + self.added
+        return Interval(*(self.known + self.open_size * each for each in (value, low, high)))
 
 
 class _Scatter(NamedTuple):
@@ -181,15 +188,18 @@ class LabelEstimator:
         observed = np.var([each.mean for each, _ in errors], ddof=1)
         return max(0.0, float(observed - np.mean([x.squares / size**2 for x, size in errors])))
 
-    def counts(self, grouping: Grouping) -> Iterator[Count]:
-        amounts = self.amounts
+    def counts(self, grouping: Grouping, *, is_unlike: bool = False) -> Iterator[Count]:
+        amounts, sample = self.amounts, self.study.sample
         columns = (amounts.raw, amounts.known, amounts.open_sizes, self.expected)
         lacking = grouping.sums(amounts.is_unrepresented * amounts.open_sizes) > 0
         sums = zip(*(grouping.sums(each).tolist() for each in columns), strict=True)
         for code, (raw, known, size, expected) in enumerate(sums):
             inside = grouping.sample_codes == code
-            own = inside & (self.is_usable | self.study.sample.is_all_that_is_known)
-            units = len(np.unique(self.study.sample.units[own]))
+            own = inside & (self.is_usable | sample.is_all_that_is_known)
+            units, added = (
+                len(np.unique(sample.units[own])),
+                sample.share_added(amounts.weights, own),
+            )
             count = Count(raw=raw, known=known, open_size=size, checked=int(own.sum()), units=units)
             if not size:
                 exact = Interval(known, known, known)
@@ -198,8 +208,12 @@ class LabelEstimator:
                 yield replace(count, note=TOO_FEW)
             elif lacking[code]:
                 yield replace(count, note=UNREPRESENTED)
+            elif is_unlike:
+                yield replace(count, note=UNLIKE)
+            elif added > MOST_ADDED and self.study.kind != "share":
+                yield replace(count, note=OUTGROWN)
             else:
-                yield self._estimated(count, part, expected / size)
+                yield self._estimated(replace(count, added=added), part, expected / size)
 
     def _estimated(self, count: Count, part: _Part, expected: float) -> Count:
         kind = self.study.kind
@@ -212,7 +226,9 @@ class LabelEstimator:
         variance_of_one = {"share": share * (1 - share), "count": share, "number": 1}[kind]
         spread = max(own, self.least[0]) * scale + self.model_variance / variance_of_one
         rate = _Rate(expected + errors.mean, min(spread, alone.spread), part.quantile)
-        if own * scale + self.model_variance / variance_of_one > alone.spread * (1 + 1e-9):
+        is_noise = own * scale + self.model_variance / variance_of_one > alone.spread * (1 + 1e-9)
+        # The predictions for added texts cannot be told from those that the sample speaks for.
+        if is_noise or count.added > MOST_ADDED:
             rate, errors = alone, gold
         influence = zip(part.names.tolist(), errors.by_unit * count.open_size, strict=True)
         return replace(

@@ -15,14 +15,16 @@ from scipy.special import stdtrit
 
 from ..audit.groups import as_text
 from ..errors import InputError, listing, unknown
+from ..fields.values import find_name
 from ..messages import Message
+from ..metrics import ALL
 from ..tasks.counts import Array
 from . import glm
 from .calibration import calibrate, predicted_classes
-from .estimator import UNREPRESENTED, UNSEEN, Z
+from .estimator import OUTGROWN, UNLIKE, UNREPRESENTED, UNSEEN, Z
 from .formulas import Formula
 from .glm import FAMILIES, Fit, Rows
-from .study import Amounts, Study
+from .study import MOST_ADDED, Amounts, Study
 from .tables import Fitted
 from .terms import plain_terms, term_conditions
 from .variables import Variables, are_years
@@ -205,6 +207,16 @@ class _Regression:
                 ).about({name: lacking}, reason)
         if any((x.is_unrepresented * x.open_sizes)[self.rows].any() for x in self.all_amounts):
             raise NotEstimableError(f"The regression is {UNREPRESENTED}.", "Check more texts.")
+        if self.study.sample.share_added(self.all_amounts[0].weights, self.picked) > MOST_ADDED:
+            remedy = "Give the table as it was, or draw a new sample."
+            raise NotEstimableError(f"The regression is {OUTGROWN}.", remedy)
+        # The sample need be like the corpus only within the groups that the formula holds equal.
+        if all(
+            set(grouping.unlike_labels) & set([self.label] if self.label else self.study.labels)
+            for name, grouping in self.study.groupings.items()
+            if name == ALL or find_name(name, self.formula.names)
+        ):
+            raise NotEstimableError(f"The regression is {UNLIKE}.")
         if len(np.unique(self.sample_units[self.weights > 0])) < 3:
             raise NotEstimableError("Fewer than three units are checked.", "Check more texts.")
 

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -10,13 +12,14 @@ from ..errors import listing
 from ..fields.bins import MISSING
 from ..messages import Message
 from ..metrics import ALL
-from .study import Study
+from .study import Amounts, Grouping, Study
 from .unseen_words import Vocabulary
 
 _FAR_APART = 0.2
 """The share of a corpus that would have to change group, from which the user is warned."""
 _FEWEST_SAMPLED_WORDS = 200
 _BY_CHANCE = 0.002
+_FEWEST_UNITS = 3
 
 
 def unlike_in_groups(study: Study) -> Iterator[Message]:
@@ -53,39 +56,73 @@ def unlike_in_groups(study: Study) -> Iterator[Message]:
             yield Message("groups_not_annotated", sentence)
 
 
-def unlike_in_predictions(study: Study) -> list[Message]:
-    """Warn where the model finds a label plainly more or less often than in the held-out texts.
+def with_unlike_labels(study: Study) -> Study:
+    """Mark the labels that the model finds plainly more or less often than in the held-out texts.
 
-    Calibration would then pull the count towards that of the annotated sample.
+    Calibration would pull their counts towards those of the annotated sample. An attribute's
+    groups are spared if the mix of them explains the difference.
     """
-    unlike = []
+    unlike: dict[str, list[str]] = {name: [] for name in study.groupings}
     for label in study.labels:
         amounts = study.amounts(label)
-        sizes = np.bincount(study.sample.units, amounts.weights * study.sample.sizes)
-        units, open_size = np.count_nonzero(sizes), amounts.open_sizes.sum()
-        if units < 3 or not open_size:
+        if (overall := _difference(study, amounts, study.groupings[ALL])) is None:
             continue
-        found = np.bincount(study.sample.units, amounts.weights * amounts.predicted)
-        rate = amounts.open_raw.sum() / open_size
+        for name, grouping in study.groupings.items():
+            if overall.is_plain and (_difference(study, amounts, grouping) or overall).is_plain:
+                unlike[name].append(label)
+    if study.classes is not None:  # classes add up, so none is right without the others
+        unlike = {name: list(study.labels) if labels else [] for name, labels in unlike.items()}
+    marked = {name: replace(x, unlike_labels=unlike[name]) for name, x in study.groupings.items()}
+    return replace(study, groupings=marked)
+
+
+class _Difference(NamedTuple):
+    """What the model finds in the corpus, less what the held-out texts lead one to expect."""
+
+    value: float
+    limit: float
+
+    @property
+    def is_plain(self) -> bool:
+        return abs(self.value) > self.limit
+
+
+def _difference(study: Study, amounts: Amounts, grouping: Grouping) -> _Difference | None:
+    """Compare group by group. It is None if most texts are in groups with too few units."""
+    sample, value, variance, dof, compared = study.sample, 0.0, 0.0, 0, 0.0
+    in_corpus = zip(grouping.sums(amounts.open_sizes), grouping.sums(amounts.open_raw), strict=True)
+    for code, (open_size, raw) in enumerate(in_corpus):
+        weights = amounts.weights * (grouping.sample_codes == code)
+        sizes = np.bincount(sample.units, weights * sample.sizes)
+        if (units := int(np.count_nonzero(sizes))) < _FEWEST_UNITS or not open_size:
+            continue
+        found, rate = np.bincount(sample.units, weights * amounts.predicted), raw / open_size
         deviations = found - found.sum() / sizes.sum() * sizes
-        variance = deviations @ deviations / sizes.sum() ** 2 * units / (units - 1)
-        size = sizes.sum() ** 2 / (amounts.weights**2 @ study.sample.sizes)
+        own = deviations @ deviations / sizes.sum() ** 2 * units / (units - 1)
+        size = sizes.sum() ** 2 / (weights**2 @ sample.sizes)
         if study.kind != "number":  # a rare label's few hits show too little variance
-            variance = max(
-                variance, (rate * (1 - rate * (study.kind == "share")) + 2 / size) / size
-            )
-        quantile = stdtrit(units - 1, 1 - _BY_CHANCE / len(study.labels))
-        if (rate - found.sum() / sizes.sum()) ** 2 > quantile**2 * variance * (
-            1 + size / open_size
-        ):
-            unlike.append(label)
+            own = max(own, (rate * (1 - rate * (study.kind == "share")) + 2 / size) / size)
+        value += raw - open_size * found.sum() / sizes.sum()
+        variance += open_size**2 * own * (1 + size / open_size)
+        dof, compared = dof + units - 1, compared + open_size
+    if compared <= amounts.open_sizes.sum() / 2:
+        return None
+    return _Difference(value, stdtrit(dof, 1 - _BY_CHANCE / len(study.labels)) * variance**0.5)
+
+
+def unlike_in_predictions(study: Study) -> Iterator[Message]:
+    """Say why the marked labels have no corrected count."""
+    if not (labels := study.groupings[ALL].unlike_labels):
+        return
+    spared = [name for name, each in study.groupings.items() if not each.unlike_labels]
     sentence = (
-        f"WARNING: The model finds {listing(unlike, 5)} at a plainly different rate in these texts "
-        "than in the held-out ones, which are therefore no random sample of them. The corrected "
-        "counts lean towards the annotated corpus. Before you cite them, check a sample of these "
-        "texts, as a `pool` or with `fairtrain count`."
+        "WARNING: The model's labels are plainly more or less frequent in these texts than in the "
+        "held-out ones, which are therefore no random sample of them. So there is no corrected "
+        f"count for {listing(labels, 5)}"
     )
-    return [Message("predictions_far_apart", sentence, "warning")] if unlike else []
+    sentence += f", but within the groups by {listing(spared, 5, str)}." if spared else "."
+    sentence += " To get one, check a sample of these texts, as a `pool` or with `fairtrain count`."
+    yield Message("predictions_far_apart", sentence, "warning")
 
 
 class Excerpts:

@@ -39,6 +39,8 @@ class Weighted(NamedTuple):
     """For each checked row, the unchecked ones that it stands for."""
     is_unrepresented: Array
     """Marks the rows of those kinds of which none was checked."""
+    growth: Array | None = None
+    """For each checked row, by what factor those have multiplied since the draw."""
 
 
 def crossed(attributes: Sequence[Coded], rows: int) -> Array:
@@ -52,7 +54,7 @@ def crossed(attributes: Sequence[Coded], rows: int) -> Array:
 def recorded_weights(
     drawn: Drawn, groups: Mapping[str, Coded], is_checked: Array, notes: list[Message]
 ) -> Weighted:
-    """Weight a sample as it was drawn. If the table has changed since, match its groups too."""
+    """Weight a sample as it was drawn. If the table has been cut down, match its groups too."""
     rows = len(is_checked)
     if drawn.strata_lacking:
         raise InputError(
@@ -60,18 +62,29 @@ def recorded_weights(
             f"{drawn.strata_lacking} of these have no answer yet.",
             "Fill in the sample from the top, and skip no row.",
         )
+    as_drawn = np.maximum(drawn.weights - 1, 0)
     if rows == drawn.rows:
-        return Weighted(np.maximum(drawn.weights - 1, 0), np.zeros(rows, dtype=bool))
-    sentence = f"WARNING: The sample was drawn from {drawn.rows:,} rows, and the table now has "
-    sentence += f"{rows:,}. The correction holds only if the system errs alike in all of them."
+        return Weighted(as_drawn, np.zeros(rows, dtype=bool))
+    candidates = _candidates(groups)
     if rows < drawn.rows:
         sentence = (
             f"WARNING: The table has {rows:,} of the {drawn.rows:,} rows that the sample was drawn "
             "from. The checked rows among them are random for it, unless their answers decided "
             "which rows were kept."
         )
+        notes.append(Message("table_changed", sentence, "warning"))
+        return _matched(candidates, is_checked, drawn.weights, 1, notes)[0]
+    sentence = (
+        f"WARNING: The sample was drawn from {drawn.rows:,} rows, and the table now has {rows:,}. "
+        "Nothing is known of the system's errors in the others, so the intervals of shares allow "
+        "for any label in them. For narrower ones, count the table as it was, or draw a new sample."
+    )
     notes.append(Message("table_changed", sentence, "warning"))
-    return _matched(_candidates(groups), is_checked, drawn.weights, 1, notes)[0]
+    # The sample speaks for the rows that it was drawn from. Matching shows where the others are.
+    matched = _matched(candidates, is_checked, drawn.weights, 1, [])[0]
+    return Weighted(
+        as_drawn, matched.is_unrepresented, matched.weights / np.maximum(as_drawn, 1e-9)
+    )
 
 
 def inferred_weights(

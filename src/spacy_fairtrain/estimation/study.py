@@ -1,6 +1,6 @@
 """What every estimate starts from: a system's labels for a corpus, and a checked sample."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,8 @@ from ..tasks.counts import Array
 
 Kind = Literal["share", "count", "number"]
 """Whether a text has a label or not, has it any number of times, or has a number of any sign."""
+MOST_ADDED = 0.1
+"""The share of a corpus that may be newer than the sample, where no interval can allow for it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,8 @@ class Grouping:
     codes: Array
     sample_codes: Array
     """-1 for a group that the corpus lacks."""
+    unlike_labels: Collection[str] = ()
+    """The labels for which the groups' samples are plainly unlike their texts in the corpus."""
 
     def sums(self, values: Array | None = None) -> Array:
         return np.bincount(self.codes, values, len(self.names))
@@ -61,6 +65,14 @@ class Sample:
     """Which model made each prediction, where several stood in for the one that counted."""
     is_all_that_is_known: bool = False
     """Whether the sample is exactly the annotated part of the corpus."""
+    growth: Array | None = None
+    """By what factor the texts that each one stands for have multiplied since the draw."""
+
+    def share_added(self, weights: Array, rows: Array) -> float:
+        """Return the share that had no chance of being drawn, of what these rows stand for."""
+        if self.growth is None or not weights[rows].any():
+            return 0.0
+        return 1 - 1 / max(1.0, float(np.average(self.growth[rows], weights=weights[rows])))
 
 
 @dataclass(frozen=True, kw_only=True)

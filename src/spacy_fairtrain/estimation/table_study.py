@@ -100,7 +100,7 @@ def study_of(
     return Study(
         kind=kind,
         labels=list(amounts),
-        amounts=_amounts(amounts, is_checked, *weighted),
+        amounts=_amounts(amounts, is_checked, weighted.weights, weighted.is_unrepresented),
         sizes=np.ones(len(frame)),
         units=units,
         classes=classes,
@@ -112,6 +112,7 @@ def study_of(
             corpus_units=units[is_checked],
             classes=None if classes is None else classes[is_checked],
             is_all_that_is_known=True,
+            growth=weighted.growth,
         ),
     )
 

@@ -123,7 +123,8 @@ def estimate(
     for label in study.labels:
         estimator = LabelEstimator(study, study.amounts(label))
         for name, grouping in study.groupings.items():
-            counts[name][label] = list(estimator.counts(grouping))
+            is_unlike = label in grouping.unlike_labels
+            counts[name][label] = list(estimator.counts(grouping, is_unlike=is_unlike))
     rows = []
     for name, grouping in study.groupings.items():
         documents, sizes = grouping.sums().tolist(), grouping.sums(study.sizes).tolist()

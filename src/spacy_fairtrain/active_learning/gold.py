@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..config.corpus_file import CorpusFile
 from ..corpus.convert import FromPool, gold_records
+from ..corpus.decisions import Decisions
 from ..corpus.ledger import Ledger
 from ..corpus.prepare.labels import rename_answers
 from ..corpus.records import Record
@@ -29,7 +30,8 @@ def add_rounds(corpus: CorpusFile, records: list[Record], ledger: Ledger) -> Fro
         store.answers.values(),
         key=lambda each: (each.offer.round.time, order[each.offer.passage.id]),
     )
-    answers = [record for each in answered for record in _records(each, store, ledger)]
+    decisions = Decisions(store.decisions, corpus)
+    answers = [record for each in answered for record in _records(each, store, decisions)]
     ledger.read += sum(len(record.annotations) for record in answers)
     answers = _without_prompted_tests(answers, store, ledger)
     gaps = _note_gaps(answered, store, ledger)
@@ -52,14 +54,14 @@ def add_rounds(corpus: CorpusFile, records: list[Record], ledger: Ledger) -> Fro
     return from_pool
 
 
-def _records(answers: Answers, store: Store, ledger: Ledger) -> Iterator[Record]:
+def _records(answers: Answers, store: Store, decisions: Decisions) -> Iterator[Record]:
     """Yield a copy for each person. An answer that overruled all others is the curated one."""
     given, passage = answers.given, answers.offer.passage
 
     def copy(answer: Answer, *, curated: bool = False) -> Record:
         file = answer.file or f"{ANSWERS}/{file_name_of(answer.by)}.jsonl"
         record = Record(passage.id, passage.text, (store.folder / file).as_posix(), labelled=True)
-        record.annotations = [mark.as_annotation() for mark in answer.annotations]
+        record.annotations = answers.annotations_of(answer, decisions.for_the_model)
         record.rejected_labels = sorted(set(answer.labels) - {a.label for a in answer.annotations})
         record.annotator, record.curated, record.was_prompted = answer.by, curated, answer.suggested
         record.user_data[ANNOTATORS] = sorted({each.by for each in given})
@@ -93,6 +95,14 @@ def _note_gaps(answered: Sequence[Answers], store: Store, ledger: Ledger) -> dic
     for passage in disputed:
         reason = "its annotators disagree, so the majority decided, or in a tie the first"
         ledger.caution(folder, "passage", passage.id, f"{reason}; {_ON_THE_PAGE}")
+    linked_labels = {label for each in answered for *_, label in each.links}
+    for each in answered if linked_labels else ():
+        marks = [mark for answer in each.given for mark in each.marks_of(answer)]
+        if each.offer.passage.role == "test" and any(
+            not mark.link and mark.label in linked_labels for mark in marks
+        ):
+            reason = f"it is a test passage with names that nobody has linked; {_ON_THE_PAGE}"
+            ledger.caution(folder, "passage", each.offer.passage.id, reason)
     skipped = [
         (each.offer.passage, each.standing[-1].skipped) for each in answered if not each.given
     ]

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from ..corpus.decisions import CANNOT_TELL
 from ..fields.values import spelling_key
-from .entries import Answer, Passage, Round
+from ..tasks.annotations import Annotation
+from .entries import Answer, Mark, Passage, Round
+from .links import Key, inherited, settled
 
 _ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 
@@ -41,6 +44,10 @@ class Answers:
     """Each person's latest answer, unless another has overruled it. The first person first."""
     given: list[Answer] = field(default_factory=list)
     """Those of them that are no skips."""
+    _reviewed: list[Mark] = field(default_factory=list)
+    """What a review showed, if any of it was linked."""
+    _links: dict[str, dict[Key, str]] = field(default_factory=dict)
+    """For each answer, its links and those that it took over."""
 
     def add(self, answer: Answer, offer: Offer) -> None:
         self.history.append(answer)
@@ -50,6 +57,28 @@ class Answers:
         overruled = {name for each in latest for name in each.overrules}
         self.standing = [each for each in latest if each.id not in overruled]
         self.given = [each for each in self.standing if not each.skipped]
+        if any(mark.link for mark in offer.passage.present):
+            self._reviewed = offer.passage.present
+        if self._links or self._reviewed or any(mark.link for mark in answer.annotations):
+            self._links = inherited(self.history, self._reviewed, person_key)
+
+    def marks_of(self, answer: Answer) -> list[Mark]:
+        """Return a person's marks with their own links, or else with those that others gave."""
+        if not self._links:
+            return answer.annotations
+        links = self.links | self._links[answer.id]
+        return [mark.with_link(links.get(mark.key, "")) for mark in answer.annotations]
+
+    @property
+    def links(self) -> dict[Key, str]:
+        """The link that counts for each span."""
+        return settled([self._links.get(each.id, {}) for each in self.given])
+
+    def annotations_of(self, answer: Answer, today: Callable[[str], str]) -> list[Annotation]:
+        """Return a person's marks with the links that count, each as `today` gives it."""
+        links = self.links
+        marks = (mark.with_link(today(links.get(mark.key, ""))) for mark in answer.annotations)
+        return [mark.as_annotation() for mark in marks]
 
     def last_by(self, person: str, *, from_a_file: bool = False) -> Answer | None:
         own = (each for each in reversed(self.history) if same_person(each.by, person))
@@ -63,7 +92,7 @@ class Answers:
 
     @property
     def is_disputed(self) -> bool:
-        """Whether people differ on a label that was on offer to them all."""
+        """Whether people differ on a link, or on a label that was on offer to them all."""
         if len(given := self.given) < 2:
             return False
         common = set.intersection(*(set(answer.labels) for answer in given))
@@ -71,7 +100,13 @@ class Answers:
             frozenset(mark.key for mark in answer.annotations if mark.label in common)
             for answer in given
         }
-        return len(versions) > 1
+        said = {
+            (key, link)
+            for answer in given
+            for key, link in self._links.get(answer.id, {}).items()
+            if link != CANNOT_TELL
+        }
+        return len(versions) > 1 or len(said) > len(dict(said))
 
     def new_labels(self, labels: Collection[str], today: Callable[[str], str | None]) -> list[str]:
         """List those of today's labels that nobody was offered here."""

@@ -62,6 +62,8 @@ def _correct(record: Record, start: int, correction: Record, task: Task, ledger:
     record.annotations = [each for each in record.annotations if each.key not in before - after]
     for annotation in correction.annotations:
         if annotation.key in before:
+            for same in (each for each in reviewed if each.key == annotation.key):
+                same.link = annotation.link or same.link
             ledger.leave_out(record, annotation, "a review's copy confirms it")
         else:
             annotation.repairs.append("a review added it")

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from ..config.corpus_file import CorpusFile
+from ..corpus.decisions import CANNOT_TELL, Decision
 from ..storage.files import digest
+from ..storage.journal import Line
 from ..tasks.annotations import Annotation
 
 Role = Literal["train", "test", "review"]
@@ -20,18 +22,25 @@ class Mark(BaseModel):
     start: int = -1
     end: int = -1
     attributes: dict[str, str] = Field(default_factory=dict)
+    link: str = ""
+    """An entry's id, NIL or CANNOT_TELL. An empty one leaves standing what was said before."""
 
     @classmethod
     def of(cls, annotation: Annotation) -> Self:
         start, end, label = annotation.key
-        return cls(label=label, start=start, end=end, attributes=annotation.attributes)
+        attributes, link = annotation.attributes, annotation.link
+        return cls(label=label, start=start, end=end, attributes=attributes, link=link)
 
     @property
     def key(self) -> tuple[int, int, str]:
         return self.start, self.end, self.label
 
     def as_annotation(self) -> Annotation:
-        return Annotation(self.label, self.start, self.end, attributes=dict(self.attributes))
+        attributes, link = dict(self.attributes), "" if self.link == CANNOT_TELL else self.link
+        return Annotation(self.label, self.start, self.end, attributes=attributes, link=link)
+
+    def with_link(self, link: str) -> Self:
+        return self if link == self.link else self.model_copy(update={"link": link})
 
 
 class Passage(BaseModel):
@@ -101,15 +110,7 @@ def now_but_after(earlier: Iterable[datetime]) -> datetime:
     return max([datetime.now(UTC), *(time + timedelta(microseconds=1) for time in earlier)])
 
 
-class _Entry(BaseModel):
-    format_version: int = 1
-    id: str = ""
-    """A digest of the content, so that a line counts once however often it is copied."""
-    by: str = ""
-    time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
-
-
-class Round(_Entry):
+class Round(Line):
     """Passages that were drawn together: for a batch or, with `by`, for one person's page."""
 
     kind: Literal["round"] = "round"
@@ -130,7 +131,7 @@ class Round(_Entry):
         return int(self.passages[0].id[1:].partition("-")[0])
 
 
-class Answer(_Entry):
+class Answer(Line):
     """All that one person says of one passage."""
 
     kind: Literal["answer"] = "answer"
@@ -158,10 +159,12 @@ class Answer(_Entry):
     @property
     def content(self) -> object:
         marks = sorted((*mark.key, sorted(mark.attributes.items())) for mark in self.annotations)
-        return marks, sorted(self.labels), self.unsure, self.skipped
+        content = marks, sorted(self.labels), self.unsure, self.skipped
+        links = sorted((*mark.key, mark.link) for mark in self.annotations if mark.link)
+        return (*content, links) if links else content
 
 
-class Import(_Entry):
+class Import(Line):
     """The trace of a file that was taken in, by which a later state of it is understood."""
 
     kind: Literal["import"] = "import"
@@ -174,4 +177,5 @@ class Import(_Entry):
         self.id = self.id or digest(self.file, self.digest, self.time)[:20]
 
 
-Entry = Annotated[Round | Answer | Import, Field(discriminator="kind")]
+Entry = Annotated[Round | Answer | Import | Decision, Field(discriminator="kind")]
+ENTRY = TypeAdapter[Entry](Entry)

@@ -44,7 +44,7 @@ class Row:
 
     @property
     def digest(self) -> str:
-        marks = [(mark.key, mark.attributes) for mark in self.annotations]
+        marks = [(x.key, x.attributes, *filter(None, [x.link])) for x in self.annotations]
         who = (self.annotator, self.account, self.origin, self.is_curated)
         return digest(self.offer.passage.id, who, marks, self.labels, self.skipped)[:10]
 

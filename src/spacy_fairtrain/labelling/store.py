@@ -9,11 +9,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..config.corpus_file import CorpusFile
+from ..corpus.decisions import Decision
 from ..errors import InputError
 from ..storage.files import is_hidden, write_text
+from ..storage.journal import Journal, append, is_journal
 from .answers import Answers, Offer, person_key
-from .entries import Answer, Design, Entry, Import, Passage, Round
-from .journal import Journal, append, is_journal
+from .entries import ENTRY, Answer, Design, Entry, Import, Passage, Round
 
 ANSWERS = "answers"
 _LONGEST_QUOTED = 2000
@@ -33,11 +34,12 @@ class Store:
         self.answers: dict[str, Answers] = {}
         """By the passage's text, which no two passages share."""
         self.imports: list[Import] = []
+        self.decisions: list[Decision] = []
         self.batch_folders: dict[str, Path] = {}
         """By the round's id, for the batches whose folder is still there."""
         self.ids: set[str] = set()
         self._waiting: list[tuple[Path, Answer]] = []
-        self._journals: dict[Path, Journal] = {}
+        self._journals: dict[Path, Journal[Entry]] = {}
         self._backup = folder.parent / ".backup" / folder.name
         self.refresh()
         self._restore()
@@ -58,7 +60,7 @@ class Store:
         for path in self.files():
             if path not in self._journals and (not path.stat().st_size or not is_journal(path)):
                 continue
-            self._take(self._journals.setdefault(path, Journal(path)).new_entries(), path)
+            self._take(self._journals.setdefault(path, Journal(path, ENTRY)).new_entries(), path)
 
     def add(self, *entries: Entry) -> None:
         """Store entries for good."""
@@ -99,6 +101,8 @@ class Store:
                 self._waiting.append((path, entry))
             elif isinstance(entry, Import):
                 self.imports.append(entry)
+            elif isinstance(entry, Decision):
+                self.decisions.append(entry)
             else:
                 self.rounds.append(entry)
                 for passage in entry.passages:
@@ -132,8 +136,9 @@ class Store:
                 continue
             with self._lock():
                 self.refresh()
-                lost = [each for each in Journal(backup).new_entries() if each.id not in self.ids]
-                answers = sum(isinstance(each, Answer) for each in lost)
+                kept = Journal(backup, ENTRY).new_entries()
+                lost = [each for each in kept if each.id not in self.ids]
+                answers = sum(isinstance(each, Answer | Decision) for each in lost)
                 if answers and not path.exists():
                     raise InputError(
                         f"The file is gone, and with it {answers:,} answer(s).",

@@ -7,11 +7,13 @@ from spacy.tokens import Doc
 from ..annotate.gold import SOURCE, Gold, GoldPassage, gold_passages
 from ..config.corpus_file import CorpusFile
 from ..corpus.convert import gold_records
+from ..corpus.decisions import CANNOT_TELL, Decisions
 from ..corpus.ledger import Ledger
 from ..corpus.prepare.labels import rename_answers
 from ..corpus.records import Annotation, Record
 from ..labelling.answers import Answers
 from ..labelling.importing import open_store
+from ..labelling.store import Store
 
 
 def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
@@ -22,9 +24,11 @@ def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
         converted = {
             (each.document_key, each.offset) for each in passages if each.annotators != [SOURCE]
         }
+        store = open_store(corpus)
+        decisions = Decisions(store.decisions, corpus)
         others = [
             each
-            for each in open_store(corpus).answers.values()
+            for each in store.answers.values()
             if each.given
             and (
                 each.offer.passage.role == "review"
@@ -33,14 +37,49 @@ def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
         ]
         others.sort(key=lambda each: (each.offer.passage.role == "review", each.history[-1].time))
         labels = {each.label for passage in passages for each in passage.annotations}
-        passages += _from_store(others, labels, corpus)
+        passages += _from_store(others, labels, corpus, decisions)
+        if decisions.lines:
+            passages = _with_decisions(passages, store, decisions)
     return Gold(passages, task)
 
 
+def _with_decisions(
+    passages: list[GoldPassage], store: Store, decisions: Decisions
+) -> list[GoldPassage]:
+    """Add the links that the Docs lack: to entries that are held back, and those of excerpts."""
+    answered = {
+        (passage.document_key, passage.start + start, passage.start + end): decisions.resolved(link)
+        for each in store.answers.values()
+        for passage in [each.offer.passage]
+        for (start, end, _), link in each.links.items()
+        if link in decisions.made
+    }
+    excerpts = {place: x for place, x in decisions.excerpts.items() if x.link != CANNOT_TELL}
+    for gold in passages:
+        for span in gold.annotations:
+            place = gold.document_key, gold.offset + span.start, gold.offset + span.end
+            excerpt = excerpts.pop(place, None)
+            span.link = answered.get(place) or span.link or (excerpt.link if excerpt else "")
+    authors = {x.place: line.by for line in decisions.lines for x in line.excerpts}
+    alone = [
+        GoldPassage(
+            text=each.text,
+            annotations=[Annotation(each.label, 0, len(each.text), link=each.link)],
+            annotators=[authors[place]],
+            unknown=[],
+            document=each.document,
+            document_key=each.document_key,
+            offset=each.start,
+        )
+        for place, each in excerpts.items()
+    ]
+    return alone + passages  # whoever has read the whole passage knows better
+
+
 def _from_store(
-    answered: Sequence[Answers], labels: set[str], corpus: CorpusFile
+    answered: Sequence[Answers], labels: set[str], corpus: CorpusFile, decisions: Decisions
 ) -> Iterator[GoldPassage]:
-    copies = [list(_copies(each)) for each in answered]
+    copies = [list(_copies(each, decisions)) for each in answered]
     known = Record("", "", "", annotations=[Annotation(label) for label in sorted(labels)])
     rename_answers([copy for own in copies for copy in own], [known], corpus, Ledger())
     for each, own in zip(answered, copies, strict=True):
@@ -58,10 +97,10 @@ def _from_store(
             )
 
 
-def _copies(answers: Answers) -> Iterator[Record]:
+def _copies(answers: Answers, decisions: Decisions) -> Iterator[Record]:
     passage = answers.offer.passage
     for answer in answers.given:
         record = Record(passage.id, passage.text, answer.file, labelled=True, annotator=answer.by)
-        record.annotations = [mark.as_annotation() for mark in answer.annotations]
+        record.annotations = answers.annotations_of(answer, decisions.resolved)
         record.rejected_labels = sorted(set(answer.labels) - {x.label for x in answer.annotations})
         yield record

@@ -6,15 +6,16 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Generic, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
 from ..errors import InputError
-from ..storage.files import check_version
-from .entries import Entry
+from .files import check_version
 
-_ENTRY = TypeAdapter[Entry](Entry)
+_NEWEST_VERSION = 2
 _OPENING = b'{"format_version":'
 _CUT_OFF = b" [cut off]"
 """Closes a line that a killed program left unfinished, and so never confirmed."""
@@ -23,13 +24,24 @@ _ALWAYS_WRITTEN = {"format_version", "kind"}
 _TAIL = 200
 
 
+class Line(BaseModel):
+    format_version: int = 1
+    id: str = ""
+    """A digest of the content, so that a line counts once however often it is copied."""
+    by: str = ""
+    time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+Entry = TypeVar("Entry", bound=Line)
+
+
 def is_journal(path: Path) -> bool:
     with path.open("rb") as stream:
         head = stream.read(400)
     return bool(re.search(rb'\{"format_version":\d+,"kind":"', head))
 
 
-def append(path: Path, entries: Sequence[Entry]) -> None:
+def append(path: Path, entries: Sequence[Line]) -> None:
     """Add entries, which are on the disk when this returns. The caller holds the store's lock."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as stream:
@@ -38,7 +50,7 @@ def append(path: Path, entries: Sequence[Entry]) -> None:
         os.fsync(stream.fileno())
 
 
-def _line(entry: Entry) -> bytes:
+def _line(entry: Line) -> bytes:
     data = entry.model_dump(mode="json", include=_ALWAYS_WRITTEN)
     data |= entry.model_dump(mode="json", exclude_defaults=True)
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
@@ -64,10 +76,12 @@ def _is_json(line: bytes) -> bool:
 
 
 @dataclass
-class Journal:
+class Journal(Generic[Entry]):
     """Reads a file, and from then on only what was added to it."""
 
     path: Path
+    adapter: TypeAdapter[Entry]
+    only_kind: str = ""
     _read: int = 0
     _tail: bytes = b""
     _lines: int = 0
@@ -83,6 +97,8 @@ class Journal:
         lines = whole.split(b"\n") if newline else []
         for number, line in enumerate([*lines, *filter(_is_json, [unfinished])], self._lines + 1):
             line = line.removeprefix(codecs.BOM_UTF8).strip()
+            if self.only_kind and f'"kind":"{self.only_kind}"'.encode() not in line:
+                continue
             if line and not line.endswith(_CUT_OFF) and not _CONFLICT_MARK.fullmatch(line):
                 yield self._parse(line, number)
         self._read += len(whole + newline)
@@ -91,9 +107,9 @@ class Journal:
 
     def _parse(self, line: bytes, number: int) -> Entry:
         if not line.startswith(_OPENING + b"1,") and _is_json(line):
-            check_version(json.loads(line), self.path)
+            check_version(json.loads(line), self.path, _NEWEST_VERSION)
         try:
-            return _ENTRY.validate_json(line)
+            return self.adapter.validate_json(line)
         except ValidationError:
             raise InputError(
                 "This line of the answers is damaged.",

@@ -15,7 +15,8 @@ from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationErr
 from ..errors import InputError
 from .files import check_version
 
-_NEWEST_VERSION = 2
+_VERSIONS = {b'"kind":"links"': 2}
+"""A later kind has a later version, so that earlier releases do not take its lines for damaged."""
 _OPENING = b'{"format_version":'
 _CUT_OFF = b" [cut off]"
 """Closes a line that a killed program left unfinished, and so never confirmed."""
@@ -107,7 +108,8 @@ class Journal(Generic[Entry]):
 
     def _parse(self, line: bytes, number: int) -> Entry:
         if not line.startswith(_OPENING + b"1,") and _is_json(line):
-            check_version(json.loads(line), self.path, _NEWEST_VERSION)
+            newest = next((n for kind, n in _VERSIONS.items() if kind in line), 1)
+            check_version(json.loads(line), self.path, newest)
         try:
             return self.adapter.validate_json(line)
         except ValidationError:

@@ -18,6 +18,7 @@ metadata:
   table: assets/coroners/coroners_inquests/wa_coroners_inquests_v1-1.tsv
   key: inquisition_img
 label: verdict
+outcome: the inquest's verdict
 labels:
   suicide (insane): suicide
   suicide (delirious): suicide
@@ -28,4 +29,5 @@ derive:
   bundle: {from: lonlives_document_ref}
 unit: bundle
 groups: [gender, decade]
+group_titles: {gender: the gender of the deceased}
 reference: {gender: male}

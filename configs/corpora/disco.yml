@@ -17,6 +17,7 @@ metadata:
   table: assets/disco/author_metadata.tsv
   key: aid
 label: birth
+outcome: the poet's year of birth
 labels: {XV: null, XVI: null, XVII: null, XIX: null, XX: null}
 derive:
   gender: {from: gender, map: {F: female, M: male}}
@@ -25,4 +26,5 @@ derive:
     map: {Europa: Europe, América: America, Hispanoamericano: America}
 unit: author
 groups: [gender, continent]
+group_titles: {gender: the poet's gender, continent: the poet's continent of birth}
 reference: {gender: male}

@@ -9,6 +9,7 @@ download:
   folder: edgeworth
   checksums: configs/checksums/edgeworth.sha256
 source: assets/edgeworth/Encoded Letters
+register: assets/edgeworth/People_Places_Works
 task: ner
 lang: en
 training: {model: frozen}

@@ -12,6 +12,7 @@ download:
 source: assets/eltec-eng/level1
 task: regression
 label: year
+outcome: the year of first publication
 lang: en
 paratext: leave_out
 metadata:
@@ -25,5 +26,6 @@ derive:
   period: {from: period, map: {T1: 1840–1859, T2: 1860–1879, T3: 1880–1899, T4: 1900–1920}}
 unit: author
 groups: [gender, period]
+group_titles: {gender: the author's gender}
 reference: {gender: male}
 training: {mask_names: true}

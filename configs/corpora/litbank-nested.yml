@@ -22,6 +22,7 @@ derive:
   period: {from: year, bins: [1850, 1900]}
 unit: author
 groups: [gender, period]
+group_titles: {gender: the author's gender}
 intersections: [[gender, period]]
 reference: {gender: male}
 mention_groups:

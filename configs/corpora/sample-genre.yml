@@ -1,10 +1,11 @@
 # An invented sample, for trying the workflow. Its scores say nothing about real texts.
 version: 1
 title: Invented sample, genres
-note: The sample is invented. Poor OCR was planted as a gap, and gender has none.
+note: The sample is invented.
 source: assets/sample.jsonl
 task: textcat
 label: genre
+outcome: the genre
 lang: en
 unit: writer
 groups: [ocr, gender]

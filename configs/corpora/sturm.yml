@@ -9,6 +9,7 @@ download:
   folder: sturm
   checksums: configs/checksums/sturm.sha256
 source: assets/sturm/xml/quellen/01.briefe
+register: assets/sturm/xml/register
 task: ner
 lang: de
 training: {model: frozen}

@@ -11,6 +11,8 @@ VALUE_KEY = "value"
 """A text's number is `doc.cats["value"]`, since cats survive every way of storing a Doc."""
 NIL = "NIL"
 """As a span's `kb_id`, says that the name is not in the register. An empty one says nothing."""
+LINKS = "links"
+"""Among a gold span's attributes, the ids of the entries that it names, if there are several."""
 WEIGHT_KEY = "sampling_weight"
 ANNOTATORS = "annotators"
 """For a passage from the store, the people whose answers made its annotation."""
@@ -104,6 +106,13 @@ def span_scores(doc: "Doc", spans_key: str = SPANS_KEY) -> dict[tuple[int, int, 
 def span_key(span: "Span") -> str:
     """Return the key of a span in `doc.user_data["span_attributes"]`."""
     return f"{span.start}:{span.end}:{span.label_}"
+
+
+def links_of(span: "Span") -> list[str]:
+    """Return the ids of the entries that a span names. "The Tuppens" may name two."""
+    attributes = span.doc.user_data.get("span_attributes", {}).get(span_key(span), {})
+    ids: list[str] = attributes.get(LINKS, "").split()
+    return ids if span.kb_id_ in ids else [span.kb_id_] * (span.kb_id_ not in ("", NIL))
 
 
 def is_person(label: str, person_labels: Sequence[str] = ()) -> bool:

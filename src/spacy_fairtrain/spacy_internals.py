@@ -33,9 +33,10 @@ def add_to_docbin(docbin: DocBin, doc: Doc) -> None:
     docbin.cats.append(doc.cats)
     docbin.user_data.append(srsly.msgpack_dumps(doc.user_data))
     docbin.span_groups.append(doc.spans.to_bytes())
-    keys = np.unique(doc.to_array(["ORTH", "TAG", "ENT_TYPE"])).tolist()
+    keys = np.unique(doc.to_array(["ORTH", "TAG", "ENT_TYPE", "ENT_KB_ID"])).tolist()
     docbin.strings.update(map(doc.vocab.strings.__getitem__, keys))
-    docbin.strings.update(span.label_ for group in doc.spans.values() for span in group)
+    spans = (span for group in doc.spans.values() for span in group)
+    docbin.strings.update(text for span in spans for text in (span.label_, span.kb_id_))
 
 
 def docbin_user_data(docbin: DocBin) -> list[dict[str, Any]]:

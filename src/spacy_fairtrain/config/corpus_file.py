@@ -33,6 +33,7 @@ UNCHECKED = "unchecked"
 NO_UNIT = "none"
 LANGUAGE_MODEL = "language_model"
 """The entry of `start` that stands for the section of this name."""
+_OF_THOSE_NAMED = re.compile(".+ of the (person|place|organisation) named")
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
@@ -242,6 +243,7 @@ class Reading(Section):
     source: Names | dict[Literal["train", "dev", "test"], Names] = []
     unchecked: Names = []
     pool: Names = []
+    register_files: Names = Field(default=[], alias="register")  # classes have a `register`
     task: Annotated[str, StringConstraints(to_lower=True)]
     lang: str = "xx"
     tokens: Literal["language", "fine"] = "language"
@@ -276,6 +278,8 @@ class Reading(Section):
         task = self.task_kind
         if self.paratext == "leave_out" and not task.takes("paratext"):
             raise ValueError(f"`paratext` is for whole texts, and the task is {self.task}.")
+        if self.register_files and not isinstance(task, Spans):
+            raise ValueError(f"A `register` is for names, and the task is {self.task}.")
         if self.question and not task.takes("question"):
             raise ValueError(f"`question` is for the task qa, and the task is {self.task}.")
         if task.pairs and not task.takes("pairs"):
@@ -335,6 +339,7 @@ class CorpusFile(Reading):
     split: Split = Split()
     intersections: list[list[str]] = []
     reference: dict[str, str] = {}
+    group_titles: dict[str, str] = {}
     trends: Names = []
     adjust_for: Names = []
     mention_groups: dict[str, MentionGroups] = {}
@@ -443,8 +448,9 @@ class CorpusFile(Reading):
     def _refers_to_groups(self) -> Self:
         crossed = [" × ".join(names) for names in self.intersections]
         attributes = (*self.groups, *self.mention_groups, *crossed)
-        for name in self.reference:
-            if name not in attributes:
+        for name in (*self.reference, *self.group_titles):
+            of_register = self.register_files and _OF_THOSE_NAMED.fullmatch(name)
+            if name not in attributes and not of_register:  # the audit checks those
                 raise unknown("group attribute", name, attributes)
         named = [name for names in self.intersections for name in names]
         for name in filter(None, [*named, self.mitigate.attribute]):

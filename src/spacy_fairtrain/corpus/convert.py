@@ -20,6 +20,7 @@ from ..storage.files import staged, write_csv, write_json
 from .docbins import write_docs
 from .docs import make_docs, token_advice
 from .ledger import REPAIRED, Entry, Ledger
+from .links import LinkResolver, report_links, resolve_links
 from .prepare.annotators import merge_copies
 from .prepare.book_samples import BookSampler, thin_books
 from .prepare.checks import check_annotations, nothing_found
@@ -42,6 +43,7 @@ from .prepare.silver_labels import settle_silver_labels
 from .prepare.unfinished import finished_work, latest_revisions
 from .reading import Source
 from .records import Record
+from .registers import register_of
 from .shared_texts import count_tokens
 from .tokens import blank_language
 
@@ -244,7 +246,11 @@ def _read_sources(source: Source, origin: object, samples_books: bool) -> list[R
         return records
     records = settle_silver_labels(finished_work(records, settings, ledger), ledger)
     rename_labels(records, settings, ledger)
-    return gold_records(records, settings, ledger)
+    resolver = LinkResolver(register_of(settings, ledger), getattr(settings, "person_labels", ()))
+    resolve_links(records, resolver)
+    records = gold_records(records, settings, ledger)
+    report_links(records, resolver, ledger)
+    return records
 
 
 def _progress(items: Sequence[Any], doing: str, unit: str) -> Any:

@@ -13,7 +13,10 @@ STORED = ("ORTH", "TAG", "ENT_IOB", "ENT_TYPE")
 
 
 def write_docs(path: Path, docs: Iterable[Doc]) -> None:
-    docbin = DocBin(STORED, store_user_data=True)
+    docs = list(docs)
+    # Projects hold digests of these files, so one without links is written without their column.
+    has_links = any(doc.to_array("ENT_KB_ID").any() for doc in docs)
+    docbin = DocBin((*STORED, "ENT_KB_ID") if has_links else STORED, store_user_data=True)
     with codecs_found_once():
         for doc in docs:
             add_to_docbin(docbin, doc)

@@ -77,6 +77,8 @@ class Record:
     user_data: dict[Any, Any] = field(default_factory=dict)
     question: str = ""
     """What is asked of the text, if the annotations are answers."""
+    correspondents: dict[str, list[str]] = field(default_factory=dict)
+    """For a letter, the pointers from which a register gives `sender_id` and `recipient_id`."""
 
     @property
     def subject(self) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..config.corpus_file import CorpusFile, Reading
 from ..config.fingerprint import fingerprint
 from ..corpus.codebook import codebook_spellings, read_codebook
+from ..corpus.registers import register_files
 from ..evaluation.scoring import AUDIT_KEYS
 from ..labelling.importing import open_store
 from ..predictors.start import start_fingerprint
@@ -24,6 +25,7 @@ def files_named(corpus: CorpusFile) -> list[str]:
     paths = [
         *(path for path, _ in corpus.sources()),
         *corpus.pool,
+        *corpus.register_files,
         *(each.table for each in (corpus.metadata, corpus.annotate.metadata) if each),
         *(rule.words for rule in corpus.mention_groups.values()),
         *(path for each in changes for path in (each.names, each.pairs)),
@@ -52,7 +54,12 @@ def sources(run: Run) -> object:
     checksums = [_checksum(file) for path in paths for file in find_files(path)]
     if spellings := codebook_spellings(run.corpus):  # descriptions and examples change no label
         checksums.append(sorted(spellings.items()))
-    return fingerprint(run.corpus, Reading.model_fields), checksums + _answers(run)
+    return fingerprint(run.corpus, Reading.model_fields), checksums + register(run) + _answers(run)
+
+
+def register(run: Run) -> list[object]:
+    """Describe the register's files. Without one it adds nothing, so older digests hold."""
+    return [_checksum(file) for path in run.corpus.register_files for file in register_files(path)]
 
 
 def _checksum(file: SourceFile) -> object:

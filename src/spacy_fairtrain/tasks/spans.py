@@ -75,7 +75,7 @@ class Spans(Task):
         return np.ones(len(doc), dtype=bool)
 
     def set_gold(self, doc: Doc, annotations: Sequence[Annotation], absent: Sequence[str]) -> None:
-        spans = (doc.char_span(each.start, each.end, label=each.label) for each in annotations)
+        spans = (doc.char_span(x.start, x.end, label=x.label, kb_id=x.link) for x in annotations)
         self.set_spans(doc, [span for span in spans if span is not None])
 
     def annotations(self, doc: Doc) -> list[Annotation]:
@@ -86,6 +86,7 @@ class Spans(Task):
                 span.start_char,
                 span.end_char,
                 score=scores.get((span.start, span.end, span.label_)),
+                link=span.kb_id_,
             )
             for span in self.spans(doc)
         ]

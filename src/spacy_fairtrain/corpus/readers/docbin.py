@@ -113,7 +113,9 @@ def _read_spans(doc: "Doc", record: Record, options: ReadOptions) -> None:
     for span in doc.spans[key] if from_group else doc.ents:
         attributes = doc.user_data.get("span_attributes", {}).get(span_key(span), {})
         record.annotations.append(
-            Annotation(span.label_, span.start_char, span.end_char, attributes=attributes)
+            Annotation(
+                span.label_, span.start_char, span.end_char, attributes=attributes, link=span.kb_id_
+            )
         )
 
 

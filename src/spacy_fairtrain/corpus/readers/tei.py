@@ -15,7 +15,7 @@ from ..prepare.silver_labels import find_mark
 from ..records import Annotation, Doubt, Mark, Record
 from .base import Format
 from .options import ReadOptions
-from .tei_fields import Fields, without_namespaces, without_prefixes
+from .tei_fields import Fields, correspondents, without_namespaces, without_prefixes
 from .tei_markup import NAME_ELEMENTS, Spelling
 from .tei_text import RunningText
 from .xml import XML, local_name, parse_xml, root_name
@@ -66,6 +66,7 @@ def running_texts(file: SourceFile, root: Any, options: ReadOptions) -> Iterator
             name = document.get(XML + "id", f"{name}:{number}")
         record = Record(name, "", file.name, document.sourceline)
         record.meta = fields.of_document(document)
+        record.correspondents = correspondents(document)
         if options.divide_at:
             record.meta["file"] = file.path.stem
         roots = document.findall("{*}text") or document.findall("{*}sourceDoc")
@@ -136,6 +137,7 @@ def _divided(whole: RunningText, fields: Fields) -> list[RunningText]:
     for number, part in enumerate(whole.parts, 1):
         part.record.meta = document.meta | fields.of_part(part.roots[0])
         part.record.id = f"{document.id}:{part.roots[0].get(XML + 'id', number)}"
+        part.record.correspondents = document.correspondents
         part.record.is_body_alone = document.is_body_alone
         part.account_for_left_out()
     return whole.parts
@@ -229,7 +231,7 @@ def _join_continued(record: Record) -> None:
         is_piece = span.attributes.get("continued") == "true" or part in ("I", "M", "F")
         earlier = unfinished.pop(span.label, None)
         if is_piece and part != "I" and earlier and _continues(record.text, earlier, span):
-            earlier.end = span.end
+            earlier.end, earlier.link = span.end, earlier.link or span.link
             span = earlier
         else:
             joined.append(span)
@@ -239,7 +241,7 @@ def _join_continued(record: Record) -> None:
 
 
 def _continues(text: str, earlier: Annotation, later: Annotation) -> bool:
-    references = {span.attributes.get("ref") for span in (earlier, later)} - {None}
+    references = {earlier.link, later.link} - {""}
     between = text[earlier.end : later.start]
     return earlier.end <= later.start and not between.strip(" \n-¬") and len(references) < 2
 

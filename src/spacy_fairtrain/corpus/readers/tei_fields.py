@@ -12,7 +12,7 @@ from lxml import etree
 from ...fields.values import tidy
 from ...storage.sources import SourceFile
 from .options import ReadOptions
-from .tei_markup import main_edition
+from .tei_markup import main_edition, pointer
 from .xml import XML, local_name
 
 _USUAL_HEADER = {
@@ -50,6 +50,16 @@ def without_prefixes(path: str) -> str:
     return re.sub(r"(?:^|(?<=[/\[(| ]))(?!xml:)[A-Za-z]\w*:(?=[A-Za-z])", "", path)
 
 
+def correspondents(document: Any) -> dict[str, list[str]]:
+    """Return the pointers of those who sent and received a letter, by the field for their ids."""
+    found: dict[str, list[str]] = {}
+    for action in document.iterfind("{*}teiHeader//{*}correspAction"):
+        if field := {"sent": "sender_id", "received": "recipient_id"}.get(action.get("type")):
+            names = action.iterchildren("{*}persName", "{*}orgName", "{*}name", "{*}rs")
+            found.setdefault(field, []).extend(filter(None, map(pointer, names)))
+    return found
+
+
 def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[str, str]:
     header = without_namespaces(header)
     meta = {"date": next(filter(None, (_dates_at(header, path) for path in _DATES)), "")}
@@ -69,7 +79,7 @@ def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[
 
 
 def _dates_at(header: Any, path: str) -> str:
-    dates = (_when(each) or _bare_year(each) for each in header.xpath(path))
+    dates = (dating(each) or _bare_year(each) for each in header.xpath(path))
     return "; ".join(dict.fromkeys(filter(None, dates)))
 
 
@@ -77,7 +87,7 @@ def _bare_year(date: Any) -> str:
     return text if re.fullmatch(r"\d{4}", text := tidy(date.text or "")) else ""
 
 
-def _when(element: Any) -> str:
+def dating(element: Any) -> str:
     """Write an element's dating attributes as a date or a range that `parse_date` reads."""
     given = {re.sub("-iso|-custom", "", key): value for key, value in element.items() if value}
     if "when" in given:
@@ -155,7 +165,7 @@ class Fields:
         """Describe one of a document's texts. It shares the date and the speaker around it."""
         around = [part, *part.iterancestors()]
         who = next(filter(None, (each.get("who") for each in around)), "")
-        speakers = [pointer.rpartition("#")[2] for pointer in who.split()]
+        speakers = [each.rpartition("#")[2] for each in who.split()]
         meta = {
             "id": part.get(XML + "id", ""),
             **{name: part.get(name, "").replace("#", "") for name in _ATTRIBUTES},
@@ -184,7 +194,7 @@ def _text_of_child(element: Any, name: str) -> str:
 
 def _shared_date(element: Any) -> str:
     """Return the date of all that is in an element. Dated paragraphs have none in common."""
-    opening = {_when(date) for child in element if (date := _opening_date(child)) is not None}
+    opening = {dating(date) for child in element if (date := _opening_date(child)) is not None}
     return next(_dates(element, may_open=len(opening) == 1), "")
 
 
@@ -198,7 +208,7 @@ def _dates(element: Any, may_open: bool = True) -> Iterator[str]:
             places.append(date)
         if local_name(child) in ("p", "ab", "div"):
             break
-    return filter(None, map(_when, [*places, *element.findall("{*}closer//{*}date")]))
+    return filter(None, map(dating, [*places, *element.findall("{*}closer//{*}date")]))
 
 
 def _opening_date(child: Any) -> Any:

@@ -144,6 +144,12 @@ def _holds_lemma(element: Any) -> bool:
     return name == "lem" or (name == "rdgGrp" and any(map(_holds_lemma, element)))
 
 
+def pointer(name: Any) -> str:
+    """Return what a name points at. The edition's own id goes before an authority's address."""
+    key, ref = (str(name.get(attribute, "")).strip() for attribute in ("key", "ref"))
+    return ref if ref.partition("#")[2] or not key else key
+
+
 def is_paratext(element: Any, name: str) -> bool:
     kind = re.sub(r"[\W_]", "", element.get("type", "")).lower()
     return name in ("front", "back", "titlePage") or kind in _PARATEXT_TYPES

@@ -79,7 +79,8 @@ class RunningText:
             self.extents[element] = (start, end)
             if label := self._label(element):
                 given = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
-                self.record.annotations.append(Annotation(label, start, end, attributes=given))
+                span = Annotation(label, start, end, attributes=given, link=markup.pointer(element))
+                self.record.annotations.append(span)
         return self
 
     def _walk(self, element: Any, preserve: bool) -> None:

@@ -157,7 +157,12 @@ def _fit(lines: list[str], dialect: dict[str, Any], expected: Sequence[str]) -> 
     return _matches(header, expected), len(header) > 1, clean, quoted_properly, even, len(header)
 
 
-def _sheet(file: SourceFile, expected: Sequence[str], name: str | None) -> Iterator[Row]:
+def sheet_names(file: SourceFile) -> list[str]:
+    """List a workbook's sheets that are not empty."""
+    return list(_sheets(file, None))
+
+
+def _sheets(file: SourceFile, name: str | None) -> dict[str, list[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if file.suffix != ".xls":
@@ -170,12 +175,20 @@ def _sheet(file: SourceFile, expected: Sequence[str], name: str | None) -> Itera
         grids = [workbook.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names]
     except CalamineError as error:
         raise file.error(f"The workbook cannot be read: {error}.", "Save it again.") from None
-    sheets, fit = {}, {}
+    sheets = {}
     for title, grid in zip(names, grids, strict=True):
         rows = [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(grid, 1)]
         if rows := [row for row in rows if _filled(row[1])]:
             sheets[title] = rows
-            fit[title] = max(_matches(cells, expected) for _, cells in rows[:20])
+    return sheets
+
+
+def _sheet(file: SourceFile, expected: Sequence[str], name: str | None) -> Iterator[Row]:
+    sheets = _sheets(file, name)
+    fit = {
+        title: max(_matches(cells, expected) for _, cells in rows[:20])
+        for title, rows in sheets.items()
+    }
     best = [title for title in sheets if fit[title] == max(fit.values())]
     if len(best) > 1:
         raise file.error(

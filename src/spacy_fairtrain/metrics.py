@@ -8,6 +8,7 @@ ALL = "(all)"
 _QUESTIONS = {
     "f1": "Precision and recall in one number: is it as high for this group?",
     "macro_f1": "Is the mean of the labels' F-scores as high for this group?",
+    "balanced_accuracy": "With every class counting the same, is the model right as often here?",
     "accuracy": "Is the model right as often for this group?",
     "positive_rate": "Does the model give the label as often in this group, rightly or not?",
     "recall": "Of what is really there, does the model find as much in this group?",

@@ -211,7 +211,8 @@ def test_the_findings_never_disagree_with_the_tables(seed):
     result = audit(frame, groups=["group"])
     ratios = result.ratios
     assert (ratios.loc[ratios["verdict"] == "outside", "clear_gap"] != "").all()
-    assert ratios["alpha"].sum() == pytest.approx(0.05)
+    distinct = ratios.groupby(["group", ratios["difference"].abs().round(9)])["alpha"].max()
+    assert 0.025 < distinct.sum() <= 0.05 + 1e-9
     in_tables = set(ratios.loc[ratios["clear_gap"].isin(["worse", "better"]), "group"])
     assert {finding.group for finding in result.findings if finding.kind == "gap"} == in_tables
     assert not [

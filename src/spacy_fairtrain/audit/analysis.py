@@ -15,6 +15,7 @@ from .confounding import Adjustment, plan_adjustments
 from .fields import Fields
 from .findings.conclusions import find
 from .groups import Coded, Options, whole
+from .headline import BALANCED, lead_metric
 from .influence import Influence
 from .mentions import MentionAttribute
 from .result import Audit
@@ -64,9 +65,13 @@ def analyse(counted: Counted) -> Audit:
             raise unknown("group attribute", name, list(compared)[1:])
 
     rates, raw = RateRows(), RatioRows()
-    for attribute in compared.values():
+    for part in compared[ALL].samples():
+        _add_groups(compared[ALL], part, rates, raw)
+    is_balanced = lead_metric(rates.table(), task) == BALANCED
+    for attribute in list(compared.values())[1:]:
         for part in attribute.samples():
-            _add_groups(attribute, part, rates, raw)
+            is_compared = is_balanced or BALANCED not in part.block.metrics
+            _add_groups(attribute, part, rates, raw if is_compared else RatioRows())
     if task.has_macro_average:
         aucs = auc_samples(counts, items, item_of_row, options.rare_labels)
         for label, sample in aucs.items():

@@ -1,13 +1,13 @@
 """An audit in short, for a terminal of 80 columns or a notebook."""
 
-from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from ..display.console import bullets, paragraph, table
 from ..display.formatting import number, with_interval
 from ..display.notebook import html_block, html_list, html_paragraph, html_table
 from ..metrics import ALL, AVERAGES, CRITERIA, FIVE, METRICS, PER_SPAN
-from .headline import headline_rows
+from .conclusions import look_of
+from .headline import BALANCED, lead_rows
 
 if TYPE_CHECKING:
     from .result import Audit
@@ -60,10 +60,7 @@ def overall_line(audit: "Audit") -> str:
 
 def verdict_words(ratio: Any) -> str:
     """Put a row's verdict, and its gap if that is clear, as every table shows them."""
-    if not (gap := ratio.clear_gap):
-        return str(ratio.verdict.replace("_", " "))
-    size = {"inconclusive": "size open", "not_estimable": ""}.get(ratio.verdict, ratio.verdict)
-    return f"{gap}, {size}" if size else str(gap)
+    return str(ratio.conclusion)
 
 
 def group_table(audit: "Audit", attribute: str) -> Table:
@@ -72,21 +69,21 @@ def group_table(audit: "Audit", attribute: str) -> Table:
     def of_attribute(frame: Any) -> Any:
         return frame[frame["attribute"] == attribute]
 
-    task = audit.task_kind
-    rates = headline_rows(audit.overall if attribute == ALL else of_attribute(audit.rates), task)
-    ratios = {
-        row.group: row for row in headline_rows(of_attribute(audit.ratios), task).itertuples()
-    }
+    rates = lead_rows(audit, audit.overall if attribute == ALL else of_attribute(audit.rates))
+    ratios = {row.group: row for row in lead_rows(audit, of_attribute(audit.ratios)).itertuples()}
+    metric = BALANCED if BALANCED in set(rates["metric"]) else rates["metric"].iloc[0]
     units = of_attribute(audit.groups).set_index("group")["units"]
     rows = []
     for rate in rates.itertuples():
         cells = [rate.group, str(units[rate.group]), with_interval(rate.value, rate.low, rate.high)]
-        if ratio := ratios.get(rate.group):
-            cells += [with_interval(ratio.ratio, ratio.low, ratio.high), verdict_words(ratio)]
+        if rate.metric != metric:
+            cells[2:] = ["–", "–", "not estimable"]
+        elif ratio := ratios.get(rate.group):
+            cells += [with_interval(ratio.ratio, ratio.low, ratio.high), ratio.conclusion]
         else:
             cells += ["reference", ""]
         rows.append(cells)
-    words = METRICS[rates["metric"].iloc[0]].words.replace("mean absolute", "mean")
+    words = METRICS[metric].words.replace("mean absolute", "mean")
     return [attribute, "units", f"{words} [95%]", "ratio [95%]", "verdict"], rows
 
 
@@ -109,9 +106,7 @@ def _five_ratios(audit: "Audit") -> Table:
 
 
 def _mark(ratio: Any) -> str:
-    if ratio.verdict == "outside":
-        return "!"
-    return " " if ratio.verdict == "within" or isnan(ratio.ratio) else "?"
+    return {"gap": "!", "inconclusive": "?"}.get(look_of(ratio), " ")
 
 
 def _tables(audit: "Audit") -> list[Table]:
@@ -128,7 +123,7 @@ def _tables(audit: "Audit") -> list[Table]:
 def _legend(audit: "Audit") -> str:
     legend = (
         f"Intervals are by {audit.unit}. The band is {audit.band}: ! marks "
-        "a ratio outside it, and ? one that is not settled."
+        "a clear gap, and ? an inconclusive ratio."
     )
     return f"{legend} * is counted per token." if audit.task_kind.density_level else legend
 

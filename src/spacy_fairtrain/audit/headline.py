@@ -1,9 +1,43 @@
 """Picking, from a table of an audit, the rows that sum it up."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from ..metrics import ALL, CRITERIA
 from ..tasks import Task
+
+if TYPE_CHECKING:
+    from .result import Audit
+
+BALANCED = "balanced_accuracy"
+
+
+def lead_metric(overall: pd.DataFrame, task: Task) -> str:
+    """Choose the score to name first. Plain accuracy flatters a model on uneven classes."""
+    shares = overall.loc[overall["metric"] == "base_rate", "value"]
+    is_uneven = shares.max() >= 2 * shares[shares > 0].min()
+    if task.headline_metric == "accuracy" and BALANCED in set(overall["metric"]) and is_uneven:
+        return BALANCED
+    return task.headline_metric
+
+
+def lead_rows(audit: "Audit", table: pd.DataFrame) -> pd.DataFrame:
+    """Pick, from rates or ratios, each group's row of the score that the audit leads with.
+
+    An attribute whose groups cannot be compared on that keeps the task's headline score.
+    """
+    rows = headline_rows(table, audit.task_kind)
+    if audit.lead_metric != BALANCED:
+        return rows
+    compared = audit.ratios.loc[audit.ratios["criterion"] == BALANCED, "attribute"]
+    score = table["metric" if "metric" in table else "criterion"]
+    balanced = table[(score == BALANCED) & table["attribute"].isin([ALL, *compared])]
+    # A group of one unit has no mean over the labels, and its plain row can show no gap.
+    better = {(row.attribute, row.group): row.Index for row in balanced.itertuples()}
+    return table.loc[
+        [better.get((row.attribute, row.group), row.Index) for row in rows.itertuples()]
+    ]
 
 
 def headline_rows(table: pd.DataFrame, task: Task) -> pd.DataFrame:

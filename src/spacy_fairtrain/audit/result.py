@@ -13,12 +13,15 @@ from ..storage.files import FORMAT_VERSION, write_frame, write_json
 from ..storage.outputs import LATER_TABLES, TABLES, shared_folder
 from ..storage.upgrade import read_metrics
 from ..tasks import Task, get_task
+from .conclusions import with_conclusions
 from .display import audit_html, audit_text
 from .findings.finding import Finding
+from .headline import lead_metric
 
 _TEXT = {
     "attribute", "group", "reference", "label", "metric", "criterion", "concept", "level", "note",
     "verdict", "reason", "gold", "predicted", "clear_gap", "adjusted_for", "largest_unit",
+    "conclusion",
 }  # fmt: skip
 
 
@@ -58,13 +61,8 @@ class Audit:
 
     @property
     def lead_metric(self) -> str:
-        """The score to name first. Plain accuracy flatters a model on uneven classes."""
-        shares = self.overall.loc[self.overall["metric"] == "base_rate", "value"]
-        is_uneven = shares.max() >= 2 * shares[shares > 0].min()
-        has_balanced = "balanced_accuracy" in set(self.overall["metric"])
-        if self.task_kind.headline_metric == "accuracy" and has_balanced and is_uneven:
-            return "balanced_accuracy"
-        return self.task_kind.headline_metric
+        """The score to name first."""
+        return lead_metric(self.overall, self.task_kind)
 
     @property
     def epsilon_star(self) -> pd.DataFrame:
@@ -125,6 +123,8 @@ class Audit:
             for column in table:  # JSON spelt NaN as null, and infinity as a word
                 if column not in _TEXT and table[column].dtype.kind not in "biuf":
                     table[column] = np.array(table[column].tolist(), dtype=float)
+        for name in ("ratios", "adjusted", "trends"):  # earlier releases did not store them
+            tables[name] = with_conclusions(tables[name])
         findings = [Finding(**finding) for finding in data["findings"]]
         return cls(
             **{key: data[key] for key in ("task", "unit", "epsilon")},

@@ -10,7 +10,9 @@ from scipy import sparse
 from ..metrics import METRICS
 from ..tasks import Task
 from ..tasks.counts import Block
+from .conclusions import with_conclusions
 from .stats.intervals import Array, Columns, Sample, jackknife, kish_dof, quietly, t_quantile
+from .stats.multiple_testing import leaders
 from .stats.unit_counts import Cells, Items
 from .verdicts import name_gaps
 
@@ -166,8 +168,12 @@ def judge_trends(keys: pd.DataFrame, slopes: Slopes, alpha: Array, task: Task) -
         f"there are fewer than {_FEWEST_UNITS} units": slopes.units < _FEWEST_UNITS,
         "nearly all units have the same value": ~slopes.estimable,
     }
-    significant = slopes.is_significant(alpha)
-    return keys[_KEYS[:3]].assign(
+    lines = np.array([abs(slopes.value), np.sqrt(slopes.variance)]) * lengths
+    same = zip(keys["attribute"], *lines.round(10).tolist(), strict=True)
+    leader = leaders(list(same), alpha)
+    alpha = alpha[leader]
+    significant = slopes.is_significant(alpha)[leader]
+    table = keys[_KEYS[:3]].assign(
         slope=slope,
         low=low,
         high=high,
@@ -179,3 +185,4 @@ def judge_trends(keys: pd.DataFrame, slopes: Slopes, alpha: Array, task: Task) -
         clear_gap=name_gaps(significant, slopes.value, metrics, keys["level"].tolist(), task),
         alpha=np.where(slopes.estimable, alpha, np.nan),
     )
+    return with_conclusions(table)

@@ -3,7 +3,7 @@
 The tables and the findings both follow from what is decided here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ import pandas as pd
 
 from ..metrics import CRITERIA, Metric
 from ..tasks import Task
+from .conclusions import with_conclusions
 from .stats.intervals import Array, Ratios
+from .stats.multiple_testing import leaders
 
 MAY_BE_CHANCE = "among so many comparisons, this may be chance"
 _GROWTHS = np.geomspace(1.1, 100, 24)
@@ -59,9 +61,12 @@ def judge(
     ratio, low, high = (
         np.where(signed, np.nan, values) for values in (ratios.value, *ratios.interval())
     )
-    significant = is_significant(ratios, alpha, signed=signed)
-    verdict = _verdicts(low, high, significant, epsilon)
     excludes_one = (low > 1) | (high < 1)
+    leader = leaders(_identities(keys, ratios), _recall_first(keys, alpha))
+    alpha = alpha[leader]
+    significant = is_significant(ratios, alpha, signed=signed)[leader]
+    significant &= ~np.isin(leader, leader[~excludes_one & ~signed])
+    verdict = _verdicts(low, high, significant, epsilon)
     no_overlap = (keys["adjusted_for"] != "").to_numpy() & (group.denominator == 0)
     reasons = {
         "a signed error has no ratio; read the difference": signed,
@@ -71,6 +76,7 @@ def judge(
         "the group has only one unit": group.units < 2,
         "the reference group has only one unit": reference.units < 2,
         "both rates are zero": np.isnan(ratio),
+        "the gap is clear; only its size is open": significant & (verdict == "inconclusive"),
         MAY_BE_CHANCE: excludes_one & ~significant & (verdict == "inconclusive"),
     }
     difference = group.value - reference.value
@@ -98,7 +104,30 @@ def judge(
         "alpha": np.where(is_tested(ratios, keys), alpha, np.nan),
     }
     columns = {name: keys[name].to_numpy() for name in keys}
-    return pd.DataFrame(dict(list(columns.items())[:5]) | judged | columns | corrected)
+    first = dict(list(columns.items())[:5])
+    return with_conclusions(pd.DataFrame(first | judged | columns | corrected))
+
+
+def _identities(keys: pd.DataFrame, ratios: Ratios) -> list[Hashable]:
+    """Give equal keys to rows that compare the same counts under different names.
+
+    With two classes, one's accuracy is the other's, and its misses are the other's false alarms.
+    """
+    sides = (ratios.group, ratios.reference)
+    values = np.array([side.value for side in sides])
+    direct, mirrored = (map(tuple, each.round(10).T.tolist()) for each in (values, 1 - values))
+    sizes = np.array([each for side in sides for each in (side.denominator, side.size)])
+    rows = zip(direct, mirrored, sizes.round(6).T.tolist(), keys["adjusted_for"], strict=True)
+    is_shared = ratios.group.proportion & is_tested(ratios, keys)
+    return [
+        (min(rates, opposite), *size, held_equal) if is_shared[row] else row
+        for row, (rates, opposite, size, held_equal) in enumerate(rows)
+    ]
+
+
+def _recall_first(keys: pd.DataFrame, alpha: Array) -> Array:
+    """Break ties against the false alarm rate, whose ratio of small numbers is the less steady."""
+    return np.where(keys["criterion"] == "predictive_equality", alpha * (1 - 1e-9), alpha)
 
 
 def _is_signed(keys: pd.DataFrame) -> Array:

@@ -1,16 +1,16 @@
-"""Taking back an audit's conclusions, for a model that has learnt nothing of use."""
+"""Taking back an audit's conclusions, for a model that does not beat the trivial baseline."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from ..conclusions import NOT_JUDGED, with_conclusions
 from ..result import Audit
 from .finding import Finding
 
-_REASON = "the model does not beat the trivial baseline"
 _FINDING = (
-    f"No conclusion on fairness is drawn, since {_REASON}. Groups can look equally well served "
+    f"No conclusion on fairness is drawn, since {NOT_JUDGED}. Groups can look equally well served "
     "only because all are served badly."
 )
 
@@ -23,16 +23,17 @@ def without_conclusions(audit: Audit) -> Audit:
         audit,
         ratios=_without_verdicts(audit.ratios),
         adjusted=_without_verdicts(audit.adjusted),
-        trends=audit.trends.assign(clear_gap="", reason=_REASON),
+        trends=with_conclusions(audit.trends.assign(clear_gap="", reason=NOT_JUDGED)),
         findings=[Finding("open", "", "", _FINDING)],
     )
 
 
 def _without_verdicts(ratios: pd.DataFrame) -> pd.DataFrame:
     judged = ratios["verdict"] != "not_estimable"
-    return ratios.assign(
+    withdrawn = ratios.assign(
         verdict=ratios["verdict"].mask(judged, "inconclusive"),
-        reason=ratios["reason"].mask(judged, _REASON),
+        reason=ratios["reason"].mask(ratios["alpha"].notna(), NOT_JUDGED),
         more_units=np.nan,
         clear_gap="",
     )
+    return with_conclusions(withdrawn)

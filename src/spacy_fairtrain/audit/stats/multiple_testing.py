@@ -3,7 +3,7 @@
 A model with no gap may have a 5% chance that any of them is significant (weighted Bonferroni).
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,12 +33,26 @@ def share_out(tables: Sequence[pd.DataFrame], tested: Sequence[Array], task: Tas
     return [(FALSE_ALARM * shares / np.maximum(sizes, 1))[family] for family in families]
 
 
+def leaders(identities: Sequence[Hashable], alpha: Array) -> Array:
+    """For each row, find the one whose test decides for all rows of the same identity.
+
+    That is the first with the largest share, so no false alarm is added.
+    """
+    first: dict[Hashable, int] = {}
+    for row in np.argsort(-alpha, kind="stable").tolist():
+        first.setdefault(identities[row], row)
+    return np.array([first[identity] for identity in identities], dtype=int)
+
+
 def _families(table: pd.DataFrame, task: Task) -> Array:
     headlines = headline_rows(table, task)
     is_overall = table["label"].isin([ALL, *headlines["label"]])
     families = np.where(
         is_overall & (table["level"] != task.density_level), _OTHER_SCORES, _SINGLE_LABELS
     )
-    is_plain = [CROSS not in name for name in headlines["attribute"]]
-    families[headlines.index[is_plain]] = _MAIN
+    is_main = table.index.isin(headlines.index)
+    if "criterion" in table:  # it is compared only where it leads
+        is_main |= (table["criterion"] == "balanced_accuracy").to_numpy()
+    is_plain = np.array([CROSS not in name for name in table["attribute"]], dtype=bool)
+    families[is_main & is_plain] = _MAIN
     return families

@@ -3,6 +3,7 @@ import string
 from unittest import mock
 
 import pytest
+from browsers import PROGRAMS, launched, program_of
 from helpers import ROOT, Project, sample_rows
 from hypothesis import HealthCheck, Phase, settings
 
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--need-browsers", action="store_true", help="fail if a browser is missing")
     parser.addoption("--rest", action="store_true", help="only what the last run has skipped")
     parser.addoption("--gpu-id", type=int, default=0, help="the GPU for the tests marked `gpu`")
     parser.addoption("--mangle", type=int, default=20, help="mangled copies to read of each case")
@@ -57,6 +59,38 @@ def subprocesses_without_torch():
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "my project")
+
+
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request, tmp_path_factory):
+    """Chromium, then Firefox. For one module, since Playwright holds the event loop meanwhile."""
+    name = request.param
+    if not program_of(name):
+        give_up = pytest.fail if request.config.getoption("--need-browsers") else pytest.skip
+        give_up(f"{name} is not on PATH")
+    with launched(name, tmp_path_factory.mktemp("downloads")) as running:
+        yield running
+
+
+@pytest.fixture
+def opened(browser):
+    """Open a page that is one file. It must log no error, and ask for nothing."""
+    pages, trouble = [], []
+
+    def open_page(path, width=1280, height=720, fragment=""):
+        pages.append(page := browser.context.new_page())
+        page.set_viewport_size({"width": width, "height": height})
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        own = (path.as_uri(), "blob:", "data:")
+        page.on("request", lambda asked: asked.url.startswith(own) or trouble.append(asked.url))
+        page.goto(path.as_uri() + fragment)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert trouble == []
 
 
 @pytest.fixture(scope="session")

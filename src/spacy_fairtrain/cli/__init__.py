@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     # They list the tasks, which `run` must not wait for.
-    from . import audit, count, init, label, prompt, read
+    from . import audit, count, init, label, link, prompt, read
 
     parser = argparse.ArgumentParser(
         prog="fairtrain", description="Train spaCy models, and learn for whom they work worse."
@@ -35,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         ("prompt", prompt, "have a language model label texts, by a codebook"),
         ("audit", audit, "score any system's output, overall and by group"),
         ("count", count, "count a system's labels, corrected by a sample"),
+        ("link", link, "link a system's names to a register"),
     ):
         own = commands.add_parser(name, help=text, description=f"{text.capitalize()}.")
         own.set_defaults(command=module.run)

@@ -1,21 +1,13 @@
 """Names as they stand in documents, and what they are linked to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ..schema import is_person
-from .register import Kind
+from .register import kind_of as kind_of
 
 CONTEXT = 60
 """How many characters are kept on either side of a name."""
-_LABELS: dict[Kind, str] = {
-    "person": "per pers person persons persname people personne persona persoon",
-    "place": "loc location gpe fac place places placename geogname settlement country region "
-    "building street city ort lieu lugar luogo plaats",
-    "org": "org orgname organisation organization institution",
-}
-_KINDS = {label: kind for kind, labels in _LABELS.items() for label in labels.split()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +40,6 @@ class Link(NamedTuple):
 
 
 NO_LINK = Link("", 0.0)
-
-
-def kind_of(label: str, person_labels: Sequence[str] = ()) -> Kind | None:
-    """Tell by its name what a label stands for. `pers.author` is a kind of `pers`."""
-    if is_person(label, person_labels):
-        return "person"
-    kind = _KINDS.get(label.strip().casefold().partition(".")[0])
-    return None if kind == "person" and person_labels else kind
 
 
 def mention_at(text: str, start: int, end: int, label: str, link: str = "") -> Mention:

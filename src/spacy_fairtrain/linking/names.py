@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-FEMALE, MALE = "female", "male"
+FEMALE, MALE, FAMILY = "female", "male", "family"
 # English, German, French, Spanish, Italian, Dutch and Latin. Spellings of one title share a "=".
 _TITLES = {
     FEMALE: """mrs=mistress=mis miss=misses ms lady=ly dame madam=madame=mme=mde=mad=mdme queen
@@ -21,6 +21,7 @@ _TITLES = {
         nephew son husband grandfather herr=herrn=hr=hrn graf furst konig kaiser prinz herzog
         freiherr onkel vater bruder pfarrer monsieur=mons=monsr comte=cte duc vicomte chevalier abbe
         roi pere frere senor don conde duque rey fray signor=signore conte mijnheer=dhr""",
+    FAMILY: "family=familie=famille=familia=famiglia",
     "": "dr=doctor=doktor=docteur prof=professor=professeur hon=honble cousin saint=st",
 }
 TITLES = {
@@ -35,6 +36,8 @@ _SMALL_WORDS = """the of and my our your his her their dear dearest poor von vom
     chere el los las del di da della van ter ten het"""
 SMALL_WORDS = frozenset(_SMALL_WORDS.split())
 _BROKEN = re.compile(r"[¬\u00ad]\s*|(?<=\w)[-⸗]\s*\n\s*(?=[a-zß-ÿ])")
+_RUN_TOGETHER = re.compile(r"(?<=[a-z])(?<!Mc)(?<!Mac)(?<!Fitz)(?<!\b[DL][aeiu])(?=[A-Z])")
+_RAISED_LETTERS = re.compile(r"\b([MD]) (?=rs?\b)")
 _POSSESSIVE = re.compile(r"(?<=[\w.])['’ʼ]s\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "ı": "i", "đ": "d"})
@@ -54,7 +57,8 @@ class Name(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     """List the words in lower case, without accents, and mended where a line broke them."""
-    text = _POSSESSIVE.sub("", _BROKEN.sub("", text)).casefold()
+    text = _RAISED_LETTERS.sub(r"\1", _RUN_TOGETHER.sub(" ", _BROKEN.sub("", text)))
+    text = _POSSESSIVE.sub("", text.casefold())
     if text.isascii():
         return _PLAIN_WORD.findall(text)
     text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
@@ -75,8 +79,7 @@ def parse(text: str, is_person: bool = True) -> Name:
         words = [word for word in words[:-1] if word not in TITLES] + words[-1:]
     else:
         words = [word for word in words if word not in TITLES]
-    sexes = {TITLES[title][1] for title in titles} - {""}
-    sex = FEMALE if FEMALE in sexes else next(iter(sexes), "")  # Frau Pfarrer
+    sex = next(filter(None, (TITLES[title][1] for title in titles)), "")  # as in Frau Pfarrer
     return Name(tuple(words), tuple(dict.fromkeys(TITLES[title][0] for title in titles)), sex)
 
 

@@ -7,8 +7,6 @@ from helpers import cats_example
 
 from spacy_fairtrain import audit_table
 from spacy_fairtrain.audit.contrast import Scores
-from spacy_fairtrain.audit.findings.finding import Comparison
-from spacy_fairtrain.audit.findings.gap_sentences import largest_gap
 from spacy_fairtrain.audit.stats.paired_difference import Noise
 from spacy_fairtrain.evaluation.correlation import correlations
 from spacy_fairtrain.metrics import CRITERIA, METRICS
@@ -121,8 +119,3 @@ def test_correlations_and_their_difference():
         first, second = (rng.choice([-9, 0, 9]) * gold + rng.normal(size=8) for _ in range(2))
         *each, difference = correlations(gold, first, second, np.arange(8) % rng.integers(2, 5))
         assert all(check(*estimate, -1, 1) for estimate in each) and check(*difference, -2, 2)
-
-
-def test_no_gap_is_said_to_be_smaller_than_101_points():
-    row = Comparison(*[""] * 4, "accuracy", "", *[0.0] * 6, -1.0, 0.4, "", "", 0, in_band=False)
-    assert largest_gap([row]) == "100 points"

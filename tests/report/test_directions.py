@@ -6,8 +6,6 @@ import pytest
 from helpers import cats_example, rows_for, span_example, write_jsonl
 
 from spacy_fairtrain import api
-from spacy_fairtrain.audit.findings.finding import Comparison
-from spacy_fairtrain.audit.findings.gap_sentences import gap
 from spacy_fairtrain.display import formatting
 from spacy_fairtrain.estimation.counts import Counting
 from spacy_fairtrain.experiments import curve
@@ -84,12 +82,3 @@ def test_the_curve_calls_a_rise_with_more_data_a_gain(monkeypatch, tmp_path):
 )
 def test_any_unit_can_be_counted(count, noun, words):
     assert formatting.counted(count, noun) == words
-
-
-def test_a_better_group_is_told_as_a_worse_reference():
-    rates = {"value": 0.9, "reference_value": 0.6, "clear_gap": "better", "label": "(all)"}
-    names = {"attribute": "ocr", "group": "good", "reference": "poor", "criterion": "f1"}
-    row = Comparison(**dict.fromkeys(Comparison._fields, 0) | rates | names)
-    assert gap(row).brief.endswith(
-        "worse for ocr = poor than for good: F-score is 0.60 against 0.90."
-    )

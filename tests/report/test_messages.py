@@ -10,7 +10,7 @@ from spacy_fairtrain.messages import RERUN, Command, Message, dump_messages, loa
 from spacy_fairtrain.report.advice import with_commands
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
-from spacy_fairtrain.report.statement import statement
+from spacy_fairtrain.report.summary import summarise
 from spacy_fairtrain.storage.files import read_json, write_json
 from spacy_fairtrain.storage.upgrade import read_conversion, read_metrics, read_split
 
@@ -42,7 +42,7 @@ def test_a_reworded_message_has_the_same_effect(audit):
     leak = Message("leak", "Reworded.", "warning", RERUN)
     facts = facts_with(audit, [leak, Message("other", "WARNING: Leak, `crossval`.")])
     facts.command = lambda step: f"run {step}"
-    assert facts.warnings == [leak] and statement(facts).endswith(" Reworded.")
+    assert facts.warnings == [leak] and summarise(facts).statement.endswith(" Reworded.")
     assert "This split shares units" in methods(facts)
     assert with_commands(facts.split_messages, facts).commands == ("run all",)
 

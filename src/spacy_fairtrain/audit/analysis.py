@@ -1,7 +1,7 @@
 """From counts and groups to the tables of an audit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -13,7 +13,8 @@ from ..tasks.counts import Block, Counts
 from .attributes import Attribute, GroupSamples
 from .confounding import Adjustment, plan_adjustments
 from .fields import Fields
-from .findings.conclusions import find
+from .findings.single_units import hanging_on_one_unit
+from .findings.wording import findings_of
 from .groups import Coded, Options, whole
 from .headline import BALANCED, lead_metric
 from .influence import Influence
@@ -123,9 +124,10 @@ def analyse(counted: Counted) -> Audit:
         confusion=pd.DataFrame(counts.confusion, columns=["gold", "predicted", "count"]),
         findings=[],
         messages=notes,
+        entangled=[(each.attribute, each.name) for each in adjustments if each.is_confounded],
     )
-    audit.findings.extend(find(audit, adjustments, influence))
-    return audit
+    audit = replace(audit, without_one_unit=hanging_on_one_unit(audit, influence))
+    return replace(audit, findings=findings_of(audit))
 
 
 def _add_groups(attribute: Attribute, part: GroupSamples, rates: RateRows, raw: RatioRows) -> None:

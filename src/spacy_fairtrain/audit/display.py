@@ -1,5 +1,6 @@
 """An audit in short, for a terminal of 80 columns or a notebook."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from ..display.console import bullets, paragraph, table
@@ -7,7 +8,9 @@ from ..display.formatting import number, with_interval
 from ..display.notebook import html_block, html_list, html_paragraph, html_table
 from ..metrics import ALL, AVERAGES, CRITERIA, FIVE, METRICS, PER_SPAN
 from .conclusions import look_of
-from .headline import BALANCED, lead_rows
+from .findings.phrases import group_notes
+from .findings.wording import findings_of
+from .headline import BALANCED, lead_rows, main_rates
 
 if TYPE_CHECKING:
     from .result import Audit
@@ -24,24 +27,12 @@ _SHORT = {
 Table = tuple[list[str], list[list[str]]]
 
 
-def main_label(audit: "Audit") -> str:
-    """Return ALL, or the one label that was audited."""
-    labels = audit.overall["label"].tolist()
-    return ALL if ALL in labels else str(labels[0])
-
-
 def ratio_label(audit: "Audit") -> str:
     """Return a label that has all five ratios: all spans, the only one, or the commonest class."""
     base_rates = audit.overall[audit.overall["metric"] == "base_rate"]
     if not len(base_rates) or ALL in set(base_rates["label"]):
         return ALL
     return str(base_rates["label"][base_rates["value"].idxmax()])
-
-
-def main_rates(audit: "Audit") -> dict[str, Any]:
-    """Return the overall rows of the main label, by their metric."""
-    label = main_label(audit)
-    return {row.metric: row for row in audit.overall.itertuples() if row.label == label}
 
 
 def overall_line(audit: "Audit") -> str:
@@ -56,11 +47,6 @@ def overall_line(audit: "Audit") -> str:
             f"{metric.words} {with_interval(row.value, row.low, row.high, metric.digits)}"
         )
     return f"Overall: {', '.join(scores)}."
-
-
-def verdict_words(ratio: Any) -> str:
-    """Put a row's verdict, and its gap if that is clear, as every table shows them."""
-    return str(ratio.conclusion)
 
 
 def group_table(audit: "Audit", attribute: str) -> Table:
@@ -125,12 +111,15 @@ def _legend(audit: "Audit") -> str:
         f"Intervals are by {audit.unit}. The band is {audit.band}: ! marks "
         "a clear gap, and ? an inconclusive ratio."
     )
-    return f"{legend} * is counted per token." if audit.task_kind.density_level else legend
+    per_token = ["* is counted per token."] if audit.task_kind.density_level else []
+    return " ".join([legend, *per_token, *group_notes(audit.groups["group"])])
 
 
 def overall_paragraph(audit: "Audit") -> str:
     # No-break spaces keep each score on one line with its interval.
-    overall = overall_line(audit).replace(" [", "\u00a0[").replace(", 0", ",\u00a00")
+    overall = re.sub(
+        r" \[.*?\]", lambda found: found[0].replace(" ", "\u00a0"), overall_line(audit)
+    )
     return paragraph(overall).replace("\u00a0", " ")
 
 
@@ -140,7 +129,7 @@ def audit_text(audit: "Audit") -> str:
     parts += [table(header, rows) for header, rows in _tables(audit)]
     if len(audit.ratios):
         parts.append(paragraph(_legend(audit)))
-    parts.append(bullets([*audit.findings, *audit.notes]))
+    parts.append(bullets([*findings_of(audit), *audit.notes]))
     return "\n\n".join(parts).rstrip().replace("∞", "inf")  # no Windows code page has that sign
 
 
@@ -148,7 +137,7 @@ def audit_html(audit: "Audit") -> str:
     """Sum up an audit for a notebook."""
     return html_block(
         html_paragraph(overall_line(audit)),
-        html_list([*audit.findings, *audit.notes]),
+        html_list([*findings_of(audit), *audit.notes]),
         *(html_table(header, rows) for header, rows in _tables(audit)),
         html_paragraph(_legend(audit)),
     )

@@ -1,6 +1,6 @@
 """Picking, from a table of an audit, the rows that sum it up."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,6 +11,23 @@ if TYPE_CHECKING:
     from .result import Audit
 
 BALANCED = "balanced_accuracy"
+
+
+def main_label(audit: "Audit") -> str:
+    """Return ALL, or the one label that was audited."""
+    labels = audit.overall["label"].tolist()
+    return ALL if ALL in labels else str(labels[0])
+
+
+def main_rates(audit: "Audit") -> dict[str, Any]:
+    """Return the overall rows of the main label, by their metric."""
+    label = main_label(audit)
+    return {row.metric: row for row in audit.overall.itertuples() if row.label == label}
+
+
+def lead_rate(audit: "Audit") -> Any:
+    """Return the row of the one score that sums up a model."""
+    return main_rates(audit)[audit.lead_metric]
 
 
 def lead_metric(overall: pd.DataFrame, task: Task) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,23 +12,12 @@ from ..tasks.counts import Block
 from .attributes import Attribute
 from .confounding import Adjustment
 from .fields import Fields
+from .findings.finding import Without
 from .stats.intervals import Array, Ratios, Sample, compare, left_out, quietly, without_unit
 from .stats.partial_pooling import estimate_together
 from .stats.standardisation import adjusted_ratios, samples_by_stratum
 from .trends import Scale, fit
 from .verdicts import is_significant
-
-
-class Without(NamedTuple):
-    """A result as it is with one unit left out."""
-
-    unit: str
-    is_significant: bool
-    difference: float
-    value: float
-    """The ratio or, where there is none, the difference or the change."""
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)

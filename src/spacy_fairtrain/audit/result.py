@@ -1,6 +1,6 @@
 """The result of an audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from ..storage.upgrade import read_metrics
 from ..tasks import Task, get_task
 from .conclusions import with_conclusions
 from .display import audit_html, audit_text
-from .findings.finding import Finding
+from .findings.finding import Finding, Without
 from .headline import lead_metric
 
 _TEXT = {
@@ -44,6 +44,10 @@ class Audit:
     adjusted: pd.DataFrame
     trends: pd.DataFrame
     trend_points: pd.DataFrame
+    entangled: list[tuple[str, str]] = field(default_factory=list)
+    """Each attribute that goes with what it is adjusted for, and the name of that."""
+    without_one_unit: dict[tuple[str, ...], Without] | None = None
+    """By its key, each result that hangs on one unit. Earlier releases stored only sentences."""
 
     @property
     def notes(self) -> list[str]:
@@ -92,6 +96,8 @@ class Audit:
             "unit": self.unit,
             "epsilon": self.epsilon,
             "findings": [vars(finding).copy() for finding in self.findings],
+            "entangled": self.entangled,
+            "without_one_unit": _dump_repeats(self.without_one_unit),
             **dump_messages(self.messages),
             "columns": {name: list(table.columns) for name, table in tables.items()},
             **{name: table.to_dict("records") for name, table in tables.items()},
@@ -130,6 +136,8 @@ class Audit:
             **{key: data[key] for key in ("task", "unit", "epsilon")},
             messages=load_messages(data),
             findings=findings,
+            entangled=[(name, other) for name, other in data.get("entangled", [])],
+            without_one_unit=_load_repeats(data.get("without_one_unit")),
             **tables,
         )
 
@@ -138,3 +146,19 @@ class Audit:
 
     def _repr_html_(self) -> str:
         return audit_html(self)
+
+
+def _dump_repeats(repeats: dict[tuple[str, ...], Without] | None) -> list[dict[str, Any]] | None:
+    if repeats is None:
+        return None
+    return [{"of": list(key), **each._asdict()} for key, each in repeats.items()]
+
+
+def _load_repeats(rows: list[dict[str, Any]] | None) -> dict[tuple[str, ...], Without] | None:
+    if rows is None:
+        return None
+    repeats = {}
+    for row in rows:
+        numbers = np.array([row[name] for name in Without._fields[2:]], dtype=float).tolist()
+        repeats[tuple(row["of"])] = Without(row["unit"], row["is_significant"], *numbers)
+    return repeats

@@ -1,16 +1,23 @@
 """What to do next, each piece with its whole command."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..audit.groups import CROSS
-from ..audit.headline import headline_rows
+from ..audit.headline import lead_rows
 from ..display.formatting import counted
 from ..fields.bins import MISSING
 from ..messages import Message, load_messages
 from ..models import all_model_kinds
 from .facts import Facts
+
+WHERE_TO_RUN = "Run commands in a terminal, in the project's folder."
+_OF_OCR = re.compile(r"(?i)ocr|htr|quality|noise|scan")
+_OF_TIME = re.compile(r"(?i)year|date|period|decade|century|spelling")
+_OF_GENDER = re.compile(r"(?i)gender|sex")
+_OF_THE_WRITER = re.compile(r"(?i)author|writer|poet")
 
 
 class Advice(NamedTuple):
@@ -42,7 +49,7 @@ def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
     corpus, task = facts.corpus, facts.audit.task_kind
     assert corpus
     if facts.fails_baseline:
-        yield "See whether another model learns anything from these texts.", "compare", {}
+        yield "See whether another model does better on these texts.", "compare", {}
         yield "See whether more annotation would help.", "curve", {}
         return
     if facts.split and corpus.source:
@@ -54,8 +61,13 @@ def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
         for finding in facts.audit.findings
         if finding.kind in ("gap", "trend") and finding.group != MISSING
     ]
-    if gaps:
-        yield "To look for the cause of a gap, alter the texts and watch the model.", "probe", {}
+    if testable := [name for name in gaps if _can_probe(name, facts)]:
+        by = facts.subject.attribute(testable[0])
+        yield (
+            f"To test a cause of the gap by {by}, alter the texts and watch the model.",
+            "probe",
+            {},
+        )
     if learns and (mendable := [name for name in gaps if name in corpus.groups]):
         yield _why_mitigate(mendable, corpus.mitigate.attribute or corpus.groups[0]), "mitigate", {}
     if corpus.pool:
@@ -67,6 +79,23 @@ def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
         yield "See whether more annotation would raise the score.", "curve", {}
     if task.has_rounds and not corpus.task_kind.pairs and facts.mistakes:
         yield "Some errors are slips in the annotation. List the likeliest.", "review", {}
+
+
+def _can_probe(attribute: str, facts: Facts) -> bool:
+    """Tell whether a change that `probe` is set to make imitates what the attribute stands for."""
+    assert facts.corpus
+    changes, name = facts.corpus.probe, facts.subject.attribute(attribute)
+    if CROSS in attribute:
+        return any(_can_probe(part, facts) for part in attribute.split(CROSS))
+    # Swapping names and words changes whom a text is about, and not who wrote it.
+    is_of_persons = attribute not in facts.corpus.groups
+    if facts.audit.task_kind.level == "text":
+        is_of_persons = not _OF_THE_WRITER.search(name)
+    return bool(
+        (changes.ocr and _OF_OCR.search(name))
+        or (changes.old_spelling and _OF_TIME.search(name))
+        or ((changes.names or changes.pairs) and is_of_persons and _OF_GENDER.search(name))
+    )
 
 
 def _why_mitigate(with_gap: Sequence[str], chosen: str) -> str:
@@ -81,7 +110,7 @@ def _why_mitigate(with_gap: Sequence[str], chosen: str) -> str:
 def _why_study(facts: Facts) -> str:
     assert facts.split
     every_unit = sum(size["units"] for size in facts.split["sizes"].values())
-    verdicts = headline_rows(facts.audit.ratios, facts.audit.task_kind)["verdict"]
+    verdicts = lead_rows(facts.audit, facts.audit.ratios)["verdict"]
     if verdicts.isin(["inconclusive", "not_estimable"]).any():
         return (
             f"The test set's {facts.units} are too few to settle every comparison. To test on all "
@@ -97,7 +126,7 @@ def _without_a_step(facts: Facts) -> Iterator[str]:
     if audit.rates.empty:
         where = "under `groups` in the corpus file" if facts.command else "as groups"
         yield f"To learn for whom it works worse, name some metadata fields {where}."
-    rows = headline_rows(audit.ratios, audit.task_kind)
+    rows = lead_rows(audit, audit.ratios)
     open_rows = [
         row
         for row in rows.itertuples()

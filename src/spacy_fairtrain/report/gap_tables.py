@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.display import main_label, ratio_label, verdict_words
+from ..audit.display import ratio_label
 from ..audit.findings.finding import trend_list
-from ..audit.findings.gap_sentences import change_with_interval
+from ..audit.findings.phrases import change_with_interval
+from ..audit.headline import main_label
 from ..audit.result import Audit
 from ..display.formatting import number
 from ..metrics import CRITERIA, METRICS
@@ -71,7 +72,7 @@ def ratios_by_attribute(audit: Audit) -> tuple[dict[tuple[str, str], list[LabelR
             LabelRatios(
                 label,
                 _ratio_table(rows, base_rates, audit),
-                Counter(verdict_words(row) for row in rows if _has_verdict(row)),
+                Counter(row.conclusion for row in rows if _has_verdict(row)),
                 label == next(iter(labels)) or label == ratio_label(audit),
                 furthest.get((key[0], label)),
             )
@@ -132,7 +133,7 @@ def _verdict_cell(row: Any) -> Cell:
     note = row.reason
     if not note and math.isfinite(row.more_units):
         note = f"some {row.more_units:,.0f} more units needed"
-    return Cell(verdict_words(row), note=note, look="gap" if gap else row.verdict)
+    return Cell(row.conclusion, note=note, look="gap" if gap else row.verdict)
 
 
 def _score_cells(row: Any, base_rates: Mapping[Any, float]) -> list[Cell]:

@@ -20,8 +20,7 @@ from .methods import methods, references
 from .page_figures import save_figures
 from .paper_table import latex_table, markdown_table, markdown_text
 from .provenance_tables import origin_tables
-from .statement import statement
-from .summary import answers
+from .summary import summarise
 
 
 def _environment(facts: Facts, *, html: bool) -> Environment:
@@ -72,15 +71,15 @@ def write_report(facts: Facts, folder: Path) -> Path:
 
 def _page(facts: Facts, figure_folder: Path) -> str:
     audit, environment = facts.audit, _environment(facts, html=True)
-    mistakes = None
+    summary, mistakes = summarise(facts), None
     if facts.mistakes is not None:
         render = vars(environment.get_template("mistake.html").module)["mistake"]
         mistakes = mistake_list(facts.mistakes, audit.task_kind, render)
     return environment.get_template("report.html").render(
-        answers=answers(facts),
+        answers=summary,
         advice=advice(facts),
-        statement=statement(facts),
-        further=prose.further_sentences(facts),
+        statement=summary.statement,
+        further=summary.further,
         books_sentence=prose.books_sentence,
         figures=save_figures(facts, figure_folder),
         ratios=gap_tables.ratios_by_attribute(audit),
@@ -99,5 +98,5 @@ def _page(facts: Facts, figure_folder: Path) -> str:
 def model_card(facts: Facts, package: str) -> str:
     template = _environment(facts, html=False).get_template("card.md")
     return template.render(
-        package=package, summary=prose.summary(facts), table=markdown_table(facts.audit)
+        package=package, summary=summarise(facts).card, table=markdown_table(facts.audit)
     )

@@ -1,56 +1,57 @@
-"""The report's opening sentences: how good the model is, and what bears on that."""
+"""The sentences on how good the model is, and on what bears on that."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from ..audit.display import main_label, main_rates
-from ..audit.result import Audit
+from ..audit.findings.phrases import is_share, percent, rate_words
+from ..audit.headline import lead_rate, main_rates
 from ..display.formatting import number, with_interval
 from ..metrics import ALL, METRICS
 from ..text.books import PASSAGE_WORDS
-from .facts import Facts, baseline_warning, lead_baseline
+from .facts import Facts, baseline_warning, fails_baseline, lead_baseline
 
 
-def lead_rate(audit: Audit) -> Any:
-    """Return the row of the one score that sums up a model."""
-    return main_rates(audit)[audit.lead_metric]
+def with_unit(amount: str, facts: Facts) -> str:
+    """Add the outcome's unit to a value of the leading score, if that has one."""
+    unit = "" if is_share(METRICS[facts.audit.lead_metric]) else facts.subject.unit
+    return f"{amount} {unit}".strip()
 
 
-def summary(facts: Facts) -> list[str]:
-    """Say how good the model is, in a few sentences."""
-    rate = lead_rate(facts.audit)
-    opening = "On texts that it never saw, the" if facts.training else "The"
-    headline = f"{opening} model's {METRICS[rate.metric].words} is {number(rate.value)}"
-    if rate.units < 2:
-        headline += ", from a single unit and so without an interval."
-    else:
-        headline += f" (95% interval {number(rate.low)} to {number(rate.high)})."
-    sentences = [headline, *score_sentences(facts.audit), *further_sentences(facts)]
-    if facts.fails_baseline:
-        return [*baseline_sentence(facts), *sentences]
-    return [*sentences, *baseline_sentence(facts)]
+def overall_sentence(facts: Facts) -> str:
+    """Give the leading score, and say what it was measured on."""
+    rate, setting = lead_rate(facts.audit), f"On {facts.units}"
+    if facts.folds:
+        setting = f"In {len(facts.folds)}-fold cross-validation over {facts.units}"
+    elif facts.training:
+        setting = f"On a held-out test set of {facts.units}"
+    metric = METRICS[rate.metric]
+    score = with_unit(with_interval(rate.value, rate.low, rate.high, metric.digits), facts)
+    return f"{setting}, its {rate_words(metric, rate.label)} is {score}."
 
 
-def score_sentences(audit: Audit) -> list[str]:
+def score_sentences(facts: Facts) -> list[str]:
     """Say what the leading score means in practice."""
+    audit = facts.audit
     rates, lead = main_rates(audit), lead_rate(audit)
     sentences = [] if lead.label == ALL else [f"That is for the label {lead.label}."]
     if audit.lead_metric != audit.task_kind.headline_metric:
         sentences.append(
-            f"Plain accuracy, {number(rates['accuracy'].value)}, says less here, since some "
-            "classes are far commoner than others."
+            f"Plain accuracy, {number(rates['accuracy'].value)}, says less here, since one class "
+            "is at least twice as common as another."
         )
     elif lead.metric == "accuracy":
-        sentences.append(f"It is right {lead.value:.0%} of the time.")
+        sentences.append(f"It is right {percent(lead.value)} of the time.")
     elif lead.metric == "mae":
-        sentences.append(f"On average, its number is off by {number(lead.value)}.")
+        subject = facts.subject
+        sentences.append(f"On average, its {subject.noun} is off by {subject.amount(lead.value)}.")
     if "recall" in rates and rates["recall"].value > 0:
         sentences.append(
-            f"It finds {rates['recall'].value:.0%} of what the annotators marked (recall), and "
-            f"{rates['precision'].value:.0%} of what it marks is right (precision)."
+            f"It finds {percent(rates['recall'].value)} of what is annotated (recall), and "
+            f"{percent(rates['precision'].value)} of what it marks is right (precision)."
         )
     if "exact_match" in rates:
-        sentences.append(f"{rates['exact_match'].value:.0%} of its answers are exactly right.")
+        share = percent(rates["exact_match"].value)
+        sentences.append(f"Of its answers, {share} are exactly right.")
     if "cer" in rates:
         sentences.append(
             f"To get the references from its outputs takes {100 * rates['cer'].value:.1f} "
@@ -59,16 +60,29 @@ def score_sentences(audit: Audit) -> list[str]:
     return sentences
 
 
-def baseline_sentence(facts: Facts) -> list[str]:
-    baseline = lead_baseline(facts.scores)
-    if facts.fails_baseline:
-        return [baseline_warning(facts.scores).text]
-    if not baseline or baseline.get("label", ALL) != main_label(facts.audit):
+def beyond_a_bound(facts: Facts) -> str:
+    """Say what a bound on the leading score leaves open."""
+    if facts.audit.overall["label"].nunique() > 1:
+        return "Gaps in single labels and in other scores can be larger."
+    return "Gaps in other scores can be larger."
+
+
+def baseline_sentences(scores: Mapping[str, Any], *, in_a_paper: bool = False) -> list[str]:
+    """Set the model beside the trivial baseline, and beside the model that it started from."""
+    baseline = lead_baseline(scores)
+    if not baseline:
         return []
+    if fails_baseline(scores) and not in_a_paper:
+        return [baseline_warning(scores).text]
+    metric = METRICS[baseline["metric"]]
+    value = number(baseline["value"], metric.digits)
+    outcome = f"Allowing for chance, the model is {_against_baseline(baseline)}."
+    if fails_baseline(scores) and _is_near(baseline):
+        outcome = "The model does not beat that, though the difference may be chance."
     return [
-        f"A trivial baseline ({baseline['description']}) reaches {number(baseline['value'])}. "
-        f"Allowing for chance, the model is {_against_baseline(baseline)}.",
-        *facts.scores.get("start", {}).get("notes", []),
+        f"The {rate_words(metric, baseline.get('label', ALL))} of a trivial baseline "
+        f"({baseline['description']}) is {value}. {outcome}",
+        *([] if in_a_paper else scores.get("start", {}).get("notes", [])),
     ]
 
 
@@ -82,17 +96,18 @@ def further_sentences(facts: Facts) -> list[str]:
         )
     elif audit.task_kind.numeric and facts.training and "reading" in facts.training:
         sentences.append("There were too few held-out units to give each prediction an interval.")
-    for row in audit.details.itertuples():
-        if (row.attribute, row.label, row.metric) == (ALL, ALL, "links_missed"):
+    has_network = "connections" in facts.scores.get("linking", {})  # which has its own sentence
+    for row in () if has_network else audit.details.itertuples():
+        if (row.attribute, row.label, row.metric) == (ALL, ALL, "links_missed") and row.denominator:
             sentences.append(
-                f"A social network built from its output would lack {row.value:.0%} of the "
-                "links between persons named in one passage."
+                f"Of the pairs of person names that stand in one passage, {percent(row.value)} "
+                "lose at least one name."
             )
     agreement = (facts.conversion or {}).get("agreement")
     if agreement and agreement["value"] is not None:
         sentences.append(
             f"The annotators agree with each other at {agreement['measure']} "
-            f"{agreement['value']:.2f}, which bounds what any score can mean."
+            f"{agreement['value']:.2f}. Where they differ, an error of the model may be none."
         )
     return sentences
 
@@ -106,14 +121,14 @@ def books_sentence(books: Mapping[str, int]) -> str:
     )
 
 
-def is_near_baseline(baseline: Mapping[str, Any]) -> bool:
+def _is_near(baseline: Mapping[str, Any]) -> bool:
     """Tell whether the interval of the gain over the baseline is missing, or includes zero."""
     low, high = baseline["gain"]["low"], baseline["gain"]["high"]
     return low is None or not (low > 0 or high < 0)
 
 
 def _against_baseline(baseline: Mapping[str, Any]) -> str:
-    if is_near_baseline(baseline):
+    if _is_near(baseline):
         return "not clearly better"
     is_better = (baseline["gain"]["low"] > 0) == METRICS[baseline["metric"]].higher_is_better
     return "clearly better" if is_better else "clearly worse"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.display import main_label
+from ..audit.headline import main_label
 from ..audit.result import Audit
 from ..display.formatting import counted
 from ..metrics import ALL, METRICS

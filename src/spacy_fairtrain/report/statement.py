@@ -1,60 +1,64 @@
-"""The results in one paragraph that a paper can quote."""
+"""The results in one paragraph that a paper can quote, and that stands alone."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..audit.findings.finding import Comparison
-from ..audit.findings.gap_sentences import largest_gap
+from ..audit.findings import claims
+from ..audit.groups import CROSS
 from ..audit.messages import correlation
-from ..display.formatting import number, with_interval
-from ..errors import listing
-from ..metrics import ALL, CRITERIA, METRICS
-from .facts import Facts, baseline_warning, lead_baseline
-from .score_sentences import lead_rate
-from .summary import groups_without_gap
+from ..messages import Message
+from . import score_sentences as scores
+from .facts import Facts
 
-_MOST_NAMED = 3
+if TYPE_CHECKING:
+    from .summary import Summary
+
+_CLEAR = (
+    claims.Gap,
+    claims.Drift,
+    claims.Fragile,
+    claims.StoredAsFragile,
+    claims.Adjusted,
+    claims.UnequalShares,
+    claims.FurtherGaps,
+    claims.FurtherShares,
+)
+_NOT_CLEAR = (claims.Bound, claims.TooFew, claims.NoClearDrift)
+_ADVICE = re.compile(r"`| --\w|^--|\?$|^(Annotate|Choose|Give|Merge|Name|Run|Set|Use|If|To) ")
+_FOR_A_PAPER = {"shares_missed": "The sets could not be given the sizes that were planned."}
+"""Warnings whose fact and advice are in one sentence."""
 
 
-def statement(facts: Facts) -> str:
-    """Say how good the model is, which gaps are clear, and what the other comparisons rule out."""
-    audit = facts.audit
-    sentences = [_overall(facts)]
-    if facts.fails_baseline:
-        return f"{sentences[0]} {baseline_warning(facts.scores)}"
-    sentences += _correlation(facts)
-    with_gap = {finding.attribute for finding in audit.findings if finding.kind == "gap"}
-    sentences += _clear_findings(facts)
-    for attribute, rows in groups_without_gap(facts).items():
-        sentences += _no_gap(rows, is_the_rest=attribute in with_gap)
-    sentences += [finding.text for finding in audit.findings if finding.kind == "no_trend"]
-    if facts.comparisons:
-        sentences.append(
-            "Brackets give 95% intervals, and a difference is called clear if it survives a "
-            f"weighted Bonferroni correction for all {facts.comparisons:,} comparisons."
-        )
-    if any(finding.kind == "gap" and finding.cites_band for finding in audit.findings):
-        sentences.append(f"The band is ratios of {audit.band}.")
+def paragraph(summary: "Summary") -> str:
+    """Say what the model does and how well, which gaps are clear, and what the rest rule out."""
+    facts = summary.facts
+    sentences = [
+        f"The model {facts.subject.does}.",
+        scores.overall_sentence(facts),
+        *scores.baseline_sentences(facts.scores, in_a_paper=True),
+        *_correlation(facts),
+        *summary.briefs(claims.Unfound, claims.OneUnit, claims.Dominated, claims.NotJudged),
+    ]
+    if not facts.fails_baseline:
+        sentences += _on_groups(summary)
     # Whoever quotes the rest must not lose a warning on the way.
-    messages = (*audit.messages, *facts.split_messages)
-    return " ".join(sentences + [each.text for each in messages if each.severity == "warning"])
+    warnings = (
+        x for x in (*facts.audit.messages, *facts.split_messages) if x.severity == "warning"
+    )
+    return " ".join(filter(None, [*sentences, *_conventions(summary), *map(as_fact, warnings)]))
 
 
-def _overall(facts: Facts) -> str:
-    rate, setting = lead_rate(facts.audit), f"On {facts.units}"
-    if facts.folds:
-        setting = f"In {len(facts.folds)}-fold cross-validation over {facts.units}"
-    elif facts.training:
-        setting = f"On a held-out test set of {facts.units}"
-    label = "" if rate.label == ALL else f" for {rate.label}"
-    score = with_interval(rate.value, rate.low, rate.high, METRICS[rate.metric].digits)
-    sentence = f"{setting}, the model's {METRICS[rate.metric].words}{label} is {score}"
-    baseline = lead_baseline(facts.scores)
-    if baseline.get("metric") == rate.metric and not facts.fails_baseline:
-        value = number(baseline["value"], METRICS[rate.metric].digits)
-        sentence += f", against {value} for a trivial baseline ({baseline['description']})"
-    return f"{sentence}."
+def as_fact(warning: Message) -> str:
+    """Keep what a warning reports, without its capitals and its advice to the user."""
+    text = _FOR_A_PAPER.get(warning.code, re.sub(r"^(WARNING|Leak): ", "", warning.text))
+    text = re.sub(r", as `\w+` says,", ",", text)
+    text = re.sub(r"\b(1 (?:\w+ )?\w+)\(s\)", r"\1", text).replace("(s)", "s")
+    first, *others = re.split(r"(?<=[.?]) (?=[A-Z-])", text)
+    text = " ".join([first, *(each for each in others if not _ADVICE.search(each))])
+    return text[:1].upper() + text[1:]
 
 
 def _correlation(facts: Facts) -> Iterator[str]:
@@ -64,33 +68,23 @@ def _correlation(facts: Facts) -> Iterator[str]:
         yield correlation((row["spearman"], row["spearman_low"], row["spearman_high"]))
 
 
-def _clear_findings(facts: Facts) -> Iterator[str]:
-    for finding in facts.audit.findings:
-        if finding.kind in ("gap", "trend", "adjusted") or (
-            finding.kind == "unit" and finding.brief
-        ):
-            yield finding.text
-    if any(finding.kind in ("more", "share") for finding in facts.audit.findings):
-        yield "The tables mark further differences in single rates."
+def _on_groups(summary: "Summary") -> Iterator[str]:
+    yield from (finding.text for _, finding in summary.worded(*_CLEAR))
+    rest = [pair for pair in summary.worded(*_NOT_CLEAR) if CROSS not in pair[1].attribute]
+    yield from (finding.text for _, finding in rest)
+    if any(isinstance(claim, claims.Bound) for claim, _ in rest):
+        yield scores.beyond_a_bound(summary.facts)
 
 
-def _no_gap(rows: Sequence[Comparison], *, is_the_rest: bool) -> Iterator[str]:
-    attribute, reference = rows[0].attribute, rows[0].reference
-    if known := [row for row in rows if row.verdict != "not_estimable"]:
-        words = CRITERIA[known[0].criterion].words
-        if len(known) <= _MOST_NAMED:
-            scores = ", ".join(
-                f"{number(row.value)} for {row.group} (ratio "
-                f"{with_interval(row.ratio, row.low, row.high)})"
-                for row in known
-            )
-        else:
-            values = [row.value for row in known]
-            scores = f"{number(min(values))} to {number(max(values))} in {len(known)} groups"
+def _conventions(summary: "Summary") -> Iterator[str]:
+    facts = summary.facts
+    if facts.comparisons and not facts.fails_baseline:
+        correction = f"a weighted Bonferroni correction for all {facts.comparisons:,} comparisons"
         yield (
-            f"There is no {'other ' if is_the_rest else ''}clear gap by {attribute}: {words} is "
-            f"{scores}, against {number(known[0].reference_value)} for {reference}, and any such "
-            f"gap is smaller than {largest_gap(known)}."
+            "Square brackets give 95% intervals, and a gap is called clear if it survives "
+            f"{correction if facts.comparisons > 1 else 'a test at the 5% level'}."
         )
-    if unknown := [row.group for row in rows if row.verdict == "not_estimable"]:
-        yield f"The data are too few to judge {attribute} = {listing(unknown, 4, str)}."
+    elif pd.notna(summary.rate.low):
+        yield "Square brackets give 95% intervals."
+    if any(finding.cites_band for finding in summary.findings):
+        yield f"The band is ratios of {facts.audit.band}, taken as a small difference."

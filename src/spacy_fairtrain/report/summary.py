@@ -1,127 +1,178 @@
-"""The report's first screen: how good the model is, for whom it is worse, and how sure that is."""
+"""One summary of a report's facts. The page, the terminal and the statement all quote it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import cached_property
 
-from ..audit.findings.finding import Comparison, comparisons
-from ..audit.findings.gap_sentences import largest_gap
+from ..audit.findings import claims
+from ..audit.findings.claims import Claim
+from ..audit.findings.finding import Comparison, Finding, Trend
+from ..audit.findings.selection import claims_of
+from ..audit.findings.wording import Wording
 from ..audit.groups import CROSS
-from ..audit.headline import headline_rows
-from ..display.formatting import counted, number, with_interval
+from ..audit.headline import lead_rate
+from ..display.formatting import number, with_interval
 from ..fields.bins import MISSING
-from ..metrics import METRICS
+from ..metrics import ALL, METRICS
+from . import score_sentences as scores
+from . import statement
 from .facts import Facts
-from .score_sentences import baseline_sentence, lead_rate, score_sentences
 
 _MOST_GAPS = 3
 _MOST_ATTRIBUTES = 4
+_QUALIFIERS = (claims.Fragile, claims.StoredAsFragile, claims.Adjusted)
 
 
-@dataclass(frozen=True)
-class Answers:
-    score: str
-    """The one number that sums up the model."""
-    metric: str
-    how_good: list[str]
-    for_whom: str
-    gaps: list[str]
-    ruled_out: str
-    how_sure: list[str]
+class Summary:
+    """An audit's claims, worded once, and arranged for each place that shows them."""
 
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.rate = facts, lead_rate(facts.audit)
+        self.claims = claims_of(facts.audit)
+        self._wording = Wording(facts.audit, facts.subject.attribute, facts.subject.unit)
+        self.findings = list(map(self._wording.finding, self.claims))
 
-def answers(facts: Facts) -> Answers:
-    rate, baseline = lead_rate(facts.audit), baseline_sentence(facts)
-    return Answers(
-        score=number(rate.value),
-        metric=METRICS[rate.metric].words,
-        how_good=score_sentences(facts.audit) + ([] if facts.fails_baseline else baseline),
-        for_whom=_for_whom(facts),
-        gaps=_gaps(facts),
-        ruled_out="" if facts.fails_baseline else _ruled_out(facts),
-        how_sure=_how_sure(facts),
-    )
+    def worded(self, *kinds: type[Claim]) -> list[tuple[Claim, Finding]]:
+        """List the claims of these kinds with their sentences."""
+        pairs = zip(self.claims, self.findings, strict=True)
+        return [(claim, finding) for claim, finding in pairs if isinstance(claim, kinds)]
 
+    def briefs(self, *kinds: type[Claim]) -> list[str]:
+        return [finding.brief for _, finding in self.worded(*kinds) if finding.brief]
 
-def groups_without_gap(facts: Facts) -> dict[str, list[Comparison]]:
-    """Return, by attribute, the headline comparisons of the named groups that have no gap."""
-    audit = facts.audit
-    with_gap = {(each.attribute, each.group) for each in audit.findings if each.kind == "gap"}
-    rows: dict[str, list[Comparison]] = {}
-    for row in comparisons(headline_rows(audit.ratios, audit.task_kind)):
-        has_gap = row.clear_gap or (row.attribute, row.group) in with_gap
-        if not has_gap and CROSS not in row.attribute and row.group != MISSING:
-            rows.setdefault(row.attribute, []).append(row)
-    return rows
+    def caption(self, attribute: str) -> str:
+        """Say what a table or figure by this attribute needs in order to stand alone."""
+        return self._wording.caption(attribute)
 
+    @property
+    def does(self) -> str:
+        return self.facts.subject.sentence
 
-def _gaps(facts: Facts) -> list[str]:
-    """Word each clear gap and trend, with what qualifies it."""
-    gaps: list[str] = []
-    for finding in facts.audit.findings:
-        if finding.kind in ("gap", "trend"):
-            gaps.append(finding.brief or finding.text)
-        elif finding.brief and gaps:
-            gaps[-1] += f" {finding.brief}"
-    if len(gaps) > _MOST_GAPS:
-        gaps[_MOST_GAPS:] = ["Further gaps are under Findings."]
-    return gaps
+    @property
+    def metric(self) -> str:
+        return METRICS[self.rate.metric].words
 
+    @property
+    def score(self) -> str:
+        """The one number that sums up the model."""
+        return scores.with_unit(number(self.rate.value), self.facts)
 
-def _for_whom(facts: Facts) -> str:
-    if facts.audit.ratios.empty and facts.audit.trends.empty:
-        return "No groups were compared, so this report cannot say."
-    if facts.fails_baseline:
-        return "That cannot be said of a model that has learnt nothing of use."
-    groups = {each.group for each in facts.audit.findings if each.kind in ("gap", "trend")}
-    if groups == {MISSING}:
-        return "No named group is clearly served worse."
-    return "" if groups else "No group is clearly served worse."
+    @property
+    def how_good(self) -> list[str]:
+        facts = self.facts  # a baseline that is not beaten is among the warnings
+        baseline = [] if facts.fails_baseline else scores.baseline_sentences(facts.scores)
+        return [*scores.score_sentences(facts), *self.briefs(claims.Unfound), *baseline]
 
-
-def _ruled_out(facts: Facts) -> str:
-    with_gap = {finding.attribute for finding in facts.audit.findings if finding.kind == "gap"}
-    sentences = []
-    for attribute, rows in list(groups_without_gap(facts).items())[:_MOST_ATTRIBUTES]:
-        known = [row for row in rows if row.verdict != "not_estimable"]
-        if known:
-            other = "other " if attribute in with_gap else ""
-            sentences.append(
-                f"By {attribute}, any {other}gap is smaller than {largest_gap(known)}."
+    @property
+    def for_whom(self) -> str:
+        """Answer in one sentence, unless there are gaps to list."""
+        audit = self.facts.audit
+        if audit.ratios.empty and audit.trends.empty:
+            return "No groups were compared, so this report cannot say."
+        if self.facts.fails_baseline:
+            return "That cannot be said while the model does not beat the trivial baseline."
+        if self.gaps:
+            return ""
+        if not (self.facts.comparisons or self.worded(claims.Bound)):
+            return "The data are too few to say."
+        if self.worded(claims.UnequalShares, claims.FurtherShares):
+            return (
+                "Groups clearly differ only in rates that follow how common a label is, which "
+                "need be no error."
             )
-        if unknown := len(rows) - len(known):
-            sentences.append(
-                f"For {counted(unknown, 'group')} of {attribute} the data are too few."
+        return "No comparison shows a clear gap."
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        """The first clear gaps and trends with what qualifies each, and who else has one."""
+        rows: list[Comparison | Trend] = []
+        gaps, further = [], []
+        for claim, finding in zip(self.claims, self.findings, strict=True):
+            if isinstance(claim, claims.Gap | claims.Drift):
+                rows.append(claim.row)
+                gaps.append(finding.brief)
+            elif isinstance(claim, _QUALIFIERS) and finding.brief:
+                gaps[-1] += f" {finding.brief}"
+            elif isinstance(claim, claims.FurtherGaps):
+                further = list(claim.rows)
+        named = set(map(_whose, rows[:_MOST_GAPS]))
+        rest = tuple(row for row in (*rows[_MOST_GAPS:], *further) if _whose(row) not in named)
+        closing = [self._wording.finding(claims.FurtherGaps(rest)).brief] if rest else []
+        return [*gaps[:_MOST_GAPS], *closing]
+
+    @property
+    def ruled_out(self) -> str:
+        """Say how large a gap in the leading score could be, where none is clear."""
+        if self.facts.fails_baseline:
+            return ""
+        worded = [
+            (claim, finding)
+            for claim, finding in self.worded(claims.Bound, claims.TooFew)
+            if isinstance(claim, claims.Bound | claims.TooFew) and _is_of_named_groups(claim.rows)
+        ]
+        first = list(dict.fromkeys(finding.attribute for _, finding in worded))[:_MOST_ATTRIBUTES]
+        worded = [(claim, finding) for claim, finding in worded if finding.attribute in first]
+        sentences = [finding.brief for _, finding in worded]
+        if any(isinstance(claim, claims.Bound) for claim, _ in worded):
+            sentences.append(scores.beyond_a_bound(self.facts))
+        return " ".join(sentences)
+
+    @property
+    def how_sure(self) -> list[str]:
+        if one_unit := self.briefs(claims.OneUnit):
+            return one_unit
+        return [*self._interval(), *self.briefs(claims.Dominated), *self._evidence()]
+
+    @property
+    def further(self) -> list[str]:
+        return scores.further_sentences(self.facts)
+
+    @property
+    def statement(self) -> str:
+        return statement.paragraph(self)
+
+    @property
+    def card(self) -> list[str]:
+        """The opening of a model card, which the findings follow."""
+        baseline = scores.baseline_sentences(self.facts.scores)
+        rest = [scores.overall_sentence(self.facts), *scores.score_sentences(self.facts)]
+        ordered = [*baseline, *rest] if self.facts.fails_baseline else [*rest, *baseline]
+        return [self.does, *ordered, *self.further]
+
+    def _interval(self) -> Iterator[str]:
+        low, high = number(self.rate.low), scores.with_unit(number(self.rate.high), self.facts)
+        yield (
+            "Other texts of this kind would give another score. The true one is very likely "
+            f"between {low} and {high} (the 95% interval)."
+        )
+
+    def _evidence(self) -> Iterator[str]:
+        facts = self.facts
+        if facts.folds:
+            yield (
+                f"It rests on all {facts.units}, each tested by a model that learnt from others "
+                "(cross-validation)."
             )
-    return " ".join(sentences)
-
-
-def _how_sure(facts: Facts) -> list[str]:
-    rate, unit = lead_rate(facts.audit), facts.audit.unit
-    if rate.units < 2:
-        return [f"Not at all: the score is from one {unit}, and another might give any other."]
-    sentences = [
-        f"Other texts of this kind would give another score. The true one is very likely between "
-        f"{number(rate.low)} and {number(rate.high)} (the 95% interval).",
-        _evidence(facts),
-    ]
-    if facts.test_audit:
-        test = lead_rate(facts.test_audit)
-        if test.metric == rate.metric:
+        elif facts.training:
+            yield f"It rests on {facts.units} that the model never saw (the test set)."
+        else:
+            yield f"It rests on {facts.units}."
+        if facts.test_audit and (test := lead_rate(facts.test_audit)).metric == self.rate.metric:
             score = with_interval(test.value, test.low, test.high)
-            sentences.append(f"The saved model scores {score} on its own, smaller test set.")
-    if facts.comparisons > 1 and not facts.fails_baseline:
-        sentences.append(
-            "A gap is called clear only if chance cannot explain it, allowing for all "
-            f"{facts.comparisons:,} comparisons made."
-        )
-    return sentences
+            yield f"The saved model scores {score} on its own, smaller test set."
+        if facts.comparisons > 1 and not facts.fails_baseline:
+            yield (
+                "A gap is called clear only if chance is unlikely to explain it, allowing for all "
+                f"{facts.comparisons:,} comparisons made."
+            )
 
 
-def _evidence(facts: Facts) -> str:
-    if facts.folds:
-        return (
-            f"It rests on all {facts.units}, each tested by a model that learnt from others "
-            "(cross-validation)."
-        )
-    if facts.training:
-        return f"It rests on {facts.units} that the model never saw (the test set)."
-    return f"It rests on {facts.units}."
+def _whose(row: Comparison | Trend) -> tuple[str, str]:
+    return row.attribute, getattr(row, "group", ALL)
+
+
+def _is_of_named_groups(rows: tuple[Comparison, ...]) -> bool:
+    return CROSS not in rows[0].attribute and any(row.group != MISSING for row in rows)
+
+
+def summarise(facts: Facts) -> Summary:
+    return Summary(facts)

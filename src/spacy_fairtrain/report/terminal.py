@@ -13,8 +13,8 @@ from ..errors import listing
 from ..metrics import ALL, METRICS
 from ..schema import VALUE_KEY
 from .advice import Advice
-from .facts import baseline_warning, change_message, fails_baseline, lead_baseline
-from .score_sentences import books_sentence, is_near_baseline
+from .facts import change_message
+from .score_sentences import baseline_sentences, books_sentence
 
 if TYPE_CHECKING:
     from ..active_learning.pool import Census
@@ -88,15 +88,7 @@ def balance_rows(summary: Mapping[str, Any]) -> Table:
 
 
 def baseline_text(scores: Mapping[str, Any]) -> str:
-    if fails_baseline(scores):
-        return paragraph(baseline_warning(scores))
-    baseline = lead_baseline(scores)
-    caveat = " The model is not clearly better." if is_near_baseline(baseline) else ""
-    trivial = (
-        f"Baseline ({baseline['description']}): {METRICS[baseline['metric']].words} "
-        f"{number(baseline['value'], 3)}.{caveat}"
-    )
-    return paragraph(" ".join([trivial, *scores.get("start", {}).get("notes", [])]))
+    return paragraph(" ".join(baseline_sentences(scores)))
 
 
 def pool_remarks(census: "Census") -> list[str]:

@@ -7,25 +7,20 @@ import pandas as pd
 
 from ..conclusions import NOT_JUDGED, with_conclusions
 from ..result import Audit
-from .finding import Finding
-
-_FINDING = (
-    f"No conclusion on fairness is drawn, since {NOT_JUDGED}. Groups can look equally well served "
-    "only because all are served badly."
-)
+from .wording import findings_of
 
 
 def without_conclusions(audit: Audit) -> Audit:
     """Keep every number, and withdraw the findings, the verdicts and the clear gaps."""
     if audit.ratios.empty and audit.trends.empty:
         return audit
-    return replace(
+    audit = replace(
         audit,
         ratios=_without_verdicts(audit.ratios),
         adjusted=_without_verdicts(audit.adjusted),
         trends=with_conclusions(audit.trends.assign(clear_gap="", reason=NOT_JUDGED)),
-        findings=[Finding("open", "", "", _FINDING)],
     )
+    return replace(audit, findings=findings_of(audit))
 
 
 def _without_verdicts(ratios: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from ...audit.result import Audit
 from ...display.console import paragraph
 from ...report.methods import methods, references
 from ...report.page import write_report
-from ...report.statement import statement
+from ...report.summary import summarise
 from ...splitting.split import make_folds
 from ...storage.files import remove, staged, write_text
 from ...storage.outputs import (
@@ -105,7 +105,7 @@ def _write_up(model: Model, crossval: Path | None, folder: Path) -> Experiment:
     if crossval:
         facts.test_audit = Audit.from_disk(model.folder)
     _copy_tables(crossval or model.folder, folder)
-    quotable = [statement(facts), methods(facts), "\n".join(references(facts))]
+    quotable = [summarise(facts).statement, methods(facts), "\n".join(references(facts))]
     write_text(folder / STATEMENT, "\n\n".join(quotable) + "\n")
     page = write_report(facts, folder)
     closing = (

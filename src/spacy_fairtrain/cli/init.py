@@ -19,6 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("codebook", "TABLE", "the labels with their descriptions, other spellings and examples")
     add("names", "TABLE", "for a pool, a list of names for the first suggestions")
     add_repeated(
+        "register",
+        "PATH",
+        "the persons and places that names refer to: TEI lists or tables, or a folder of them",
+    )
+    add_repeated(
         "start",
         "MODEL",
         "for spans, a Hugging Face model, spaCy pipeline or list of names to start from, or none "
@@ -41,6 +46,8 @@ def run(args: Namespace) -> None:
         own["metadata"] = own.get("metadata", {}) | {"header": header}
     if args.start:
         own["start"] = args.start[0] if len(args.start) == 1 else args.start
+    if args.register:
+        own["register"] = args.register
     if args.mask_names:
         own["training"] = {"mask_names": True}
     if rounds := {key: getattr(args, key) for key in ("labels", "names") if getattr(args, key)}:

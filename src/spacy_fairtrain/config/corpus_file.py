@@ -33,10 +33,20 @@ UNCHECKED = "unchecked"
 NO_UNIT = "none"
 LANGUAGE_MODEL = "language_model"
 """The entry of `start` that stands for the section of this name."""
+REGISTER = "register"
+"""The entry of `start` that stands for the names in the register."""
 _OF_THOSE_NAMED = re.compile(".+ of the (person|place|organisation) named")
 Names = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
+
+
+def _as_paths(value: Any) -> Any:
+    paths = value if isinstance(value, list | tuple) else [value]
+    return [str(path) if isinstance(path, Path) else path for path in paths]
+
+
+Paths = Annotated[list[str], BeforeValidator(_as_paths)]
 
 
 def _one_or_two(columns: str | list[str]) -> str | list[str]:
@@ -243,7 +253,7 @@ class Reading(Section):
     source: Names | dict[Literal["train", "dev", "test"], Names] = []
     unchecked: Names = []
     pool: Names = []
-    register_files: Names = Field(default=[], alias="register")  # classes have a `register`
+    register_files: Paths = Field(default=[], alias="register")  # classes have a `register`
     task: Annotated[str, StringConstraints(to_lower=True)]
     lang: str = "xx"
     tokens: Literal["language", "fine"] = "language"
@@ -406,7 +416,9 @@ class CorpusFile(Reading):
             raise ValueError("`start_labels` are for spans. The language model is given your own.")
         if self.start and not (isinstance(self.task_kind, Spans) or asks_for_classes):
             raise ValueError(f"The model under `start` finds spans, and the task is {self.task}.")
-        if self.start_labels and not self.start:
+        if REGISTER in self.start and not self.register_files:
+            raise ValueError("`start` names the register, and there is no `register`.")
+        if self.start_labels and not (self.start or self.register_files):
             raise ValueError("`start_labels` are for the model under `start`, and there is none.")
         return self
 

@@ -20,7 +20,7 @@ from ..storage.files import staged, write_csv, write_json
 from .docbins import write_docs
 from .docs import make_docs, token_advice
 from .ledger import REPAIRED, Entry, Ledger
-from .links import LinkResolver, report_links, resolve_links
+from .links import report_links, resolve_links
 from .prepare.annotators import merge_copies
 from .prepare.book_samples import BookSampler, thin_books
 from .prepare.checks import check_annotations, nothing_found
@@ -43,7 +43,6 @@ from .prepare.silver_labels import settle_silver_labels
 from .prepare.unfinished import finished_work, latest_revisions
 from .reading import Source
 from .records import Record
-from .registers import register_of
 from .shared_texts import count_tokens
 from .tokens import blank_language
 
@@ -93,6 +92,7 @@ def read_corpus(
     reading: str | None = None,
     divide_at: str | None = None,
     tokens: str | None = None,
+    register: str | Path | Sequence[str | Path] | None = None,
     labels: Mapping[str, str | None] | None = None,
     only: Mapping[str, str | Sequence[str]] | None = None,
     empty_texts: str | None = None,
@@ -124,6 +124,7 @@ def read_corpus(
         reading: "source" takes the original reading of a TEI choice, and not the editor's.
         divide_at: The TEI element that holds each of a file's many texts, such as "u".
         tokens: "fine" makes each punctuation mark a token.
+        register: TEI lists or tables of the persons and places that the names point at.
         labels: New names for labels. None leaves one out.
         only: For a metadata field, the values of the documents to keep.
         empty_texts: "keep" or "leave_out" the texts that nobody may have come to.
@@ -135,7 +136,7 @@ def read_corpus(
         passage_characters: Accepted as in the corpus file. Documents are not cut here.
     """
     keys = {name: value for name, value in locals().items() if name in Reading.model_fields}
-    settings = validated(Reading, keys | {"source": str(path)})
+    settings = validated(Reading, keys | {"source": str(path), "register": register})
     conversion = convert(settings, annotated=annotated, cut=False)
     for change in conversion.ledger.reasons():
         words = (change[name] for name in ("count", "kind", "action", "reason"))
@@ -246,10 +247,9 @@ def _read_sources(source: Source, origin: object, samples_books: bool) -> list[R
         return records
     records = settle_silver_labels(finished_work(records, settings, ledger), ledger)
     rename_labels(records, settings, ledger)
-    resolver = LinkResolver(register_of(settings, ledger), getattr(settings, "person_labels", ()))
-    resolve_links(records, resolver)
+    resolve_links(records, source.resolver)
     records = gold_records(records, settings, ledger)
-    report_links(records, resolver, ledger)
+    report_links(records, source.resolver, ledger)
     return records
 
 

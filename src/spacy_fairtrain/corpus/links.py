@@ -1,19 +1,27 @@
 """From the pointers that annotated files hold to the ids of a register's entries."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
 from urllib.parse import unquote
 
-from ..linking.register import Entry, Register, kind_of
+from ..config.corpus_file import CorpusFile, Reading
+from ..fields.values import find_any_name
+from ..linking.register import PLURALS, Entry, Register, kind_of
 from ..schema import LINKS, NIL
 from .ledger import NOTED, Ledger
 from .records import Annotation, Record
+from .registers import read_register, register_of
 from .registers.authorities import address_key, address_of, is_address
+from .tag_schemes import read_tag
 
-_PLURALS = {"person": "persons", "place": "places", "org": "organisations"}
+_LONG_NUMBER = 7
+_ATTRIBUTES = (
+    *("kb_id", "link", "identifier", "entity_id", "entity", "ref", "key"),
+    *("wikidata", "wikidata_id", "qid", "uri"),
+)
+"""What annotation tools, and the people who set them up, call a span's link."""
 
 
 class LinkResolver:
@@ -21,6 +29,7 @@ class LinkResolver:
 
     def __init__(self, register: Register, person_labels: Sequence[str] = ()) -> None:
         self.register, self.person_labels = register, person_labels
+        self._spellings: dict[str, str] = {}
 
     def resolve(self, pointer: str, label: str = "", file: str = "") -> list[str]:
         """Return an id for each entry that is pointed at. One that is unknown keeps its own.
@@ -28,24 +37,39 @@ class LinkResolver:
         The mention's `label` and `file` choose between entries that were given the same id.
         """
         pointer = pointer.strip()
-        pointers = pointer.split()
-        is_list = any("#" in each or address_of(each) for each in pointers) or (
-            len(pointers) > 1 and all(any(self._candidates(each)) for each in pointers)
-        )
-        if not is_list or pointer in self._by_id:
+        pointers = re.split(r"[\s;|]+", pointer)
+        if len(pointers) > 1 and not self._are_several(pointer, pointers):
             pointers = [pointer]
-        ids = (self._entry_id(each, label, file) or _bare(each) for each in pointers)
+        ids = (self._entry_id(each, label, file) or self._unknown(each) for each in pointers)
         return list(dict.fromkeys(filter(None, ids)))
+
+    def _are_several(self, whole: str, pointers: list[str]) -> bool:
+        """Tell a list of pointers from a key with spaces in it."""
+        if _loose(whole.removeprefix("#")) in self._by_loose_id:
+            return False
+        return any("#" in each or address_of(each) for each in pointers) or all(
+            re.fullmatch(r"\w+:\S+", each) or any(self._candidates(each)) for each in pointers
+        )
+
+    def _unknown(self, pointer: str) -> str:
+        """Return the id in a pointer. Of one address's spellings, the first stands for all."""
+        id = _bare(pointer)
+        address = address_of(id)
+        return self._spellings.setdefault(address_key(address), id) if address else id
 
     def _entry_id(self, pointer: str, label: str, file: str) -> str:
         entries = next(filter(None, self._candidates(pointer)), [])
-        if len({entry.given_id or entry.id for entry in entries}) > 1:
-            return ""  # it could be any of them
-        if len(entries) > 1:
-            name = PurePath(unquote(pointer.rpartition("#")[0]) or file).name
-            kind = kind_of(label, self.person_labels)
-            entries = sorted(entries, key=lambda entry: (entry.file != name, entry.kind != kind))
-        return entries[0].id if entries else ""
+        if len({entry.given_id or entry.id for entry in entries}) != 1:
+            return ""  # it is none of them, or could be any
+        entry = entries[0]
+        if len(entries) == 1 and not entry.id.isdecimal():
+            return entry.id
+        kind = kind_of(label, self.person_labels)
+        name = PurePath(unquote(pointer.rpartition("#")[0]) or file).name
+        entry = min(entries, key=lambda each: (each.file != name, each.kind != kind))
+        # Tables each count from 1, so place 7 is not person 7.
+        is_other = kind not in (None, entry.kind) and entry.id.isdecimal()
+        return f"{kind}:{entry.id}" if is_other and not address_of(pointer) else entry.id
 
     def _candidates(self, pointer: str) -> Iterator[list[Entry]]:
         """Yield what a pointer could name, from the surest reading of it."""
@@ -53,20 +77,17 @@ class LinkResolver:
         if bare == NIL or not self.register:
             return
         yield self._by_id.get(pointer) or self._by_id.get(bare, [])
+        last = re.sub(r"\.(xml|html?)$", "", re.split(r"[/:=]", bare.rstrip("/"))[-1])
         if address := address_of(pointer):
-            key = address_key(address)
-            yield self._by_address.get(key, [])
-            if re.fullmatch(r"\w+:[^/]+", key):  # an authority's number is not the edition's
-                yield (
-                    self._by_id.get(key.partition(":")[2].upper(), [])
-                    if key.startswith(("wikidata", "gnd"))
-                    else []
-                )
+            yield self._by_address.get(address_key(address), [])
+            if last.isdecimal() and len(last) < _LONG_NUMBER:  # it would fit by chance
                 return
-        last = re.split(r"[/:=]", bare.rstrip("/"))[-1]
-        last = re.sub(r"\.(xml|html?)$", "", last)
         yield self._by_id.get(last, [])
         yield self._by_loose_id.get(_loose(bare)) or self._by_loose_id.get(_loose(last), [])
+        if bare[:-1].isdecimal() and len(bare) >= _LONG_NUMBER:
+            yield self._by_address.get(f"gnd:{bare.lower()}") or self._by_address.get(
+                f"viaf:{bare}", []
+            )
 
     @cached_property
     def _by_id(self) -> dict[str, list[Entry]]:
@@ -82,7 +103,7 @@ class LinkResolver:
             lambda x: map(address_key, filter(None, (*x.authorities, address_of(x.id))))
         )
 
-    def _index(self, keys: Any) -> dict[str, list[Entry]]:
+    def _index(self, keys: Callable[[Entry], Iterable[str]]) -> dict[str, list[Entry]]:
         index: dict[str, list[Entry]] = {}
         for entry in self.register.values():
             for key in set(filter(None, keys(entry))):
@@ -92,7 +113,7 @@ class LinkResolver:
 
 def _bare(pointer: str) -> str:
     """Return `id` for `#id` and `persons.xml#id`. An authority's address stays whole."""
-    if pointer.lstrip("#").upper() == NIL:
+    if re.fullmatch(r"(?i)(.*[#:/])?nil", pointer):
         return NIL
     if "#" not in pointer or (is_address(pointer) and "#" not in address_key(pointer)):
         return pointer
@@ -104,21 +125,44 @@ def _loose(id: str) -> str:
     return (id.lstrip("0") or "0") if id.isdecimal() else id.casefold()
 
 
+def resolver_for(settings: Reading, ledger: Ledger) -> LinkResolver:
+    if isinstance(settings, CorpusFile) and settings.register_files:
+        return LinkResolver(register_of(settings, ledger), settings.person_labels)
+    return LinkResolver(read_register(settings.register_files, ledger))
+
+
 def resolve_links(records: Sequence[Record], resolver: LinkResolver) -> None:
-    """Turn each mention's pointer, and those of a letter's correspondents, into ids."""
+    """Turn each mention's pointer into an id."""
     for record in records:
         for annotation in record.annotations:
+            if annotation.attributes and not annotation.link:
+                annotation.link = _link_among(annotation)
             if annotation.link:
                 _resolve(annotation, record, resolver)
-        for field, pointers in record.correspondents.items():
-            if pointers and resolver.register:
-                ids = (id for each in pointers for id in resolver.resolve(each, "", record.file))
-                record.meta.setdefault(field, "; ".join(dict.fromkeys(ids)))
+
+
+def name_correspondents(record: Record, resolver: LinkResolver) -> None:
+    """Give a letter the ids of those who sent and received it, as fields."""
+    for field, pointers in record.correspondents.items():
+        if ids := [id for each in pointers for id in resolver.resolve(each, "", record.file)]:
+            record.meta.setdefault(field, "; ".join(dict.fromkeys(ids)))
+
+
+def _link_among(annotation: Annotation) -> str:
+    given = {name: value for name, value in annotation.attributes.items() if value.strip()}
+    name = find_any_name(_ATTRIBUTES, given) or ""
+    value = given.get(name, "")
+    # To some tools, `entity` is the label.
+    is_label = name.lower() == "entity" and bool(
+        value == annotation.label or read_tag(value) or (value.isalpha() and kind_of(value))
+    )
+    return "" if is_label else value
 
 
 def _resolve(annotation: Annotation, record: Record, resolver: LinkResolver) -> None:
     # TEI may have both a key and a ref, of which only one may fit the register.
-    pointers = [annotation.link, *(annotation.attributes.get(key, "") for key in ("key", "ref"))]
+    both = [annotation.attributes.get(key, "").strip() for key in ("key", "ref")]
+    pointers = [annotation.link, *(both if annotation.link in both else ())]
     readings = [resolver.resolve(x, annotation.label, record.file) for x in pointers if x]
     ids = next((x for x in readings if any(id in resolver.register for id in x)), readings[0])
     ids.sort(key=lambda id: id not in resolver.register)
@@ -133,14 +177,15 @@ def report_links(records: Sequence[Record], resolver: LinkResolver, ledger: Ledg
     kinds = {entry.kind for entry in register.values()}
     for record in records if register else ():
         for each in filter(lambda each: each.link not in ("", NIL), record.annotations):
-            ids = each.attributes.get(LINKS, "").split() or [each.link]
+            ids = each.attributes.get(LINKS, "").split()
+            ids = ids if each.link in ids else [each.link]
             pointer = each.attributes.get("ref") or " ".join(ids)
             item = f"{record.describe(each)} -> {pointer}"
             if any(id not in register for id in ids):
                 kind = kind_of(each.label, resolver.person_labels)
                 reason = "it points at no entry of the register, and keeps its pointer"
                 if kind and kind not in kinds:
-                    reason = f"the register lists no {_PLURALS[kind]}, so it keeps its pointer"
+                    reason = f"the register lists no {PLURALS[kind]}, so it keeps its pointer"
                 ledger.cautions.add(reason)
                 ledger.note(record, "link", NOTED, item, reason)
             elif len(ids) > 1:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +13,14 @@ from ..storage.sources import MAX_TEXT_CHARACTERS, SourceFile, find_files, singl
 from ..text.pairs import MARK, join_pair
 from .detection import assign_formats, detect_format
 from .ledger import REPAIRED, Ledger
+from .links import LinkResolver, name_correspondents, resolver_for
 from .prepare.metadata import Describer
 from .prepare.paratext import leave_out_paratext
 from .prepare.silver_labels import Exports
 from .readers import Format, all_formats
 from .readers.options import ReadOptions
 from .records import Record
+from .registers import without_register
 
 _FOR_READERS = {
     "question",
@@ -66,6 +69,7 @@ class Source:
         self.parts: list[CorpusPart] = []
         for path, split in settings.sources():
             files = [file for file in find_files(path, settings.encoding) if not is_the_table(file)]
+            files = without_register(files, settings.register_files)
             for file, format in assign_formats(files, settings.format, self.options):
                 if self.options.wants_answers and "question" not in format.levels:
                     raise file.error(
@@ -73,6 +77,11 @@ class Source:
                         "Give SQuAD's JSON, or a table of context, question and answer.",
                     )
                 self.parts.append(CorpusPart(file, format, split))
+
+    @cached_property
+    def resolver(self) -> LinkResolver:
+        """The register's faults go in the ledger of the annotated texts alone."""
+        return resolver_for(self.settings, self.ledger if self.options.annotated else Ledger())
 
     def records(self, part: CorpusPart) -> Iterator[Record]:
         """Read one file, and add the metadata of its name and of the table."""
@@ -86,6 +95,8 @@ class Source:
                 record.unchecked = "the corpus file lists it as `unchecked`"
             else:
                 record.split = part.split
+            if record.correspondents and self.settings.register_files:
+                name_correspondents(record, self.resolver)
             self.describer.describe(record, part.file.path)
             if self.options.annotated:
                 self.exports.recognise(record, part.file)

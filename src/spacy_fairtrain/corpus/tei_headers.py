@@ -14,9 +14,12 @@ from .readers.xml import parse_xml
 from .reading import CorpusPart
 
 _MOST_FILES = 100
-_MOST_FIELDS = 16
+_READ_ANYWAY = re.compile(
+    r"//(titleStmt/(author|title)|author/persName)|//correspAction.*/(persName|date).*|.*/@ref"
+)
 _QUALIFIERS = ("type", "unit")
 _TECHNICAL = {"revisionDesc", "encodingDesc", "publicationStmt", "respStmt", "ref", "idno"}
+_TECHNICAL |= {"editionStmt", "seriesStmt", "editor", "sponsor", "funder", "principal"}
 
 
 def header_fields(parts: Sequence[CorpusPart]) -> dict[str, Counter[str]]:
@@ -37,10 +40,12 @@ def header_fields(parts: Sequence[CorpusPart]) -> dict[str, Counter[str]]:
     useful = [
         path
         for path, counts in fields.items()
-        if counts.total() >= 0.8 * len(headers) and _divides(counts)
+        if counts.total() >= 0.8 * len(headers)
+        and _divides(counts)
+        and not _READ_ANYWAY.fullmatch(path)
     ]
     useful.sort(key=lambda path: len(fields[path]))
-    return {path: fields[path] for path in useful[:_MOST_FIELDS]}
+    return {path: fields[path] for path in useful}
 
 
 def _divides(counts: Counter[str]) -> bool:

@@ -38,7 +38,7 @@ class Texts:
         own = corpus.annotate.model_dump(
             exclude_none=True, exclude={"questions", "formulas", "width"}
         )
-        own |= {"source": path}
+        own |= {"source": path, "register": corpus.register_files}
         self.settings = Reading.model_validate(corpus.model_dump(include=keys) | own)
         self.corpus, self.bins = corpus, bins
         for name, rule in corpus.derive.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["person", "place", "org"]
+PLURALS = {"person": "persons", "place": "places", "org": "organisations"}
 _USUAL_LABELS: dict[Kind, str] = {
     "person": (
         "per pers person persons persname personname people personen personne personnes persona "
@@ -46,6 +47,8 @@ class Entry:
     """What else it says, such as `sex` ("female", "male" or the register's own word)."""
     note: str = ""
     """A line that helps a person to tell it from its namesakes."""
+    quoted: tuple[str, ...] = ()
+    """Capitalised words that its notes quote. Some are nicknames, and some are not."""
     file: str = ""
     """The name of the file that it stands in."""
     given_id: str = ""

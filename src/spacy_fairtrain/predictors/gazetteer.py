@@ -8,15 +8,19 @@ from spacy.matcher import PhraseMatcher
 from spacy.tokens import Span
 from spacy.util import filter_spans
 
+from ..config.corpus_file import CorpusFile
 from ..corpus.records import Annotation, Record
+from ..corpus.registers import read_register
 from ..corpus.tables.rows import read_table
 from ..errors import Faults, listing
 from ..fields.values import find_any_name, find_name, tidy
-from ..schema import is_person
+from ..linking.register import kind_of
 from ..storage.sources import SourceFile, single_file
 from ..tasks import Task
 from .base import Prediction
+from .label_matching import by_name
 
+_USUAL_LABELS = {"person": "PER", "place": "LOC", "org": "ORG"}
 _NAME_COLUMNS = ("name", "names", "text", "entity", "term")
 _LABEL_COLUMNS = ("label", "type", "category", "class")
 
@@ -39,6 +43,26 @@ def read_names(path: str, labels: Sequence[str], encoding: str | None = None) ->
                 names.setdefault(name, label)
     if not names:
         raise file.error("The list holds no name.")
+    return names
+
+
+def names_in_register(corpus: CorpusFile, labels: Sequence[str]) -> dict[str, str]:
+    """Return the names of the register's entries, each with the user's label for its kind."""
+    persons = corpus.person_labels
+    label_of = {
+        kind: by_name(usual, labels, persons)
+        or next((label for label in labels if kind_of(label, persons) == kind), usual)
+        for kind, usual in _USUAL_LABELS.items()
+    }
+    entries = read_register(corpus.register_files).values()
+    named = [each for each in entries if each.name != each.id or not re.search(r"[\d_]", each.id)]
+    names: dict[str, str] = {}
+    for entry in named:
+        for name in (entry.name, *entry.variants):
+            names.setdefault(name, label_of[entry.kind])
+    for entry in named:
+        for surname in entry.surnames[:1]:
+            names.setdefault(surname, label_of[entry.kind])
     return names
 
 
@@ -71,7 +95,9 @@ class Gazetteer:
         self, names: dict[str, str], nlp: Language, task: Task, person_labels: Sequence[str]
     ) -> None:
         self.nlp, self.task = nlp, task
-        self.persons = {label for label in names.values() if is_person(label, person_labels)}
+        self.persons = {
+            label for label in set(names.values()) if kind_of(label, person_labels) == "person"
+        }
         forms = dict(names)
         for name, label in names.items():
             for form in _forms(name, of_person=label in self.persons):

@@ -12,7 +12,7 @@ from spacy import util
 from tqdm import tqdm
 
 from ..components.loading import load_model
-from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
+from ..config.corpus_file import LANGUAGE_MODEL, REGISTER, CorpusFile
 from ..corpus.records import Annotation, Record
 from ..corpus.tables.rows import WORKBOOK_SUFFIXES
 from ..corpus.tokens import blank_language
@@ -23,7 +23,7 @@ from ..errors import InputError
 from ..storage.files import digest, digest_path
 from ..tasks.spans import FlatSpans, NestedSpans
 from .base import Predictor, Unanswered
-from .gazetteer import Gazetteer, read_names
+from .gazetteer import Gazetteer, names_in_register, read_names
 from .hugging_face import entity_labels, is_hugging_face
 from .language_model.predictor import LanguageModel, language_model_of
 from .pipeline import Pipeline
@@ -104,6 +104,8 @@ def member_for(entry: str, corpus: CorpusFile, labels: Sequence[str]) -> Member:
         return LanguageModelMember(
             model.settings.model, own, model.identity, lambda: model, model=model
         )
+    if entry == REGISTER:
+        return _list_member("the register", names_in_register(corpus, labels), corpus)
     if Path(entry).is_file() or entry.lower().endswith(_LIST_SUFFIXES):
         return gazetteer_member(entry, corpus, labels)
     if is_hugging_face(entry):
@@ -123,13 +125,15 @@ def member_for(entry: str, corpus: CorpusFile, labels: Sequence[str]) -> Member:
 
 def gazetteer_member(path: str, corpus: CorpusFile, labels: Sequence[str]) -> Member:
     # A list may spell its labels as it likes. With one label to find, it need give none.
-    names = read_names(path, labels if len(labels) == 1 else ())
+    return _list_member(path, read_names(path, labels if len(labels) == 1 else ()), corpus)
 
+
+def _list_member(name: str, names: dict[str, str], corpus: CorpusFile) -> Member:
     def load() -> Predictor:
         nlp = blank_language(corpus.lang, corpus.tokens)
         return Gazetteer(names, nlp, corpus.task_kind, corpus.person_labels)
 
-    return Member(path, sorted(set(names.values())), digest(names), load, is_list=True)
+    return Member(name, sorted(set(names.values())), digest(names), load, is_list=True)
 
 
 def _pipeline_member(entry: str, corpus: CorpusFile) -> Member:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
+from ..config.corpus_file import LANGUAGE_MODEL, REGISTER, CorpusFile
 from ..config.fingerprint import fingerprint
 from ..corpus.codebook import named_labels, read_codebook
 from ..corpus.records import Annotation, Record
@@ -24,6 +24,7 @@ from ..text.batches import batches_of_size
 from ..text.cutting import count_words
 from .base import Prediction, Unanswered
 from .boundaries import Boundaries
+from .gazetteer import names_in_register
 from .label_matching import closest, match_label
 from .members import LanguageModelMember, Member, gazetteer_member, member_for
 from .suggestions import worth_suggesting
@@ -58,7 +59,7 @@ def starting_model(
     gold: Sequence[Doc] = (),
     cache: Path | None = None,
 ) -> "StartingModel | None":
-    """Return what `start` and `rounds.names` name, if anything.
+    """Return what `start`, `rounds.names` and `register` name, if anything.
 
     `gold` are annotated Docs, never test Docs, from which it learns the user's conventions. Their
     labels and those of the corpus file are added to `labels`.
@@ -72,6 +73,8 @@ def starting_model(
             members.append(member_for(entry, corpus, labels))
     if corpus.rounds.names and corpus.rounds.names not in corpus.start:
         members.append(gazetteer_member(corpus.rounds.names, corpus, labels))
+    if corpus.register_files and REGISTER not in corpus.start:
+        members.append(member_for(REGISTER, corpus, labels))
     if not members:
         return None
     if not labels:
@@ -85,6 +88,8 @@ def start_fingerprint(corpus: CorpusFile) -> object:
     paths = filter(None, [*corpus.start, corpus.rounds.names])
     keys = {"start", "start_labels", "person_labels"}
     digests = [digest_path(Path(path)) for path in paths]
+    if corpus.register_files:
+        digests.append(digest(names_in_register(corpus, ())))
     if LANGUAGE_MODEL in corpus.start and corpus.language_model:  # its prompt holds the codebook
         digests.append(digest(corpus.language_model.deciding, fingerprint(read_codebook(corpus))))
     return fingerprint(corpus, keys), named_labels(corpus), digests

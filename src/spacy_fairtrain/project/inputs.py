@@ -6,6 +6,7 @@ from pathlib import Path
 from ..config.corpus_file import CorpusFile, Reading
 from ..config.fingerprint import fingerprint
 from ..corpus.codebook import codebook_spellings, read_codebook
+from ..corpus.decisions import decisions_of
 from ..corpus.registers import register_files
 from ..evaluation.scoring import AUDIT_KEYS
 from ..labelling.importing import open_store
@@ -58,8 +59,9 @@ def sources(run: Run) -> object:
 
 
 def register(run: Run) -> list[object]:
-    """Describe the register's files. Without one it adds nothing, so older digests hold."""
-    return [_checksum(file) for path in run.corpus.register_files for file in register_files(path)]
+    """Describe the register, with the page's entries and links. Without any it adds nothing."""
+    files = (file for path in run.corpus.register_files for file in register_files(path))
+    return [*map(_checksum, files), *decisions_of(run.corpus).fingerprint()]
 
 
 def _checksum(file: SourceFile) -> object:

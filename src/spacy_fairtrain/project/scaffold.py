@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..config.corpus_file import CorpusFile, validated
+from ..config.corpus_file import REGISTER, CorpusFile, validated
 from ..display.console import paragraph
 from ..encoders.catalogue import reading_time, with_size
 from ..errors import InputError, listing
@@ -47,6 +47,10 @@ _KEYS = {
         "The labels to annotate the pool with, and a table of `names` for the first suggestions.",
         "{labels: [PER, LOC], names: assets/names.csv}",
     ),
+    "register": (
+        "For spans: the persons and places that names refer to, as TEI lists or a table.",
+        "assets/register.xml",
+    ),
     "start": (
         "For spans: a Hugging Face model, spaCy pipeline or list of names to start from, or none.",
         "dslim/bert-base-NER",
@@ -68,7 +72,7 @@ _KEYS = {
         "{table: assets/metadata.csv, key: file}",
     ),
     "paratext": (
-        "For whole texts: leave_out drops title pages and the like, which give the answer away.",
+        "For books: leave_out drops title pages and the like, which give the answer away.",
         "leave_out",
     ),
     "derive": ("New attributes from old ones.", "{decade: {from: date, bins: 10}}"),
@@ -133,7 +137,9 @@ def init_project(folder: Path, own: dict[str, Any] | None = None) -> None:
         corpus = validated(CorpusFile, own)
         _, settings = model_settings(corpus, "default")
         on_start = describe_start(corpus)
-        unit, suggested = inspect_texts(corpus)
+        unit, suggested, has_paratext = inspect_texts(corpus)
+        if not has_paratext:
+            own.pop("paratext", None)
         if isinstance(task, Spans) and "start" not in own:
             start, on_start = choose_start(corpus.lang)
             own = own | {"start": start}
@@ -207,8 +213,13 @@ def _corpus_text(own: dict[str, Any], folder: Path, suggested: list[str]) -> str
     values = own | {key: from_project(own[key]) for key in paths if key in own}
     if start := own.get("start"):
         entries = [start] if isinstance(start, str) else start
-        entries = [from_project(each) if Path(each).exists() else each for each in entries]
+        entries = [
+            from_project(each) if each != REGISTER and Path(each).exists() else each
+            for each in entries
+        ]
         values["start"] = entries[0] if len(entries) == 1 else entries
+    if register := list(map(from_project, own.get("register", ()))):
+        values["register"] = register[0] if len(register) == 1 else register
     if "names" in own.get("rounds", {}):
         values["rounds"] = own["rounds"] | {"names": from_project(own["rounds"]["names"])}
     if "table" in own.get("metadata", {}):

@@ -80,6 +80,19 @@ def made_by_majority(copies: Sequence[Copy]) -> list[Annotation]:
     return winners
 
 
+def agree_on_links(winners: Sequence[Annotation], copies: Sequence[Copy]) -> None:
+    """Give each span the link that most annotators gave it. The first to give one breaks a tie."""
+    votes = {equal[0].key: [each for each in equal if each.link] for equal in _votes(copies)}
+    for winner in winners:
+        if voters := votes.get(winner.key):
+            counts = Counter(each.link for each in voters)
+            chosen = max(voters, key=lambda each: counts[each.link])
+            if len(counts) > 1:
+                winner.repairs.append("its annotators gave it different links, and most prevail")
+            if chosen.link != winner.link:
+                winner.link, winner.attributes = chosen.link, winner.attributes | chosen.attributes
+
+
 def pairwise_f(documents: Sequence[Sequence[Copy]]) -> float | None:
     """Return the F-score of every annotator against every other, or None with no annotation."""
     shared = total = 0

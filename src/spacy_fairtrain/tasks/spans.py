@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError, unknown
 from ..messages import Message
 from ..schema import SPANS_KEY, span_scores, unknown_labels
-from .annotations import Annotation
+from .annotations import Annotation, Copy, agree_on_links
 from .base import AS_IF_NOTHING_FOUND, Task
 from .counts import Array, Counts
 from .mistakes import Mention, Mistake, mistake_on_text, mistake_on_words
@@ -91,12 +91,19 @@ class Spans(Task):
             for span in self.spans(doc)
         ]
 
+    def merge(self, copies: Sequence[Copy]) -> list[Annotation]:
+        winners = super().merge(copies)
+        agree_on_links(winners, copies)
+        return winners
+
     def is_answered(self, annotations: Sequence[Annotation], *, was_asked: bool) -> bool:
         return True
 
     def as_json(self, annotations: Sequence[Annotation], text: str) -> dict[str, Any]:
         keys = ("start", "end", "label", "score")
         placed = [{key: getattr(x, key) for key in keys} for x in annotations if x.start >= 0]
+        for span, each in zip(placed, (x for x in annotations if x.start >= 0), strict=True):
+            span |= {"kb_id": each.link} if each.link else {}
         not_in_text = [{"text": x.quote, "label": x.label} for x in annotations if x.start < 0]
         return {"spans": placed + not_in_text}
 

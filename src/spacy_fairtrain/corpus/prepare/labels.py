@@ -149,14 +149,14 @@ def read_numbers(records: Sequence[Record], settings: Reading) -> None:
 
 def tidy_annotations(record: Record, task: Task, ledger: Ledger) -> None:
     """Trim the spans, and leave out empty and repeated annotations."""
-    seen = set()
+    seen: dict[tuple[int, int, str], Annotation] = {}
 
     def check(annotation: Annotation) -> str:
         if not task.trim(annotation, record.text):
             return "the span holds no text"
-        if annotation.key in seen:
+        if (first := seen.setdefault(annotation.key, annotation)) is not annotation:
+            first.link = first.link or annotation.link
             return "it repeats another annotation"
-        seen.add(annotation.key)
         return ""
 
     _sift(record, ledger, check)

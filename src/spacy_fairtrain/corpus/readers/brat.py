@@ -13,6 +13,7 @@ from .base import Format, Priority
 from .options import ReadOptions
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_NORMALISATION = re.compile(r"N\S*\s+\S+ (T\S*) (\S+)")
 _NOTE_CHECKED = re.compile(r"(?i)#\S*\s+AnnotatorNotes \S+\s+all checked\.?")
 _EMPTY = Doubt("its .ann file has no span, as for a text that nobody has opened", keep=True)
 
@@ -63,6 +64,7 @@ def _spans_in(lines: Sequence[str]) -> list[str]:
 def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:
     fragments: dict[str, list[Annotation]] = {}
     attributes = []
+    links: dict[str, list[str]] = {}
     with Faults() as faults:
         for number, line in enumerate(file.lines(), 1):
             if match := _SPAN.fullmatch(line.strip()):
@@ -71,6 +73,8 @@ def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:
                     remedy = "Give each span its own id."
                     faults.add(file.error(f"{name} is defined twice.", remedy, number))
                 fragments[name] = _fragments(name, label, offsets, quote)
+            elif match := _NORMALISATION.match(line):
+                links.setdefault(match[1], []).append(match[2])
             elif re.match(r"[AM]\S*\s+\S+ \S+", line):
                 attributes.append(line.split()[1:])
             elif line.strip() and not re.match(r"([REN]\d\S*|[#*]\S*)\s", line):
@@ -91,7 +95,7 @@ def _read_spans(file: SourceFile, record: Record, options: ReadOptions) -> None:
                 record, item, "the span is in pieces with words between them"
             )
         else:
-            span.end = parts[-1].end
+            span.end, span.link = parts[-1].end, " ".join(links.get(span.name, ()))
             record.annotations.append(span)
 
 

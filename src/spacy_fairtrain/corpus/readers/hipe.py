@@ -21,6 +21,8 @@ def _read(file: SourceFile, options: ReadOptions, text: TaggedText) -> Iterator[
         layers.append("NE-NESTED")
     columns = [header.index(layer) for layer in layers] if options.wants_spans else []
     misc = header.index("MISC") if "MISC" in header else -1
+    links = "NEL-METO" if layers[0].endswith("METO") else "NEL-LIT"
+    has_links = bool(columns) and links in header and layers[0].endswith(("LIT", "METO"))
     unannotated = 0
     for number, line in lines:
         cells = line.split("\t")
@@ -42,6 +44,9 @@ def _read(file: SourceFile, options: ReadOptions, text: TaggedText) -> Iterator[
             unannotated += any(cells[column] == "_" for column in columns[:1])
             for column in columns:
                 text.add_tag(cells[column].strip(), column, at, number)
+            if has_links and (link := cells[header.index(links)].strip()) not in ("", "_", "-"):
+                for span in text.open_spans.get(columns[0], ()):
+                    span.link = span.link or link
             if "EndOfSentence" in cells[misc]:
                 text.end_sentence(ends_spans=False)
     yield from _finish(text, unannotated)

@@ -75,7 +75,8 @@ def span_from(record: Record, item: object) -> Annotation:
         start, end = (item.get(key, item.get(f"{key}_offset")) for key in ("start", "end"))
         label, quote = item.get("label", item.get("type")), item.get("text")
         known = ("start", "end", "token_", "label", "text", "id", "answer")
-        attributes = as_meta(item, without=[key for key in item if key.startswith(known)])
+        skipped = [key for key in item if key.startswith(known) and key != "identifier"]
+        attributes = as_meta(item, without=skipped)
     start, end = _offset(start), _offset(end)
     if start is None or end is None or label is None:
         raise record.error(

@@ -13,6 +13,7 @@ from ...fields.values import find_any_name
 from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
+from ..registers.authorities import address_of
 from .base import Priority
 from .json_records import JSON_SETTINGS, json_format, list_at, objects_at, span_from, start_record
 from .json_rows import Place, Row, Rows, as_meta, as_text, json_rows, read_each_row
@@ -151,6 +152,10 @@ def _read_result(
         for label in list_at(record, value, "labels") if options.wants_spans and wanted else []:
             span = span_from(record, {**value, "label": label})
             span.name = as_text(result.get("id"))
+            # The field that Label Studio offers for normalising is also used for comments.
+            meta = result.get("meta")
+            typed = as_meta(meta).get("text", "") if isinstance(meta, dict) else ""
+            span.link = typed if address_of(typed) else ""
             record.annotations.append(span)
         return
     if any(kind in value for kind in _UNREAD_SPANS) and options.wants_spans:
@@ -161,7 +166,7 @@ def _read_result(
     is_typed = isinstance(value.get("text"), list)
     if "start" in value:  # an answer about one span
         for span in record.annotations:
-            if span.name == as_text(result.get("id")):
+            if (span.name, span.start) == (as_text(result.get("id")), value["start"]):
                 span.attributes[control] = "; ".join(answers)
     elif options.wants_classes and wanted and (not is_typed or options.layer or only_answer):
         record.labelled = True

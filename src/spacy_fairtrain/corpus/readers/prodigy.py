@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...schema import NIL
 from ...storage.sources import SourceFile
 from ..offsets import resolve_offsets
 from ..records import Annotation, Doubt, Record, Revision
@@ -17,6 +18,7 @@ _SITTING = re.compile(r".*\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|.*-default|None")
 _YES_OR_NO = Doubt(
     "only single spans were answered with yes or no, so it may have other entities", keep=False
 )
+_LINKED = Doubt("only single spans were linked, so it may have other entities", keep=False)
 
 _YES_OR_NO_VIEWS = ("ner", "spans", "classification")
 """Prodigy's names for the interfaces that show one suggestion to accept or reject."""
@@ -69,6 +71,13 @@ def _joined(records: Iterator[Record]) -> Iterator[Record]:
             joined.append(record)
         else:
             first.annotations += record.annotations
+    # Names are usually marked in one pass and linked in another.
+    links = {
+        (key, span.key): span.link for key, record in partial.items() for span in record.annotations
+    }
+    for record in joined if links else ():
+        for span in record.annotations:
+            span.link = span.link or links.get(((record.text, record.annotator), span.key), "")
     return iter(joined)
 
 
@@ -80,14 +89,28 @@ def _is_yes_or_no(row: Row, spans: list[Row]) -> bool:
     return len(spans) == 1 and ("score" in spans[0] or "score" in meta or "pattern" in meta)
 
 
+def _chosen_link(record: Record, row: Row) -> str | None:
+    """Return the entry that was chosen for a row's span, or None if it offers no entries."""
+    offered = [as_text(option.get("id")) for option in objects_at(record, row, "options")]
+    if not any(re.match(r"NIL|Q\d+$", each) for each in offered):
+        return None
+    chosen = [as_text(each) for each in list_at(record, row, "accept")]
+    known = [each for each in chosen if each != "NIL_ambiguous"]
+    return " ".join(NIL if each.startswith(NIL) else each for each in known)
+
+
 def _decide_spans(record: Record, row: Row, options: ReadOptions) -> None:
     answer, spans = row.get("answer", "accept"), objects_at(record, row, "spans")
     if answer == "accept":
         record.unusable = ""
     if _is_yes_or_no(row, spans):
         record.unfinished = _YES_OR_NO
+    link = _chosen_link(record, row) if len(spans) == 1 else None
+    if link is not None:
+        record.unfinished = _LINKED
     for item in spans:
         span = span_from(record, item)
+        span.link = link or ""
         if answer == "accept" and item.get("answer", "accept") == "accept":
             record.annotations.append(span)
         else:

@@ -79,7 +79,7 @@ def _header_values(file: SourceFile, header: Any, options: ReadOptions) -> dict[
 
 
 def _dates_at(header: Any, path: str) -> str:
-    dates = (dating(each) or _bare_year(each) for each in header.xpath(path))
+    dates = (_when(each) or _bare_year(each) for each in header.xpath(path))
     return "; ".join(dict.fromkeys(filter(None, dates)))
 
 
@@ -87,7 +87,7 @@ def _bare_year(date: Any) -> str:
     return text if re.fullmatch(r"\d{4}", text := tidy(date.text or "")) else ""
 
 
-def dating(element: Any) -> str:
+def _when(element: Any) -> str:
     """Write an element's dating attributes as a date or a range that `parse_date` reads."""
     given = {re.sub("-iso|-custom", "", key): value for key, value in element.items() if value}
     if "when" in given:
@@ -194,7 +194,7 @@ def _text_of_child(element: Any, name: str) -> str:
 
 def _shared_date(element: Any) -> str:
     """Return the date of all that is in an element. Dated paragraphs have none in common."""
-    opening = {dating(date) for child in element if (date := _opening_date(child)) is not None}
+    opening = {_when(date) for child in element if (date := _opening_date(child)) is not None}
     return next(_dates(element, may_open=len(opening) == 1), "")
 
 
@@ -208,7 +208,7 @@ def _dates(element: Any, may_open: bool = True) -> Iterator[str]:
             places.append(date)
         if local_name(child) in ("p", "ab", "div"):
             break
-    return filter(None, map(dating, [*places, *element.findall("{*}closer//{*}date")]))
+    return filter(None, map(_when, [*places, *element.findall("{*}closer//{*}date")]))
 
 
 def _opening_date(child: Any) -> Any:

@@ -1,25 +1,30 @@
 """Reading a register from TEI or from tables."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 
-from ...config.corpus_file import Reading
+from ...config.corpus_file import CorpusFile
 from ...errors import InputError
 from ...fields.values import name_key
 from ...linking.register import Entry, Register
 from ...schema import NIL
 from ...storage.sources import SourceFile, find_files
-from ..ledger import Ledger
+from ..decisions import decisions_of
+from ..ledger import NOTED, Ledger
+from ..ledger import Entry as Remark
 from ..tables.rows import WORKBOOK_SUFFIXES
 from . import table, tei
 from .facts import Listed, unique
 
 _TEI_SUFFIXES = (".xml", ".tei")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *WORKBOOK_SUFFIXES)
+_ENTRY = "register entry"
+_COUNTED = re.compile(r"^[^\W\d]+[._-]?\d{1,2}$")
 _FACTS = ("birth", "death", "latitude", "longitude")
-_LISTS = ("forenames", "surnames", "titles", "authorities", "other_ids")
+_LISTS = ("forenames", "surnames", "titles", "authorities", "other_ids", "quoted")
 
 
 def read_register(
@@ -43,9 +48,16 @@ def read_register(
     return _by_id(found, ledger)
 
 
-def register_of(corpus: Reading, ledger: Ledger | None = None) -> Register:
-    """Return a corpus's register, which is empty if it has none."""
-    return read_register(corpus.register_files, ledger)
+def register_of(
+    corpus: CorpusFile, ledger: Ledger | None = None, *, held_back: bool = False
+) -> Register:
+    """Return a corpus's register, if it has one, with the entries that were made on the page.
+
+    `held_back` adds those that only test passages use, of which a model must not know.
+    """
+    made = decisions_of(corpus).entries(held_back=held_back)
+    register = read_register(corpus.register_files, ledger)
+    return register | {id: entry for id, entry in made.items() if id not in register}
 
 
 def register_files(path: str | Path) -> list[SourceFile]:
@@ -55,9 +67,25 @@ def register_files(path: str | Path) -> list[SourceFile]:
     return known if known or len(files) > 1 else files
 
 
+def without_register(files: list[SourceFile], paths: Sequence[str]) -> list[SourceFile]:
+    """Leave a register's files out of the texts among which they lie, unless they are texts too."""
+    if not paths:
+        return files
+    listed = {Path(file.name).resolve() for path in paths for file in register_files(path)}
+    texts = [file for file in files if Path(file.name).resolve() not in listed or _has_text(file)]
+    return texts or files
+
+
+def _has_text(file: SourceFile) -> bool:
+    return _is_xml(file) and tei.has_text(file)
+
+
+def _is_xml(file: SourceFile) -> bool:
+    return file.suffix in _TEI_SUFFIXES or file.head.startswith("<")
+
+
 def _listed_in(file: SourceFile) -> Iterator[Listed]:
-    is_xml = file.suffix in _TEI_SUFFIXES or file.head.startswith("<")
-    return tei.listed_in(file) if is_xml else table.listed_in(file)
+    return tei.listed_in(file) if _is_xml(file) else table.listed_in(file)
 
 
 def _by_id(found: list[tuple[SourceFile, Listed]], ledger: Ledger) -> dict[str, Entry]:
@@ -65,32 +93,24 @@ def _by_id(found: list[tuple[SourceFile, Listed]], ledger: Ledger) -> dict[str, 
     register: dict[str, Entry] = {}
     holders: dict[str, list[str]] = {NIL: []}
     taken = {listed.entry.id for _, listed in found}
-    for file, listed in found:
-        entry, faults = (
-            replace(listed.entry, other_ids=tuple(listed.other_ids)),
-            list(listed.faults),
-        )
-        earlier = [register[id] for id in holders.get(entry.id, ())]
-        if same := next((x for x in earlier if _is_same(x, entry, listed.continues)), None):
+    for file, (entry, line, faults, continues) in found:
+        given = entry.id
+        earlier = [register[id] for id in holders.get(given, ())]
+        if same := next((each for each in earlier if _is_same(each, entry, continues)), None):
             register[same.id] = _joined(same, entry)
-            if same.file == entry.file and not listed.continues:
-                faults.append("its identifier occurs twice for one name, so the two were joined")
+            if same.file == entry.file and not continues:
+                faults = [*faults, "its identifier occurs twice for one name, so it is one entry"]
         else:
-            given = entry.id
             if given in holders:
-                id = next(
-                    f"{given}-{n}"
-                    for n in count(len(earlier) + 1)
-                    if n > 1 and f"{given}-{n}" not in taken
-                )
+                id = next(filterfalse(taken.__contains__, (f"{given}-{n}" for n in count(2))))
                 entry = replace(entry, id=id, given_id=given)
                 taken.add(id)
-                faults.append("its identifier occurs twice, so both are kept and it was numbered")
+                faults = [*faults, "its identifier occurs twice, so it is kept under a new one"]
             holders.setdefault(given, []).append(entry.id)
             register[entry.id] = entry
-        for fault in faults:
-            ledger.caution(file.name, "register entry", f"{entry.id} {entry.name!r}", fault)
-            ledger.entries[-1] = ledger.entries[-1]._replace(line=listed.line)
+        ledger.cautions.update(faults)
+        item = f"{entry.id} {entry.name!r}"
+        ledger.entries += (Remark(file.name, line, "", _ENTRY, NOTED, item, x) for x in faults)
     return register
 
 
@@ -103,6 +123,9 @@ def _is_same(first: Entry, second: Entry, continues: bool) -> bool:
     if (continues and first.file == second.file) or second.id in (first.name, second.name):
         return True
     names = [{*map(name_key, (x.name, *x.variants)), *x.authorities} for x in (first, second)]
+    if first.file != second.file and re.search(r"[^\W\d_]{3}", re.sub(_COUNTED, "", second.id)):
+        # One letter's header may say Goethe and another's J. W. Goethe. A `p1` tells nothing.
+        names = [{word for name in each for word in name.split()} for each in names]
     return not names[0].isdisjoint(names[1])
 
 

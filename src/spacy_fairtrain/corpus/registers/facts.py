@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...fields.dates import parse_date
-from ...fields.values import spelling_key
+from ...fields.values import spelling_key, tidy
 from ...linking.register import Entry
 from .names import Name
 
@@ -20,6 +20,7 @@ _SEXES = {
     **dict.fromkeys(("femme", "féminin", "femenino", "mujer", "femmina", "vrouw"), "female"),
     **dict.fromkeys(("u", "0", "9", "?", "-", "unknown", "unbekannt", "inconnu", "n/a", "na"), ""),
 }
+_QUOTED = re.compile(r"(?<!\w)[\"'“‘„»«](\w[^\"“”‘„»«]{0,40}?)[\"'”’“«»](?!\w)")
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _DEGREES = re.compile(
     rf"(?i)([NSEWO])? ?([-+])?({_NUMBER})"
@@ -34,7 +35,6 @@ class Listed(NamedTuple):
     line: int | None
     faults: Sequence[str] = ()
     """What could not be read of it."""
-    other_ids: Sequence[str] = ()
     continues: bool = False
     """Whether its table has a row for each name, so that an id is meant to recur."""
 
@@ -62,6 +62,13 @@ def entry_of(names: Sequence[Name], fields: Mapping[str, str], note: str, **fact
     )
 
 
+def quoted_names(notes: Iterable[str], tagged: Iterable[str] = ()) -> tuple[str, ...]:
+    """Find what may be nicknames: one or two capitalised words that a note quotes."""
+    phrases = [*tagged, *(phrase for note in notes for phrase in _QUOTED.findall(note))]
+    names = (tidy(phrase).strip(".,;:!") for phrase in phrases)
+    return unique(name for name in names if name[:1].isupper() and name.count(" ") < 2)
+
+
 def sex_of(value: str) -> str:
     return _SEXES.get(spelling_key(value.rpartition("#")[2]), value.strip())
 
@@ -71,7 +78,11 @@ def year_of(date: str) -> int | None:
     if re.fullmatch(r"-?\d{1,4}", date.strip()):
         return int(date) or None
     period = parse_date(date)
-    return math.floor(period.middle) if period and period.length <= _WIDEST_DATING else None
+    return middle_year(*period) if period else None
+
+
+def middle_year(first: float, last: float) -> int | None:
+    return math.floor((first + last) / 2) if last - first <= _WIDEST_DATING else None
 
 
 def coordinates(written: str) -> tuple[dict[str, float], list[str]]:

@@ -1,8 +1,10 @@
 """Persons' names as catalogues write them: "Bell, Mary (née Martin), Lady, 1815-1850"."""
 
+import math
 import re
 from dataclasses import dataclass, field
 
+from ...fields.dates import parse_date
 from ...fields.values import tidy
 
 _RANKS = {
@@ -55,7 +57,7 @@ class Name:
 
 
 def person_name(heading: str) -> Name:
-    name, heading = Name(), tidy(re.sub(r"[\[\]\"“”]", "", heading))
+    name, heading = Name(), tidy(re.sub(r"[\[\]<>\"“”]", "", heading))
     asides = re.findall(r"\(([^()]*)\)", heading)
     rest = tidy(re.sub(r" ?\([^()]*\)", "", heading)) or heading
     if dates := _DATES.search(rest.translate(_DASHES)):
@@ -81,6 +83,13 @@ def other_name(heading: str) -> Name:
     return Name(text, [short] if short != text else [])
 
 
+def peerage(title: str) -> str:
+    """Return "Earl of Granard" for "6th Earl of Granard", or "" if a title is no name by itself."""
+    words = _ORDINAL.sub("", title).split()
+    is_name = len(words) > 1 and _key(words[0]) in _RANKS and _key(words[-1]) not in _PARTICLES
+    return " ".join(words) if is_name else ""
+
+
 def _key(word: str) -> str:
     return word.lower().replace("’", "'").rstrip(".")
 
@@ -89,9 +98,8 @@ def _is_inverted(first: str, second: str) -> bool:
     """Tell "Steele, Dr. Thomas" from "Francis I, King of France" and "John Hall, Jr."."""
     if _EPITHET.match(second) or _REGNAL.search(first):
         return False
-    words = _ORDINAL.sub("", second).split()
-    is_style = _key(words[0]) in _RANKS and len(words) > 1 and _key(words[-1]) not in _PARTICLES
-    return not (is_style and (" " in first or _key(words[1]) in _PARTICLES))
+    style = peerage(second).split()
+    return not (style and (" " in first or _key(style[1]) in _PARTICLES))
 
 
 def _turn_round(name: Name, surname: str, given: str, styles: list[str]) -> None:
@@ -152,11 +160,15 @@ def _read_dates(name: Name, dates: str) -> bool:
     dates = dates.translate(_DASHES)
     if re.search(r"\b(fl|active)\b", dates):
         return False
+    if _BEFORE_CHRIST.search(dates):
+        ancient = parse_date(dates.strip(",; "))
+        if ancient and 0 < ancient.length < math.inf:
+            name.birth, name.death = map(int, ancient)
+        return True
     life, born, died = (pattern.search(dates) for pattern in (_LIFE, _BORN, _DIED))
     if life and not (born or died):
         years = [life[1], life[2]]
     else:
         years = [born and born[1], died and died[1]]
-    sign = -1 if _BEFORE_CHRIST.search(dates) else 1
-    name.birth, name.death = (sign * int(year) if year else None for year in years)
+    name.birth, name.death = (int(year) if year else None for year in years)
     return any(years)

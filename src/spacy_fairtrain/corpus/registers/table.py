@@ -10,7 +10,7 @@ from ...linking.register import Kind, kind_of
 from ...storage.sources import SourceFile
 from ..tables.rows import WORKBOOK_SUFFIXES, Table, read_table, sheet_names
 from .authorities import address_of, authority_named
-from .facts import Listed, coordinates, entry_of, sex_of, unique, year_of
+from .facts import Listed, coordinates, entry_of, quoted_names, sex_of, unique, year_of
 from .names import Name, other_name, person_name
 
 _THINGS = ("person", "place", "org", "organisation", "organization", "entity", "entry", "ort")
@@ -127,9 +127,7 @@ class _Sheet:
             for column in self.addresses
             for value in re.split(r"[;|\s]+|,\s", row[column])
         )
-        id = re.sub(
-            r"^#|(?<=\d)\.0$" if re.fullmatch(r"#.+|\d+\.0", cells["id"]) else "^$", "", cells["id"]
-        )
+        id = re.sub(r"^(\d+)\.0$", r"\1", cells["id"].removeprefix("#"))
         if not id and "id" in self.columns:
             faults.append("it has no identifier, so its name serves as one")
         life = person_name(f"x, {cells['dates']}") if cells["dates"] else Name()
@@ -146,6 +144,7 @@ class _Sheet:
             birth=year_of(cells["birth"]) if cells["birth"] else None,
             death=year_of(cells["death"]) if cells["death"] else None,
             authorities=authorities,
+            quoted=quoted_names([cells["note"]]),
             file=self.file.path.name,
             **place,
         )

@@ -1,16 +1,18 @@
 """The entries of TEI's listPerson, listPlace and listOrg, wherever in a file they stand."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
+
+from lxml import etree
 
 from ...fields.values import tidy
 from ...linking.register import Kind
 from ...storage.sources import SourceFile
-from ..readers.tei_fields import dating
 from ..readers.xml import XML, local_name, parse_xml
 from .authorities import address_of
-from .facts import Listed, coordinates, entry_of, sex_of, unique, year_of
-from .names import Name, other_name, person_name
+from .facts import Listed, coordinates, entry_of, middle_year, quoted_names, sex_of, unique, year_of
+from .names import Name, other_name, peerage, person_name
 
 _KINDS: dict[str, Kind] = {
     "person": "person",
@@ -23,12 +25,14 @@ _NAMES = {
     "place": ("placeName", "geogName", "name"),
     "org": ("orgName", "name"),
 }
+_LISTS = ("{*}listPerson", "{*}listPlace", "{*}listOrg")
 _AREAS = ("district", "settlement", "region", "country", "bloc")
 _FIELDS = ("occupation", "nationality", "faith", "socecStatus", "affiliation", "residence")
 _NOT_NAME = {"", "note", "idno", "date", "birth", "death", "ptr", "desc", "bibl", "location"}
 _PARTS = {"forename", "surname", "nameLink", "genName", "roleName", "addName"}
 _PREFERRED = {"pref", "preferred", "main", "reg", "regular", "standard", "primary", "index"}
 _OTHER_FORMS = ("alt", "var", "birth", "maiden", "married", "nick", "pseud", "former")
+_QUOTING = ("{*}q", "{*}quote", "{*}soCalled", "{*}mentioned", "{*}addName")
 _POINTERS = ("sameAs", "ref", "corresp", "source")
 
 
@@ -38,11 +42,22 @@ def listed_in(file: SourceFile) -> Iterator[Listed]:
             yield listed
 
 
+def has_text(file: SourceFile) -> bool:
+    """Tell a letter that lists its persons from a register that has headings and a preface."""
+    texts = list(parse_xml(file).iter("{*}text"))[:1]
+    whole = sum(len(tidy(_all_words(text))) for text in texts)
+    for text in texts:
+        etree.strip_elements(text, *_LISTS, with_tail=False)
+    return sum(len(tidy(_all_words(text))) for text in texts) > whole / 4
+
+
 def _listed(element: Any, file: SourceFile) -> Listed | None:
     kind = _KINDS[local_name(element)]
     children: dict[str, list[Any]] = {}
     for child in element:
-        children.setdefault(local_name(child), []).append(child)
+        is_wrapper = local_name(child) == "listEvent"
+        for each in child.iterchildren("{*}birth", "{*}death") if is_wrapper else [child]:
+            children.setdefault(local_name(each), []).append(each)
     named = [each for name in _NAMES[kind] for each in children.get(name, ())]
     if kind == "place" and not any(map(_words, named)):  # the smallest area is then its name
         named = next((children[name] for name in _AREAS if name in children), [])
@@ -68,19 +83,30 @@ def _listed(element: Any, file: SourceFile) -> Listed | None:
         names,
         _fields(element, children),
         next(filter(None, (tidy(_all_words(note)) for note in notes)), ""),
+        quoted=quoted_names(
+            map(_all_words, notes), (_all_words(x) for n in notes for x in n.iter(*_QUOTING))
+        ),
         id=next(iter(ids + authorities), "") or names[0].text,
         kind=kind,
         birth=_year(children.get("birth", [])),
         death=_year(children.get("death", [])),
         authorities=authorities,
         file=file.path.name,
+        other_ids=ids[1:],
         **place,
     )
-    return Listed(entry, element.sourceline, faults, ids[1:])
+    return Listed(entry, element.sourceline, faults)
 
 
 def _is_preferred(name: Any) -> bool:
     return any(name.get(key, "").lower() in _PREFERRED for key in ("type", "subtype"))
+
+
+def _part(element: Any) -> str:
+    """Tell which part of a name an element is, also if it is `<name type="surname">`."""
+    name = local_name(element)
+    name = element.get("type", "").replace("middlename", "forename") if name == "name" else name
+    return name if name in _PARTS else ""
 
 
 def _all_words(element: Any) -> str:
@@ -104,11 +130,11 @@ def _words(element: Any) -> str:
 def _names(element: Any, kind: Kind) -> list[Name]:
     """Read an element that holds one name, the parts of one, or several forms of it."""
     read = person_name if kind == "person" else other_name
-    forms = [each for each in element if local_name(each) in ("reg", "orig", *_NAMES[kind])]
+    forms = [x for x in element if local_name(x) in ("reg", "orig", *_NAMES[kind]) and not _part(x)]
     has_own_words = any(
         any(map(str.isalpha, text or "")) for text in (element.text, *(x.tail for x in element))
     )
-    parts = [each for each in element if local_name(each) in _PARTS and _words(each)]
+    parts = [each for each in element if _part(each) and _words(each)]
     if has_own_words or not (forms or parts):
         name = read(_words(element))
         if kind == "person" and parts:
@@ -126,7 +152,7 @@ def _from_parts(parts: list[Any]) -> Name:
     """Put a name's parts in reading order, however the register sorts them."""
 
     def of(part: str) -> list[Any]:
-        return [each for each in parts if local_name(each) == part]
+        return [each for each in parts if _part(each) == part]
 
     def usual(part: str) -> list[str]:
         """Leave out a part's other forms, such as a nickname, unless it has nothing else."""
@@ -150,7 +176,7 @@ def _from_parts(parts: list[Any]) -> Name:
         name.text = f"{titles[0]} {name.text}"
     if forenames and len(name.surnames) > 1:
         name.variants += [" ".join([*forenames, surname]) for surname in name.surnames]
-    name.variants += added
+    name.variants += [*added, *filter(None, map(peerage, titles))]
     return name
 
 
@@ -171,9 +197,16 @@ def _authorities(element: Any, named: list[Any], idnos: list[Any]) -> tuple[str,
 def _year(events: list[Any]) -> int | None:
     for event in events:
         for each in (event, *event.iterfind("{*}date")):
-            if written := dating(each):
-                return year_of(written)
-        for text in (*map(_words, event.iterfind("{*}date")), tidy(event.text or "")):
+            years = {
+                key.partition("-")[0]: int(year[0])
+                for key, value in sorted(each.items(), reverse=True)  # the plain attribute wins
+                if key != "when-custom" and (year := re.match(r"-?\d{3,4}", value))
+            }
+            ends = [years[key] for key in ("notBefore", "from", "notAfter", "to") if key in years]
+            if "when" in years or ends:
+                return years.get("when") or (middle_year(*sorted(ends)[:2]) if ends[1:] else None)
+        written = (*map(_words, event.iterfind("{*}date")), tidy(event.text or ""))
+        for text in (*written, event.get("when-custom")):
             if text and (year := year_of(text)):
                 return year
     return None
@@ -198,7 +231,7 @@ def _fields(element: Any, children: dict[str, list[Any]]) -> dict[str, str]:
     if local_name(element) == "place":
         for key in _AREAS:
             fields[key] = joined(children.get(key) or element.iterfind("{*}location/{*}" + key))
-    for list_ in element.iterancestors("{*}listPerson", "{*}listPlace", "{*}listOrg"):
+    for list_ in element.iterancestors(*_LISTS):
         fields["list"] = fields.get("list") or list_.get("type") or list_.get("sortKey", "")
     return fields
 

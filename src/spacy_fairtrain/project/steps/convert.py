@@ -84,6 +84,7 @@ def convert(
     labels: Mapping[str, str | None] | None = None,
     metadata: Mapping[str, Any] | None = None,
     derive: Mapping[str, Mapping[str, Any]] | None = None,
+    register: str | Path | Sequence[str | Path] | None = None,
     format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -110,6 +111,7 @@ def convert(
         labels: New names for labels. None leaves one out.
         metadata: Where more metadata come from, such as {"table": "books.csv"}.
         derive: New fields from old ones, such as {"decade": {"from": "year", "bins": 10}}.
+        register: TEI lists or tables of the persons and places that the names point at.
         format: The files' format, where it is not detected.
         encoding: Their encoding, where it is not detected.
         sheet: The sheet of a workbook.
@@ -122,6 +124,7 @@ def convert(
         title: The corpus's name in the report.
     """
     keys = {name: value for name, value in locals().items() if name in CorpusFile.model_fields}
+    keys["register"] = register
     if source is not None:
         keys["source"] = as_path(source)
     if corpus_file is None:

@@ -207,8 +207,8 @@ def _year(events: list[Any]) -> int | None:
                 return years.get("when") or (middle_year(*sorted(ends)[:2]) if ends[1:] else None)
         written = (*map(_words, event.iterfind("{*}date")), tidy(event.text or ""))
         for text in (*written, event.get("when-custom")):
-            if text and (year := year_of(text)):
-                return year
+            if text and (read := year_of(text)):
+                return read
     return None
 
 

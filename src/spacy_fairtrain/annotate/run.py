@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,14 @@ from ..corpus.ledger import Entry, Ledger
 from ..corpus.records import Record
 from ..corpus.unannotated import Texts
 from ..errors import InputError
+from ..linking.linker import Linker
 from ..parallel import run_tasks
-from ..storage.files import csv_writer, read_json, remove, write_csv
+from ..storage.files import csv_writer, digest, read_json, remove, write_csv
 from ..storage.sources import SourceFile
 from ..text.batches import batches_of_size
 from .edits import require_unedited
 from .gold import MODEL, Gold
+from .links import link_shard
 from .shards import Job, Shard, rows_in
 
 SHARD_CHARACTERS = 200_000
@@ -57,12 +59,15 @@ def annotate(
     workers: int = 1,
     scheduler: str = "",
     meanwhile: Callable[[], object] | None = None,
+    make_linker: Callable[[Annotated], Linker] | None = None,
 ) -> Annotated:
     """Write the DocBin shards, annotations.csv and ledger.csv.
 
     `gold` overrides the model wherever it is found.
     `meanwhile` is work for this process, which it does while it would wait for the workers.
+    `make_linker` is called once all names are found, and what it returns links them.
     """
+    job = replace(job, is_linked=bool(make_linker))
     require_unedited(job.folder)
     fields: dict[str, None] = {}
     count = reused = 0
@@ -104,18 +109,41 @@ def annotate(
         _remove_results(job)
     _remove_leftovers(job, count)
     result = Annotated(job, count, reused)
+    columns = list(_COLUMNS)
+    if make_linker:
+        _link(result, make_linker(result))
+        columns += ["entity", "entity_score"]
     rows = (
         [*describing_cells(document, fields), *annotation]
         for document in result.documents("Writing annotations.csv")
-        for annotation in rows_in(document)
+        for annotation in _with_links(document)
     )
-    columns = list(_COLUMNS)
     reading = isinstance(job.model, Path) and TextReading.of(read_json(job.model / "meta.json"))
     if reading and (margin := reading.margin) is not None:
         columns += ["score_low", "score_high"]
         rows = ([*row[:-1], *_interval(row[-2], row[-1], margin), row[-1]] for row in rows)
     write_csv(job.folder / "annotations.csv", header(fields, [*columns, "annotator"]), rows)
     return result
+
+
+def _link(annotated: Annotated, linker: Linker) -> None:
+    job, key = annotated.job, digest(linker.to_json())
+    numbers = range(annotated.shards)
+    for number in tqdm(numbers, "Linking", unit=" shards", disable=None, delay=1, leave=False):
+        if (part := read_json(job.part(number)))["linker"] != key:
+            _remove_results(job)
+            link_shard(job, number, part, linker, key)
+
+
+def _with_links(document: dict[str, Any]) -> list[list[Any]]:
+    if "links" not in document:
+        return rows_in(document)
+    return [
+        [*row, entity, score if entity else "", annotator]
+        for (*row, annotator), (entity, score) in zip(
+            rows_in(document), document["links"], strict=True
+        )
+    ]
 
 
 def _interval(score: float, annotator: str, margin: float) -> list[float]:

@@ -16,6 +16,7 @@ from ..components.loading import load_model
 from ..corpus.docbins import read_docs, write_docs
 from ..corpus.records import Annotation, Record
 from ..corpus.shared_texts import text_key
+from ..linking.mentions import NO_LINK, Link
 from ..predictors.base import Predictor
 from ..predictors.pipeline import Pipeline
 from ..schema import ANNOTATORS
@@ -42,6 +43,8 @@ class Job:
     key: str
     """A digest of the model and the code, and of the questions."""
     questions: tuple[str, ...] = ()
+    is_linked: bool = False
+    """Whether the names are linked afterwards, which changes the Docs as well."""
 
     def part(self, number: int) -> Path:
         return self.folder / ".parts" / f"{number:06}.json"
@@ -50,7 +53,7 @@ class Job:
         return self.folder / "docs" / f"{number:06}.spacy"
 
     def models_docbin(self, number: int) -> Path:
-        """Where the model's own Docs are kept, if people's annotations override some."""
+        """Where the model's own Docs are kept, if people's annotations or links change them."""
         return self.part(number).with_suffix(".spacy")
 
 
@@ -87,10 +90,11 @@ class Shard:
         return next((path for path in paths if digest_path(path) == part["docbin"]), None)
 
     def has_its_gold(self, part: dict[str, Any]) -> bool:
-        return bool(part.get("with_gold") == self._gold_digest())
+        today = self._gold_digest(), digest_path(self.job.docbin(self.number))
+        return (part.get("with_gold"), part.get("shown")) == today
 
     def _gold_digest(self) -> str:
-        return digest(self.gold, digest_path(self.job.docbin(self.number)))
+        return digest(self.gold, self.job.is_linked)
 
     def put_gold(self, part: dict[str, Any]) -> None:
         """Lay people's annotations over the model's, which stay under `found` for the counts."""
@@ -100,12 +104,14 @@ class Shard:
         if source and source != target:
             write_bytes(target, source.read_bytes())
         for document in part["documents"]:
-            document.pop("standing", None)
+            for key in ("standing", "peoples_links", "shown_docs", "links", "found_links"):
+                document.pop(key, None)
         if any(self.gold):
             write_docs(shown, self._with_gold(part["documents"], read_docs(kept, Vocab()), task))
         else:
             remove(kept)
-        write_json(job.part(self.number), part | {"with_gold": self._gold_digest()}, plain=True)
+        changes = {"with_gold": self._gold_digest(), "shown": digest_path(shown), "linker": ""}
+        write_json(job.part(self.number), part | changes, plain=True)
 
     def _with_gold(
         self, documents: list[dict[str, Any]], docs: list[Doc], task: Task
@@ -115,13 +121,17 @@ class Shard:
             own = list(islice(remaining, document["docs"]))
             if gold:
                 standing = overridden(annotations_in(document), gold, task)
-                document["standing"] = [
-                    [*row, annotator_of(each)]
+                rows = [
+                    (each, row)
                     for each in standing
                     for row in _annotation_rows([each], task, record.text)
                 ]
+                document["standing"] = [[*row, annotator_of(each)] for each, row in rows]
+                if any(each.link for each in standing):
+                    document["peoples_links"] = [each.link for each, _ in rows]
                 size = self.job.passage_characters
                 own = with_gold(own, record, annotations_in(document), gold, task, size)
+                document["shown_docs"] = len(own)
             yield from own
 
     def run(self) -> tuple[int, float]:
@@ -200,11 +210,29 @@ def rows_in(document: dict[str, Any]) -> list[list[Any]]:
 
 
 def annotations_in(document: dict[str, Any]) -> list[Annotation]:
-    """Read back the annotations of a document that a shard has stored."""
-    return [
+    """Read back the annotations of a document that a shard has stored.
+
+    A link that the linker made, and no person, has its probability as the attribute `entity_score`.
+    """
+    annotations = [
         made_by(Annotation(label, *_offsets(start, end), quote=words, score=score), [annotator])
         for label, start, end, words, _, score, annotator in rows_in(document)
     ]
+    for each, link in zip(annotations, document.get("peoples_links", ()), strict=False):
+        each.link = link
+    for each, (link, score) in zip(annotations, document.get("links", ()), strict=False):
+        if link and not each.link:
+            each.link = link
+            if score < 1:  # or a person has said that these words always name the entry
+                each.attributes["entity_score"] = str(score)
+    return annotations
+
+
+def models_links(document: dict[str, Any]) -> list[Link]:
+    """List the linker's own links for the rows under `found`, in which no person has a part."""
+    if "found_links" not in document:
+        return [NO_LINK] * len(document["found"])
+    return [Link(*link) for link in document["found_links"]]
 
 
 def _offsets(start: int | None, end: int | None) -> tuple[int, int]:

@@ -1,17 +1,18 @@
 """The component that links a pipeline's names to the entries of a register."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import srsly
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.util import load_config
 
 from ..errors import InputError
 from ..linking.docs import LINK_SCORES, link_docs
 from ..schema import span_key
-from ..storage.files import read_json, write_json
+from ..storage.files import check_version, digest, digest_path, read_json, write_bytes
 
 if TYPE_CHECKING:
     from ..linking.linker import Linker
@@ -48,7 +49,9 @@ class LinkerPipe:
             if not self._saved:
                 remedy = "Take it from a model that `train` made with a register."
                 raise InputError(f"The component {self.name!r} has no register.", remedy)
-            self._linker = Linker.from_json(srsly.json_loads(self._saved))
+            data = json.loads(self._saved)
+            check_version(data, self.name)
+            self._linker = Linker.from_json(data)
         return self._linker
 
     @linker.setter
@@ -60,14 +63,14 @@ class LinkerPipe:
         return doc
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return self._saved or bytes(srsly.json_dumps(self.linker.to_json()), "utf-8")
+        return self._saved or json.dumps(self.linker.to_json()).encode()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         self._linker, self._saved = None, data
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        write_json(Path(path) / FILE, self.linker.to_json(), plain=True)
+        write_bytes(Path(path) / FILE, self.to_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self.from_bytes((Path(path) / FILE).read_bytes())
@@ -79,6 +82,17 @@ def linker_pipes(nlp: Language) -> list[str]:
 
 def linker_of(nlp: Language) -> "Linker | None":
     return next((pipe.linker for _, pipe in nlp.components if isinstance(pipe, LinkerPipe)), None)
+
+
+def recogniser_digest(model: Path) -> str:
+    """Digest a saved model without its linker, and without the data that it says it was made of."""
+    config, meta = load_config(model / "config.cfg"), read_json(model / "meta.json")
+    config["components"].pop(NAME, None)
+    config["nlp"]["pipeline"] = [name for name in config["nlp"]["pipeline"] if name != NAME]
+    reading = {key: value for key, value in meta.get("fairtrain", {}).items() if key != "data"}
+    described = (NAME, "config.cfg", "meta.json")
+    parts = [(x.name, digest_path(x)) for x in sorted(model.iterdir()) if x.name not in described]
+    return digest(json.dumps(config, sort_keys=True), reading, parts)
 
 
 def read_linker(model: Path) -> "Linker | None":

@@ -24,7 +24,8 @@ from ..storage.files import digest, digest_path, remove, write_text
 from ..storage.outputs import PREDICTIONS
 from ..training.config import assemble_config
 from ..training.recipe import Recipe
-from ..training.train import train_model
+from ..training.relinking import TrainedParts, linker_inputs
+from ..training.train import relink_model, train_model
 
 SEEDS = 3
 """How often a model is trained, by default, to measure how much of its score is luck."""
@@ -45,7 +46,8 @@ class Trial:
         for name, docs in parts.items():
             write_docs(folder / f"{name}.spacy", docs)
         data = [digest_path(folder / f"{name}.spacy") for name in parts]
-        return cls(recipe, folder, digest(recipe.fingerprint(), data, recipe.code()), Path.cwd())
+        key = digest(recipe.fingerprint(), data, recipe.code(), *linker_inputs(recipe.corpus))
+        return cls(recipe, folder, key, Path.cwd())
 
     @property
     def finished(self) -> bool:
@@ -57,7 +59,13 @@ class Trial:
 
     def run(self) -> str:
         os.chdir(self.root)  # on a cluster, the worker started elsewhere
-        summary = train_model(self.recipe, self.folder, self.folder, shows="nothing")
+        has_linker = bool(linker_inputs(self.recipe.corpus))
+        parts = TrainedParts(self.recipe, self.folder, self.folder, is_kept=has_linker)
+        if parts.only_links_changed():
+            summary = relink_model(self.recipe, self.folder, self.folder)
+        else:
+            summary = train_model(self.recipe, self.folder, self.folder, shows="nothing")
+        parts.note()
         remove(self.folder / "model-last")
         examples = predict_test_set(self.folder, self.folder, self.recipe)
         write_docs(self.folder / PREDICTIONS, (example.predicted for example in examples))

@@ -59,6 +59,8 @@ class NameIndex:
             start, end = (self._by_end.get(end, []) for end in _ends(word))
             found = {other: _SHORTENED for other in start if other.startswith(word)}
             if len(word) >= _SHORTEST_TO_MISSPELL:
+                stem, last = word[:-1], word[-1]  # as in Alexr.
+                found |= {x: _SHORTENED for x in start if x.startswith(stem) and x.endswith(last)}
                 for other, likeness, _ in process.extract(
                     word,
                     start + end,

@@ -37,7 +37,7 @@ _SMALL_WORDS = """the of and my our your his her their dear dearest poor von vom
 SMALL_WORDS = frozenset(_SMALL_WORDS.split())
 _BROKEN = re.compile(r"[¬\u00ad]\s*|(?<=\w)[-⸗]\s*\n\s*(?=[a-zß-ÿ])")
 _RUN_TOGETHER = re.compile(r"(?<=[a-z])(?<!Mc)(?<!Mac)(?<!Fitz)(?<!\b[DL][aeiu])(?=[A-Z])")
-_RAISED_LETTERS = re.compile(r"\b([MD]) (?=rs?\b)")
+_RAISED_LETTERS = re.compile(r"\b([MD])[ .](?=rs?\b)")
 _POSSESSIVE = re.compile(r"(?<=[\w.])['’ʼ]s\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "ı": "i", "đ": "d"})

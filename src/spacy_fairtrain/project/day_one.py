@@ -3,20 +3,27 @@
 import contextlib
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..annotate.exports import check_export, export
+from ..annotate.links import sample_to_fit
 from ..annotate.run import Annotated, annotate
 from ..annotate.shards import Job, annotations_in
 from ..config.corpus_file import LANGUAGE_MODEL, CorpusFile
+from ..corpus.decisions import decisions_of
+from ..corpus.registers import register_of
 from ..corpus.unannotated import Texts
 from ..display.console import bullets, paragraph, table
 from ..encoders.catalogue import download_notice
 from ..errors import InputError
 from ..fields.values import tidy
+from ..linking.linker import Linker
+from ..linking.register import Register
 from ..predictors.start import StartingModel, starting_model
 from ..storage.files import digest, write_text
 from ..storage.versions import library_digest
+from ..tasks.spans import Spans
 from .people import all_gold
 from .run import Run
 
@@ -50,8 +57,9 @@ class _Loader:
         return _loaded[self.key]
 
 
-def annotate_with_start(run: Run, folder: Path) -> None:
-    corpus, formats = run.corpus, run.export.replace(",", " ").split()
+def run_start(run: Run, folder: Path) -> tuple[Texts, Annotated]:
+    """Annotate with the starting model. Files that could not be read are left to the caller."""
+    corpus = run.corpus
     if not corpus.start:
         raise InputError(
             "No model is trained yet, and the corpus file names none to `start` from.",
@@ -63,8 +71,6 @@ def annotate_with_start(run: Run, folder: Path) -> None:
             f'To do so: fairtrain prompt "{run.input or corpus.pool[0]}" --corpus '
             f'"{run.corpus_file.as_posix()}" --output labelled',
         )
-    for name in formats:
-        check_export(name, corpus.task)
     start = starting_model(corpus)
     assert start
     if not any(start.label_maps):
@@ -88,14 +94,42 @@ def annotate_with_start(run: Run, folder: Path) -> None:
     )
     texts = Texts(run.input or corpus.pool, corpus, {}, is_pool=not run.input)
     gold = all_gold(corpus, [])  # too little to train on, perhaps, but it still counts
-    annotated = annotate(texts, job, gold=gold, workers=run.processes, scheduler=run.scheduler)
-    notes = [
+    register = register_of(corpus) if isinstance(corpus.task_kind, Spans) else {}
+    annotated = annotate(
+        texts,
+        job,
+        gold=gold,
+        workers=run.processes,
+        scheduler=run.scheduler,
+        make_linker=partial(_first_linker, corpus, register) if register else None,
+    )
+    write_text(folder / "counts.txt", bullets(_cautions(run)) + "\n")
+    return texts, annotated
+
+
+def _cautions(run: Run) -> list[str]:
+    start = starting_model(run.corpus)
+    assert start
+    return [
         f"The model's names are unchecked. They come from {start.name}, which has seen none of "
         "your annotation. Nothing is known yet of how many it misses or gets wrong, so there is no "
         "counts.csv: use them to explore, and cite no number.",
         f"To measure and improve them, annotate: fairtrain label --corpus {run.corpus_name}",
     ]
-    write_text(folder / "counts.txt", bullets(notes) + "\n")
+
+
+def _first_linker(corpus: CorpusFile, register: Register, annotated: Annotated) -> Linker:
+    """Fit a linker on the names that were found, and on whatever people have linked of them."""
+    linker, documents = Linker(register, corpus.person_labels), annotated.documents("Reading")
+    return linker.fit(sample_to_fit(documents), decisions_of(corpus).always)
+
+
+def annotate_with_start(run: Run, folder: Path) -> None:
+    formats = run.export.replace(",", " ").split()
+    for name in formats:
+        check_export(name, run.corpus.task)
+    texts, annotated = run_start(run, folder)
+    notes = _cautions(run)
     for name in formats:
         if remarks := export(name, texts, annotated):
             notes.append(

@@ -35,6 +35,7 @@ from .checks import check_training_set
 from .config import assemble_config, config_errors
 from .corpus_reader import usual_passages
 from .diagnosis import diagnose
+from .linking import fit_linker, put_linker
 from .logger import read_log
 from .recipe import CUSTOM, Recipe
 from .silver import is_dev_too_small, silver_labels
@@ -74,6 +75,7 @@ def train_model(
     """Do what `spacy train` does, on `data`'s train.spacy and dev.spacy. Returns training.json."""
     started, cpu_started = time.monotonic(), time.process_time()
     check_training_set(recipe, data)
+    linker = fit_linker(recipe.corpus, data)  # first, since a fault in the register stops it
     words, texts = _measure(recipe, data)
     book_passages = _book_passages(data) if recipe.text_reading else None
     if recipe.has_frozen_encoder and (notice := download_notice(recipe.encoder)):
@@ -151,6 +153,7 @@ def train_model(
             "seconds": round(time.monotonic() - started, 1),
             "cpu_seconds": round(time.process_time() - cpu_started, 1),
             **nlp.meta["fairtrain"],
+            **put_linker(linker, scratch / "model-best"),
         }
         if learner:
             summary["regularisation"] = learner.cfg["chosen"]
@@ -159,6 +162,18 @@ def train_model(
     if "regularisation" not in summary:
         remove(output / "features.csv")  # an earlier, linear model's
     return summary
+
+
+def relink_model(recipe: Recipe, data: Path, output: Path) -> dict[str, Any]:
+    """Fit the linker anew, for a model whose texts and spans are those that it was trained on."""
+    model, summary = output / "model-best", read_json(output / "training.json")
+    summary.pop("linker", None)
+    summary |= put_linker(fit_linker(recipe.corpus, data), model)
+    meta = read_json(model / "meta.json")
+    summary["data"] = meta["fairtrain"]["data"] = _provenance(recipe, data)["data"]
+    write_json(model / "meta.json", meta)
+    write_json(output / "training.json", summary)
+    return dict(summary)
 
 
 @contextmanager

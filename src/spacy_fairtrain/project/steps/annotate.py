@@ -12,8 +12,10 @@ from spacy.vocab import Vocab
 from ...annotate.answers import counting_for_task, questions_to_ask, write_answers
 from ...annotate.exports import check_export
 from ...annotate.exports import export as write_export
+from ...annotate.run import Annotated
 from ...annotate.run import annotate as annotate_texts
 from ...annotate.shards import Job
+from ...components.linker import read_linker, recogniser_digest
 from ...config.fingerprint import fingerprint
 from ...corpus.docbins import read_docs
 from ...corpus.tables.dataframes import as_path
@@ -34,9 +36,10 @@ from ...report.count_sentences import summary_of_model
 from ...report.figure_style import save_figure
 from ...report.figures import counts_figure
 from ...report.terminal import counts_rows, short_table
-from ...storage.files import digest, digest_path, read_csv, read_json, write_text
+from ...storage.files import digest, read_csv, read_json, write_text
 from ...storage.outputs import own_folder
 from ...storage.versions import library_digest
+from ...training.relinking import linker_inputs
 from .. import inputs
 from ..day_one import annotate_with_start, is_day_one
 from ..people import all_gold
@@ -59,12 +62,15 @@ class Annotations:
     """What the corrected counts rest on, and what speaks against them."""
     _remarks: int
     _failures: list[str]
+    _model: Model
+    _texts: Texts
+    _annotated: Annotated
 
     @property
     def table(self) -> pd.DataFrame:
         """A row for each annotation, with its document, metadata and context."""
         table = pd.DataFrame(read_csv(self.folder / "annotations.csv"))
-        for name in table.columns.intersection(["start", "end", "score"]):
+        for name in table.columns.intersection(["start", "end", "score", "entity_score"]):
             table[name] = pd.to_numeric(table[name])
         return table
 
@@ -150,12 +156,19 @@ def _annotate(
         folder=folder.resolve(),
         gpu_id=gpu_id,
         questions=asked,
-        key=digest(digest_path(path), gpu_id, *asked, library_digest()),
+        key=digest(recogniser_digest(path), gpu_id, *asked, library_digest()),
     )
     prepare_counting = cache(partial(_counting, model))
     gold = all_gold(model.settings, model._setup.docs("all"))
+    linker = read_linker(path)
     annotated = annotate_texts(
-        texts, job, gold=gold, workers=workers, scheduler=scheduler, meanwhile=prepare_counting
+        texts,
+        job,
+        gold=gold,
+        workers=workers,
+        scheduler=scheduler,
+        meanwhile=prepare_counting,
+        make_linker=(lambda _: linker) if linker else None,
     )
     print(f"{annotated.shards} shard(s), of which {annotated.reused} were done already.")
     if asked:
@@ -190,7 +203,9 @@ def _annotate(
     write_results(summary_of_model(found, settings, counting, is_random=is_random), folder)
     write_text(folder / "counts.txt", bullets(notes) + "\n")
     save_figure(counts_figure(counts), folder / "counts")
-    return Annotations(folder, counts, notes, texts.remarks, texts.failures)
+    return Annotations(
+        folder, counts, notes, texts.remarks, texts.failures, model, texts, annotated
+    )
 
 
 def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
@@ -205,15 +220,20 @@ def _questions(model: Model, given: Sequence[str]) -> tuple[str, ...]:
 
 def _counting(model: Model) -> tuple[Counting, Message]:
     """Prepare the correction of counts, and say on which predictions it rests."""
+    folds, vocab, basis = held_out_folds(model)
+    task, gold = model.settings.task_kind, model._setup.docs("all", vocab)
+    return counting_for_task(task)(task, model.settings.groups, gold, folds), basis
+
+
+def held_out_folds(model: Model) -> tuple[list[list[Example]], Vocab, Message]:
+    """Give the predictions for texts that the model has not seen, and say which they are."""
     if run := model._setup.run:
         vocab = Vocab()
         folds, basis = _held_out_predictions(run, vocab)
-    else:
-        pipeline = Pipeline(model.nlp, model.settings.task_kind)
-        vocab, folds = model.nlp.vocab, [predict_examples(pipeline, model._docs("test"))]
-        basis = sentences.errors_from_test_set_alone()
-    task, gold = model.settings.task_kind, model._setup.docs("all", vocab)
-    return counting_for_task(task)(task, model.settings.groups, gold, folds), basis
+        return folds, vocab, basis
+    pipeline = Pipeline(model.nlp, model.settings.task_kind)
+    test = predict_examples(pipeline, model._docs("test"))
+    return [test], model.nlp.vocab, sentences.errors_from_test_set_alone()
 
 
 def _held_out_predictions(run: Run, vocab: Vocab) -> tuple[list[list[Example]], Message]:
@@ -259,6 +279,7 @@ STEPS = [
             inputs.start_settings(run) if is_day_one(run) else inputs.trained_model(run),
             fingerprint(run.corpus, {"groups", "annotate", "reference", "title"}),
             *(inputs.digests(run.data, "all.spacy", "ledger.csv") if run.corpus.pool else ()),
+            *linker_inputs(run.corpus),
         ),
         outputs=("annotations.csv",),
         extras=(

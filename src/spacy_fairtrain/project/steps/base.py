@@ -22,7 +22,7 @@ TRIAL_FILES = tuple(
         *(PREDICTIONS, "finished"),
     )
 )
-FINISHED_TRIALS = ("*/finished",)
+FINISHED_TRIALS = ("*/finished", "*/.trained-parts.json")
 
 
 @dataclass(frozen=True, kw_only=True)

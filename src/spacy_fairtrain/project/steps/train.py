@@ -17,11 +17,19 @@ from ...encoders.catalogue import LISTINGS, reading_time
 from ...errors import InputError
 from ...models.frozen import Quick
 from ...storage.files import read_json
-from ...storage.outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, discard_written, own_folder
+from ...storage.outputs import (
+    FIGURE_FILES,
+    REPORT_FILES,
+    SCORE_FILES,
+    STEP_RECORDS,
+    discard_written,
+    own_folder,
+)
 from ...tasks.spans import Spans
 from ...training.recipe import Recipe
+from ...training.relinking import MARK, TrainedParts, linker_inputs
 from ...training.silver import SILVER_WORDS
-from ...training.train import train_model
+from ...training.train import relink_model, train_model
 from .. import inputs
 from ..run import Run
 from ..setup import Setup
@@ -140,10 +148,18 @@ def train(
             setup = Setup(setup.model_name, with_pool(recipe, sets._parts), sets._parts)
         else:
             sets._store(setup.data)
-        print(f"Training the model {setup.model_name} for {corpus.task}.", flush=True)
-        if remark := _time_to_embed(setup.recipe, sets):
-            print(paragraph(remark), flush=True)
-        train_model(setup.recipe, setup.data, folder, shows="log" if verbose else "progress")
+        parts = TrainedParts(
+            setup.recipe, setup.data, folder, is_kept=(folder / STEP_RECORDS).is_dir()
+        )
+        if parts.only_links_changed():
+            print("Only the register or the links have changed, so the linker alone is fitted.")
+            relink_model(setup.recipe, setup.data, folder)
+        else:
+            print(f"Training the model {setup.model_name} for {corpus.task}.", flush=True)
+            if remark := _time_to_embed(setup.recipe, sets):
+                print(paragraph(remark), flush=True)
+            train_model(setup.recipe, setup.data, folder, shows="log" if verbose else "progress")
+        parts.note()
     discard_written(folder, [*SCORE_FILES, *REPORT_FILES, *FIGURE_FILES])
     return Model(folder, setup)
 
@@ -168,15 +184,21 @@ def _time_to_embed(recipe: Recipe, sets: Sets) -> str:
     return remark
 
 
+def _inputs(run: Run) -> object:
+    linker = linker_inputs(run.corpus)
+    return (inputs.trained_on(run), linker) if linker else inputs.trained_on(run)
+
+
 STEPS = [
     Step(
         name="train",
         needs="split",
         folder=lambda run: run.output,
-        inputs=inputs.trained_on,
+        inputs=_inputs,
         outputs=MODEL_FILES,
         extras=("features.csv",),
         workfiles=("model-last",),
+        progress=(MARK,),
         outdates=("evaluate", "report"),
         is_skippable=True,
         summary=lambda run: f"The model is {run.output / 'model-best'}",

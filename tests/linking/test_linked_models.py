@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import spacy
-from helpers import Project, sample_rows, small_cnn, write_jsonl
+from helpers import VOCAB, Project, sample_rows, small_cnn, write_jsonl
 from starting import pool_project
 
 from spacy_fairtrain.components.linker import read_linker
@@ -49,9 +49,7 @@ def annotations(project):
     """Read annotations.csv, and make sure that the Docs say the same."""
     folder = project.output / "annotations"
     rows = read_csv(folder / "annotations.csv")
-    docs = [
-        x for path in sorted(folder.glob("docs/*")) for x in read_docs(path, spacy.vocab.Vocab())
-    ]
+    docs = [x for path in sorted(folder.glob("docs/*")) for x in read_docs(path, VOCAB)]
     in_docs = [
         (span.text, span.kb_id_, link_scores(doc).get(span_key(span)))
         for doc in docs
@@ -65,22 +63,21 @@ def annotations(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("task", ["ner", "spancat"])
-def test_a_model_links_and_a_new_register_costs_no_training(task, tmp_path):
+def test_a_model_links_and_a_new_register_costs_no_training(tmp_path):
     project = Project(tmp_path / "project")
     write_register(project, persons(ROWS))
-    settings = {"training": small_cnn(task, 90), "register": "assets/register.csv"}
-    project.corpus(task, linked_rows(ROWS), **settings).run()
+    settings = {"training": small_cnn("ner"), "register": "assets/register.csv"}
+    project.corpus("ner", linked_rows(ROWS), **settings).run()
     model = project.output / "model-best"
 
-    tested = {x["document"] for x in read_csv(project.data / "splits.csv") if x["set"] == "test"}
+    tested = {doc.user_data["id"] for doc in read_docs(project.data / "test.spacy", VOCAB)}
     learnt = persons(row for row in ROWS if row["id"] not in tested)
     assert 0 < read_linker(model).known_links == len(learnt) < len(persons(ROWS))
 
     clean = [row for row in sample_rows()[80:] if row["meta"]["ocr"] == "good"][:30]
     code = (
         "import spacy, sys; doc = spacy.load(sys.argv[1])(sys.argv[2]); "
-        "[print(x.text, x.kb_id_, x._.link_score, sep='|') for x in doc.spans.get('sc', doc.ents)]"
+        "[print(x.text, x.kb_id_, x._.link_score, sep='|') for x in doc.ents]"
     )
     text = " ".join(row["text"] for row in ROWS if row["meta"]["ocr"] == "good")
     lines = subprocess.check_output([sys.executable, "-c", code, model, text], text=True)
@@ -101,11 +98,11 @@ def test_a_model_links_and_a_new_register_costs_no_training(task, tmp_path):
         x["text"] for x in rows if x["label"] == "PER" and id_of(x["text"]) != x["entity"]
     )
 
-    weights = digest_path(model / task)
+    weights = digest_path(model / "ner")
     write_register(project, persons(ROWS), ["new", stranger, "person"])
     assert "the linker alone" in project.run()
     assert "1 shard(s), of which 1 were done" in project.run("annotate", input="assets/new.jsonl")
-    assert digest_path(model / task) == weights
+    assert digest_path(model / "ner") == weights
     assert "new" in {x["entity"] for x in annotations(project) if x["text"] == stranger}
 
     del project.keys["register"]

@@ -16,6 +16,8 @@ _QUESTIONS = {
         "Where the label does not belong, is it wrongly given as often in this group?"
     ),
     "precision": "When the model gives the label, is it right as often in this group?",
+    "link_recall": "Are as many of this group's names found and linked to the right entry?",
+    "link_accuracy": "Given the annotated names, are as many linked rightly in this group?",
     "mae": "Is the model's number as far off for this group?",
     "signed_error": "Is the model's number too high or too low by the same amount for this group?",
     "exact_match": "Is the answer exactly right as often for this group?",
@@ -84,6 +86,7 @@ def _ones(*names: str) -> dict[str, float]:
 
 
 _EVERY = _ones("tp", "fp", "fn", "tn")
+_GOLD = _ones("tp", "fn")
 _MISSES = {
     "untagged": "not tagged at all",
     "wrong_label": "given the wrong label",
@@ -120,6 +123,8 @@ _METRICS = [
         higher_is_better=False,
     ),
     Metric("precision", "precision", _ones("tp"), _ones("tp", "fp")),
+    Metric("link_recall", "share found and rightly linked", _ones("link_recall"), _GOLD),
+    Metric("link_accuracy", "share rightly linked once marked", _ones("link_accuracy"), _GOLD),
     Metric("base_rate", "share that has the label", _ones("tp", "fn"), _EVERY),
     _mean_error("mae", "mean absolute error", "absolute", lowest=0),
     _mean_error("signed_error", "mean signed error", "signed", lowest=-inf),
@@ -143,7 +148,7 @@ _METRICS = [
     ),
     Metric(
         "links_missed",
-        "share of links between persons missed",
+        "share of pairs of person names with one missed",
         _ones("links_missed"),
         _ones("links"),
     ),

@@ -1,6 +1,7 @@
-"""Groups of gold spans, such as the gender of the person named. They have recall only."""
+"""Groups of gold spans, such as the gender of the person named. They have no false hits."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -24,6 +25,18 @@ MentionGroup = Callable[["Span"], object] | str | Mapping[str, str]
 
 A function that gives None leaves the span out, and one that gives "" puts it among the missing.
 """
+
+
+@dataclass(frozen=True)
+class LinkedGroup:
+    """A rule whose groups are also compared by how well their spans are linked."""
+
+    group_of: Callable[["Span"], object]
+    outcomes: Mapping[str, Callable[["Span"], bool]]
+    """For each metric, whether a gold span counts as right."""
+
+    def __call__(self, span: "Span") -> object:
+        return self.group_of(span)
 
 
 class MentionAttribute(NamedTuple):
@@ -72,10 +85,18 @@ def group_mentions(
     attributes = []
     for name, rule in rules.items():
         if grouped := _with_groups(mentions, _as_function(rule)):
-            attributes.append(_attribute(name, grouped, items, options, notes))
+            attribute = _attribute(name, grouped, items, options, notes)
+            if isinstance(rule, LinkedGroup):
+                attribute.blocks[0] = _with_outcomes(attribute.blocks[0], attribute.spans, rule)
+            attributes.append(attribute)
         else:
             notes.append(Message("no_mention_has_value", f"No gold span has a value for {name}."))
     return attributes
+
+
+def _with_outcomes(block: Block, spans: Sequence["Span"], rule: LinkedGroup) -> Block:
+    counts = {name: np.array(list(map(test, spans))) for name, test in rule.outcomes.items()}
+    return block._replace(counts={**block.counts, **counts}, metrics=[*block.metrics, *counts])
 
 
 def word_list_group(

@@ -1,7 +1,7 @@
 """Predictions on texts that a model never saw: the model's own, and the trivial baseline's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from spacy.tokens import Doc
@@ -9,13 +9,17 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
+from ..components.linker import linker_of
 from ..corpus.docbins import read_docs
 from ..corpus.records import Record
+from ..linking.docs import Links, link_docs
 from ..predictors.base import Predictor
+from ..predictors.pipeline import Pipeline
 from ..schema import meta_of
 from ..storage.outputs import PREDICTIONS
 from ..tasks import Task
 from ..text.cutting import CUTS
+from .linked_texts import LINKS_OF_GOLD, links_by
 
 
 @dataclass
@@ -24,6 +28,7 @@ class HeldOut:
 
     examples: list[Example]
     train: list[Doc]
+    dev: list[Doc] = field(default_factory=list)
 
     @classmethod
     def from_disk(cls, data: Path, output: Path, vocab: Vocab | None = None) -> "HeldOut":
@@ -32,7 +37,8 @@ class HeldOut:
         predicted = read_docs(output / PREDICTIONS, vocab)
         gold = read_docs(data / "test.spacy", vocab)
         examples = [Example(*pair) for pair in zip(predicted, gold, strict=True)]
-        return cls(examples, read_docs(data / "train.spacy", vocab))
+        seen = (read_docs(data / f"{name}.spacy", vocab) for name in ("train", "dev"))
+        return cls(examples, *seen)
 
     def baseline(self, task: Task) -> list[Example]:
         """Predict the same texts with the task's trivial baseline."""
@@ -60,7 +66,17 @@ def predict_examples(predictor: Predictor, gold: Sequence[Doc]) -> list[Example]
     for prediction, text, reference in zip(found, texts, gold, strict=True):
         (doc,) = prediction.as_docs(text, predictor.task)
         examples.append(Example(doc, _as_read(reference, doc)))
+    if isinstance(predictor, Pipeline) and (linker := linker_of(predictor.nlp)):
+        _link(linker, examples)
     return examples
+
+
+def _link(linker: Links, examples: Sequence[Example]) -> None:
+    """Link the predicted spans, and note what the linker makes of the gold ones."""
+    link_docs(linker, [example.predicted for example in examples])
+    of_gold = links_by(linker, [example.reference for example in examples])
+    for example, links in zip(examples, of_gold, strict=True):
+        example.predicted.user_data[LINKS_OF_GOLD] = links
 
 
 def _without_gold(doc: Doc) -> Record:

@@ -20,6 +20,7 @@ from ..audit.mentions import MentionGroup, word_list_group
 from ..audit.result import Audit
 from ..config.corpus_file import CorpusFile
 from ..corpus.docbins import write_docs
+from ..corpus.registers import register_of
 from ..messages import Message
 from ..predictors.pipeline import Pipeline
 from ..schema import WEIGHT_KEY
@@ -31,6 +32,7 @@ from ..training.augmentation import read_pairs
 from .baseline import against_baseline, refuse_machine_labels
 from .correlation import correlation_note, correlation_rows
 from .held_out import HeldOut, predict_examples
+from .link_scores import Linking
 from .texts import passage_rows, prediction_rows
 
 AUDIT_KEYS = {
@@ -79,12 +81,13 @@ def evaluate_model(
     corpus: CorpusFile,
     unit: str | None,
     spare_units: SpareUnits = None,
+    dev: Sequence[Doc] = (),
 ) -> Evaluation:
     """Run a model on the gold Docs and score it."""
     started = time.perf_counter()
     examples = predict_examples(Pipeline(nlp, corpus.task_kind), gold)
     speed = sum(map(len, gold)) / (time.perf_counter() - started)
-    evaluation = evaluate([HeldOut(examples, list(train))], corpus, unit, spare_units)
+    evaluation = evaluate([HeldOut(examples, list(train), list(dev))], corpus, unit, spare_units)
     evaluation.scores = (
         _pipeline_scores(nlp, examples, corpus) | evaluation.scores | {"speed": speed}
     )
@@ -114,7 +117,8 @@ def evaluate(
         names = task.names(part.train)
         seen_names |= {id(example.reference): names for example in part.examples}
     rare = _rare_labels(parts, task) if knows_training and task.has_macro_average else []
-    mention_groups = _mention_groups(corpus)
+    linking = Linking.of(parts, corpus, register_of(corpus))
+    mention_groups = {**(linking.mention_groups() if linking else {}), **_mention_groups(corpus)}
     audit = audit_examples(
         examples,
         task=corpus.task,
@@ -144,6 +148,10 @@ def evaluate(
         scores["rare_labels"] = rare
     mistakes = list_mistakes(examples, task, corpus.groups, mention_groups)
     evaluation = Evaluation(audit, scores, mistakes, [])
+    if linking:
+        scores["linking"] = linking.scores()
+        if rows := scores["linking"]["rates"]:
+            evaluation.tables["linking.csv"] = rows
     if task.pairs and task.numeric:
         rows = evaluation.tables["correlations.csv"] = correlation_rows(examples, corpus.groups)
         scores["correlation"] = rows[0]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..config.corpus_file import CorpusFile, Reading
 from ..config.fingerprint import fingerprint
+from ..config.network import within_of
 from ..corpus.codebook import codebook_spellings, read_codebook
 from ..corpus.decisions import decisions_of
 from ..corpus.registers import register_files
@@ -93,6 +94,11 @@ def split_settings(run: Run) -> object:
 def audit_settings(run: Run) -> object:
     lists = _word_lists(*(rule.words for rule in run.corpus.mention_groups.values()))
     return fingerprint(run.corpus, {*AUDIT_KEYS, "mention_groups"}), lists
+
+
+def link_settings(run: Run) -> list[object]:
+    """Describe what links are scored by. Without a register it adds nothing."""
+    return [*files, within_of(run.corpus)] if (files := register(run)) else []
 
 
 def start_settings(run: Run) -> list[object]:

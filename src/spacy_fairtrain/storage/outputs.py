@@ -25,7 +25,7 @@ PREDICTIONS = "predictions.spacy"
 AUDIT_FILES = ("metrics.json", *(f"{name}.csv" for name in TABLES))
 EVALUATION_FILES = (*AUDIT_FILES, "errors.csv", PREDICTIONS)
 LATER_FILES = tuple(f"{name}.csv" for name in LATER_TABLES)
-EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv", "correlations.csv")
+EXTRA_TABLES = ("rounds.csv", "predictions.csv", "passages.csv", "correlations.csv", "linking.csv")
 """What an evaluation writes for some corpora only."""
 SCORE_FILES = (*EVALUATION_FILES, *LATER_FILES, *EXTRA_TABLES)
 REPORT_FILES = ("report.html", "table.tex", "table.md")

@@ -90,7 +90,12 @@ STEPS = [
         function=printing(_in_project),
         needs="convert",
         folder=_folder,
-        inputs=lambda run: (run.origin, inputs.split_settings(run), inputs.audit_settings(run)),
+        inputs=lambda run: (
+            run.origin,
+            inputs.split_settings(run),
+            inputs.audit_settings(run),
+            *inputs.link_settings(run),
+        ),
         outputs=("metrics.json",),
         extras=(*SCORE_FILES, *REPORT_FILES, *FIGURE_FILES),
         workfiles=TRIAL_FILES,

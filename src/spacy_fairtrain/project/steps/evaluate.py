@@ -112,10 +112,10 @@ def evaluate(
     keys = {name: value for name, value in locals().items() if name != "model"}
     settings = model.settings.changed(**keys)
     unit = read_json(model._setup.data / "split.json")["unit"]
-    train, test = model._docs("train"), model._docs("test")
+    train, dev, test = map(model._docs, ("train", "dev", "test"))
     pool = read_json(model._setup.data / "conversion.json").get("pool", {})
     spare = pool.get("spare_test_units")
-    evaluation = evaluate_model(model.nlp, test, train, settings, unit, spare)
+    evaluation = evaluate_model(model.nlp, test, train, settings, unit, spare, dev)
     examples = [Example(*pair) for pair in zip(evaluation.predictions, test, strict=True)]
     if settings.start:
         labels = sorted({label for doc in test for label in settings.task_kind.labels(doc)})
@@ -128,7 +128,7 @@ def evaluate(
         evaluation.scores["rounds"] = progress_by_round(
             model.folder,
             model._setup.data,
-            {"train": train, "dev": model._docs("dev")},
+            {"train": train, "dev": dev},
             examples,
             pool,
             replace(model._setup.recipe, corpus=settings),
@@ -149,6 +149,7 @@ STEPS = [
             inputs.digests(run.output, "model-best"),
             inputs.digests(run.data, "test.spacy", "split.json"),
             *inputs.start_settings(run),
+            *inputs.link_settings(run),
         ),
         outputs=EVALUATION_FILES,
         extras=(*LATER_FILES, *EXTRA_TABLES),

@@ -19,9 +19,10 @@ from ..schema import is_unchecked
 from ..storage.files import staged, write_csv, write_json
 from .docbins import write_docs
 from .docs import make_docs, token_advice
+from .events import Cause
 from .ledger import REPAIRED, Entry, Ledger
 from .links import report_links, resolve_links
-from .prepare.annotators import merge_copies
+from .prepare.annotators import count_annotators, group_copies, merge_copies
 from .prepare.book_samples import BookSampler, thin_books
 from .prepare.checks import check_annotations, nothing_found
 from .prepare.labels import (
@@ -39,7 +40,7 @@ from .prepare.metadata import (
     suggest_groups,
     values_of,
 )
-from .prepare.silver_labels import settle_silver_labels
+from .prepare.silver_labels import LABELLED_BY_MODEL, settle_silver_labels
 from .prepare.unfinished import finished_work, latest_revisions
 from .reading import Source
 from .records import Record
@@ -206,6 +207,7 @@ def convert(
         "bins": bins,
         "token_advice": token_advice(ledger, nlp, settings.tokens),
         "suggested_groups": [] if settings.groups else suggest_groups(records, [settings.unit]),
+        **ledger.events.to_dict(),
     }
     if task.item != "document":
         summary["item"] = task.item
@@ -240,9 +242,11 @@ def _read_sources(source: Source, origin: object, samples_books: bool) -> list[R
         )
     derive_attributes(records, settings, origin, ledger)
     if source.options.wants_classes:
-        take_labels_from_metadata(records, settings)
+        ledger.events.label_field = take_labels_from_metadata(records, settings)
     ledger.read += sum(len(record.annotations) for record in records)
-    records = _usable(latest_revisions(records, ledger), settings, ledger, annotated, origin)
+    records = latest_revisions(records, ledger)
+    as_read = group_copies(records)
+    records = _usable(records, settings, ledger, annotated, origin)
     if not annotated:
         return records
     records = settle_silver_labels(finished_work(records, settings, ledger), ledger)
@@ -250,7 +254,23 @@ def _read_sources(source: Source, origin: object, samples_books: bool) -> list[R
     resolve_links(records, source.resolver)
     records = gold_records(records, settings, ledger)
     report_links(records, source.resolver, ledger)
+    _record_source(as_read, records, ledger)
     return records
+
+
+def _record_source(as_read: list[list[Record]], kept: list[Record], ledger: Ledger) -> None:
+    unchecked = [record for record in kept if record.unchecked]
+    survivors = set(map(id, kept))
+    copies = [x for own in as_read if not survivors.isdisjoint(map(id, own)) for x in own]
+    ledger.events.close_source(
+        as_read,
+        kept,
+        unchecked=len(unchecked),
+        labelled_by=sorted({record.meta.get(LABELLED_BY_MODEL, "") for record in unchecked}),
+        annotators=count_annotators([copy for copy in copies if not copy.unusable]),
+        with_suggestions=sum(record.was_prompted and not record.unchecked for record in kept),
+        without_paratext=ledger.documents_with("paratext"),
+    )
 
 
 def _progress(items: Sequence[Any], doing: str, unit: str) -> Any:
@@ -261,19 +281,21 @@ def _usable(
     records: list[Record], settings: Reading, ledger: Ledger, annotated: bool, origin: object
 ) -> list[Record]:
     """Leave out the records that are empty, are no gold data, or are not wanted by `only`."""
-    reasons = [record.unusable if annotated else "" for record in records]
+    faults: dict[int, tuple[str, Cause]] = {}
     for index, record in enumerate(records):
         if not record.text.strip():
-            reasons[index] = "it has no text"
+            faults[index] = "it has no text", "no_text"
+        elif annotated and record.unusable:
+            faults[index] = record.unusable, "unusable"
     for name, allowed in settings.only.items():
         keys = set(map(spelling_key, allowed))
         for index, value in enumerate(values_of(records, name, origin)):
-            if spelling_key(value) not in keys:
-                reasons[index] = reasons[index] or f"its {name} is not among those under `only`"
-    for record, reason in zip(records, reasons, strict=True):
-        if reason:
-            ledger.leave_out_record(record, reason)
-    return [record for record, reason in zip(records, reasons, strict=True) if not reason]
+            if spelling_key(value) not in keys and index not in faults:
+                faults[index] = f"its {name} is not among those under `only`", "only"
+                ledger.events.only[name] = list(allowed)
+    for index in sorted(faults):
+        ledger.leave_out_record(records[index], *faults[index])
+    return [record for index, record in enumerate(records) if index not in faults]
 
 
 def gold_records(records: list[Record], settings: Reading, ledger: Ledger) -> list[Record]:
@@ -291,7 +313,7 @@ def gold_records(records: list[Record], settings: Reading, ledger: Ledger) -> li
         if task.is_answered(record.annotations, was_asked=record.labelled):
             labelled.append(record)
         else:
-            ledger.leave_out_record(record, "it has no label")
+            ledger.leave_out_record(record, "it has no label", "no_label")
     merged = merge_copies(labelled, task, ledger)
     if task.exclusive and not task.keeps_texts_whole:
         for record in merged:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..storage.sources import SourceFile
+from .events import Cause, Events
 from .records import Annotation, Record
 
 REPAIRED, LEFT_OUT, NOTED = "repaired", "left out", "noted"
@@ -30,6 +31,7 @@ class Ledger:
     cautions: set[str] = field(default_factory=set)
     """The reasons that bear on the scores, and so are shown first and beside them."""
     is_reviewed: bool = False
+    events: Events = field(default_factory=Events)
 
     def note(self, record: Record, kind: str, action: str, item: str, reason: str) -> None:
         self.entries.append(Entry(record.file, record.line, record.id, kind, action, item, reason))
@@ -47,18 +49,23 @@ class Ledger:
         self.cautions.add(reason)
         self.entries.append(Entry(file, None, "", kind, NOTED, item, reason))
 
-    def leave_out(self, record: Record, annotation: Annotation, reason: str) -> None:
+    def leave_out(
+        self, record: Record, annotation: Annotation, reason: str, cause: Cause = "other"
+    ) -> None:
+        self.events.annotations[cause] += 1
         self.note(record, "annotation", LEFT_OUT, record.describe(annotation), reason)
 
     def leave_out_unread(self, record: Record, item: str, reason: str) -> None:
         """Account for an annotation that a reader saw and did not put on its record."""
         self.read += 1
+        self.events.annotations["unread"] += 1
         self.note(record, "annotation", LEFT_OUT, item, reason)
 
-    def leave_out_record(self, record: Record, reason: str) -> None:
+    def leave_out_record(self, record: Record, reason: str, cause: Cause = "other") -> None:
+        self.events.lose(record, cause)
         self.note(record, "document", LEFT_OUT, record.text[:80], reason)
         for annotation in record.annotations:
-            self.leave_out(record, annotation, reason)
+            self.leave_out(record, annotation, reason, "with_document")
 
     def keep(self, record: Record, annotation: Annotation) -> None:
         if annotation.repairs:
@@ -66,6 +73,11 @@ class Ledger:
             self.note(record, "annotation", REPAIRED, record.describe(annotation), reason)
         else:
             self.kept += 1
+
+    def documents_with(self, kind: str) -> int:
+        """Count the documents from which something of this kind was left out."""
+        entries = (each for each in self.entries if (each.kind, each.action) == (kind, LEFT_OUT))
+        return len({(each.file, each.line, each.document) for each in entries})
 
     def totals(self) -> dict[str, int]:
         actions = Counter(entry.action for entry in self.entries if entry.kind == "annotation")

@@ -76,8 +76,9 @@ def describe_learner(basis: str, task: Task, settings: Mapping[str, Any]) -> str
         learner = "ridge regression"
     if "mask_names" not in settings:  # trained by the first release
         return f"{learner} on {basis}, with its regularisation chosen on the development set"
-    chosen = "regularisation" if task.numeric else "regularisation, class weights and thresholds"
+    if not settings.get("tuned"):  # too few texts to hold any out, or it was not recorded
+        return f"{learner} on {basis}"
+    chosen = "settings" if task.numeric else "settings and thresholds"
     return (
-        f"{learner} on {basis}, with its {chosen} chosen on held-out parts of the training and "
-        "development sets"
+        f"{learner} on {basis}, with its {chosen} chosen on held-out training or development texts"
     )

@@ -19,7 +19,7 @@ from ..audit.groups import as_text, coded
 from ..audit.stats.unit_counts import Items
 from ..audit.table import count_table
 from ..corpus.records import Annotation, Record
-from ..errors import InputError, unknown
+from ..errors import InputError, listing, unknown
 from ..fields.values import find_name
 from ..messages import Message
 from ..predictors.replies.cells import read_cell
@@ -67,7 +67,7 @@ def score_on_rows(request: Request) -> list[Scored]:
     if unit := default_unit({name: coded(gold.frame[name]).counts() for name in fields}):
         gold.account.notes.append(sentences.unit_taken(unit))
         request = replace(request, corpus={**request.corpus, "unit": unit})
-    gold.frame[gold.columns[0]] = _renamed(gold.cells, request)
+    gold.frame[gold.columns[0]] = _renamed(gold.cells, request, gold.account.notes)
     for path in request.more_gold:
         gold.columns.append(_add_gold_file(path, gold, request))
     if request.inputs:
@@ -101,7 +101,7 @@ def _only_columns_needed(request: Request) -> list[str] | None:
     return names + list(filter(None, [request.corpus.get("unit"), request.probability]))
 
 
-def _renamed(column: pd.Series, request: Request) -> pd.Series:
+def _renamed(column: pd.Series, request: Request, notes: list[Message]) -> pd.Series:
     rename, codebook = request.rename, request.fitting.codebook
     if not (rename or codebook):
         return column
@@ -113,6 +113,9 @@ def _renamed(column: pd.Series, request: Request) -> pd.Series:
             raise unknown(f"label in {column.name} called", old, known)
     spellings = {x: label for label, entry in codebook.items() for x in (label, *entry.spellings)}
     new = label_map(known, spellings | dict(rename))
+    if changes := [f"{a} as {b}" if b else f"{a} left out" for a, b in new.items() if a != b]:
+        sentence = f"The gold labels were read anew: {listing(changes, quote=str)}."
+        notes.append(Message("gold_labels_renamed", sentence))
     texts = [";".join(filter(None, map(new.get, cell))) for cell in labels]
     return pd.Series(np.array(texts, dtype=object)[cells.codes], column.index, name=column.name)
 

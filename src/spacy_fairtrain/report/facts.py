@@ -44,6 +44,8 @@ class Facts:
     """The rows of predictions.csv, passages.csv and features.csv, where there are such."""
     test_audit: Audit | None = None
     """Beside a cross-validation, the audit of the saved model on its own test set."""
+    system: tuple[str, str] | None = None
+    """In an audit of another system, its name and that of the gold."""
     language_model: str = ""
     """For the methods, how a language model was asked."""
     prompt: str = ""

@@ -18,6 +18,7 @@ _YEAR = re.compile(r"(?i)(?<!per )(?<!a )(?<!each )\b(year|jahr|jaar|année|año
 _SAYS_NOTHING = re.compile(
     r"(?i)(gold|true|actual|correct|y)? ?(labels?|class(es)?|value|target|truth|true|folder|gold|y)"
 )
+_OF_A_NAME = re.compile(r"(?!the ).+ of the \w+ named")
 _PERSONS = ("per", "pers", "person")
 _KINDS = {
     "ner": "named-entity recognition",
@@ -159,7 +160,8 @@ class Subject:
     def attribute(self, name: str) -> str:
         """Return an attribute's plain name, which can follow "by"."""
         parts = [name] if name in self.attributes else name.split(_CROSSED)
-        return _CROSSED.join(self.attributes.get(part, part) for part in parts)
+        plain = (f"the {part}" if _OF_A_NAME.fullmatch(part) else part for part in parts)
+        return _CROSSED.join(map(self.attributes.get, parts, plain))
 
 
 def in_words(parts: Sequence[str]) -> str:
@@ -191,4 +193,4 @@ def _plain_attributes(corpus: CorpusFile) -> dict[str, str]:
             names[audited] = f"the {bare} of the {owner}"
         if bare in corpus.groups:
             names[bare] = f"the {bare} recorded for the whole text"
-    return names
+    return names | corpus.group_titles

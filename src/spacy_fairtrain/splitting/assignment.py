@@ -11,6 +11,7 @@ from ..config.corpus_file import CorpusFile
 from ..errors import InputError
 from ..fields.bins import MISSING
 from ..schema import meta_of
+from ..storage.files import digest
 
 Stratum = tuple[str, str]
 """What is balanced: ("(label)", "PER"), ("gender", "female") or SIZE."""
@@ -41,6 +42,14 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
         sizes = Counter(dict.fromkeys([SIZE, *own], task.size(doc)))
         strata.append(Counter((LABEL, name) for name in names) + sizes)
     return strata
+
+
+def varying(strata: Sequence[Counter[Stratum]]) -> dict[str, str]:
+    """Return a digest of the values of the label, and of each attribute, if they are several."""
+    values: dict[str, list[str]] = {}
+    for name, value in sorted({stratum for held in strata for stratum in held} - {SIZE}):
+        values.setdefault(name, []).append(value)
+    return {name: digest(own)[:12] for name, own in values.items() if len(own) > 1}
 
 
 def too_many_groups(attribute: str, count: int, most: int) -> InputError:

@@ -38,6 +38,8 @@ class _Split(BaseModel):
     units: dict[str, str] = {}
     texts: dict[str, str] = {}
     """The set by a digest of the text, which finds a document again under another name."""
+    strata: dict[str, str] = {}
+    """A digest of the values of the label, and of each group, that all its units were shared by."""
 
 
 class _File(BaseModel):
@@ -92,6 +94,12 @@ class History:
                 found = earlier_sets_of(name, [doc.text for doc in parts], texts)
                 known |= {id(doc): each for doc, each in zip(parts, found, strict=True) if each}
         return [known[id(doc)] for doc in docs]
+
+    def stratify(self, strata: Mapping[str, str], *, is_new: bool) -> list[str]:
+        """Take in what units are now shared out by, and list what all of them were."""
+        before = strata if is_new else self.current.strata
+        self.current.strata = {name: key for name, key in strata.items() if before.get(name) == key}
+        return list(self.current.strata)
 
     def add(self, parts: Mapping[str, Sequence[Doc]]) -> None:
         """Take in a split. What it no longer holds is remembered too, in case it comes back."""

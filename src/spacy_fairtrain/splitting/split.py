@@ -18,7 +18,7 @@ from ..schema import is_from_source
 from ..storage.files import staged, write_csv, write_json
 from ..storage.outputs import STEP_RECORDS
 from .additions import is_sampled_for_testing, place_additions, remove_leaks
-from .assignment import LABEL, SIZE, Stratum, assign, strata_of
+from .assignment import LABEL, SIZE, Stratum, assign, strata_of, varying
 from .balance import copies_kept_together, sets_of_one_class, shares_missed, too_rare
 from .blocks import Blocks, find_blocks
 from .confounds import label_follows_a_field
@@ -66,14 +66,15 @@ def split_corpus(
     given = given_sets(sources, corpus) if sources else None
     if given is None and corpus.split.shared_units == "leave_out":
         raise InputError("`shared_units: leave_out` is for a given split.", "Leave it out.")
-    parts = _parts([], [])
+    parts, events = _parts([], []), dict[str, Any]()
     if given is not None:
         parts = _follow(given, sources, corpus, seed, unit, notes)
     elif sources:
         if history.is_first_with_this_unit:
             sentence = f"The unit is now the {unit}, so this is a new split, with another test set."
             notes.append(Message("new_unit_new_split", sentence))
-        parts = _assign(sources, earlier_sets(sources, docs, history), corpus, seed, unit, notes)
+        earlier = earlier_sets(sources, docs, history)
+        parts, events["assigned"] = _assign(sources, earlier, history, corpus, seed, notes)
     if len(sources) < len(docs):
         notes += place_additions(parts, docs, history, corpus, seed)
     history.add(parts)
@@ -89,6 +90,9 @@ def split_corpus(
         "measure": f"{task.item}s" if task.keeps_texts_whole else "words",
         "sizes": {name: _sizes(part) for name, part in parts.items()},
         "balance": balance,
+        **events,
+        "in_no_set": len(docs) - sum(map(len, parts.values())),
+        "near_copies_ignored": not corpus.split.seeks_near_copies,
         **dump_messages([*notes, *too_rare(balance)]),
     }
     if corpus.split.fresh_start:
@@ -99,19 +103,24 @@ def split_corpus(
 def _assign(
     docs: Sequence[Doc],
     earlier: Sequence[str | None],
+    history: History,
     corpus: CorpusFile,
     seed: int,
-    unit: str,
     notes: list[Message],
-) -> Parts:
-    strata, blocks = strata_of(docs, corpus), find_blocks(docs, corpus)
+) -> tuple[Parts, dict[str, Any]]:
+    """Return the sets, and what split.json records of how they were made."""
+    strata, blocks, unit = strata_of(docs, corpus), find_blocks(docs, corpus), history.current.unit
     names = assign_sets(blocks, strata, earlier, corpus, seed)
     notes += shares_missed(blocks, strata, names, corpus.split.shares, unit, any(earlier))
     notes += [*note_on_moves(docs, earlier, names), *copies_kept_together(blocks)]
     parts = _parts(docs, names)
     notes += _note_on_copies(_leave_out_untied(parts, blocks, corpus))
     _require_all_sets(parts)
-    return parts
+    return parts, {
+        "stratified_by": history.stratify(varying(strata), is_new=not any(earlier)),
+        "identical": len(blocks.identical),
+        "near_copies": len(blocks.near_copies),
+    }
 
 
 def _leave_out_untied(parts: Parts, blocks: Blocks, corpus: CorpusFile) -> list[Doc]:
@@ -193,6 +202,20 @@ def make_folds(docs: Sequence[Doc], corpus: CorpusFile, folds: int, seed: int) -
         _require_all_sets(parts)
         splits.append(parts)
     return splits
+
+
+def describe_folds(
+    docs: Sequence[Doc], folds: Sequence[Parts], corpus: CorpusFile
+) -> dict[str, Any]:
+    """Return what metrics.json records of the folds that `make_folds` made of these Docs."""
+    sources = list(filter(is_from_source, docs))
+    used = [sum(is_from_source(doc) for part in fold.values() for doc in part) for fold in folds]
+    return {
+        "stratified_by": list(varying(strata_of(sources, corpus))),
+        "has_additions": any(not is_from_source(doc) for fold in folds for doc in fold["train"]),
+        "copies_left_out": min(used) < len(sources),
+        "near_copies_ignored": not corpus.split.seeks_near_copies,
+    }
 
 
 def _parts(docs: Sequence[Doc], names: Sequence[str]) -> Parts:

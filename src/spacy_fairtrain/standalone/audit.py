@@ -80,6 +80,7 @@ def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFr
     title = f"Audit of {system.output.name} on {Path(request.source).name}"
     facts = Facts.from_disk(folder, title, system.corpus)
     facts.conversion, facts.comparison = system.conversion, comparison
+    facts.system = system.output.name, Path(request.source).name
     facts.language_model, facts.prompt = system.output.methods, system.output.prompt
     facts.subject = Subject.of(
         facts.audit,

@@ -18,6 +18,7 @@ from ...fields.values import (
 )
 from ...tasks import Task
 from ..codebook import respeller
+from ..events import Cause
 from ..ledger import Ledger
 from ..readers.options import LABEL_NAMES
 from ..records import Annotation, Record
@@ -25,14 +26,17 @@ from .metadata import fields_of
 from .silver_labels import fold_silver_labels
 
 
-def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> None:
-    """Make a column, a plain JSON value or a folder's name the class of each record without one."""
+def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> str:
+    """Make a column, a plain JSON value or a folder's name the class of each record without one.
+
+    Returns the name of that field, if all labels come from it.
+    """
     waiting = [record for record in records if not record.labelled and not record.unusable]
     fields = fields_of(waiting)
     field = settings.label or find_any_name((*LABEL_NAMES, "folder"), fields)
     others_have_labels = len(waiting) < len(records)
     if not waiting or (others_have_labels and not find_name(field or "", fields)):
-        return
+        return ""
     if field is None:
         raise InputError(
             f"Nothing is called 'label'; the columns and fields are {listing(fields)}.",
@@ -49,13 +53,14 @@ def take_labels_from_metadata(records: Sequence[Record], settings: Reading) -> N
         record.labelled = bool(record.annotations)
         if not find_name(field, settings.only):  # or `only` could no longer see it
             record.meta.pop(find_name(field, record.meta) or "", None)
+    return "" if others_have_labels else field
 
 
 def rename_answers(
     answers: Sequence[Record], sources: Sequence[Record], settings: Reading, ledger: Ledger
 ) -> None:
     """Rename the labels of the rounds' answers. Those that the source ends up with stay."""
-    _respell(answers, settings)
+    ledger.events.label_map |= _respell(answers, settings)
     final = {annotation.label for record in sources for annotation in record.annotations}
     final |= set(filter(None, settings.labels.values()))
     used = {spelling_key(each.label) for record in answers for each in record.annotations}
@@ -72,7 +77,8 @@ def rename_answers(
 def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
     """Apply the label map, and read spellings that differ only in case or spacing as one."""
     fold_silver_labels(records, settings, ledger)
-    _respell(records, settings)
+    as_given = {annotation.label for record in records for annotation in record.annotations}
+    respelt = _respell(records, settings)
     counts = Counter(annotation.label for record in records for annotation in record.annotations)
     counts.update(label for record in records for label in record.rejected_labels or [])
     loose = {spelling_key(old): new for old, new in settings.labels.items()}
@@ -91,6 +97,10 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
         spellings = common_spellings(counts)
         renamed = {label: targets.get(spelling_key(label), spellings[label]) for label in counts}
     renamed |= mapped
+    changed = {old: renamed[label] for old, label in respelt.items()}
+    changed |= {old: new for old, new in mapped.items() if old != new}
+    joined = {new: new for new in changed.values() if new in as_given and new not in changed}
+    ledger.events.label_map |= changed | joined
 
     def rename(annotation: Annotation) -> str:
         old, new = annotation.label, renamed[annotation.label]
@@ -103,7 +113,7 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
         return ""
 
     for record in records:
-        _sift(record, ledger, rename)
+        _sift(record, ledger, rename, "label_dropped")
         if record.rejected_labels is not None:
             record.rejected_labels = [
                 renamed[label] for label in record.rejected_labels if renamed[label]
@@ -112,16 +122,17 @@ def rename_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) 
         _leave_out_unknown_dates(records, settings, ledger)
 
 
-def _respell(records: Sequence[Record], settings: Reading) -> None:
-    """Read the codebook's other spellings as its labels."""
-    respell = cache(respeller(settings))
+def _respell(records: Sequence[Record], settings: Reading) -> dict[str, str]:
+    """Read the codebook's other spellings as its labels, and return those that occurred."""
+    respell, respelt = cache(respeller(settings)), {}
     for record in records:
         for each in record.annotations:
             if (label := respell(each.label)) != each.label:
                 each.repairs.append(f"the codebook reads {each.label!r} as {label!r}")
-                each.label = label
+                respelt[each.label], each.label = label, label
         if record.rejected_labels:
             record.rejected_labels = list(map(respell, record.rejected_labels))
+    return respelt
 
 
 def _leave_out_unknown_dates(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
@@ -130,7 +141,7 @@ def _leave_out_unknown_dates(records: Sequence[Record], settings: Reading, ledge
     reasons = {label: f"the date {label!r} {reason}" for label, reason in unknown.items()}
     ledger.cautions.update(reasons.values())
     for record in records:
-        _sift(record, ledger, lambda annotation: reasons.get(annotation.label, ""))
+        _sift(record, ledger, lambda annotation: reasons.get(annotation.label, ""), "unclear_date")
 
 
 def read_numbers(records: Sequence[Record], settings: Reading) -> None:
@@ -151,15 +162,17 @@ def tidy_annotations(record: Record, task: Task, ledger: Ledger) -> None:
     """Trim the spans, and leave out empty and repeated annotations."""
     seen: dict[tuple[int, int, str], Annotation] = {}
 
-    def check(annotation: Annotation) -> str:
-        if not task.trim(annotation, record.text):
-            return "the span holds no text"
+    def is_empty(annotation: Annotation) -> str:
+        return "" if task.trim(annotation, record.text) else "the span holds no text"
+
+    def is_repeated(annotation: Annotation) -> str:
         if (first := seen.setdefault(annotation.key, annotation)) is not annotation:
             first.link = first.link or annotation.link
             return "it repeats another annotation"
         return ""
 
-    _sift(record, ledger, check)
+    _sift(record, ledger, is_empty, "empty_span")
+    _sift(record, ledger, is_repeated, "repeated")
     record.annotations.sort(key=lambda a: (a.start, -a.end))
 
 
@@ -174,16 +187,18 @@ def flatten(record: Record, ledger: Ledger) -> None:
         return ""
 
     record.annotations.sort(key=lambda span: (span.start - span.end, span.start))
-    _sift(record, ledger, check)
+    _sift(record, ledger, check, "overlap")
     record.annotations.sort(key=lambda span: span.start)
 
 
-def _sift(record: Record, ledger: Ledger, fault: Callable[[Annotation], str]) -> None:
+def _sift(record: Record, ledger: Ledger, fault: Callable[[Annotation], str], cause: Cause) -> None:
     """Leave out each annotation for which `fault` gives a reason."""
     kept = []
     for annotation in record.annotations:
         if reason := fault(annotation):
-            ledger.leave_out(record, annotation, reason)
+            ledger.leave_out(record, annotation, reason, cause)
         else:
             kept.append(annotation)
+    if record.annotations and not kept:
+        ledger.events.blame(record, cause)
     record.annotations = kept

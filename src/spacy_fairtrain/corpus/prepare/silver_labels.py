@@ -143,7 +143,7 @@ def settle_silver_labels(records: Sequence[Record], ledger: Ledger) -> list[Reco
     kept = []
     for record in records:
         if record.unchecked and record.text in checked:
-            ledger.leave_out_record(record, "a checked copy takes its place")
+            ledger.leave_out_record(record, "a checked copy takes its place", "replaced")
             continue
         if record.unchecked:
             reason = f"{record.unchecked}, so it may train a model, but never scores one"
@@ -174,8 +174,9 @@ def fold_silver_labels(records: Sequence[Record], settings: Reading, ledger: Led
             record.annotations += [_respelt(annotation, label) for label in labels]
             for other in others or ([] if labels else [annotation.label]):
                 why = reason if others else "it says that the text has no label"
-                ledger.leave_out(record, replace(annotation, label=other[:80]), why)
+                ledger.leave_out(record, replace(annotation, label=other[:80]), why, "unfit_reply")
         if not record.annotations and any(meanings[each.label][1] for each in replied):
+            ledger.events.blame(record, "unfit_reply")
             record.labelled = False  # a refusal does not say that the text has no label
 
 

@@ -27,7 +27,7 @@ def latest_revisions(records: Sequence[Record], ledger: Ledger) -> list[Record]:
             outdated.add(id(record))
             if _hand_on_decisions(record, newest) and not record.annotations:
                 continue
-            ledger.leave_out_record(record, "a later export or answer takes its place")
+            ledger.leave_out_record(record, "a later export or answer takes its place", "replaced")
     # A text keeps the place at which it first came.
     place: dict[object, int] = {}
     for number, record in enumerate(records):
@@ -77,6 +77,7 @@ def _without_untouched_copies(records: Sequence[Record], ledger: Ledger) -> list
             first = seen_empty.setdefault(record.subject, record)
             if record.annotator != first.annotator or record.subject in annotated:
                 reason = "this copy has no annotation"
+                ledger.events.blame(record, "unfinished")
                 ledger.note(record, "copy", LEFT_OUT, record.annotator, reason)
                 continue
         kept.append(record)
@@ -111,7 +112,7 @@ def _is_kept(record: Record, settings: Reading, ledger: Ledger) -> bool:
     if choice == "keep":
         ledger.note(record, "document", NOTED, record.text[:80], reason)
     else:
-        ledger.leave_out_record(record, reason)
+        ledger.leave_out_record(record, reason, "unfinished")
     return bool(choice == "keep")
 
 
@@ -147,7 +148,9 @@ def _settle_empty_texts(records: list[Record], settings: Reading, ledger: Ledger
     if doubtful and not settings.empty_texts:
         raise _undecided(doubtful, doubtful[0].if_empty or _SEEMS_UNTAGGED, _EMPTY, found)
     for record in doubtful:
-        ledger.leave_out_record(record, _decided(_SEEMS_UNTAGGED, _EMPTY, "leave_out"))
+        ledger.leave_out_record(
+            record, _decided(_SEEMS_UNTAGGED, _EMPTY, "leave_out"), "unfinished"
+        )
     for record in (record for record in empty if record.if_empty):
         reason = "it has no annotation, and by comparison with the other texts it needs none"
         ledger.note(record, "document", NOTED, record.text[:80], reason)
@@ -170,7 +173,7 @@ def _settle_untagged_parts(
         if stretch.end == len(record.text) and copies[record.subject] == 1:
             _cut_off(stretch, reason, ledger)
         else:
-            ledger.leave_out_record(record, reason)
+            ledger.leave_out_record(record, reason, "unfinished")
             left_out.append(record)
     return _without(records, left_out)
 

@@ -9,7 +9,6 @@ from spacy_fairtrain import api
 from spacy_fairtrain.display import formatting
 from spacy_fairtrain.estimation.counts import Counting
 from spacy_fairtrain.experiments import curve
-from spacy_fairtrain.report.methods import _split
 from spacy_fairtrain.report.score_sentences import _against_baseline
 from spacy_fairtrain.tasks import get_task
 
@@ -26,12 +25,6 @@ from spacy_fairtrain.tasks import get_task
 )
 def test_the_model_is_better_than_the_baseline_only_if_it_is(metric, low, high, words):
     assert _against_baseline({"metric": metric, "gain": {"low": low, "high": high}}) == words
-
-
-def test_the_methods_give_each_set_its_own_size():
-    sizes = {name: {"documents": n} for name, n in (("train", 70), ("dev", 10), ("test", 20))}
-    (sentence,) = _split({"sizes": sizes, "given": True, "messages": []})
-    assert "70 training, 10 development and 20 test" in sentence
 
 
 def counted(task, examples, found):

@@ -14,7 +14,7 @@ from spacy_fairtrain.report.summary import summarise
 from spacy_fairtrain.storage.files import read_json, write_json
 from spacy_fairtrain.storage.upgrade import read_conversion, read_metrics, read_split
 
-SIZES = {name: {"documents": 10} for name in ("train", "dev", "test")}
+SIZES = {name: {"documents": 10, "units": 10} for name in ("train", "dev", "test")}
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,8 @@
 """The page's tables on other models, the rounds, the training and the data."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import pandas as pd
 
 from ..corpus.codebook import Entry, read_codebook
@@ -24,29 +27,47 @@ def origin_tables(facts: Facts) -> dict[str, Table]:
         data = _data(pd.DataFrame(facts.rounds["table"]))
         tables.append(Table.plain("rounds", caption, *rounds_rows(facts.rounds), (3,), data))
     if facts.folds:
-        folds = []
-        for n, fold in enumerate(facts.folds, 1):
-            state = fold["diagnosis"]["state"].replace("_", " ")
-            folds.append([n, round(fold["dev_score"], 3), fold["best_step"], state])
-        header = ["fold", "dev score", "best step", "diagnosis"]
-        caption = "Each fold's model, on that fold's own development set."
-        tables.append(Table.plain("folds", caption, header, folds, (3,)))
+        tables.append(_folds_table(facts.folds))
     if facts.corpus and facts.corpus.codebook:
         tables.append(_codebook_table(read_codebook(facts.corpus)))
     if changes := (facts.conversion or {}).get("changes"):
-        counts = [
-            [f"{change['kind']} {change['action']}", change["count"], change["reason"]]
-            for change in changes[:_MOST_CHANGES]
-        ]
-        caption = "The commonest changes that reading the corpus made to it."
-        tables.append(Table.plain("changes", caption, ["change", "count", "reason"], counts, (2,)))
+        tables.append(_changes_table(changes))
     if facts.split:
+        labels = "Labels are counted in annotations"
+        if facts.subject.task.numeric:
+            labels = (
+                f"The rows “label from” count the texts in each range of the {facts.subject.noun}"
+            )
+        size = "tokens" if facts.split["measure"] == "words" else facts.split["measure"]
         caption = (
-            "The training, development and test sets. Labels are counted in annotations, and "
-            f"groups in {facts.split['measure']}."
+            f"The training, development and test sets. {labels}, and groups are counted in {size}."
         )
         tables.append(Table.plain("split", caption, *balance_rows(facts.split)))
     return {table.name: table for table in tables}
+
+
+def _folds_table(folds: Sequence[Mapping[str, Any]]) -> Table:
+    rows = []
+    for number, fold in enumerate(folds, 1):
+        state = fold["diagnosis"]["state"].replace("_", " ")
+        rows.append([number, round(fold["dev_score"], 3), fold["best_step"], state])
+    header = ["fold", f"dev score ({folds[0]['score_name']})", "best step", "diagnosis"]
+    caption = (
+        "Each fold's model on that fold's own development set. That set helped to choose the "
+        "model, so these scores are no result."
+    )
+    return Table.plain("folds", caption, header, rows, (3,))
+
+
+def _changes_table(changes: Sequence[Mapping[str, Any]]) -> Table:
+    rows = [
+        [f"{change['kind']} {change['action']}", change["count"], change["reason"]]
+        for change in changes[:_MOST_CHANGES]
+    ]
+    caption = "What reading the corpus repaired, left out or noted."
+    if len(rows) < len(changes):
+        caption += f" These are {len(rows)} of the {len(changes):,} reasons in ledger.csv."
+    return Table.plain("changes", caption, ["change", "count", "reason"], rows, (2,))
 
 
 def _codebook_table(codebook: dict[str, Entry]) -> Table:

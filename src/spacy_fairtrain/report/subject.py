@@ -187,7 +187,7 @@ def _plain_attributes(corpus: CorpusFile) -> dict[str, str]:
         persons = corpus.person_labels or _PERSONS
         is_person = rule.labels and {*map(str.lower, rule.labels)} <= {*map(str.lower, persons)}
         bare = re.sub(r"(?i)^(a|the) person['’]s ", "", name)
-        if name in corpus.groups or bare != name or name.isalpha():
+        if name in corpus.groups or bare != name:
             owner = "person named" if is_person or bare != name else "mention"
             audited = f"{name} of the mention" if name in corpus.groups else name
             names[audited] = f"the {bare} of the {owner}"

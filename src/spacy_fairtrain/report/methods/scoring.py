@@ -7,7 +7,6 @@ import pandas as pd
 from ...display.formatting import counted
 from ...fields.bins import MISSING
 from ...metrics import ALL
-from ..subject import in_words
 from .events import Events, Section, quoted
 
 section = Section()
@@ -83,11 +82,7 @@ def _rare_labels(labels: Sequence[str], events: Events) -> str:
 
 @section.tells("audit.groups")
 def _missing_values(groups: pd.DataFrame, events: Events) -> str:
-    rows = groups[groups["group"] == MISSING].itertuples()
-    parts = [
-        f"{events.subject.attribute(row.attribute)} ({counted(row.units, events.unit)})"
-        for row in rows
-    ]
-    if not parts:
+    names = groups.loc[groups["group"] == MISSING, "attribute"].map(events.subject.attribute)
+    if names.empty:
         return ""
-    return f"What has no known value was scored as a group “{MISSING}”, for {in_words(parts)}."
+    return f"Where {' or '.join(names)} is unknown, we formed a group of its own, “{MISSING}”."

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ... import __version__
-from ...metrics import METRICS
+from ...metrics import CRITERIA, METRICS
 from ..subject import in_words
 from .events import Events, Section
 
@@ -21,7 +21,10 @@ def _intervals(groups: pd.DataFrame, events: Events) -> str:
     if len(are_shares) == 1:
         kinds = wilson if True in are_shares else "t intervals"
     # Releases that corrected for no multiple comparisons did not pool either.
-    is_pooled = True in are_shares and "audit.comparisons" in events
+    compared = events.get("audit.ratios", {}).get("criterion", ())
+    is_pooled = "audit.comparisons" in events and any(
+        CRITERIA[name].proportion for name in set(compared) if name in CRITERIA
+    )
     return (
         f"The 95% intervals treat each {events.unit} (n = {units:,}) as one independent "
         f"observation. They are {kinds} from a jackknife (Efron 1982)"
@@ -50,7 +53,10 @@ def _adjusted(adjusted: pd.DataFrame, events: Events) -> str:
     name = events.subject.attribute
     pairs = adjusted.drop_duplicates(["attribute", "adjusted_for"]).itertuples()
     done = "; ".join(f"{name(row.attribute)} for {name(row.adjusted_for)}" for row in pairs)
-    return f"We also adjusted ratios by direct standardisation ({done})."
+    return (
+        f"We also adjusted ratios by direct standardisation ({done}), over the known values that "
+        "both groups have."
+    )
 
 
 @section.tells("audit.trends")
@@ -60,6 +66,9 @@ def _trends(trends: pd.DataFrame, events: Events) -> str:
         f"Trends along {in_words(names)} are weighted least-squares lines through the scores, with "
         "jackknife intervals."
     )
+
+
+section.quotes("audit.left_out_of_trend")
 
 
 @section.tells("audit.comparisons")

@@ -20,16 +20,6 @@ _SAYS_NOTHING = re.compile(
 )
 _OF_A_NAME = re.compile(r"(?!the ).+ of the \w+ named")
 _PERSONS = ("per", "pers", "person")
-_KINDS = {
-    "ner": "named-entity recognition",
-    "spancat": "span categorisation",
-    "tagger": "tagging",
-    "textcat": "classification",
-    "textcat_multilabel": "multi-label classification",
-    "regression": "regression",
-    "qa": "question answering",
-    "generation": "text generation",
-}
 
 
 @dataclass(frozen=True)
@@ -78,7 +68,14 @@ class Subject:
     @property
     def kind(self) -> str:
         """The field's name for the task."""
-        return _KINDS.get(self.task.name, self.task.name)
+        task = self.task
+        if task.level == "span":
+            return "named-entity recognition" if task.exclusive else "span categorisation"
+        if task.has_classes:
+            return "classification" if task.exclusive else "multi-label classification"
+        if task.level == "text":
+            return task.name if task.has_labels else "text generation"
+        return "tagging" if task.level == "token" else "question answering"
 
     @property
     def noun(self) -> str:

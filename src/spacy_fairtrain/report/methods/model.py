@@ -53,7 +53,6 @@ def _silver(silver: Mapping[str, Any], events: Events) -> str:
 
 @section.tells("training.settings")
 def _settings(settings: Mapping[str, Any], _: Events) -> str:
-    """These are the settings that the model was trained with, and no longer the corpus file's."""
     sentences = []
     if settings.get("mask_names"):
         sentences.append("Words that are capitalised within a sentence were masked as names.")

@@ -68,7 +68,7 @@ def _trends(trends: pd.DataFrame, events: Events) -> str:
     )
 
 
-section.quotes("audit.left_out_of_trend")
+section.quotes("audit.left_out_of_trend", "audit.no_place_in_trend")
 
 
 @section.tells("audit.comparisons")

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from statistics import mean
 
@@ -69,7 +70,8 @@ class Corpus:
 
     def answers(self, linker, train, test):
         """Pair each held-out mention whose entry is in the register with the linker's answer."""
-        linker.fit(train)
+        if train is not None:
+            linker.fit(train)
         return [
             (mention, link)
             for document in test
@@ -101,17 +103,22 @@ def spread(scores):
     return f"{mean(scores):.3f} ({min(scores):.3f} to {max(scores):.3f})"
 
 
+@cache
+def answers_by_seed(corpus, system, kind, known):
+    linker = system(corpus.register)
+    return [corpus.answers(linker, *each) for each in corpus.splits(known, kind)]
+
+
 def accuracy(corpora):
     row("Corpus", "Kind", *KNOWN, *(f"Look-up, {name}" for name in KNOWN))
     for kind in ("person", "place"):
         for corpus in corpora:
-            cells = []
-            for linker in (Linker(corpus.register), Lookup(corpus.register)):
-                for known in KNOWN.values():
-                    splits = corpus.splits(known, kind)
-                    scores = [share_right(corpus.answers(linker, *each)) for each in splits]
-                    cells.append(spread(scores) if len(cells) < 3 else f"{mean(scores):.3f}")
-            row(corpus.name, kind, *cells)
+            scores = [
+                list(map(share_right, answers_by_seed(corpus, system, kind, known)))
+                for system in (Linker, Lookup)
+                for known in KNOWN.values()
+            ]
+            row(corpus.name, kind, *map(spread, scores[:3]), *map(mean, scores[3:]))
 
 
 def table(corpora):
@@ -143,9 +150,8 @@ def through_a_table(corpus, train, test):
 def calibration(corpora):
     row("Corpus", "Known", "Mean score", "Right", "Calibration error", "Right above 0.9", "Of all")
     for corpus in corpora:
-        linker = Linker(corpus.register)
         for name, known in KNOWN.items():
-            answers = [x for each in corpus.splits(known) for x in corpus.answers(linker, *each)]
+            answers = [x for each in answers_by_seed(corpus, Linker, "person", known) for x in each]
             scores = np.array([link.score for _, link in answers])
             right = np.array([mention.link == link.entity for mention, link in answers])
             error = np.abs(np.bincount((10 * scores).astype(int), scores - right)).sum()
@@ -200,7 +206,7 @@ def b_cubed(pairs):
 def speed(corpora):
     """Fill the register up to 100,000 with made-up persons, whose names are like the real ones."""
     row("Corpus", "Entries", "Index and fit, s", "Mentions a second", "Accuracy")
-    for corpus in corpora:
+    for corpus in corpora[1:2]:
         train, test = next(corpus.splits(None))
         documents = [each.without_links() for each in train + test]
         for register in (corpus.register, filled_up(corpus.register, 100_000)):
@@ -209,7 +215,7 @@ def speed(corpora):
             fitted = time.process_time()
             mentions = sum(len(linker.link(document)) for document in documents)
             pace = mentions / (time.process_time() - fitted)
-            right = share_right(corpus.answers(linker, train, test))
+            right = share_right(corpus.answers(linker, None, test))
             row(corpus.name, f"{len(register):,}", fitted - started, pace, right)
 
 

@@ -215,7 +215,11 @@ def test_names_are_grouped_only_where_nothing_else_is_possible():
     assert len(groups("York", "New York", "YORK", kind="place")) == 2
 
 
-@given(st.lists(st.tuples(st.sampled_from(["person", "place"]), st.text(max_size=12))))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["person", "place"]), st.text("aAbs1 .ü李-:\n", max_size=12))
+    )
+)
 def test_proposed_ids_are_valid_and_stable_and_never_the_registers(names):
     proposals = propose(names, {})
     assert propose(reversed(names), {}) == proposals

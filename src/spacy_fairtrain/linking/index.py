@@ -100,7 +100,7 @@ def names_of(entry: Entry) -> list[Name]:
 
 
 def quoted_words(entry: Entry) -> set[str]:
-    return {word for name in getattr(entry, "quoted", ()) for word in parse(name).words}
+    return {word for name in entry.quoted for word in parse(name).words}
 
 
 def acronym(words: Iterable[str]) -> str:

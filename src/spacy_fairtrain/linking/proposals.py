@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ..fields.values import tidy
-from .names import Name, parse
+from .names import Name, parse, words_of
 from .register import Entry, Kind, Register
 
 PREFIX = "proposed-"
@@ -57,7 +57,8 @@ def propose(
 
 def _parsed(kind: Kind, text: str) -> Name:
     name = parse(text, kind == "person")
-    return name if name.key else Name((tidy(text),), (), "")
+    # "My mother" and "your mother" are two.
+    return name if name.words else Name((" ".join(words_of(text)) or tidy(text),), (), "")
 
 
 def _identifier(kind: Kind, name: Name) -> str:
@@ -77,7 +78,9 @@ def _heads(names: set[Name], kind: Kind) -> dict[Name, Name]:
     heads: dict[Name, Name] = {}
     for name in sorted(set(plain.values()), key=lambda each: (_fullness(each), each), reverse=True):
         fuller = {heads[other] for other in _fuller_names(name, by_word)}
-        heads[name] = fuller.pop() if len(fuller) == 1 else name
+        head = fuller.pop() if len(fuller) == 1 else name
+        # A forename alone is too often somebody's whose surname is never written.
+        heads[name] = head if head.words[-1] == name.words[-1] else name
     return {name: heads[plain[name]] for name in names}
 
 

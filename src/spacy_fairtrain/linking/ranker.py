@@ -16,15 +16,26 @@ from .mentions import Document, Link
 from .names import Name, parse
 from .occasions import Occasion, names_in_context, neighbouring_words, occasion_of
 from .register import Entry, Kind
-from .weights import COLUMNS, OF_KNOWN_LINKS, START, Array, Choice, as_array, fitted, softmax
+from .weights import (
+    COLUMNS,
+    OF_KNOWN_LINKS,
+    OF_NAMES,
+    START,
+    Array,
+    Choice,
+    as_array,
+    fitted,
+    softmax,
+)
 
 _MOST_NAMESAKES = 50
 _MOST_LINKS_FOR_WEIGHTS = 8000
 _SURE = 0.5
 _MOST_PROBABLE = 0.9999
 """A score of 1 is left to people."""
-_MADE_UP_NILS = 0.15
+_MADE_UP_NILS = 0.25
 _OF_KNOWN = slice(len(COLUMNS) - len(OF_KNOWN_LINKS), None)
+_MISFITS = [COLUMNS[feature] for feature, weight in OF_NAMES.items() if weight < 0]
 _NIL, _UNFOUND = -2, -1
 """The last two rows of every list of candidates."""
 
@@ -176,6 +187,9 @@ class Ranker:
             features[_NIL, COLUMNS["links"] :] = 0
             for number, count in here.items():
                 features[numbers == number, COLUMNS["linked_here"]] = count / here.total()
+            # Once a person has said that these words name an entry, it is no matter how unlike.
+            is_told = features[:, COLUMNS["linked_before"]] + features[:, COLUMNS["linked_here"]]
+            features[np.ix_(is_told > 0, _MISFITS)] = 0
             self._add_correspondents(features, candidates, occasion)
             kept = candidates.is_by_name | (features[:, COLUMNS["linked_before"]] > 0)
             kept |= features[:, COLUMNS["share_of_a_word"]] > 0

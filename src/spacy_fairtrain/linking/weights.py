@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 OF_NAMES = {
-    "nil": 2.0,  # the name is not in the register
-    "unfound": 0.0,  # it is, but under words that led to no candidate
+    "nil": 2.7,  # the name is not in the register
+    "unfound": 1.5,  # it is, but under words that led to no candidate
     "unfound_no_name": 2.0,  # the same for "my mother" or "the Captain"
     "same_name": 2.0,  # with its titles
     "same_words": 0.7,
@@ -76,7 +76,9 @@ OF_KNOWN_LINKS = {
     "links_by_date": 0.3,
     "links_by_other_names": 0.3,
 }
-START = OF_NAMES | OF_DOCUMENTS | OF_KNOWN_LINKS
+_CAUTION = 0.85
+"""The weights above rank well, but at their full size they are too sure."""
+START = {key: _CAUTION * x for key, x in (OF_NAMES | OF_DOCUMENTS | OF_KNOWN_LINKS).items()}
 COLUMNS = {feature: column for column, feature in enumerate(START)}
 _SHRINKAGE = 1.0
 _MOST_STEPS = 30

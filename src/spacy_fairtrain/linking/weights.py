@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 OF_NAMES = {
-    "nil": 2.7,  # the name is not in the register
+    "nil": 2.3,  # the name is not in the register
     "unfound": 1.5,  # it is, but under words that led to no candidate
     "unfound_no_name": 2.0,  # the same for "my mother" or "the Captain"
     "same_name": 2.0,  # with its titles

@@ -31,7 +31,8 @@ def test_the_corpus_file_examples_are_valid():
 def test_every_key_and_registered_name_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     entries = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
-    names = [*CorpusFile.model_fields, *Training.model_fields]
+    fields = CorpusFile.model_fields | Training.model_fields
+    names = [field.alias or name for name, field in fields.items()]
     names += [name for group in entries.values() for name in group]
     assert [name for name in names if f"`{name}" not in manual] == []
 

@@ -110,6 +110,8 @@ def test_tei_lists_are_read_with_their_facts(write):
             (None,) * 2,
         ),
         ("Tom Hale, Jr., fl. 1800-1810", "Tom Hale, Jr.", ["Tom Hale"], (None, None)),
+        ("Hale, Jr., Tom", "Tom Hale", [], (None, None)),
+        ("Gaius, 42 B.C.-37 A.D.", "Gaius", [], (-42, 37)),
         ("Gaius, 100-44 BC", "Gaius", [], (-100, -44)),
     ],
 )
@@ -127,6 +129,12 @@ def test_a_heading_is_put_in_reading_order(heading, name, variants, life):
 )
 def test_coordinates_are_read_as_people_write_them(written):
     assert coordinates(written) == ({"latitude": 51.5, "longitude": -3.25}, [])
+
+
+@pytest.mark.parametrize("written", ["51.5; ", "5.1E+01; 1.3E+00", "(23.5); (46.6)", "51 N, 3 O"])
+def test_doubtful_coordinates_are_reported(written):
+    place, faults = coordinates(written)
+    assert not place and "cannot be read" in faults[0]
 
 
 def test_a_table_is_read_whatever_its_columns_are_called(write):

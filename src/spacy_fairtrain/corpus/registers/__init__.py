@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from itertools import count, filterfalse
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ...errors import InputError
 from ...fields.values import name_key
 from ...linking.register import Entry, Register
 from ...schema import NIL
+from ...storage.files import digest
 from ...storage.sources import SourceFile, find_files
 from ..decisions import decisions_of
 from ..ledger import NOTED, Ledger
@@ -25,27 +27,29 @@ _ENTRY = "register entry"
 _COUNTED = re.compile(r"^[^\W\d]+[._-]?\d{1,2}$")
 _FACTS = ("birth", "death", "latitude", "longitude")
 _LISTS = ("forenames", "surnames", "titles", "authorities", "other_ids", "quoted")
+_last_read: dict[str, tuple[dict[str, Entry], Ledger]] = {}
+"""By a digest of the files. Several steps of one run ask, and 100,000 entries take seconds."""
 
 
 def read_register(
     paths: str | Path | Iterable[str | Path], ledger: Ledger | None = None
 ) -> dict[str, Entry]:
     """Read the entries in files, folders, globs or zips. Their faults go in the `ledger`."""
-    ledger = ledger or Ledger()
-    found: list[tuple[SourceFile, Listed]] = []
-    for path in [paths] if isinstance(paths, str | Path) else dict.fromkeys(paths):
-        before = len(found)
-        for file in register_files(path):
-            found += ((file, listed) for listed in _listed_in(file))
-            for remark in file.remarks:
-                ledger.caution(file.name, "encoding", file.path.name, remark)
-        if len(found) == before:
-            raise InputError(
-                "The register has no entries.",
-                "Give TEI with a listPerson, listPlace or listOrg, or a table of `id` and `name`.",
-                file=path,
-            )
-    return _by_id(found, ledger)
+    paths = [paths] if isinstance(paths, str | Path) else paths
+    files = {path: register_files(path) for path in paths}
+    if not files:
+        return {}
+    key = digest([(x.name, sha256(x.content()).hexdigest()) for xs in files.values() for x in xs])
+    if (known := _last_read.get(key)) is None:
+        faults = Ledger()
+        known = _by_id(_found_in(files, faults), faults), faults
+        _last_read.clear()
+        _last_read[key] = known
+    register, faults = known
+    if ledger:
+        ledger.entries += faults.entries
+        ledger.cautions |= faults.cautions
+    return dict(register)
 
 
 def register_of(
@@ -74,6 +78,25 @@ def without_register(files: list[SourceFile], paths: Sequence[str]) -> list[Sour
     listed = {Path(file.name).resolve() for path in paths for file in register_files(path)}
     texts = [file for file in files if Path(file.name).resolve() not in listed or _has_text(file)]
     return texts or files
+
+
+def _found_in(
+    files: dict[str | Path, list[SourceFile]], ledger: Ledger
+) -> list[tuple[SourceFile, Listed]]:
+    found: list[tuple[SourceFile, Listed]] = []
+    for path, its_files in files.items():
+        before = len(found)
+        for file in its_files:
+            found += ((file, listed) for listed in _listed_in(file))
+            for remark in file.remarks:
+                ledger.caution(file.name, "encoding", file.path.name, remark)
+        if len(found) == before:
+            raise InputError(
+                "The register has no entries.",
+                "Give TEI with a listPerson, listPlace or listOrg, or a table of `id` and `name`.",
+                file=path,
+            )
+    return found
 
 
 def _has_text(file: SourceFile) -> bool:

@@ -23,8 +23,8 @@ _SEXES = {
 _QUOTED = re.compile(r"(?<!\w)[\"'“‘„»«](\w[^\"“”‘„»«]{0,40}?)[\"'”’“«»](?!\w)")
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _DEGREES = re.compile(
-    rf"(?i)([NSEWO])? ?([-+])?({_NUMBER})"
-    rf"(?: ?[°º] ?(?:({_NUMBER}) ?['′’] ?(?:({_NUMBER}) ?(?:[\"″”]|''))?)?)? ?(?(1)|([NSEWO])?)"
+    rf"(?i)([NSEW])? ?([-+])?({_NUMBER})"
+    rf"(?: ?[°º] ?(?:({_NUMBER}) ?['′’] ?(?:({_NUMBER}) ?(?:[\"″”]|''))?)?)? ?(?(1)|([NSEW])?)"
 )
 
 
@@ -77,6 +77,8 @@ def year_of(date: str) -> int | None:
     """Return a date's year, or the middle of a short range. An open range gives none."""
     if re.fullmatch(r"-?\d{1,4}", date.strip()):
         return int(date) or None
+    if re.fullmatch(r"[12][,.' ]\d{3}", date):  # a spreadsheet's thousands mark
+        return int(date[0] + date[2:])
     period = parse_date(date)
     return middle_year(*period) if period else None
 
@@ -103,12 +105,14 @@ def _degrees(written: str) -> list[float]:
         text = f"{point[2]} {point[1]}"
     if re.fullmatch(r"-?\d+(\.\d+)?,-?\d+\.\d+(,[\d.]+)?|-?\d+\.\d+,-?\d+", text):
         text = text.replace(",", " ")
-    if _DEGREES.sub("", text).strip(" ,;/()[]"):
-        return []
     found = _DEGREES.findall(text)
+    directions = "".join(sorted((each[0] + each[-1]).upper() for each in found))
+    has_more = re.sub(r"^[(\[](.*)[)\]]$", r"\1", _DEGREES.sub("", text)).strip(" ,;/")
+    if has_more or directions not in ("", "EN", "ES", "NW", "SW"):
+        return []
     if len(found) == 3:  # with a height
         found.pop()
-    if found and (found[0][0] or found[0][-1]).upper() in ("E", "W", "O"):
+    if found and (found[0][0] or found[0][-1]).upper() in ("E", "W"):
         found.reverse()
     numbers = []
     for before, sign, *parts, after in found:

@@ -33,7 +33,7 @@ _BIRTH_NAME = re.compile(r"(?i)(?:n[ée]e|geb\.?|geborene|born|verh\.?|later) (\
 _DATING = r"(?:[bcdm]|ca|fl|abt|approx|geb|gest)\b\.?|circa|approximately|active|born|died|um|[*†]"
 _DATES = re.compile(
     rf"(?:[,;] ?| )(?:(?:{_DATING}) ?)*(?:\d\d?\.? \w+ |\? ?)?-? ?"
-    r"(?:\d{3,4}\b|\d\dth cent)[^()]*$"
+    r"(?:\d{3,4}\b|\d\dth cent|\d\d?(?:-\d| ?B\.? ?C))[^()]*$"
 )
 _LIFE = re.compile(r"(?:(\d{3,4})\??(?: or \d+|/\d+)?|^\W*) ?-\D{0,16}(\d{3,4})?")
 _BORN = re.compile(r"(?:\b(?:b|born|geb)\b|\*)[^,;†]*?(\d{3,4})")
@@ -64,6 +64,8 @@ def person_name(heading: str) -> Name:
         _read_dates(name, dates[0])
         rest = rest[: dates.start()]
     parts = [part.strip() for part in rest.split(",") if part.strip()]
+    if len(parts) > 2 and " " not in parts[0] and _EPITHET.match(parts[1]):
+        parts.append(parts.pop(1))
     if len(parts) > 1 and _is_inverted(parts[0], parts[1]):
         _turn_round(name, parts[0], parts[1], parts[2:])
     elif parts:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import listing
+from ...fields.dates import parse_date
 from ...fields.values import spelling_key, split_labels, tidy
 from ...linking.register import Kind, kind_of
 from ...storage.sources import SourceFile
@@ -68,6 +69,11 @@ def listed_in(file: SourceFile) -> Iterator[Listed]:
         yield from _Sheet(table, sheet).listed()
 
 
+def _clean(cell: str) -> str:
+    """Tidy a cell, and take out the control characters that no XML file could hold."""
+    return cell and tidy(cell if cell.isprintable() else re.sub(r"[\0-\x1f]", " ", cell))
+
+
 def _plain(column: str) -> str:
     return re.sub(r"\(.*\)|[\W\d_]", "", column)
 
@@ -89,7 +95,7 @@ def _has_names(table: Table) -> bool:
 class _Sheet:
     def __init__(self, table: Table, title: str) -> None:
         self.file, self.columns = table.file, _columns(table)
-        self.rows = [(line, {k: tidy(v) for k, v in row.items()}) for line, row in table.rows]
+        self.rows = [(line, {k: _clean(v) for k, v in row.items()}) for line, row in table.rows]
         others = [column for column in table.columns if column not in self.columns.values()]
         self.variants = [column for column in others if _VARIANTS.fullmatch(_plain(column))]
         self.addresses = [
@@ -130,6 +136,11 @@ class _Sheet:
         id = re.sub(r"^(\d+)\.0$", r"\1", cells["id"].removeprefix("#"))
         if not id and "id" in self.columns:
             faults.append("it has no identifier, so its name serves as one")
+        if not names:
+            faults.append("it has no name, so its identifier serves as one")
+        for date in (cells["birth"], cells["death"]):
+            if date and year_of(date) is None and parse_date(date) is None:
+                faults.append("its date of birth or death cannot be read, and is not used")
         life = person_name(f"x, {cells['dates']}") if cells["dates"] else Name()
         fields = {column: row[column] for column in self.fields}
         fields["sex"] = sex_of(cells["sex"])

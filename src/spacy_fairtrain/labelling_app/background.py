@@ -67,6 +67,8 @@ class Background:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.workspace = desk, desk.workspace
         self.drawing, self.learning = _Lane("draw", desk.workspace), _Lane("learn", desk.workspace)
+        self.naming = _Lane("names", desk.workspace)
+        self._named_with: object = None
         self._drawn_with: tuple[bytes, str] | None = None
         self._learnt_with: bytes | None = None
         self._answers = self._answers_learnt = 0
@@ -115,6 +117,15 @@ class Background:
             if answers >= _FEWEST_NEW_ANSWERS or self.desk.corpus.source:
                 self.learning.start()
 
+    def find_names(self) -> None:
+        """List the pool's names anew, if anything has changed that they depend on."""
+        table = self.workspace.annotations
+        annotated = table.exists() and table.stat().st_mtime_ns
+        state = (self.desk.settings, len(self.desk.store.ids), annotated)
+        if not self.naming.is_busy() and (state != self._named_with or self.naming.problem):
+            self._named_with = state
+            self.naming.start()
+
     @property
     def expects_passages(self) -> bool:
         return bool(self.desk.corpus.pool) and (self.drawing.is_busy() or not self._cannot_draw())
@@ -136,3 +147,4 @@ class Background:
     def stop(self) -> None:
         self.drawing.stop()
         self.learning.stop()
+        self.naming.stop()

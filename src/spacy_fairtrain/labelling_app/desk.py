@@ -8,12 +8,15 @@ from pydantic import BaseModel, Field
 
 from ..config.corpus_file import CorpusFile, load_corpus_file
 from ..corpus.codebook import read_codebook
-from ..errors import InputError, unknown
+from ..errors import InputError, listing, unknown
 from ..fields.values import find_name
 from ..labelling.answers import same_person
 from ..labelling.entries import Answer, Mark, Passage, now_but_after
 from ..labelling.importing import open_store, require_fitting_settings
 from ..labelling.labels import labels_to_offer, todays_names
+from ..schema import NIL
+from .deciding import release
+from .linking import Linking
 from .queues import QUEUES, Queue, Waiting
 from .workspace import Draft, Drafts, Labels, Suggestions, Workspace
 
@@ -53,6 +56,7 @@ class Desk:
         self.settings = workspace.run.corpus_file.read_bytes()
         self._drafts = workspace.read(Drafts)
         self._postponed: defaultdict[str, set[str]] = defaultdict(set)
+        self.linking = Linking(workspace, self.store)
         self._read_labels()
 
     def refresh(self) -> None:
@@ -75,10 +79,11 @@ class Desk:
         if self.store.rounds and (self.corpus.source or not labels_to_offer(self.corpus)):
             in_the_data += self.store.rounds[-1].labels  # a source's, or a gazetteer's
         self.labels = labels_to_offer(self.corpus, in_the_data)
+        self.linking.refresh(self.corpus, self.labels)
 
     @property
     def waiting(self) -> Waiting:
-        return Waiting(self.store, self.corpus, self.person, self.labels)
+        return Waiting(self.store, self.corpus, self.person, self.labels, self.linking)
 
     def next_in(self, queue: str) -> View | None:
         """Show a queue's first passage. One that stays in it though answered waits for the end."""
@@ -90,18 +95,18 @@ class Desk:
         return None
 
     def view(self, name: str, queue: str = "new") -> View:
-        passage = self._passage(name)
+        passage = self.passage(name)
         shown, own = self._shown(passage, queue), self._own(passage)
         given = [answer for answer in shown if not answer.skipped]
         draft = self._drafts.by_passage.get(name)
         draft = draft if draft and self._is_up_to_date(passage, draft.seen) else None
-        marks = given[0].annotations if given else passage.present
-        suggestions: list[Mark] = []
-        if passage.role == "train" and not draft and not self.store.answers_to(passage):
-            suggestions = self.workspace.read(Suggestions).by_passage.get(name, [])
         answers = self.store.answers_to(passage)
+        marks = answers.marks_of(given[0]) if answers and given else passage.present
+        suggestions: list[Mark] = []
+        if passage.role == "train" and not draft and not answers:
+            suggestions = self.workspace.read(Suggestions).by_passage.get(name, [])
         skips = [f"Skipped by {each.by}: {each.skipped}" for each in shown if each.skipped]
-        return passage.model_dump(
+        view = passage.model_dump(
             include={"id", "text", "before", "after", "document", "fields"}
         ) | {
             "is_test": passage.role == "test",
@@ -114,13 +119,42 @@ class Desk:
             "unsure": draft.unsure if draft else any(answer.unsure for answer in given),
             "note": " ".join(filter(None, [passage.note, *skips])),
             "others": [
-                {"by": answer.by, "annotations": self._in_todays_labels(answer.annotations)}
+                {"by": answer.by, "annotations": self._in_todays_labels(answers.marks_of(answer))}
                 for answer in given
                 if answers and answers.is_disputed and len(given) > 1
             ],
             "new_labels": answers.new_labels(self.labels, self._today) if answers and given else [],
             "seen": sorted({answer.id for answer in [*shown, own] if answer}),
         }
+        if self.linking.is_on:
+            self._add_links(view, passage, queue)
+        return view
+
+    def _add_links(self, view: View, passage: Passage, queue: str) -> None:
+        """Suggest links, and describe each entry that the passage points at."""
+        linking, answers = self.linking, self.store.answers_to(passage)
+        linking.wait()
+        marks = [*view["annotations"], *view["suggestions"]]
+        if self.may_rank(passage.id, queue):
+            suggested = linking.suggestions(passage, list(map(Mark.model_validate, marks)))
+            for mark, link in zip(marks, suggested, strict=True):
+                if link:
+                    mark |= {"link": link, "link_is_suggested": True}
+        marks += [mark for other in view["others"] for mark in other["annotations"]]
+        view["entries"] = linking.described(mark.get("link", "") for mark in marks)
+        if answers and view["is_answered"]:
+            open_names, links = linking.open_names(answers, linking.expected), answers.links
+            unlisted = [passage.text[x.start : x.end] for x in open_names if links.get(x.key) == NIL]
+            if unlisted:
+                news = f"An entry has since been made that may fit {listing(unlisted)}."
+                view["note"] = f"{view['note']} {news}".strip()
+
+    def may_rank(self, name: str, queue: str = "new") -> bool:
+        """Tell whether the linker may speak. A review's passage may be in the source's test set."""
+        passage = self.passage(name)
+        answers = self.store.answers_to(passage)
+        role = (answers.offer.passage if answers else passage).role
+        return role == "train" and queue != "second_opinion"
 
     def _shown(self, passage: Passage, queue: str) -> list[Answer]:
         """List the answers that the person gets to see."""
@@ -133,12 +167,13 @@ class Desk:
     def _in_todays_labels(self, marks: Sequence[Mark]) -> list[View]:
         return [
             {"label": find_name(label, self.labels) or label, "start": mark.start, "end": mark.end}
+            | ({"link": self.linking.decisions.resolved(mark.link)} if mark.link else {})
             for mark in marks
             if (label := self._today(mark.label))
         ]
 
     def keep_draft(self, edit: Edit) -> None:
-        passage = self._passage(edit.passage)
+        passage = self.passage(edit.passage)
         if edit.annotations is None:
             self._drafts.by_passage.pop(passage.id, None)
         elif self._is_up_to_date(passage, edit.seen):
@@ -152,7 +187,7 @@ class Desk:
 
     def answer(self, submission: Submission) -> None:
         """Put an answer on the disk."""
-        passage, queue = self._passage(submission.passage), _queue(submission.queue)
+        passage, queue = self.passage(submission.passage), _queue(submission.queue)
         answers, own = self.store.answers_to(passage), self._own(passage)
         # In a queue of answered passages, to skip means "not now", and withdraws nothing.
         if not (submission.skipped and answers and answers.given and submission.queue != "new"):
@@ -162,6 +197,8 @@ class Desk:
                     raise AnsweredMeanwhileError
             elif not own or queue.settles or _differ(own, answer):
                 self.store.add(answer)
+                if self.may_rank(passage.id):
+                    release(self.linking, (mark.link for mark in answer.annotations))
         self._postponed[submission.queue].add(passage.text)
         if self._drafts.by_passage.pop(passage.id, None):
             self.workspace.write(self._drafts)
@@ -174,12 +211,12 @@ class Desk:
         overruled.update(own.overrules if own else ())
         # What the page does not show stays on a span, such as a choice made in Label Studio.
         earlier = {mark.key: mark for each in seen for mark in each.annotations}
-        marks = {mark.key: earlier.get(mark.key, mark) for mark in submission.annotations}
+        marks = {x.key: earlier.get(x.key, x).with_link(x.link) for x in submission.annotations}
         suggested = submission.suggested or self._draft_was_suggested(passage)
         if submission.skipped:
             marks, overruled = {}, set()
         else:
-            self._check(list(marks.values()), passage)
+            self.check(list(marks.values()), passage)
         return Answer(
             by=self.person,
             time=now_but_after(each.time for each in history),
@@ -194,7 +231,7 @@ class Desk:
             overrules=sorted(overruled),
         )
 
-    def _check(self, marks: Sequence[Mark], passage: Passage) -> None:
+    def check(self, marks: Sequence[Mark], passage: Passage) -> None:
         task = self.corpus.task_kind
         if task.has_classes:
             fits = all(mark.start == mark.end == -1 for mark in marks)
@@ -218,7 +255,7 @@ class Desk:
         answers = self.store.answers_to(passage)
         return answers.last_by(self.person) if answers else None
 
-    def _passage(self, name: str) -> Passage:
+    def passage(self, name: str) -> Passage:
         if name not in self.store.offers:
             raise InputError(f"There is no passage {name[:40]!r}.")
         return self.store.offers[name].passage

@@ -15,24 +15,34 @@ from ..experiments.trials import trained_model
 from ..labelling.entries import Mark, Round
 from ..labelling.importing import open_store
 from ..labelling.store import Store
+from ..linking.docs import documents_of
 from ..project.steps.suggest import label_counts, ready_to_suggest
+from ..schema import is_from_source
 from ..text.cutting import count_words
 from .learning import current_sets
 from .queues import Waiting
-from .workspace import Labels, Progress, Suggestions, Workspace
+from .workspace import Labels, Progress, SourceLinks, Suggestions, Workspace
 
 _WORDS_IN_A_ROUND = 3000
 
 
-def draw(workspace: Workspace, passages: int) -> None:
-    run, person = workspace.run, workspace.person
-    corpus = run.corpus
+def knowledge_of(workspace: Workspace) -> Knowledge:
+    corpus = workspace.run.corpus
     known = Knowledge(store=open_store(corpus))
     if corpus.source and (workspace.data / "split.json").exists():
         known.sets = {name: read_docs(workspace.data / f"{name}.spacy", Vocab()) for name in SPLITS}
     elif corpus.source:
         sets = current_sets(workspace)
         known.sets = {name: sets._docs(name) for name in SPLITS}
+    return known
+
+
+def draw(workspace: Workspace, passages: int) -> None:
+    run, person = workspace.run, workspace.person
+    corpus, known = run.corpus, knowledge_of(workspace)
+    if corpus.source and corpus.register_files:
+        learnt = filter(is_from_source, [*known.sets["train"], *known.sets["dev"]])
+        workspace.write(SourceLinks(documents=documents_of(learnt)))
     known.label_counts = workspace.read(Labels).counts or label_counts(run.data)
     model = Path(workspace.read(Progress).latest_model or run.output)
     if (model / "model-best").is_dir():

@@ -30,6 +30,10 @@ def main() -> None:
                 from .drawing import draw
 
                 draw(workspace, *map(int, numbers))
+            elif job == "names":
+                from .name_search import find_names
+
+                find_names(workspace)
             else:
                 from .learning import learn
 

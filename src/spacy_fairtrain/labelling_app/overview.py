@@ -31,6 +31,12 @@ def state(desk: Desk) -> View:
         "labels": [
             {"name": name} | desk.codebook.get(name, Entry()).model_dump() for name in desk.labels
         ],
+        "linking": {
+            "is_on": desk.linking.is_on,
+            "kinds": desk.linking.kinds,
+            "expected": desk.linking.expected,
+            "has_names": bool(desk.linking.kinds and corpus.pool),
+        },
         "queues": [
             {"name": name, "title": queue.title, "help": queue.help, "count": counts[name]}
             for name, queue in QUEUES.items()
@@ -50,6 +56,11 @@ def _advice(desk: Desk, progress: Progress, counts: dict[str, int]) -> str:
         return (
             "The next hour is best spent on the queue New label. Its passages say nothing about "
             "that label until then."
+        )
+    if counts["links"] and (tests := sum(x.role == "test" for x in desk.waiting.links())):
+        return (
+            f"{tests:,} test passage(s) have names that nobody has linked. The linker's score "
+            "waits for them, in the queue Links."
         )
     if not desk.corpus.pool:
         return "This corpus has no `pool` of new passages. `fairtrain run review` finds suspects."

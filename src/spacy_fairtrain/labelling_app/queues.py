@@ -9,6 +9,7 @@ from ..labelling.answers import Answers, same_person
 from ..labelling.entries import Passage, Round
 from ..labelling.labels import todays_names
 from ..labelling.store import Store
+from .linking import Linking
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Waiting:
     corpus: CorpusFile
     person: str
     labels: Sequence[str] = ()
+    linking: Linking | None = None
 
     def new(self) -> Iterator[Passage]:
         return self._open([each for each in self.store.rounds if self._is_own(each)])
@@ -41,6 +43,15 @@ class Waiting:
         passages = self._answered(
             lambda each: bool(each.new_labels(self.labels, today) and each.given)
         )
+        drawn = (passage for passage in passages if passage.role != "review")
+        return iter(sorted(drawn, key=lambda passage: passage.role != "test"))
+
+    def links(self) -> Iterator[Passage]:
+        """Yield test passages first, since the linker's score waits for all their names."""
+        linking = self.linking
+        if not linking or not (expected := linking.expected):
+            return iter(())
+        passages = self._answered(lambda each: bool(linking.open_names(each, expected)))
         drawn = (passage for passage in passages if passage.role != "review")
         return iter(sorted(drawn, key=lambda passage: passage.role != "test"))
 
@@ -96,6 +107,13 @@ QUEUES = {
         "These were annotated before a label was added. Until you have been through them, they "
         "say nothing about it.",
         Waiting.new_label,
+        settles=True,
+    ),
+    "links": Queue(
+        "Links",
+        "These have names that nobody has linked. Test passages come first: the linker is scored "
+        "only once nearly all of their names are linked.",
+        Waiting.links,
         settles=True,
     ),
     "unsure": Queue("Unsure", "Marked as unsure, or skipped.", Waiting.unsure),

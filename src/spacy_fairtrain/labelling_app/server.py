@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response, abort, request
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from ..errors import InputError
+from ..labelling.entries import Mark
+from . import deciding
 from .background import Background
 from .desk import AnsweredMeanwhileError, Desk, Edit, Submission, View
 from .overview import history, state
@@ -34,6 +36,19 @@ _HEADERS = {
 }
 
 
+class Search(BaseModel):
+    """Asks for the entries that fit a passage's mark, or else a name."""
+
+    query: str = ""
+    passage: str = ""
+    queue: str = "new"
+    annotations: list[Mark] = []
+    place: int = -1
+    """That of the mark among the annotations, or of the name in the list of names."""
+    name: str = ""
+    label: str = ""
+
+
 class Page:
     """The answers to the page's requests. One is given at a time."""
 
@@ -54,7 +69,7 @@ class Page:
                 self._problem = str(error)
 
     def state(self) -> View:
-        problem = self._problem or self.background.problem
+        problem = self._problem or self.background.problem or self.desk.linking.problem
         return state(self.desk) | {"activity": self.background.activity, "problem": problem}
 
     def next(self, queue: str = "") -> View:
@@ -86,6 +101,36 @@ class Page:
         self.desk.keep_draft(Edit.model_validate_json(request.get_data()))
         return {}
 
+    def candidates(self) -> View:
+        desk, asked = self.desk, Search.model_validate_json(request.get_data())
+        desk.linking.wait()
+        if not asked.passage:
+            ranked = deciding.ranked_for(desk.linking, asked.place)
+            return desk.linking.found(asked.name, asked.label, asked.query, ranked)
+        passage, marks = desk.passage(asked.passage), asked.annotations
+        desk.check(marks, passage)
+        if asked.place not in range(len(marks)):
+            abort(400)
+        may_rank = desk.may_rank(asked.passage, asked.queue)
+        return desk.linking.candidates(passage, marks, asked.place, asked.query, may_rank=may_rank)
+
+    def names(self) -> View:
+        naming = self.background.naming
+        if "anew" in request.args:
+            self.background.find_names()
+        is_busy = naming.is_busy()
+        return deciding.overview(self.desk.linking) | {"waiting": is_busy, "problem": naming.problem}
+
+    def decisions(self) -> View:
+        choice, linking = deciding.Choice.model_validate_json(request.get_data()), self.desk.linking
+        is_tested = bool(choice.passage) and not self.desk.may_rank(choice.passage)
+        link = deciding.decide(linking, choice, is_tested=is_tested)
+        return {"link": link, "entries": linking.described([link])}
+
+    def undo(self, name: str) -> View:
+        deciding.undo(self.desk.linking, name)
+        return {}
+
 
 def make_app(page: Page) -> Flask:
     app = Flask(__name__, static_folder=None)
@@ -107,6 +152,10 @@ def make_app(page: Page) -> Flask:
         ("history", "GET", page.history),
         ("answers", "POST", page.answers),
         ("drafts", "POST", page.drafts),
+        ("candidates", "POST", page.candidates),
+        ("names", "GET", page.names),
+        ("decisions", "POST", page.decisions),
+        ("undo/<name>", "POST", page.undo),
     ):
         app.add_url_rule(f"{root}/api/{rule}", rule, _in_turn(function, page), methods=[method])
     app.before_request(lambda: _require_our_page(page.token))

@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ..corpus.decisions import Excerpt
 from ..labelling.entries import Mark
 from ..labelling.store import file_name_of
+from ..linking.mentions import Document
 from ..project.run import Run
 from ..storage.files import write_text
 
@@ -72,6 +74,28 @@ class Labels(BaseModel):
     """How often the data have each label."""
 
 
+class SourceLinks(BaseModel):
+    documents: list[Document] = []
+    """The names of the source, apart from its test set."""
+
+
+class Name(BaseModel):
+    """A spelling that the linker is unsure of, or all spellings of a proposed entry."""
+
+    name: str
+    is_proposed: bool
+    uncertain: int
+    mentions: list[tuple[str, str, int]]
+    """How often each label and spelling occurs."""
+    ranked: list[tuple[str, float]]
+    excerpts: list[Excerpt]
+
+
+class Names(BaseModel):
+    names: list[Name] = []
+    is_of_whole_pool: bool = False
+
+
 @dataclass(frozen=True)
 class Workspace:
     run: Run
@@ -89,6 +113,14 @@ class Workspace:
     def tally(self) -> Path:
         """The requests that the jobs have sent to a language model since the page was started."""
         return self.folder / "requests.txt"
+
+    @property
+    def annotations(self) -> Path:
+        return self.run.output / "annotations" / "annotations.csv"
+
+    def changed_at(self, kind: type[BaseModel]) -> int:
+        path = self._path(kind)
+        return path.stat().st_mtime_ns if path.exists() else 0
 
     def read(self, kind: type[Stored]) -> Stored:
         with suppress(OSError, ValidationError):

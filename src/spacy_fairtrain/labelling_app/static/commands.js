@@ -6,6 +6,8 @@ import { startFinding } from "./find.js";
 import { showKeys } from "./help.js";
 import { openHistory } from "./history.js";
 import { openGuide } from "./labels.js";
+import { askAboutGaps, linkNames, mustAskAboutGaps, namesIn } from "./linking.js";
+import { openNames } from "./names.js";
 import { say } from "./notices.js";
 import { takeAnswer } from "./others.js";
 import { shownQueues } from "./progress.js";
@@ -22,7 +24,7 @@ const markToRemove = (editor) =>
   editor?.selection && (editor.selectedMark ?? editor.markAround(editor.selection));
 
 const COMMANDS = {
-  save: { keys: ["Enter"], when: hasPassage, run: () => answer() },
+  save: { keys: ["Enter"], when: hasPassage, run: save },
   unsure: { keys: ["U"], when: hasPassage, run: toggleUnsure },
   skip: { keys: ["S"], when: hasPassage, run: skip },
   label: { when: hasPassage, run: applyLabel },
@@ -39,9 +41,11 @@ const COMMANDS = {
   },
   reject: {
     keys: ["X"],
-    when: (editor) => editor?.suggestions.length,
+    when: (editor) => editor?.suggestions.length || editor?.suggestedLinks.length,
     run: (editor) => editor.rejectSuggestions(),
   },
+  link: { keys: ["P"], when: (editor) => namesIn(editor).length, run: linkNames },
+  names: { keys: ["Shift+P"], when: () => state.project.linking.has_names, run: openNames },
   release: { keys: ["Escape"], when: hasSelection, run: release },
   find: { keys: ["F"], when: (editor) => editor?.text, run: startFinding },
   take: { when: hasPassage, run: takeAnswer },
@@ -79,6 +83,11 @@ export function run(name, argument) {
   if (state.isBusy || !applies(name)) return;
   COMMANDS[name].run(state.editor, argument);
   changed();
+}
+
+function save(editor) {
+  if (mustAskAboutGaps(editor)) askAboutGaps(editor).then((maySave) => maySave && answer());
+  else answer();
 }
 
 function applyLabel(editor, label) {

@@ -2,8 +2,10 @@
 
 import { applies, run } from "./commands.js";
 import { byId, counted, element, fill, keycap } from "./dom.js";
+import { entryOf, linkWords } from "./entries.js";
 import { isFinding } from "./find.js";
 import { colourOf } from "./labels.js";
+import { unlinkedIn } from "./linking.js";
 import { isOneClass, labelNames, state } from "./state.js";
 
 const BUTTONS = "[data-command], [data-label], [data-queue], [data-take]";
@@ -31,11 +33,19 @@ export function drawControls() {
   }
   byId("unsure").setAttribute("aria-pressed", Boolean(editor?.unsure));
   byId("save-text").textContent = editor ? saveWording(editor) : "Save";
+  const left = unlinkedIn(editor).length;
+  byId("link-text").textContent = left ? `Link ${counted(left, "name")}` : "Change a link";
+  byId("link").classList.toggle("quiet", !left);
+  byId("names").hidden = !applies("names");
   fill(byId("hint"), editor ? hint(editor) : []);
 }
 
-function saveWording({ suggestions, marks }) {
-  if (suggestions.length) return `Accept ${counted(suggestions.length, "suggestion")}`;
+function saveWording({ suggestions, suggestedLinks, marks }) {
+  const accepted = [
+    suggestions.length && counted(suggestions.length, "suggestion"),
+    suggestedLinks.length && counted(suggestedLinks.length, "link"),
+  ].filter(Boolean);
+  if (accepted.length) return `Accept ${accepted.join(", ")}`;
   return marks.length || isOneClass() ? "Save" : "Nothing to mark";
 }
 
@@ -52,6 +62,10 @@ function hint({ text, marks, selection, selectedMark }) {
     ];
   }
   if (isFinding()) return [keycap("Tab"), " next match, a label's digit marks it"];
+  if (selectedMark?.link) {
+    const words = [linkWords(selectedMark), entryOf(selectedMark.link)?.note].filter(Boolean);
+    return [element("bdi", { class: "one-line" }, words.join(" · "))];
+  }
   if (selectedMark) return ["A label's key relabels, ", keycap("⇧←"), keycap("⇧→"), " resize"];
   if (selection)
     return ["A label's key marks it, or ", keycap("Space"), " as ", chip(state.activeLabel)];

@@ -2,6 +2,7 @@
 // would collide go into lower lanes, and the line makes room for them.
 
 import { byId, element, fill } from "./dom.js";
+import { lacksLink, linkName, linkWords } from "./entries.js";
 import { colourOf } from "./labels.js";
 import { dispute, missingMarks } from "./others.js";
 import { boxesOf, onSameLine, showText } from "./surface.js";
@@ -35,12 +36,16 @@ export function drawMarks(editor) {
 function drawMark(editor, mark, isMissing) {
   const who = dispute(editor, mark);
   const name = `${mark.label}${mark.suggested ? "?" : ""}${who ? ` · ${who}` : ""}`;
-  const description = `${editor.text.of(mark)}: ${name}`;
+  const description = [`${editor.text.of(mark)}: ${name}`, linkWords(mark)].filter(Boolean).join(", ");
+  const link = mark.link ? `→ ${linkName(mark.link)}${mark.linkIsSuggested ? "?" : ""}` : "→ …";
+  const kind = mark.linkIsSuggested ? "guessed" : mark.link ? "given" : "lacking";
   const button = (attributes, text) => element("button", { tabindex: -1, ...attributes }, text);
   const tag = element(
     "span",
     { class: "tag" },
     button({ class: "name", dir: "auto", "aria-label": description }, name),
+    (mark.link || lacksLink(mark)) &&
+      button({ class: `link ${kind}`, "aria-hidden": true, title: linkWords(mark) }, link),
     !isMissing && button({ class: "remove", "aria-label": `Remove ${description}` }, "×"),
   );
   markOfTag.set(tag, mark);

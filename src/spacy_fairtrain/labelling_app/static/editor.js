@@ -1,11 +1,20 @@
 // The marks on one passage, with undo. A mark is {label, start, end, suggested} and never changes;
-// a class has start = end = -1.
+// a class has start = end = -1. A name may also have {link, linkIsSuggested}.
 
+import { kindOf } from "./entries.js";
 import { Text, contains, inReadingOrder, overlap, sameRange } from "./text.js";
 
 const WHOLE = { start: -1, end: -1 };
 
 export const sameMark = (a, b) => sameRange(a, b) && a.label === b.label;
+
+/** The link that a mark keeps as another label or range. A suggestion was for the words as they were. */
+function linkKept(mark, range, label) {
+  const isSameKind = mark?.label === label || (kindOf(label) && kindOf(mark?.label) === kindOf(label));
+  if (!mark?.link || !isSameKind || !overlap(mark, range)) return {};
+  const { link, linkIsSuggested } = mark;
+  return linkIsSuggested && !sameRange(mark, range) ? {} : { link, linkIsSuggested };
+}
 
 export class Editor {
   past = [];
@@ -27,13 +36,21 @@ export class Editor {
       label: each.label,
       ...(this.text ? this.text.fromCodePoints(each) : WHOLE),
       suggested,
+      link: each.link,
+      linkIsSuggested: each.link_is_suggested,
     }));
   }
 
-  get annotations() {
+  /** A mark as the server takes it. */
+  written(mark, withSuggestedLink = true) {
+    const link = withSuggestedLink || !mark.linkIsSuggested ? mark.link : undefined;
+    return { label: mark.label, ...(this.text?.toCodePoints(mark) ?? WHOLE), link };
+  }
+
+  #annotations(withSuggestedLinks) {
     return this.marks
       .toSorted((a, b) => inReadingOrder(a, b) || a.label.localeCompare(b.label))
-      .map((mark) => ({ label: mark.label, ...(this.text?.toCodePoints(mark) ?? WHOLE) }));
+      .map((mark) => this.written(mark, withSuggestedLinks));
   }
 
   /** What a draft and an answer both tell the server. */
@@ -41,7 +58,7 @@ export class Editor {
     const { id, suggestions, seen } = this.passage;
     return {
       passage: id,
-      annotations: this.annotations,
+      annotations: this.#annotations(true),
       suggested: suggestions.length > 0,
       unsure: this.unsure,
       seen,
@@ -50,11 +67,15 @@ export class Editor {
 
   /** With every edit undone there is no draft, and suggestions stay suggestions. */
   get draft() {
-    return { ...this.work, ...(!this.isEdited && { annotations: null }) };
+    return { ...this.work, annotations: this.isEdited ? this.#annotations(false) : null };
   }
 
   get suggestions() {
     return this.marks.filter((mark) => mark.suggested);
+  }
+
+  get suggestedLinks() {
+    return this.marks.filter((mark) => mark.linkIsSuggested);
   }
 
   get selectedMark() {
@@ -66,7 +87,7 @@ export class Editor {
   }
 
   #signature() {
-    return JSON.stringify([this.annotations, this.unsure]);
+    return JSON.stringify([this.#annotations(false), this.unsure]);
   }
 
   #snapshot() {
@@ -108,10 +129,13 @@ export class Editor {
   }
 
   /** Add a span. Where spans are flat, it takes the place of those that it overlaps. */
-  put({ start, end }, label, replaced = null) {
-    const mark = { label, start, end, suggested: false };
+  put(range, label, replaced = null) {
+    const mark = { label, start: range.start, end: range.end, suggested: false };
     const clashes = this.isExclusive ? overlap : sameMark;
     const kept = this.marks.filter((other) => other !== replaced && !clashes(other, mark));
+    const gone = this.marks.filter((other) => !kept.includes(other));
+    const source = range.link ? range : (replaced ?? (gone.length === 1 ? gone[0] : null));
+    Object.assign(mark, linkKept(source, mark, label));
     this.#edit({ marks: [...kept, mark], selection: mark });
   }
 
@@ -119,7 +143,7 @@ export class Editor {
   resize(range) {
     const mark = this.selectedMark;
     if (!mark) this.selection = range;
-    else if (!sameRange(mark, range)) this.put(range, mark.label, mark);
+    else if (!sameRange(mark, range)) this.put({ start: range.start, end: range.end }, mark.label, mark);
   }
 
   /** Mark every occurrence of the selection, but break up no longer name. Returns how many. */
@@ -131,15 +155,34 @@ export class Editor {
     const others = this.text
       .occurrences(selected)
       .filter((range) => !overlap(range, selected) && isFree(range));
-    const added = [selected, ...others].map(({ start, end }) => ({
-      label,
-      start,
-      end,
-      suggested: false,
-    }));
+    const shared = selected.linkIsSuggested ? {} : linkKept(selected, selected, label);
+    const added = [selected, ...others].map(({ start, end }) => {
+      const old = this.marks.find((mark) => clashes(mark, { start, end }));
+      const own = linkKept(old, { start, end }, label);
+      const link = own.link && !(own.linkIsSuggested && shared.link) ? own : shared;
+      return { label, start, end, suggested: false, ...link };
+    });
     const kept = this.marks.filter((mark) => !added.some((each) => clashes(each, mark)));
     this.#edit({ marks: [...kept, ...added], selection: added[0] });
     return added.length;
+  }
+
+  wordsOf(mark) {
+    return this.text.of(mark).replace(/\s+/g, " ");
+  }
+
+  /** Link a name, and the same words wherever no person has linked them. Returns how many. */
+  link(mark, link) {
+    const isAlike = (other) =>
+      other.label === mark.label &&
+      this.wordsOf(other) === this.wordsOf(mark) &&
+      (!other.link || other.linkIsSuggested);
+    const chosen = this.marks.filter((other) => other === mark || isAlike(other));
+    const marks = this.marks.map((other) =>
+      chosen.includes(other) ? { ...other, suggested: false, link, linkIsSuggested: false } : other,
+    );
+    this.#edit({ marks, selection: marks[this.marks.indexOf(mark)] });
+    return chosen.length;
   }
 
   remove(mark) {
@@ -152,7 +195,9 @@ export class Editor {
   }
 
   rejectSuggestions() {
-    this.replaceAll(this.marks.filter((mark) => !mark.suggested));
+    const unlinked = (mark) => ({ ...mark, link: undefined, linkIsSuggested: false });
+    const own = this.marks.filter((mark) => !mark.suggested);
+    this.replaceAll(own.map((mark) => (mark.linkIsSuggested ? unlinked(mark) : mark)));
   }
 
   chooseClass(label) {

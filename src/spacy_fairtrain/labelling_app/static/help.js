@@ -33,6 +33,13 @@ const SPANS = [
   ["{Del}", "Remove the mark"],
   ["{Esc}", "Let go of the selection"],
 ];
+const LINKS = [
+  ["{P}", "Link the selected name, then each that has no link"],
+  ["{1} … {9}", "Choose a candidate; letters search the register"],
+  ["{0} {?} {+}", "Not in the register; cannot tell; new entry"],
+  ["{<} {>}", "Previous or next name"],
+  ["{Shift+P}", "The pool's most frequent uncertain names"],
+];
 const MOUSE = [
   ["Click, drag", "Mark words; a label's key corrects the label"],
   ["Click a mark", "Select it; drag its ends to resize"],
@@ -51,6 +58,7 @@ function section([title, rows]) {
 
 export function showKeys() {
   const spans = state.project.task.spans && { "Spans by keyboard": SPANS, "Spans by mouse": MOUSE };
-  const sections = Object.entries({ Answering: ANSWERING, "Moving about": MOVING, ...spans });
+  const links = state.project.linking.is_on && { Links: LINKS };
+  const sections = Object.entries({ Answering: ANSWERING, "Moving about": MOVING, ...spans, ...links });
   return openDialog("Keys", () => element("div", { class: "keys" }, sections.map(section)));
 }

@@ -1,5 +1,6 @@
 // Marking with the mouse.
 
+import { run } from "./commands.js";
 import { byId } from "./dom.js";
 import { drawSelection, markOfTag } from "./drawing.js";
 import { changed, state } from "./state.js";
@@ -39,6 +40,7 @@ function clickTag(event) {
   else if (editor.marks.includes(mark)) editor.select(mark);
   else editor.put(mark, mark.label); // one side of a disagreement
   changed();
+  if (event.target.matches(".link") && editor.selection === mark) run("link");
 }
 
 function removeUnderPointer(event) {

@@ -2,6 +2,7 @@
 
 import { byId, counted, element, fillIfChanged, keycap } from "./dom.js";
 import { sameMark } from "./editor.js";
+import { CANNOT_TELL, linkName } from "./entries.js";
 import { colourOf } from "./labels.js";
 import { inReadingOrder } from "./text.js";
 
@@ -9,7 +10,9 @@ export const TAKING_KEYS = ["J", "K", "Shift+J", "Shift+K"];
 
 const answers = (editor) =>
   editor.passage.others.map(({ by, annotations }) => ({ by, marks: editor.read(annotations) }));
-const has = (marks, mark) => marks.some((other) => sameMark(other, mark));
+const isOpen = ({ link, linkIsSuggested }) => !link || link === CANNOT_TELL || linkIsSuggested;
+const agree = (a, b) => sameMark(a, b) && (isOpen(a) || isOpen(b) || a.link === b.link);
+const has = (marks, mark) => marks.some((other) => agree(other, mark));
 
 /** Who gave a mark that not everybody gave; otherwise "". */
 export function dispute(editor, mark) {
@@ -52,6 +55,7 @@ function answerButton(editor, { by, marks }, index) {
       { class: `chip ${colourOf(mark.label)}` },
       editor.text && element("bdi", { class: "quoted" }, editor.text.of(mark)),
       element("bdi", {}, mark.label),
+      mark.link && element("bdi", {}, ` → ${linkName(mark.link)}`),
     );
   const rest = shared
     ? `${own.length ? "and" : "only"} ${counted(shared, "mark")} that all gave`

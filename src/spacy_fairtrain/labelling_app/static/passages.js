@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { byId } from "./dom.js";
 import { keepDraft, strandedDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
+import { rememberEntries } from "./entries.js";
 import { report, unsaySaved } from "./notices.js";
 import { changed, labelNames, state } from "./state.js";
 import { rememberWords } from "./stops.js";
@@ -12,6 +13,7 @@ const [WAITING_MS, IDLE_MS] = [1000, 4000];
 let asking;
 
 export function editorFor(passage) {
+  rememberEntries(passage.entries);
   const stranded = strandedDraft(passage);
   const editor = new Editor(passage, state.project.task, ({ draft }) => {
     unsaySaved();

@@ -21,7 +21,8 @@ export async function refreshProject() {
   state.project = project;
   document.title = `${project.title} – annotate`;
   if (!labelNames().includes(state.activeLabel)) state.activeLabel = labelNames()[0];
-  if (JSON.stringify(before?.labels) === JSON.stringify(project.labels)) return drawProgress();
-  if (before) say("The labels have changed: check their keys", "pending");
+  const differs = (key) => JSON.stringify(before?.[key]) !== JSON.stringify(project[key]);
+  if (!differs("labels") && !differs("linking")) return drawProgress();
+  if (before && differs("labels")) say("The labels have changed: check their keys", "pending");
   changed();
 }

@@ -2,6 +2,7 @@
 
 import { choices, openDialog } from "./dialog.js";
 import { element, keycap } from "./dom.js";
+import { linkName } from "./entries.js";
 
 const REASONS = ["Unreadable", "In another language", "Not part of the text, such as a title page"];
 
@@ -46,9 +47,10 @@ export function askWhichAnswer(reason, mine, stored) {
   const points = [...stored.text];
   const listed = (annotations) =>
     annotations
-      .map(({ label, start, end }) =>
-        start < 0 ? label : `${points.slice(start, end).join("")} (${label})`,
-      )
+      .map(({ label, start, end, link }) => {
+        const what = link ? `${label} → ${linkName(link)}` : label;
+        return start < 0 ? label : `${points.slice(start, end).join("")} (${what})`;
+      })
       .join(", ") || "nothing marked";
   const row = (name, text) => [element("dt", {}, name), element("dd", { dir: "auto" }, text)];
   return openDialog("This passage was answered meanwhile", (close) => [

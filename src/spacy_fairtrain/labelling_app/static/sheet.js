@@ -2,6 +2,7 @@
 
 import { byId, element, fill, speak } from "./dom.js";
 import { drawMarks } from "./drawing.js";
+import { linkWords } from "./entries.js";
 import { drawOthers } from "./others.js";
 import { state } from "./state.js";
 import { showLongText } from "./surface.js";
@@ -109,6 +110,7 @@ function announceSelection({ text, selection, selectedMark }) {
   const label = selectedMark
     ? `, ${selectedMark.suggested ? "suggested " : ""}${selectedMark.label}`
     : "";
-  speak(text.of(selection) + label);
+  const link = selectedMark && linkWords(selectedMark);
+  speak(text.of(selection) + label + (link ? `, ${link}` : ""));
   document.querySelector(".selection")?.scrollIntoView({ block: "nearest" });
 }

@@ -1,0 +1,135 @@
+// Choosing an entry for a name: the candidates with their digits, a search, and a new entry.
+
+import { post } from "./api.js";
+import { element, fill, keycap } from "./dom.js";
+import { CANNOT_TELL, NIL, rememberEntries } from "./entries.js";
+import { entryForm } from "./entry-form.js";
+import { keyName } from "./key-name.js";
+
+const DIGITS = 9;
+
+/** Some words of a text, with the name among them. */
+export function quotation({ before, text, after }) {
+  const plain = (string) => string.replace(/\s+/g, " ");
+  const parts = [plain(before), element("mark", {}, plain(text)), plain(after)];
+  return element("span", { class: "quoted", dir: "auto" }, parts);
+}
+
+/**
+ * Fill `parent` with the choice for one name.
+ *   above      what is shown of the name
+ *   asked      what the server needs to find its candidates
+ *   choose     takes a link
+ *   blank      gives a new entry's kind and name, and `make` takes the entry; optional
+ *   actions    further [key, wording, run]
+ *   moreRows   gives further {name, note, run} for a query
+ */
+export function showPicker(parent, options) {
+  const { above, asked, choose, blank, make, current, moreRows = () => [] } = options;
+  const list = element("div", { class: "rows candidates" });
+  const remark = element("p", { class: "faint", role: "status" });
+  const search = element("input", {
+    dir: "auto",
+    autocomplete: "off",
+    spellcheck: "false",
+    "aria-label": "Search the register",
+    placeholder: "A digit chooses. Type letters to search the register",
+    input: () => (loading = load()),
+  });
+  const actions = [
+    make && ["0", "Not in the register", () => choose(NIL)],
+    make && ["?", "Cannot tell", () => choose(CANNOT_TELL)],
+    make && ["+", "New entry", showForm],
+    ...(options.actions ?? []),
+  ].filter(Boolean);
+  let [latest, isBusy] = [0, false];
+
+  const complain = (failure) => {
+    remark.className = "alarm";
+    remark.textContent = failure.message || "The server does not answer.";
+  };
+  const guarded = (run) => async () => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await run();
+    } catch (failure) {
+      complain(failure);
+    }
+    isBusy = false;
+  };
+
+  async function load() {
+    const [request, query] = [++latest, search.value];
+    try {
+      const { rows, more } = await post("candidates", { ...asked, query });
+      if (request !== latest) return;
+      rememberEntries(rows);
+      const all = rows.map((row) => ({ ...row, run: () => choose(row.id) }));
+      all.splice(DIGITS - Math.min(3, moreRows(query).length), 0, ...moreRows(query));
+      fill(
+        list,
+        all.map((row, index) => rowButton(row, index, row.id && row.id === current, guarded(row.run))),
+      );
+      const isRanked = rows.some((row) => "score" in row);
+      const order = isRanked ? "The linker's best guesses first." : "By shared words, then A to Z.";
+      remark.className = "faint";
+      remark.textContent = !all.length
+        ? "No entry has these words."
+        : `${order}${more ? ` ${more.toLocaleString("en")} more: type to narrow them down.` : ""}`;
+    } catch (failure) {
+      if (request !== latest) return;
+      list.replaceChildren();
+      complain(failure);
+    }
+  }
+
+  async function keydown(event) {
+    if (event.isComposing || event.metaKey) return;
+    // In the middle of a word, the top row of a French keyboard gives letters.
+    const isPrinted = event.key === "+" || (search.value && event.key.length === 1);
+    const name = isPrinted && !event.ctrlKey ? event.key : keyName(event);
+    const key = name === "Enter" && event.target === search ? "1" : name;
+    const action = actions.find(([own]) => own === key || own === event.key);
+    if (!action && !/^[1-9]$/.test(key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.repeat) return;
+    if (action) return guarded(action[2])();
+    // A digit means a row that was seen, or the result of what was just typed.
+    if (search.value) await loading;
+    list.children[key - 1]?.click();
+  }
+
+  function showForm() {
+    const back = element(
+      "button",
+      { type: "button", class: "quiet", click: () => showPicker(parent, options) },
+      "Back to the candidates",
+    );
+    fill(parent, above, entryForm(blank(), make, back));
+    parent.querySelector("[name=name]").focus();
+    parent.querySelector("[name=name]").select();
+  }
+
+  const buttons = actions.map(([key, wording, run]) =>
+    element("button", { click: guarded(run) }, keycap(key), " ", wording),
+  );
+  const foot = element("div", { class: "choices" }, buttons);
+  fill(parent, element("div", { class: "picker", keydown }, above, search, remark, list, foot));
+  search.focus();
+  let loading = load();
+}
+
+function rowButton({ id, name, life, facts = [], variants = [], note, score }, index, isCurrent, click) {
+  const also = variants.length > 0 && `also ${variants.join("; ")}`;
+  const details = [...facts, also, note].filter(Boolean).join(" · ");
+  return element(
+    "button",
+    { click, "aria-current": Boolean(isCurrent), title: [id, details].filter(Boolean).join("\n") },
+    index < DIGITS ? keycap(`${index + 1}`) : element("span"),
+    element("span", {}, element("bdi", { class: "who" }, name), life && ` ${life}`),
+    element("span", { class: "faint" }, score === undefined ? "" : `${Math.round(100 * score)}%`),
+    details && element("span", { class: "details", dir: "auto" }, details),
+  );
+}

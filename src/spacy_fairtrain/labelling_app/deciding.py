@@ -82,7 +82,8 @@ def _checked(linking: Linking, entry: MadeEntry, *, is_tested: bool) -> MadeEntr
     facts = entry.model_dump(exclude={"id", "held_back"})
     if any(each.model_dump(exclude={"id", "held_back"}) == facts for each in made.values()):
         raise InputError(
-            "There is such an entry already.", "Choose it, or tell the two apart by a date or a note."
+            "There is such an entry already.",
+            "Choose it, or tell the two apart by a date or a note.",
         )
     # Colleagues who make the same entry get the same id, and two different ones never do.
     readable = re.sub(r"^[^a-z]+|[^a-z0-9-]", "", "-".join(words_of(entry.name)))[:40].strip("-")
@@ -94,7 +95,9 @@ def _checked(linking: Linking, entry: MadeEntry, *, is_tested: bool) -> MadeEntr
 def _summary(linking: Linking, choice: Choice, link: str) -> str:
     def named(link: str) -> str:
         entry = linking.entry(link)
-        return entry.name if entry else {NIL: "not in the register", CANNOT_TELL: "cannot tell"}[link]
+        return (
+            entry.name if entry else {NIL: "not in the register", CANNOT_TELL: "cannot tell"}[link]
+        )
 
     if choice.excerpts:
         words = ", ".join(dict.fromkeys(each.spelling[1] for each in choice.excerpts))

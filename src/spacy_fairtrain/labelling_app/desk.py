@@ -144,7 +144,9 @@ class Desk:
         view["entries"] = linking.described(mark.get("link", "") for mark in marks)
         if answers and view["is_answered"]:
             open_names, links = linking.open_names(answers, linking.expected), answers.links
-            unlisted = [passage.text[x.start : x.end] for x in open_names if links.get(x.key) == NIL]
+            unlisted = [
+                passage.text[x.start : x.end] for x in open_names if links.get(x.key) == NIL
+            ]
             if unlisted:
                 news = f"An entry has since been made that may fit {listing(unlisted)}."
                 view["note"] = f"{view['note']} {news}".strip()

@@ -90,7 +90,10 @@ class Linking:
         if files != self._files:
             self._files = files
             try:
-                self._listed, self.problem = Index(read_register(corpus.register_files).values()), ""
+                self._listed, self.problem = (
+                    Index(read_register(corpus.register_files).values()),
+                    "",
+                )
             except (InputError, OSError) as error:
                 self.problem = str(error)
             self._is_read.set()
@@ -139,7 +142,9 @@ class Linking:
             if (label := self._today(mark.label) or "") in expected
             for link in [links.get(mark.key)]
             if not link
-            or (link == NIL and self._has_a_later_entry(text[mark.start : mark.end], label, answers))
+            or (
+                link == NIL and self._has_a_later_entry(text[mark.start : mark.end], label, answers)
+            )
         ]
 
     def _has_a_later_entry(self, name: str, label: str, answers: Answers) -> bool:
@@ -153,9 +158,13 @@ class Linking:
             return [[] for _ in marks]
         own, end = mentions_in(passage, marks), passage.start + len(passage.text)
         earlier = self._documents.get(passage.document)
-        others = [x for x in (earlier.mentions if earlier else ()) if not passage.start <= x.start < end]
+        others = [
+            x for x in (earlier.mentions if earlier else ()) if not passage.start <= x.start < end
+        ]
         mentions = sorted([*own, *others], key=lambda each: each.start)
-        ranked = self._linker.candidates(Document(passage.document, tuple(mentions), passage.fields))
+        ranked = self._linker.candidates(
+            Document(passage.document, tuple(mentions), passage.fields)
+        )
         by_mention = dict(zip(mentions, ranked, strict=True))
         return [by_mention[each] for each in own]
 
@@ -163,7 +172,10 @@ class Linking:
         """Give each unlinked mark the entry of which the linker is sure enough, or ""."""
         return [
             ranked[0].entity
-            if ranked and not mark.link and ranked[0].score >= SURE_ENOUGH and ranked[0].entity != NIL
+            if ranked
+            and not mark.link
+            and ranked[0].score >= SURE_ENOUGH
+            and ranked[0].entity != NIL
             else ""
             for mark, ranked in zip(marks, self._ranked(passage, marks), strict=True)
         ]

@@ -49,7 +49,9 @@ def find_names(workspace: Workspace) -> None:
     store, chance = known.store, random.Random(0)
     decisions = Decisions(store.decisions, corpus)
     register = read_register(corpus.register_files) | decisions.entries()
-    documents = documents_to_learn_from(training_answers(store, corpus), decisions, corpus, workspace)
+    documents = documents_to_learn_from(
+        training_answers(store, corpus), decisions, corpus, workspace
+    )
     linker = Linker(register, corpus.person_labels).fit(documents, always=decisions.always)
     spans = _spans(workspace, store)
     tallies = defaultdict[Spelling, _Tally](_Tally)
@@ -170,7 +172,10 @@ def _grouped(tallies: Mapping[Spelling, _Tally], linker: Linker) -> Iterator[Nam
             key = proposals.id_of(*unlisted[spelling]) if spelling in unlisted else spelling
             groups[key].append(spelling)
     for group, spellings in groups.items():
-        own, proposed = [tallies[x] for x in spellings[:_SPELLINGS]], proposals.entries.get(str(group))
+        own, proposed = (
+            [tallies[x] for x in spellings[:_SPELLINGS]],
+            proposals.entries.get(str(group)),
+        )
         mentions = sum(each.mentions for each in own)
         scores = sum((each.scores for each in own), Counter[str]())
         yield Name(

@@ -119,7 +119,10 @@ class Page:
         if "anew" in request.args:
             self.background.find_names()
         is_busy = naming.is_busy()
-        return deciding.overview(self.desk.linking) | {"waiting": is_busy, "problem": naming.problem}
+        return deciding.overview(self.desk.linking) | {
+            "waiting": is_busy,
+            "problem": naming.problem,
+        }
 
     def decisions(self) -> View:
         choice, linking = deciding.Choice.model_validate_json(request.get_data()), self.desk.linking

@@ -19,6 +19,7 @@ from .linking import Linking, View
 from .workspace import Drafts, Names
 
 _UNDOABLE = 30
+_WITHOUT_ENTRY = {NIL: "not in the register", CANNOT_TELL: "cannot tell"}
 
 
 class Choice(BaseModel):
@@ -95,9 +96,7 @@ def _checked(linking: Linking, entry: MadeEntry, *, is_tested: bool) -> MadeEntr
 def _summary(linking: Linking, choice: Choice, link: str) -> str:
     def named(link: str) -> str:
         entry = linking.entry(link)
-        return (
-            entry.name if entry else {NIL: "not in the register", CANNOT_TELL: "cannot tell"}[link]
-        )
+        return entry.name if entry else _WITHOUT_ENTRY[link]
 
     if choice.excerpts:
         words = ", ".join(dict.fromkeys(each.spelling[1] for each in choice.excerpts))
@@ -154,13 +153,13 @@ def _store(linking: Linking, **content: object) -> None:
 def overview(linking: Linking) -> View:
     """List the names that are still open, the entries made, and the person's own decisions."""
     decisions, found = linking.decisions, linking.workspace.read(Names)
-    names = []
+    names, kinds = [], linking.kinds
     for number, name in enumerate(found.names):
         excerpts = [
             each.model_dump() | {"spelling": each.spelling}
             for each in name.excerpts
             if each.place not in decisions.excerpts and each.spelling not in decisions.rules
-            if each.label in linking.kinds
+            if each.label in kinds
         ]
         if excerpts:
             facts = name.model_dump(exclude={"excerpts", "ranked"})

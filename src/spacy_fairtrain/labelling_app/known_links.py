@@ -13,7 +13,7 @@ from ..linking.mentions import Document, Mention, mention_at
 from .workspace import SourceLinks, Workspace
 
 SURE_ENOUGH = 0.8
-"""From this probability on, a link is suggested. A right one saves a key; a wrong one costs four."""
+"""A link this probable is suggested: a right one saves a key, and a wrong one costs four."""
 
 
 def mentions_in(passage: Passage, marks: Iterable[Mark]) -> list[Mention]:

@@ -6,8 +6,8 @@ Reading and learning happen in a thread, so that no register is too large for th
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from copy import copy
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from ..config.corpus_file import CorpusFile
@@ -19,7 +19,7 @@ from ..labelling.entries import Mark, Passage
 from ..labelling.labels import todays_names
 from ..labelling.store import Store
 from ..linking.linker import Linker
-from ..linking.mentions import Document, Link
+from ..linking.mentions import Document, Link, Mention
 from ..linking.names import parse
 from ..linking.register import Entry, Kind, kind_of
 from ..schema import NIL
@@ -40,6 +40,8 @@ class Linking:
         self.problem = ""
         self._listed: Index | None = None
         self._linker: Linker | None = None
+        self._spare: Linker | None = None
+        """The one that learns while the other answers."""
         self._documents: dict[str, Document] = {}
         self._decided = -1
         self._files: object = None
@@ -50,11 +52,7 @@ class Linking:
 
     def refresh(self, corpus: CorpusFile, labels: Sequence[str]) -> None:
         self.corpus, self._today = corpus, todays_names(corpus)
-        self.kinds: dict[str, Kind] = {
-            label: kind
-            for label in labels
-            if not corpus.task_kind.has_classes and (kind := kind_of(label, corpus.person_labels))
-        }
+        self._labels = [] if corpus.task_kind.has_classes else list(labels)
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -71,7 +69,7 @@ class Linking:
         if not self.is_on or (self._worker and self._worker.is_alive()):
             return
         files = self._state_of_files()
-        state = (files, len(self.store.ids), self.workspace.changed_at(SourceLinks), self.kinds)
+        state = (files, len(self.store.ids), self.workspace.changed_at(SourceLinks), self._labels)
         if state != self._learnt:
             self._learnt = state
             arguments = files, training_answers(self.store, self.corpus), self.decisions
@@ -86,14 +84,12 @@ class Linking:
             return str(error)
 
     def _learn(self, files: object, answered: Sequence[Answers], decisions: Decisions) -> None:
-        corpus, linker = self.corpus, self._linker
+        corpus, linker = self.corpus, self._spare
         if files != self._files:
             self._files = files
             try:
-                self._listed, self.problem = (
-                    Index(read_register(corpus.register_files).values()),
-                    "",
-                )
+                self._listed = Index(read_register(corpus.register_files).values())
+                self.problem = ""
             except (InputError, OSError) as error:
                 self.problem = str(error)
             self._is_read.set()
@@ -104,7 +100,9 @@ class Linking:
         if not linker or (linker.register, linker.person_labels) != (register, labels):
             linker = Linker(register, labels)
         documents = documents_to_learn_from(answered, decisions, corpus, self.workspace)
-        self._linker = copy(linker).fit(documents, always=decisions.always)
+        linker.fit(documents, always=decisions.always)
+        linker.link(Document("", tuple(Mention("x", x) for x in self._labels)))  # builds indexes
+        self._linker, self._spare = linker, self._linker
         self._documents = {each.id: each for each in reversed(documents)}
         self._seconds = time.monotonic() - started
 
@@ -115,8 +113,15 @@ class Linking:
             self._worker.join(_UNNOTICED if self._is_read.is_set() else _LONGEST_WAIT)
 
     @property
+    def kinds(self) -> dict[str, Kind]:
+        """What the labels stand for, by their names or as the linker has learnt."""
+        by_name = partial(kind_of, person_labels=self.corpus.person_labels)
+        kind = self._linker.kind_of if self._linker else by_name
+        return {label: own for label in self._labels if (own := kind(label))}
+
+    @property
     def is_on(self) -> bool:
-        return bool(self.kinds and (self.corpus.register_files or self._made.entries))
+        return bool(self._labels and (self.corpus.register_files or self._made.entries))
 
     @property
     def expected(self) -> list[str]:
@@ -148,6 +153,8 @@ class Linking:
         ]
 
     def _has_a_later_entry(self, name: str, label: str, answers: Answers) -> bool:
+        if not self._made.entries:
+            return False
         kind, answered = self.kinds[label], answers.history[-1].time
         words = len(set(parse(name, kind == "person").words))
         alike = self._made.sharing_words(name, kind).items()

@@ -1,11 +1,9 @@
 """The job that finds the pool's most frequent uncertain names. It reads no unit that is tested."""
 
-import csv
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from ..active_learning.exclusions import Barred
 from ..active_learning.knowledge import Knowledge, survey
@@ -21,6 +19,7 @@ from ..linking.mentions import Document, Link, mention_at
 from ..linking.proposals import propose
 from ..linking.register import Kind
 from ..schema import NIL
+from ..storage.files import read_csv
 from .drawing import knowledge_of
 from .known_links import SURE_ENOUGH, documents_to_learn_from, training_answers
 from .workspace import Name, Names, Suggestions, Workspace
@@ -73,8 +72,9 @@ def find_names(workspace: Workspace) -> None:
 def _spans(workspace: Workspace, store: Store) -> dict[str, Spans]:
     """Collect each document's names. Where a person has answered, no model's count."""
     spans = defaultdict[str, Spans](dict)
-    for document, mark, words in _annotated(workspace.annotations):
-        spans[document][mark.start, mark.end] = mark, words
+    for row in read_csv(workspace.annotations) if workspace.annotations.exists() else ():
+        mark = Mark(label=row["label"], start=int(row["start"]), end=int(row["end"]))
+        spans[row["document"]][mark.start, mark.end] = mark, row["text"]
     marked = [
         (store.offers[name].passage, marks)
         for name, marks in workspace.read(Suggestions).by_passage.items()
@@ -89,14 +89,6 @@ def _spans(workspace: Workspace, store: Store) -> dict[str, Spans]:
             moved = mark.model_copy(update={"start": mark.start + shift, "end": mark.end + shift})
             own[moved.start, moved.end] = moved, passage.text[mark.start : mark.end]
     return spans
-
-
-def _annotated(path: Path) -> Iterator[tuple[str, Mark, str]]:
-    if path.exists():
-        with path.open(encoding="utf-8-sig", newline="") as stream:
-            for row in csv.DictReader(stream):
-                mark = Mark(label=row["label"], start=int(row["start"]), end=int(row["end"]))
-                yield row["document"], mark, row["text"]
 
 
 def _in_training_units(

@@ -36,7 +36,9 @@ export function drawMarks(editor) {
 function drawMark(editor, mark, isMissing) {
   const who = dispute(editor, mark);
   const name = `${mark.label}${mark.suggested ? "?" : ""}${who ? ` · ${who}` : ""}`;
-  const description = [`${editor.text.of(mark)}: ${name}`, linkWords(mark)].filter(Boolean).join(", ");
+  const description = [`${editor.text.of(mark)}: ${name}`, linkWords(mark)]
+    .filter(Boolean)
+    .join(", ");
   const link = mark.link ? `→ ${linkName(mark.link)}${mark.linkIsSuggested ? "?" : ""}` : "→ …";
   const kind = mark.linkIsSuggested ? "guessed" : mark.link ? "given" : "lacking";
   const button = (attributes, text) => element("button", { tabindex: -1, ...attributes }, text);

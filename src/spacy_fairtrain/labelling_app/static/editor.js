@@ -10,7 +10,8 @@ export const sameMark = (a, b) => sameRange(a, b) && a.label === b.label;
 
 /** The link that a mark keeps as another label or range. A suggestion was for the words as they were. */
 function linkKept(mark, range, label) {
-  const isSameKind = mark?.label === label || (kindOf(label) && kindOf(mark?.label) === kindOf(label));
+  const isSameKind =
+    mark?.label === label || (kindOf(label) && kindOf(mark?.label) === kindOf(label));
   if (!mark?.link || !isSameKind || !overlap(mark, range)) return {};
   const { link, linkIsSuggested } = mark;
   return linkIsSuggested && !sameRange(mark, range) ? {} : { link, linkIsSuggested };
@@ -143,7 +144,8 @@ export class Editor {
   resize(range) {
     const mark = this.selectedMark;
     if (!mark) this.selection = range;
-    else if (!sameRange(mark, range)) this.put({ start: range.start, end: range.end }, mark.label, mark);
+    else if (!sameRange(mark, range))
+      this.put({ start: range.start, end: range.end }, mark.label, mark);
   }
 
   /** Mark every occurrence of the selection, but break up no longer name. Returns how many. */

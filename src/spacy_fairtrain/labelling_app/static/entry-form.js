@@ -43,7 +43,9 @@ export function entryForm(entry, save, ...buttons) {
   return element(
     "form",
     { class: "entry-form", autocomplete: "off", submit },
-    fields.map(([, title], index) => element("label", {}, element("span", {}, title), inputs[index])),
+    fields.map(([, title], index) =>
+      element("label", {}, element("span", {}, title), inputs[index]),
+    ),
     element(
       "datalist",
       { id: "sexes" },

@@ -59,6 +59,11 @@ function section([title, rows]) {
 export function showKeys() {
   const spans = state.project.task.spans && { "Spans by keyboard": SPANS, "Spans by mouse": MOUSE };
   const links = state.project.linking.is_on && { Links: LINKS };
-  const sections = Object.entries({ Answering: ANSWERING, "Moving about": MOVING, ...spans, ...links });
+  const sections = Object.entries({
+    Answering: ANSWERING,
+    "Moving about": MOVING,
+    ...spans,
+    ...links,
+  });
   return openDialog("Keys", () => element("div", { class: "keys" }, sections.map(section)));
 }

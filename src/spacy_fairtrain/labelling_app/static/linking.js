@@ -63,7 +63,13 @@ export async function linkNames(editor) {
       choose,
       blank: () => ({ kind: kindOf(mark.label), name: editor.wordsOf(mark) }),
       make,
-      actions: names.length > 1 ? [["<", "Previous", step(-1)], [">", "Next", step(1)]] : [],
+      actions:
+        names.length > 1
+          ? [
+              ["<", "Previous", step(-1)],
+              [">", "Next", step(1)],
+            ]
+          : [],
     });
   }
 

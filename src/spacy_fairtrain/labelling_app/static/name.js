@@ -25,7 +25,9 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
   const unanimous = () =>
     counts.filter((spelling) => {
       const own = rows.filter(({ excerpt }) => sameSpelling(excerpt.spelling, spelling));
-      const isDivided = group.flatMap((each) => each.divided).some((x) => sameSpelling(x, spelling));
+      const isDivided = group
+        .flatMap((each) => each.divided)
+        .some((x) => sameSpelling(x, spelling));
       return !isDivided && own.length && own.every(({ tick }) => tick.checked);
     });
   const drawExtent = () => {
@@ -53,7 +55,11 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
       "h3",
       { role: "status" },
       element("bdi", {}, group.map((each) => each.name).join(" + ")),
-      element("span", { class: "faint" }, " Untick the excerpts that name another. The linker learns from the rest."),
+      element(
+        "span",
+        { class: "faint" },
+        " Untick the excerpts that name another. The linker learns from the rest.",
+      ),
     ),
     element("div", { class: "excerpts" }, rows.map(excerptRow)),
     element("label", { class: "always" }, always, keycap("="), extent),
@@ -65,7 +71,9 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
     const shared = (other) => words.filter((word) => fold(other.name).includes(word)).length;
     const isLike = (other) => shared(other) >= (query ? words.length : words.length / 2);
     return names
-      .filter((other) => other.is_proposed && !group.includes(other) && shared(other) && isLike(other))
+      .filter(
+        (other) => other.is_proposed && !group.includes(other) && shared(other) && isLike(other),
+      )
       .filter((other) => kindOf(other.excerpts[0].label) === kindOf(label))
       .sort((a, b) => shared(b) - shared(a))
       .slice(0, MOST_PROPOSED)

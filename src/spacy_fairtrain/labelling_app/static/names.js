@@ -65,7 +65,13 @@ export async function openNames() {
   function showEntry(entry) {
     const merge = () =>
       showPicker(body, {
-        above: element("p", {}, "Which entry takes the place of ", element("bdi", {}, entry.name), "?"),
+        above: element(
+          "p",
+          {},
+          "Which entry takes the place of ",
+          element("bdi", {}, entry.name),
+          "?",
+        ),
         asked: { name: entry.name, label: labelNames().find((x) => kindOf(x) === entry.kind) },
         choose: (same_as) => decide({ entry: { ...entry, same_as } }),
         actions: [["<", "Back", showLists]],
@@ -73,23 +79,46 @@ export async function openNames() {
     const button = (click, wording) =>
       element("button", { type: "button", class: "quiet", click }, wording);
     const more = [button(merge, "Merge it into another"), button(showLists, "Back")];
-    fill(body, entryForm(entry, (changes) => decide({ entry: changes }), ...more));
+    fill(
+      body,
+      entryForm(entry, (changes) => decide({ entry: changes }), ...more),
+    );
     body.querySelector("input").focus();
   }
 
   function showLists() {
     const lists = element("div", { class: "rows" });
     const row = (click, text, remark, kind) =>
-      element("button", { click, class: kind }, element("bdi", {}, text), element("span", { class: "faint" }, remark));
+      element(
+        "button",
+        { click, class: kind },
+        element("bdi", {}, text),
+        element("span", { class: "faint" }, remark),
+      );
     const section = (title, rows) => (rows.length ? [element("h3", {}, title), ...rows] : []);
     const draw = () => {
       const fits = (text) => fold(text).includes(fold(search.value));
       const names = all.names.filter(({ mentions }) => mentions.some(([, text]) => fits(text)));
       fill(
         lists,
-        section("Uncertain names", names.map((name) => row(() => go(name.number), name.name, about(name)))),
-        section("Entries made on the page", all.entries.filter(({ name }) => fits(name)).map((entry) => row(() => showEntry(entry), entry.name, `${entry.kind} · change or merge`))),
-        section("Your latest decisions", all.decisions.filter(({ summary }) => fits(summary)).map((each) => row(() => undo(each), each.summary, "undo", "undo"))),
+        section(
+          "Uncertain names",
+          names.map((name) => row(() => go(name.number), name.name, about(name))),
+        ),
+        section(
+          "Entries made on the page",
+          all.entries
+            .filter(({ name }) => fits(name))
+            .map((entry) =>
+              row(() => showEntry(entry), entry.name, `${entry.kind} · change or merge`),
+            ),
+        ),
+        section(
+          "Your latest decisions",
+          all.decisions
+            .filter(({ summary }) => fits(summary))
+            .map((each) => row(() => undo(each), each.summary, "undo", "undo")),
+        ),
       );
     };
     const search = element("input", {
@@ -108,8 +137,17 @@ export async function openNames() {
       ? "From the names that annotate found. Test units are left out."
       : "From the answers and suggestions so far; for the whole pool, run: fairtrain run annotate";
     const remark = all.problem || `${all.names.length ? "" : "No name is open. "}${basis}`;
-    const undoing = all.decisions.length > 0 && [" ", keycap("Ctrl+Z"), " undoes your last decision."];
-    fill(body, element("p", { class: all.problem ? "alarm" : "faint" }, remark, undoing), search, lists);
+    const undoing = all.decisions.length > 0 && [
+      " ",
+      keycap("Ctrl+Z"),
+      " undoes your last decision.",
+    ];
+    fill(
+      body,
+      element("p", { class: all.problem ? "alarm" : "faint" }, remark, undoing),
+      search,
+      lists,
+    );
     search.focus();
   }
 
@@ -122,5 +160,7 @@ export async function openNames() {
 function about({ is_proposed, uncertain, mentions }) {
   const spellings = mentions.length > 1 && counted(mentions.length, "spelling");
   const count = counted(uncertain, is_proposed ? "mention" : "uncertain mention");
-  return [mentions[0][0], is_proposed && "proposed entry", spellings, count].filter(Boolean).join(" · ");
+  return [mentions[0][0], is_proposed && "proposed entry", spellings, count]
+    .filter(Boolean)
+    .join(" · ");
 }

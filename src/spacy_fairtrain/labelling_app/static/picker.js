@@ -69,7 +69,9 @@ export function showPicker(parent, options) {
       all.splice(DIGITS - Math.min(3, moreRows(query).length), 0, ...moreRows(query));
       fill(
         list,
-        all.map((row, index) => rowButton(row, index, row.id && row.id === current, guarded(row.run))),
+        all.map((row, index) =>
+          rowButton(row, index, row.id && row.id === current, guarded(row.run)),
+        ),
       );
       const isRanked = rows.some((row) => "score" in row);
       const order = isRanked ? "The linker's best guesses first." : "By shared words, then A to Z.";
@@ -121,7 +123,12 @@ export function showPicker(parent, options) {
   let loading = load();
 }
 
-function rowButton({ id, name, life, facts = [], variants = [], note, score }, index, isCurrent, click) {
+function rowButton(
+  { id, name, life, facts = [], variants = [], note, score },
+  index,
+  isCurrent,
+  click,
+) {
   const also = variants.length > 0 && `also ${variants.join("; ")}`;
   const details = [...facts, also, note].filter(Boolean).join(" · ");
   return element(

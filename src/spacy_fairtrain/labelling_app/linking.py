@@ -79,7 +79,7 @@ class Linking:
     def _state_of_files(self) -> object:
         try:
             files = [file for path in self.corpus.register_files for file in register_files(path)]
-            return [(file.name, file.path.stat().st_mtime_ns) for file in files]
+            return [(file.name, file.size) for file in files]
         except (InputError, OSError) as error:  # reading it says so on the page
             return str(error)
 

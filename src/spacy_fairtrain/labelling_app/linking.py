@@ -156,7 +156,7 @@ class Linking:
         if not self._made.entries:
             return False
         kind, answered = self.kinds[label], answers.history[-1].time
-        words = len(set(parse(name, kind == "person").words))
+        words = 2 * sum(len(word) > 1 for word in set(parse(name, kind == "person").words))
         alike = self._made.sharing_words(name, kind).items()
         return any(shared >= words and self._made_at[each] > answered for each, shared in alike)
 

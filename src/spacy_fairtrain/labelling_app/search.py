@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
 
-from ..linking.names import SMALL_WORDS, parse, words_of
+from ..linking.names import TITLES, parse, words_of
 from ..linking.register import Entry, Kind
 
 
@@ -34,13 +34,18 @@ class Index:
         return counts
 
     def sharing_words(self, name: str, kind: Kind) -> Counter[str]:
-        """Count the words that entries share with a name. A title alone makes no match."""
+        """Count the words that entries share with a name: 2 each, and 1 for a title or initial.
+
+        Titles and initials make a match only for a name that has nothing else.
+        """
         parsed = parse(name, kind == "person")
-        telling = [word for word in parsed.words if len(word) > 1] or parsed.titles
-        found = {x for word in telling for x in self._holders.get(word, ())}
-        words = {*words_of(name), *parsed.titles} - SMALL_WORDS
-        sharing = (x for word in words for x in self._holders.get(word, ()))
-        return Counter(x for x in sharing if x in found and self.entries[x].kind == kind)
+        words = [set(self._holders.get(word, ())) for word in {*parsed.words} if len(word) > 1]
+        initials = [self._beginning_with(word) for word in {*parsed.words} if len(word) == 1]
+        titles = {*words_of(name), *parsed.titles} & TITLES.keys() - {*parsed.words}
+        titled = [{x for title in titles for x in self._holders.get(title, ())}]
+        found = set().union(*(words or ([set.intersection(*initials)] if initials else titled)))
+        found = {x for x in found if self.entries[x].kind == kind}
+        return Counter(x for each in (*words, *words, *initials, *titled) for x in each & found)
 
 
 def search(

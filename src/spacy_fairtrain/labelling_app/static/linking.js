@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { choices, openDialog } from "./dialog.js";
 import { counted, element, speak } from "./dom.js";
 import { kindOf, lacksLink, linkName, rememberEntries } from "./entries.js";
-import { quotation, showPicker } from "./picker.js";
+import { provenance, quotation, showPicker } from "./picker.js";
 import { refreshProject } from "./project.js";
 import { changed, state } from "./state.js";
 import { inReadingOrder } from "./text.js";
@@ -80,14 +80,14 @@ export async function linkNames(editor) {
 }
 
 function heading(editor, mark) {
-  const { before, text, after, document, fields } = editor.passage;
+  const { before, text, after } = editor.passage;
   const quoted = quotation({
     before: (before + text.slice(0, mark.start)).slice(-CONTEXT_LENGTH).replace(/^\S*/, "…"),
     text: editor.text.of(mark),
     after: (text.slice(mark.end) + after).slice(0, CONTEXT_LENGTH).replace(/\S*$/, "…"),
   });
   const left = unlinkedIn(editor).length;
-  const facts = [mark.label, document, ...Object.values(fields).slice(0, 4)];
+  const facts = [mark.label, provenance(editor.passage)];
   const status = mark.link
     ? `${mark.linkIsSuggested ? "Suggested" : "Now"}: ${linkName(mark.link)}`
     : `${counted(left, "name")} to link`;

@@ -3,7 +3,7 @@
 import { counted, element, keycap } from "./dom.js";
 import { kindOf } from "./entries.js";
 import { fold } from "./find.js";
-import { quotation, showPicker } from "./picker.js";
+import { provenance, quotation, showPicker } from "./picker.js";
 
 const MOST_PROPOSED = 3;
 const sameSpelling = (a, b) => a[0] === b[0] && a[1] === b[1];
@@ -44,8 +44,7 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
   };
 
   const excerptRow = ({ excerpt, tick }) => {
-    const facts = [excerpt.document, ...Object.values(excerpt.fields).slice(0, 4)].join(" · ");
-    const source = element("span", { class: "details", dir: "auto" }, facts);
+    const source = element("span", { class: "details", dir: "auto" }, provenance(excerpt));
     return element("label", {}, tick, element("span", {}, quotation(excerpt), source));
   };
   const above = element(

@@ -15,6 +15,13 @@ export function quotation({ before, text, after }) {
   return element("span", { class: "quoted", dir: "auto" }, parts);
 }
 
+/** A document's name and its shortest fields, among which its date and its writer usually are. */
+export function provenance({ document, fields }) {
+  const given = Object.entries(fields).filter(([, value]) => value);
+  const shortest = given.sort((a, b) => a[1].length - b[1].length).slice(0, 4);
+  return [...shortest.map((field) => field.join(": ")), document].join(" · ");
+}
+
 /**
  * Fill `parent` with the choice for one name.
  *   above      what is shown of the name
@@ -91,7 +98,7 @@ export function showPicker(parent, options) {
     // In the middle of a word, the top row of a French keyboard gives letters.
     const isPrinted = event.key === "+" || (search.value && event.key.length === 1);
     const name = isPrinted && !event.ctrlKey ? event.key : keyName(event);
-    const key = name === "Enter" && event.target === search ? "1" : name;
+    const key = name === "Enter" && event.target === search && search.value ? "1" : name;
     const action = actions.find(([own]) => own === key || own === event.key);
     if (!action && !/^[1-9]$/.test(key)) return;
     event.preventDefault();

@@ -7,7 +7,7 @@ from itertools import count
 from pydantic import BaseModel
 
 from ..corpus.decisions import CANNOT_TELL, Decision, Decisions, Excerpt, MadeEntry, Rule
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..fields.values import tidy
 from ..labelling.answers import same_person
 from ..labelling.entries import now_but_after
@@ -44,6 +44,7 @@ def decide(linking: Linking, choice: Choice, *, is_tested: bool) -> str:
         linking.require_known(link)
     if choice.excerpts:
         _require_on_offer(linking, choice)
+        _refuse_a_false_rule(linking, choice, link)
         entries = [x.model_copy(update={"held_back": False}) for x in entries]
         entries = entries or list(_released(linking.decisions, [link]))
     elif not entries:
@@ -63,6 +64,16 @@ def _require_on_offer(linking: Linking, choice: Choice) -> None:
     spellings = {each.spelling for each in choice.excerpts}
     if not offered >= {x.place for x in choice.excerpts} or not spellings >= set(choice.always):
         raise InputError("The list of names has changed since. Close it, and open it again.")
+
+
+def _refuse_a_false_rule(linking: Linking, choice: Choice, link: str) -> None:
+    for label, text in choice.always:
+        others = linking.links_given(label, text) - {link, NIL, CANNOT_TELL}
+        if names := sorted(entry.name for each in others if (entry := linking.entry(each))):
+            raise InputError(
+                f"{text!r} has also been linked to {listing(names)}.",
+                "Untick Always: the linker then chooses between them.",
+            )
 
 
 def _checked(linking: Linking, entry: MadeEntry, *, is_tested: bool) -> MadeEntry:
@@ -100,7 +111,7 @@ def _summary(linking: Linking, choice: Choice, link: str) -> str:
 
     if choice.excerpts:
         words = ", ".join(dict.fromkeys(each.spelling[1] for each in choice.excerpts))
-        extent = "always" if choice.always else f"{len(choice.excerpts)} excerpt(s)"
+        extent = "always" if choice.always else f"{len(choice.excerpts)} linked"
         target = f"the new entry {choice.entry.name}" if choice.entry else named(link)
         return f"{words} → {target} ({extent})"
     assert choice.entry
@@ -163,8 +174,7 @@ def overview(linking: Linking) -> View:
         ]
         if excerpts:
             facts = name.model_dump(exclude={"excerpts", "ranked"})
-            divided = [x.spelling for x in name.excerpts if x.place in decisions.excerpts]
-            names.append(facts | {"number": number, "excerpts": excerpts, "divided": divided})
+            names.append(facts | {"number": number, "excerpts": excerpts})
     person = linking.workspace.person
     own = [each for each in decisions.lines if each.summary and same_person(each.by, person)]
     return {

@@ -6,9 +6,9 @@ from dataclasses import replace
 from ..config.corpus_file import CorpusFile
 from ..corpus.decisions import CANNOT_TELL, Decisions
 from ..labelling.answers import Answers
-from ..labelling.entries import Mark, Passage
+from ..labelling.entries import Design, Mark, Passage
 from ..labelling.labels import todays_names
-from ..labelling.store import Store, design_of
+from ..labelling.store import Store
 from ..linking.mentions import Document, Mention, mention_at
 from .workspace import SourceLinks, Workspace
 
@@ -30,7 +30,7 @@ def mentions_in(passage: Passage, marks: Iterable[Mark]) -> list[Mention]:
 
 
 def training_answers(store: Store, corpus: CorpusFile) -> list[Answers]:
-    design = design_of(store.rounds, corpus)
+    design = Design.joined(x.design for x in store.rounds if x.design and x.design.fits(corpus))
     tested = {unit for unit, (role, _) in design.units.items() if role == "test"} if design else ()
     return [
         each

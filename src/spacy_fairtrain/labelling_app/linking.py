@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from ..config.corpus_file import CorpusFile
@@ -42,7 +43,7 @@ class Linking:
         self._linker: Linker | None = None
         self._spare: Linker | None = None
         """The one that learns while the other answers."""
-        self._documents: dict[str, Document] = {}
+        self._documents: list[Document] = []
         self._decided = -1
         self._files: object = None
         self._learnt: object = None
@@ -103,7 +104,7 @@ class Linking:
         linker.fit(documents, always=decisions.always)
         linker.link(Document("", tuple(Mention("x", x) for x in self._labels)))  # builds indexes
         self._linker, self._spare = linker, self._linker
-        self._documents = {each.id: each for each in reversed(documents)}
+        self._documents = documents
         self._seconds = time.monotonic() - started
 
     def wait(self) -> None:
@@ -164,10 +165,10 @@ class Linking:
         if not self._linker:
             return [[] for _ in marks]
         own, end = mentions_in(passage, marks), passage.start + len(passage.text)
-        earlier = self._documents.get(passage.document)
-        others = [
-            x for x in (earlier.mentions if earlier else ()) if not passage.start <= x.start < end
-        ]
+        earlier = (
+            x for each in self._documents if each.id == passage.document for x in each.mentions
+        )
+        others = [each for each in earlier if not passage.start <= each.start < end]
         mentions = sorted([*own, *others], key=lambda each: each.start)
         ranked = self._linker.candidates(
             Document(passage.document, tuple(mentions), passage.fields)
@@ -211,6 +212,12 @@ class Linking:
         }
         rows |= {entry.id: describe(entry) for entry in entries if entry.id not in rows}
         return {"rows": list(rows.values()), "more": total - len(entries)}
+
+    def links_given(self, label: str, text: str) -> set[str]:
+        """Return all that people have linked some words to, outside the test set."""
+        excerpts = (each.as_mention() for each in self.decisions.excerpts.values())
+        mentions = chain(excerpts, *(each.mentions for each in self._documents))
+        return {x.link for x in mentions if (x.label, x.text.split()) == (label, text.split())}
 
     def require_known(self, link: str) -> None:
         if link not in (NIL, CANNOT_TELL) and not self.entry(link):

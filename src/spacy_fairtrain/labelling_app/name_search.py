@@ -11,8 +11,9 @@ from ..active_learning.pool import PoolText
 from ..active_learning.test_units import extended
 from ..config.corpus_file import CorpusFile
 from ..corpus.decisions import Decisions, Excerpt
+from ..corpus.records import Record
 from ..corpus.registers import read_register
-from ..labelling.entries import Mark
+from ..labelling.entries import Mark, Passage
 from ..labelling.store import Store
 from ..linking.linker import Linker
 from ..linking.mentions import Document, Link, mention_at
@@ -25,11 +26,9 @@ from .known_links import SURE_ENOUGH, documents_to_learn_from, training_answers
 from .workspace import Name, Names, Suggestions, Workspace
 
 _NAMES, _EXCERPTS, _SPELLINGS = 300, 5, 9
-_CONTEXT = 110
+_CONTEXT = 90
 
 Spelling = tuple[str, str]
-Spans = dict[tuple[int, int], tuple[Mark, str]]
-"""A document's names, each with its words, by their offsets."""
 
 
 @dataclass
@@ -52,9 +51,8 @@ def find_names(workspace: Workspace) -> None:
         training_answers(store, corpus), decisions, corpus, workspace
     )
     linker = Linker(register, corpus.person_labels).fit(documents, always=decisions.always)
-    spans = _spans(workspace, store)
     tallies = defaultdict[Spelling, _Tally](_Tally)
-    for text, marks in _in_training_units(corpus, known, spans):
+    for text, marks in _in_training_units(corpus, known, _KnownNames(workspace, store)):
         marks = [_with_decision(mark, text, decisions) for mark in marks]
         excerpts = [_excerpt(text, mark) for mark in marks]
         mentions = (
@@ -69,30 +67,42 @@ def find_names(workspace: Workspace) -> None:
     workspace.write(Names(names=names[:_NAMES], is_of_whole_pool=workspace.annotations.exists()))
 
 
-def _spans(workspace: Workspace, store: Store) -> dict[str, Spans]:
-    """Collect each document's names. Where a person has answered, no model's count."""
-    spans = defaultdict[str, Spans](dict)
-    for row in read_csv(workspace.annotations) if workspace.annotations.exists() else ():
-        mark = Mark(label=row["label"], start=int(row["start"]), end=int(row["end"]))
-        spans[row["document"]][mark.start, mark.end] = mark, row["text"]
-    marked = [
-        (store.offers[name].passage, marks)
-        for name, marks in workspace.read(Suggestions).by_passage.items()
-        if name in store.offers
-    ]
-    marked += [(x.offer.passage, x.marks_of(x.given[0])) for x in store.answers.values() if x.given]
-    for passage, marks in marked:
-        own, shift = spans[passage.document], passage.start
-        for place in [x for x in own if x[0] < shift + len(passage.text) and x[1] > shift]:
-            del own[place]
-        for mark in marks:
-            moved = mark.model_copy(update={"start": mark.start + shift, "end": mark.end + shift})
-            own[moved.start, moved.end] = moved, passage.text[mark.start : mark.end]
-    return spans
+class _KnownNames:
+    """The names that `annotate` has found or else that are suggested, and people's marks."""
+
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self._found = defaultdict[tuple[str, str], list[tuple[int, int, str, str]]](list)
+        for row in read_csv(workspace.annotations) if workspace.annotations.exists() else ():
+            span = int(row["start"]), int(row["end"]), row["label"], row["text"]
+            self._found[row["file"], row["document"]].append(span)
+        self._marked = defaultdict[str, dict[str, tuple[Passage, list[Mark]]]](dict)
+        for name, marks in workspace.read(Suggestions).by_passage.items():
+            if not self._found and (offer := store.offers.get(name)):
+                self._marked[offer.passage.document][offer.passage.text] = offer.passage, marks
+        for answers in (each for each in store.answers.values() if each.given):
+            passage, marks = answers.offer.passage, answers.marks_of(answers.given[0])
+            self._marked[passage.document][passage.text] = passage, marks
+
+    def in_text(self, record: Record) -> list[Mark]:
+        names = {record.id, record.id.rpartition("#")[0]}  # the pool numbers repeated ids
+        marks = [
+            Mark(label=label, start=start, end=end)
+            for name in names
+            for start, end, label, words in self._found.get((record.file, name), ())
+            if record.text[start:end].split() == words.split()
+        ]
+        for passage, own in self._marked.get(record.id, {}).values():
+            start, end = passage.start, passage.start + len(passage.text)
+            if record.text[start:end] == passage.text:
+                marks = [each for each in marks if each.end <= start or each.start >= end] + [
+                    each.model_copy(update={"start": start + each.start, "end": start + each.end})
+                    for each in own
+                ]
+        return sorted({each.key: each for each in marks}.values(), key=lambda each: each.key)
 
 
 def _in_training_units(
-    corpus: CorpusFile, known: Knowledge, spans: Mapping[str, Spans]
+    corpus: CorpusFile, known: Knowledge, names: _KnownNames
 ) -> Iterator[tuple[PoolText, list[Mark]]]:
     """Yield the names that stand where a training passage could be drawn."""
     today = survey(corpus, known)
@@ -106,8 +116,7 @@ def _in_training_units(
     for text in today.pool.read("Reading the pool"):
         marks = [
             mark
-            for _, (mark, words) in sorted(spans.get(text.record.id, {}).items())
-            if text.record.text[mark.start : mark.end].split() == words.split()
+            for mark in names.in_text(text.record)
             if (unit := text.unit_at(mark.start)) in today.design.units
             if design.units[unit][0] == "train" and not barred.bars(text.key, unit, "train")
         ]

@@ -39,12 +39,12 @@ def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
         labels = {each.label for passage in passages for each in passage.annotations}
         passages += _from_store(others, labels, corpus, decisions)
         if decisions.lines:
-            passages = _with_decisions(passages, store, decisions)
+            passages = _with_decisions(passages, labels, store, decisions)
     return Gold(passages, task)
 
 
 def _with_decisions(
-    passages: list[GoldPassage], store: Store, decisions: Decisions
+    passages: list[GoldPassage], labels: set[str], store: Store, decisions: Decisions
 ) -> list[GoldPassage]:
     """Add the links that the Docs lack: to entries that are held back, and those of excerpts."""
     answered = {
@@ -66,8 +66,8 @@ def _with_decisions(
             text=each.text,
             annotations=[Annotation(each.label, 0, len(each.text), link=each.link)],
             annotators=[authors[place]],
-            unknown=[],
-            document=each.document,
+            unknown=sorted({*labels, each.label}),  # the names around it were not in question
+            document="",  # in an edited text, the same words nearby may name another
             document_key=each.document_key,
             offset=each.start,
         )

@@ -81,11 +81,11 @@ export async function linkNames(editor) {
 
 function heading(editor, mark) {
   const { before, text, after } = editor.passage;
-  const quoted = quotation({
-    before: (before + text.slice(0, mark.start)).slice(-CONTEXT_LENGTH).replace(/^\S*/, "…"),
-    text: editor.text.of(mark),
-    after: (text.slice(mark.end) + after).slice(0, CONTEXT_LENGTH).replace(/\S*$/, "…"),
-  });
+  const around = {
+    before: before + text.slice(0, mark.start),
+    after: text.slice(mark.end) + after,
+  };
+  const quoted = quotation({ ...around, text: editor.text.of(mark) }, CONTEXT_LENGTH);
   const left = unlinkedIn(editor).length;
   const facts = [mark.label, provenance(editor.passage)];
   const status = mark.link

@@ -5,7 +5,7 @@ import { kindOf } from "./entries.js";
 import { fold } from "./find.js";
 import { provenance, quotation, showPicker } from "./picker.js";
 
-const MOST_PROPOSED = 3;
+const [MOST_PROPOSED, CONTEXT_LENGTH] = [3, 90];
 const sameSpelling = (a, b) => a[0] === b[0] && a[1] === b[1];
 
 /** `joined` are the proposed entries that are to be merged with it. */
@@ -25,10 +25,7 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
   const unanimous = () =>
     counts.filter((spelling) => {
       const own = rows.filter(({ excerpt }) => sameSpelling(excerpt.spelling, spelling));
-      const isDivided = group
-        .flatMap((each) => each.divided)
-        .some((x) => sameSpelling(x, spelling));
-      return !isDivided && own.length && own.every(({ tick }) => tick.checked);
+      return own.length && own.every(({ tick }) => tick.checked);
     });
   const drawExtent = () => {
     const listed = unanimous().map(([, text, count]) => `“${text}” (${counted(count, "mention")})`);
@@ -45,7 +42,12 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
 
   const excerptRow = ({ excerpt, tick }) => {
     const source = element("span", { class: "details", dir: "auto" }, provenance(excerpt));
-    return element("label", {}, tick, element("span", {}, quotation(excerpt), source));
+    return element(
+      "label",
+      {},
+      tick,
+      element("span", {}, quotation(excerpt, CONTEXT_LENGTH), source),
+    );
   };
   const above = element(
     "div",

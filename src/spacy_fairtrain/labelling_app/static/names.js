@@ -12,7 +12,7 @@ import { showPicker } from "./picker.js";
 import { refreshProject } from "./project.js";
 import { changed, labelNames } from "./state.js";
 
-const WAITING_MS = 700;
+const [WAITING_MS, MOST_LISTED] = [700, 15];
 
 export async function openNames() {
   const body = element("div", { class: "linking names", keydown: undoByKey });
@@ -102,8 +102,12 @@ export async function openNames() {
       fill(
         lists,
         section(
-          "Uncertain names",
-          names.map((name) => row(() => go(name.number), name.name, about(name))),
+          names.length > MOST_LISTED
+            ? `The ${MOST_LISTED} most frequent of ${names.length} uncertain names`
+            : "Uncertain names",
+          names
+            .slice(0, MOST_LISTED)
+            .map((name) => row(() => go(name.number), name.name, about(name))),
         ),
         section(
           "Entries made on the page",

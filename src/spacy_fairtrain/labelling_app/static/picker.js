@@ -8,10 +8,14 @@ import { keyName } from "./key-name.js";
 
 const DIGITS = 9;
 
-/** Some words of a text, with the name among them. */
-export function quotation({ before, text, after }) {
+/** Some words of a text, with the name among them. A cut takes what is left of its word too. */
+export function quotation({ before, text, after }, length) {
   const plain = (string) => string.replace(/\s+/g, " ");
-  const parts = [plain(before), element("mark", {}, plain(text)), plain(after)];
+  const parts = [
+    plain(before.length < length ? before : before.slice(-length).replace(/^\S{0,20}/, "…")),
+    element("mark", {}, plain(text)),
+    plain(after.length < length ? after : after.slice(0, length).replace(/\S{0,20}$/, "…")),
+  ];
   return element("span", { class: "quoted", dir: "auto" }, parts);
 }
 
@@ -99,7 +103,9 @@ export function showPicker(parent, options) {
     const isPrinted = event.key === "+" || (search.value && event.key.length === 1);
     const name = isPrinted && !event.ctrlKey ? event.key : keyName(event);
     const key = name === "Enter" && event.target === search && search.value ? "1" : name;
-    const action = actions.find(([own]) => own === key || own === event.key);
+    const action = [event.key, key]
+      .map((each) => actions.find(([own]) => own === each))
+      .find(Boolean);
     if (!action && !/^[1-9]$/.test(key)) return;
     event.preventDefault();
     event.stopPropagation();

@@ -118,8 +118,11 @@ def test_names_are_linked_on_day_one(tmp_path):
     project = pool_project(tmp_path / "project", rows, register="assets/register.csv")
     full = {name for name in persons(rows) if "." not in name and " " in name}
     write_register(project, full)
-    project.run("annotate")
+    project.run("annotate", export="brat,labelstudio")
     found = annotations(project)
+    folder, note = project.output / "annotations", f"entity: {id_of(min(full))} (the linker's, "
+    assert note in (folder / "labelstudio.json").read_text("utf-8")
+    assert any(note in path.read_text("utf-8") for path in folder.glob("brat/*.ann"))
     assert {(x["text"], x["entity"]) for x in found if x["text"] in full} == {
         (name, id_of(name)) for name in full
     }

@@ -81,6 +81,7 @@ def _write_labelstudio(documents: Iterable[Document], path: Path, corpus: Corpus
             parts = [annotations] if task.keeps_texts_whole else [[each] for each in annotations]
             for result, part in zip(results, parts, strict=False):
                 result["meta"] = {"text": sorted({_credit(each) for each in part})}
+                result["meta"]["text"] += filter(None, map(_entity, part))
             data = {**record.meta, "id": record.id, "text": record.text}
             if task.pairs:  # under the corpus's own names, so that the corrections can be read
                 data |= dict(zip(corpus.text or (), split_pair(record.text), strict=True))
@@ -96,6 +97,13 @@ def _credit(annotation: Annotation) -> str:
     return f"annotator: {' '.join(annotator_of(annotation).split())}"
 
 
+def _entity(annotation: Annotation) -> str:
+    """Show a link as a note, which is never read back: few who correct spans check links too."""
+    score = annotation.attributes.get("entity_score")
+    guess = f" (the linker's, {float(score):.2f})" if score else ""
+    return f"entity: {' '.join(annotation.link.split())}{guess}" if annotation.link else ""
+
+
 def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -> None:
     labels: dict[str, str] = {}
     for _, record, spans in documents:
@@ -107,8 +115,10 @@ def _write_brat(documents: Iterable[Document], folder: Path, remarks: Remarks) -
             name, pieces = labels[label], list(_BRAT_FRAGMENT.finditer(span.quote or ""))
             offsets = ";".join(f"{start + piece.start()} {start + piece.end()}" for piece in pieces)
             lines.append(f"T{number}\t{name} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
-            if annotator_of(span) != MODEL:  # the file's first line speaks for the others
-                lines.append(f"#{number + 1}\tAnnotatorNotes T{number}\t{_credit(span)}\n")
+            # The file's first line speaks for the model's spans.
+            notes = (_credit(span) * (annotator_of(span) != MODEL), _entity(span))
+            if note := "; ".join(filter(None, notes)):
+                lines.append(f"#{number + 1}\tAnnotatorNotes T{number}\t{note}\n")
         path = _free_path(folder, record.id, ".txt")
         write_text(path, record.text)
         write_text(path.with_suffix(".ann"), "".join(marked_as_unchecked(lines)))

@@ -100,6 +100,8 @@ class Ranker:
             self._weights = fitted(list(self._choices(linked)))
 
     def rank(self, document: Document, limit: int) -> list[list[Link]]:
+        if not self._entries:
+            return [[Link(NIL, _MOST_PROBABLE)] for _ in document.mentions]
         ranked = []
         for case in self._cases(document):
             chances = softmax(case.features @ self._weights)[:_UNFOUND]

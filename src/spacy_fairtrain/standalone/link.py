@@ -63,7 +63,7 @@ def link_table(
         _write_links(scratch / LINKS, names, known, links, {**register, **proposals.entries})
         _write_proposed(scratch / PROPOSED, names, known, links, proposals)
         write_text(scratch / "links.txt", summary + "\n")
-    proposed = f"{len(proposals.entries):,} proposed entries are in {output / PROPOSED}"
+    proposed = f"The proposed entries ({len(proposals.entries):,}) are in {output / PROPOSED}"
     return f"{summary}\n\nThe links are in {output / LINKS}\n{proposed}"
 
 

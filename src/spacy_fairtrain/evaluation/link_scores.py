@@ -102,7 +102,7 @@ class Linking:
         return {
             field.title: LinkedGroup(partial(group_of, field), outcomes)
             for field in self._fields()
-            if len({group_of(field, span) for span in self.spans} - {None, ""}) > 1
+            if field.is_worth_comparing(group_of(field, span) for span in self.spans)
         }
 
     def scores(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ..linking.register import Kind, Register
 from ..schema import NIL, links_of, unknown_labels
 from ..tasks.spans import Spans
 
-MOST_WITHOUT_LINK = 0.1
+MOST_WITHOUT_LINK = 0.15
 """Hard names are the ones left unlinked, so beyond this share the others do not stand for all."""
 LINKS_OF_GOLD = "links_of_gold"
 """In a predicted Doc's `user_data`, what the linker made of the gold spans."""

@@ -1,6 +1,7 @@
 """The fields of a register that sort its entries into a few groups."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..linking.register import Kind, Register
@@ -10,6 +11,7 @@ _ALWAYS = "sex"
 _MOST_VALUES = 6
 _FEWEST_OF_A_VALUE = 5
 """Entries, on average. With fewer, a field tells entries apart and does not group them."""
+_FEWEST_MENTIONS = 10
 _MOST_FIELDS = 4
 """Each makes the audit's other comparisons harder to call clear."""
 
@@ -27,6 +29,11 @@ class Field(NamedTuple):
         """Return a link's value, which may be empty, or None if it names no entry of this kind."""
         entry = register.get(link)
         return entry.fields.get(self.name, "") if entry and entry.kind == self.kind else None
+
+    def is_worth_comparing(self, values: Iterable[str | None]) -> bool:
+        """Tell whether two groups have enough of some mentions' values. Of sex, any are enough."""
+        fewest = 1 if self.name == _ALWAYS else _FEWEST_MENTIONS
+        return sum(count >= fewest for count in Counter(filter(None, values)).values()) > 1
 
 
 def grouping_fields(register: Register) -> list[Field]:

@@ -1,7 +1,7 @@
 """What can be said of a model's links and connections. Without links, the lists are empty."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -112,25 +112,35 @@ def gold_link_sentences(facts: Facts) -> list[str]:
         return ["Linking was not scored, since the model gave no links."]
     if all(row["without_link"] == row["mentions"] for row in labels):
         return ["Linking was not scored, since no held-out name has a gold link."]
-    sentences = []
-    for row in labels:
-        lacking = f"{row['without_link'] + row['no_entry']:,} of the {row['mentions']:,}"
-        if not row["is_scored"]:
-            sentences.append(
-                f"The linking of {row['label']} was not scored: {lacking} held-out names have no "
-                "gold link to score by, and the others may be the easy ones."
+    sentences = [
+        f"The linking of {row['label']} was not scored: {_lacking([row])} held-out names have no "
+        "gold link to score by, and the others may be the easy ones."
+        for row in labels
+        if not row["is_scored"]
+    ]
+    scored = [row for row in labels if row["is_scored"]]
+    if lacking := sum(row["without_link"] + row["no_entry"] for row in scored):
+        sentence = (
+            f"There is no gold link to score by for {_lacking(scored)} held-out "
+            f"{scored_labels(facts)} names, which count as neither right nor wrong"
+        )
+        if alone := _rates(facts).get("link_accuracy"):
+            worst = alone["value"] * (1 - lacking / sum(row["mentions"] for row in scored))
+            sentence += (
+                f"; were they all linked wrongly, linking alone would score about {percent(worst)}"
             )
-        elif row["without_link"] + row["no_entry"]:
-            sentences.append(
-                f"No gold link can be scored for {lacking} held-out {row['label']} names, which "
-                "count as neither right nor wrong."
-            )
+        sentences.append(f"{sentence}.")
     if pointers := scores["no_entry"]:
         sentences.append(
             f"The register has no entry for {counted(sum(pointers.values()), 'link')} in the "
             f"held-out annotations, to {listing(pointers, 3)}."
         )
     return sentences
+
+
+def _lacking(labels: Sequence[Row]) -> str:
+    lacking = sum(row["without_link"] + row["no_entry"] for row in labels)
+    return f"{lacking:,} of the {sum(row['mentions'] for row in labels):,}"
 
 
 def link_advice(facts: Facts) -> list[str]:
@@ -178,9 +188,7 @@ def _why_not(scores: Row) -> str:
         return "the register, or the held-out annotation, has no persons"
     if not scores["has_predictions"]:
         return "the model gave no links"
-    lacking = sum(row["without_link"] + row["no_entry"] for row in persons)
-    names = sum(row["mentions"] for row in persons)
-    return f"{lacking:,} of the {names:,} held-out names of persons have no gold link to score by"
+    return f"{_lacking(persons)} held-out names of persons have no gold link to score by"
 
 
 def connection_cautions(facts: Facts) -> list[str]:

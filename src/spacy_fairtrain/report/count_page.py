@@ -13,7 +13,8 @@ from ..fields.bins import MISSING
 from ..metrics import ALL
 from ..storage.files import write_frame, write_text
 from .count_figures import rates_svg, tiny_periods
-from .count_sentences import CountSummary, Finding, by_turns, figure
+from .count_sentences import CountSummary
+from .count_wording import Finding, capital, figure
 from .elements import Cell, Data, Heading, SavedFigure, Table, display_name, file_stem
 from .gap_tables import position
 
@@ -27,13 +28,13 @@ class _Attribute(NamedTuple):
     figure: SavedFigure
     table: Table
     findings: list[Finding]
-    comparisons: Table | None
+    comparisons: list[Table]
 
 
 def write_results(summary: CountSummary, folder: Path) -> None:
     estimates = summary.estimates
     write_frame(folder / "counts.csv", estimates.counts)
-    write_frame(folder / "comparisons.csv", estimates.comparisons)
+    write_frame(folder / "comparisons.csv", summary.compared)
     if estimates.regressions:
         write_frame(folder / REGRESSIONS, estimates.coefficients)
     write_text(folder / PAGE, _page(summary))
@@ -50,7 +51,7 @@ def _page(summary: CountSummary) -> str:
     environment.filters |= {"name": display_name, "stem": file_stem}
     environment.filters |= {"position": position, "number": figure}
     environment.tests["heading"] = lambda row: isinstance(row, Heading)
-    environment.globals["setting"] = summary.setting
+    environment.globals |= {"setting": summary.setting, "page_title": f"counts {summary.title}"}
     counts = summary.estimates.counts
     regressions = [
         (
@@ -60,18 +61,22 @@ def _page(summary: CountSummary) -> str:
         )
         for n, (fitted, rows) in enumerate(summary.coefficients, 1)
     ]
-    findings = [*summary.comparisons, *(each for _, terms, _ in regressions for each in terms)]
     return environment.get_template("counts.html").render(
         summary=summary,
         notes=summary.estimates.notes,
         levels=[summary.level(row) for row in summary.overall.itertuples()],
-        findings=by_turns(findings),
         overall=_rates(summary, summary.overall, ALL),
         attributes=[_attribute(summary, x) for x in counts["attribute"].unique() if x != ALL],
         regressions=regressions,
         to_check=_to_check(summary),
         has_missing=(counts["group"] == MISSING).any(),
     )
+
+
+def _measured(summary: CountSummary) -> str:
+    """Open a caption with what is counted."""
+    about = summary.subject if summary.is_mean else summary.outcome
+    return capital(f"{about}: {summary.measure}" if about else summary.measure)
 
 
 def _cell(show: Callable[[float], str], value: float, low: float, high: float) -> Cell:
@@ -83,10 +88,10 @@ def _data(rows: pd.DataFrame) -> Data:
 
 
 def _attribute(summary: CountSummary, name: str) -> _Attribute:
-    counts, compared = summary.estimates.counts, summary.estimates.comparisons
+    counts, compared = summary.estimates.counts, summary.compared
     rows, own = counts[counts["attribute"] == name], compared[compared["attribute"] == name]
     labels = summary.overall["label"].tolist()
-    caption = f"{summary.measure.capitalize()} by {name}, uncorrected and corrected"
+    caption = f"{_measured(summary)} by {name}, uncorrected and corrected"
     if len(labels) > _MOST_PANELS:
         caption += f", for the {_MOST_PANELS} commonest of {len(labels)} labels"
     groups = rows["group"].unique().tolist()
@@ -103,7 +108,7 @@ def _attribute(summary: CountSummary, name: str) -> _Attribute:
         SavedFigure(f"figure by {name}", f"{caption}.", svg, data, name),
         _rates(summary, rows, name),
         [summary.comparison(row) for row in own.itertuples()],
-        _comparisons(summary, own, name) if len(own) else None,
+        [_comparisons(summary, each, name) for _, each in own.groupby("comparison", sort=False)],
     )
 
 
@@ -127,7 +132,7 @@ def _rates(summary: CountSummary, rows: pd.DataFrame, attribute: str) -> Table:
     header = ["label" if attribute == ALL else attribute, "texts", "checked", "uncorrected"]
     header += ["corrected", *["corrected count"] * has_totals, *["note"] * has_notes]
     where = "in all texts" if attribute == ALL else f"by {attribute}"
-    caption = f"{summary.measure.capitalize()} {where}, with 95% intervals."
+    caption = f"{_measured(summary)} {where}, with 95% intervals."
     words = [len(header) - 1] * has_notes
     return Table(f"counts {where}", caption, header, body, _data(rows), words)
 
@@ -151,14 +156,19 @@ def _comparisons(summary: CountSummary, rows: pd.DataFrame, attribute: str) -> T
     unit = "percentage points of the texts" if summary.is_share else summary.measure
     caption = f"{what} by {attribute}, in {unit}, with 95% intervals."
     header = ["label", attribute, "uncorrected", "corrected", "verdict"]
-    return Table(f"comparisons by {attribute}", caption, header, body, _data(rows), (1, 4), _KEY)
+    is_own = rows["verdict"] == summary.estimates.comparisons.loc[rows.index, "verdict"]
+    name = f"{'trends' if is_trend else 'comparisons'} by {attribute}"
+    key = _KEY + _SAME_AS_DIFFERENCE * (not is_own.all())
+    return Table(name, caption, header, body, _data(rows), (1, 4), key)
 
 
 _KEY = (
     "Clear: holds after Holm's correction for the number of comparisons. Tentative: the interval "
     "excludes zero. Inconclusive: it includes zero."
 )
-_SAME_AS_DIFFERENCE = " A term that repeats a difference takes the more cautious verdict."
+_SAME_AS_DIFFERENCE = (
+    " A difference and a coefficient that repeats it share the more cautious verdict."
+)
 
 
 def _coefficients(summary: CountSummary, fitted: Fitted, rows: pd.DataFrame, number: int) -> Table:

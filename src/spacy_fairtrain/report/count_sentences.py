@@ -5,33 +5,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..display.formatting import counted
-from ..errors import listing
 from ..estimation.estimator import ALL_KNOWN
 from ..estimation.tables import Estimates, Fitted
 from ..metrics import ALL
+from .coefficient_sentences import term
+from .count_methods import how_estimated
+from .count_wording import VERDICTS, Finding, Wording, capital, figure
+from .subject import Subject, in_words
 
 if TYPE_CHECKING:  # `fairtrain count` does not wait for spaCy
     from ..config.corpus_file import CorpusFile
     from ..estimation.counts import Counting
 
-VERDICTS = {
-    "clear": "statistically clear",
-    "tentative": "tentative: among so many comparisons, it may be chance",
-    "inconclusive": "inconclusive: there may be no real difference",
-}
-_MODELS = {"linear": "linear", "logistic": "logistic", "poisson": "Poisson"}
-
-
-class Finding(NamedTuple):
-    text: str
-    verdict: str
-    topic: str = ""
-    """The variable that it is about."""
+_MOST_LABELS = 12
+_MOST_STATED = 5
 
 
 def by_turns(findings: Sequence[Finding]) -> list[Finding]:
@@ -44,39 +36,23 @@ def by_turns(findings: Sequence[Finding]) -> list[Finding]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CountSummary:
+class CountSummary(Wording):
     """Estimates, with what must be said of where they come from."""
 
-    estimates: Estimates
     title: str
+    """Where the labels come from."""
     system: str
     """Such as "the system" or "the model"."""
-    subject: str
-    """What a number is of, for a task that has no labels."""
+    outcome: str = ""
+    """What the labels stand for, if that is known."""
+    are_questions: bool = False
+    """Whether each label is a question, which a text answers or not."""
     sample: str
     """A sentence on the checked texts, that says only what was recorded."""
     unit: str | None
     width: float | None = None
     more: str = ""
     """How to get more checked texts."""
-
-    @property
-    def is_share(self) -> bool:
-        return self.estimates.kind == "share"
-
-    @property
-    def is_mean(self) -> bool:
-        return not self.is_share and self.estimates.per == 1
-
-    @property
-    def scale(self) -> int:
-        return 100 if self.is_share else 1
-
-    @property
-    def measure(self) -> str:
-        if self.is_share:
-            return "share of texts (%)"
-        return "mean per text" if self.is_mean else f"mentions per {self.estimates.per:,.0f} words"
 
     @cached_property
     def overall(self) -> pd.DataFrame:
@@ -94,55 +70,76 @@ class CountSummary:
             parts.append((each, table[start : (start := start + len(each.table))]))
         return parts
 
+    @cached_property
+    def compared(self) -> pd.DataFrame:
+        """The comparisons. One that a coefficient repeats shares its verdict, the more cautious."""
+        table, order = self.estimates.comparisons.copy(), list(VERDICTS)
+        for fitted, rows in self.coefficients:
+            for row in rows[rows["verdict"].isin(order)].itertuples():
+                if self.estimates.verdict_of_difference(fitted, row.term):
+                    name, *pair = fitted.terms[row.term]
+                    is_same = (table["attribute"] == name) & (table["label"] == fitted.label)
+                    is_same &= table["group"].isin(pair) & table["reference"].isin(pair)
+                    verdicts = [row.verdict, *table.loc[is_same, "verdict"]]
+                    table.loc[is_same, "verdict"] = max(verdicts, key=order.index)
+        return table
+
+    @property
+    def what(self) -> str:
+        """Say what is counted, and in what."""
+        if self.overall.empty:
+            return f"{capital(self.system)} found nothing to count."
+        texts = counted(self.overall["documents"].max(), "text")
+        if self.is_mean:
+            return f"We took the mean of {self.subject} over {texts}, as {self.system} gives it."
+        labels = [f"“{label}”" for label in self.overall["label"]]
+        if len(labels) > _MOST_LABELS:
+            labels[_MOST_LABELS - 1 :] = [f"{len(labels) - _MOST_LABELS + 1:,} others"]
+        if self.are_questions:
+            return f"We counted how many of {texts} answer {in_words(labels)}, by {self.system}."
+        named = f"label{'s' * (len(labels) > 1)} {in_words(labels)}"
+        named += f" for {self.outcome}" * bool(self.outcome)
+        if self.is_share:
+            return f"We counted how many of {texts} have the {named}, as {self.system} gives them."
+        return f"We counted the mentions with the {named} that {self.system} finds in {texts}."
+
+    @property
+    def withheld(self) -> list[str]:
+        """Say, for each reason, which groups have a figure that is not corrected."""
+        counts, sentences = self.estimates.counts, []
+        for why, rows in counts[counts["corrected"].isna()].groupby("note", sort=False):
+            groups = [
+                group_name(row) for row in rows.drop_duplicates(["attribute", "group"]).itertuples()
+            ]
+            if len(groups) > _MOST_STATED:
+                groups[_MOST_STATED - 1 :] = [f"{len(groups) - _MOST_STATED + 1:,} other groups"]
+            sentences.append(f"A figure with a dash, for {in_words(groups)}, is {why}.")
+        return sentences
+
     @property
     def setting(self) -> str:
         """What a caption must add to stand alone."""
-        texts = (
-            counted(self.estimates.counts["documents"].max(), "text") if len(self.overall) else ""
-        )
-        return f"Corpus: {self.title}, {texts}. {self.sample} Intervals are 95%{self._by_unit}."
+        source = f"Labels from {self.title}."
+        if len(self.overall):
+            source = f"{source[:-1]}, for {counted(self.overall['documents'].max(), 'text')}."
+        return f"{source} {self.sample} Intervals are 95%{self._by_unit}."
 
     @property
     def _by_unit(self) -> str:
         return f", and count each {self.unit} as one observation" if self.unit else ""
 
-    def name(self, label: str) -> str:
-        return self.subject if self.is_mean else label
-
-    def quantity(self, label: str) -> str:
-        if self.is_share:
-            return f"the share of “{label}”"
-        return f"the mean of {self.subject}" if self.is_mean else f"the rate of “{label}”"
-
-    def rate(self, value: float, *, sign: bool = False) -> str:
-        if math.isnan(value):
-            return "–"
-        if not self.is_share:
-            return figure(value, sign=sign)
-        # A limit just beside zero must not read as zero.
-        return _signed(f"{100 * value:.{3 if 1e-9 < abs(value) < 0.0005 else 1}f}", sign)
-
-    def _level(self, value: float) -> str:
-        return self.rate(value) + "%" * self.is_share
-
-    @property
-    def _unit_of_change(self) -> str:
-        if self.is_share:
-            return " percentage points"
-        return "" if self.is_mean else f" {self.measure}"
-
     def level(self, row: Any) -> str:
         """Say how common one label is in the whole corpus."""
-        opening = _capital(self.quantity(row.label))
+        opening = capital(self.quantity(row.label))
         per = "" if self.is_share or self.is_mean else f" {self.measure}"
-        raw = f"Uncorrected, {self.system} gives {self._level(row.raw_rate)}."
+        raw = f"Uncorrected, {self.system} gives {self.as_level(row.raw_rate)}."
         if math.isnan(row.corrected):
             return f"{opening} is {row.note}. {raw}"
         among = f"Among all {counted(row.documents, 'text')}, {self.quantity(row.label)}"
-        value = f"{self._level(row.corrected_rate)}{per}"
+        value = f"{self.as_level(row.corrected_rate)}{per}"
         if row.note == ALL_KNOWN:
             return f"{among} is {value}, as people annotated them. {raw}"
-        limits = f"{self._level(row.rate_low)} to {self._level(row.rate_high)}"
+        limits = f"{self.as_level(row.rate_low)} to {self.as_level(row.rate_high)}"
         return f"{among} is an estimated {value} (95% interval {limits}). {raw}"
 
     def _compared(self, row: Any) -> str:
@@ -153,9 +150,9 @@ class CountSummary:
 
     def comparison(self, row: Any) -> Finding:
         if row.verdict == "not_estimable":
-            text = f"{_capital(self._compared(row))} cannot be estimated, since {row.note}."
+            text = f"{capital(self._compared(row))} cannot be estimated, since {row.note}."
             return Finding(text, row.verdict, f"by {row.attribute}")
-        size = f"{self.rate(abs(row.estimate))}{self._unit_of_change}"
+        size = f"{self.rate(abs(row.estimate))}{self.unit_of_change}"
         limits = f"{self.rate(row.low, sign=True)} to {self.rate(row.high, sign=True)}"
         if row.comparison == "trend":
             text = (
@@ -165,81 +162,60 @@ class CountSummary:
             )
         else:
             text = (
-                f"{_capital(self.quantity(row.label))} is an estimated {size} "
+                f"{capital(self.quantity(row.label))} is an estimated {size} "
                 f"{'higher' if row.estimate >= 0 else 'lower'} where {row.attribute} is "
                 f"{row.group} than where it is {row.reference}"
             )
         note = f" The line is fitted {row.note}." if row.note else ""
-        text = f"{text} (95% interval {limits}). This is {VERDICTS[row.verdict]}.{note}"
+        is_own = row.verdict == self.estimates.comparisons.loc[row.Index, "verdict"]
+        verdict = (
+            f"{'This is' if is_own else 'Like its coefficient, this is'} {VERDICTS[row.verdict]}"
+        )
+        text = f"{text} (95% interval {limits}). {verdict}.{note}"
         return Finding(text, row.verdict, f"by {row.attribute}")
 
     @cached_property
     def comparisons(self) -> list[Finding]:
-        return [self.comparison(row) for row in self.estimates.comparisons.itertuples()]
-
-    def model(self, fitted: Fitted) -> str:
-        label = f", for “{fitted.label}”" if fitted.label and not self.is_mean else ""
-        return f"{_MODELS[fitted.family]} regression {fitted.formula}{label}"
-
-    def term(self, fitted: Fitted, row: Any) -> Finding:
-        """Say what one coefficient means."""
-        topic = row.term.partition("[")[0] + ":" * row.term.count(":")
-        what = f"In the {self.model(fitted)}, the coefficient of {fitted.in_words(row.term)}"
-        condition = fitted.conditions.get(row.term)
-        if row.verdict == "not_estimable":
-            return Finding(f"{what} rests on too few texts for an estimate.", row.verdict, topic)
-        if condition and not condition.is_real:
-            text = (
-                f"{what} holds only where {condition.text}, which no text is near. Put center() "
-                "around that number in the formula, to get it at the average."
-            )
-            return Finding(text, row.verdict, topic)
-        verdict = f"This is {VERDICTS[row.verdict]}."
-        if self.estimates.verdict_of_difference(fitted, row.term) == row.verdict != "clear":
-            verdict = f"Like the plain difference, this is {VERDICTS[row.verdict]}."
-        if row.term not in fitted.terms:
-            limits = f"{figure(row.low, sign=True)} to {figure(row.high, sign=True)}"
-            where = f", but only where {condition.text}" if condition else ""
-            text = f"{what} is {figure(row.estimate, sign=True)} (95% interval {limits}){where}."
-            return Finding(f"{text} {verdict}", row.verdict, topic)
-        name, level, reference = fitted.terms[row.term]
-        step, case = 1, f"for each increase of 1 in {name}"
-        if level:
-            case = f"where {name} is {level}, compared with {reference}"
-        elif name == fitted.variable and self.is_share:
-            case = f"for texts with “{fitted.label}”, compared with those without"
-        elif name in fitted.years:
-            step, case = 10, "with every ten years" + f" of {name}" * (len(fitted.years) > 1)
-        values = [step * each for each in (row.estimate, row.low, row.high)]
-        if fitted.family == "linear":
-            is_own = not fitted.outcome
-            what = self.quantity(fitted.label) if is_own else f"the mean of {fitted.outcome}"
-            if is_own and not self.is_mean and not self.is_share:
-                values = [each * self.estimates.per for each in values]
-            value, low, high = (
-                self.rate(each, sign=True) if is_own else figure(each, sign=True) for each in values
-            )
-            change = f"{what} differs by an estimated {value}{self._unit_of_change * is_own}"
-            if fitted.has_binary_outcome:
-                value, low, high = (figure(100 * each, sign=True) for each in values)
-                change = (
-                    f"the share of texts with {fitted.outcome} differs by an estimated {value} "
-                    "percentage points"
-                )
-        else:
-            what = f"the odds of {fitted.outcome or f'“{fitted.label}”'} are"
-            if fitted.family == "poisson":
-                own = f"the mean of {fitted.outcome}" if fitted.outcome else None
-                what = f"{own or self.quantity(fitted.label)} is"
-            value, low, high = _factors(values)
-            change = f"{what} multiplied by an estimated {value}"
-        others = [each for each in fitted.predictors if each != name]
-        held = f"holding {_joined(others)} equal, " if others else ""
-        text = f"{held}{change} {case} (95% interval {low} to {high})."
-        return Finding(f"{_capital(text)} {verdict}", row.verdict, topic)
+        return [self.comparison(row) for row in self.compared.itertuples()]
 
     def terms(self, fitted: Fitted, table: pd.DataFrame) -> list[Finding]:
-        return [self.term(fitted, row) for row in table.itertuples() if row.term != "Intercept"]
+        return [term(self, fitted, row) for row in table.itertuples() if row.term != "Intercept"]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Every comparison and coefficient, the most telling first."""
+        terms = [each for pair in self.coefficients for each in self.terms(*pair)]
+        return by_turns([*terms, *self.comparisons])
+
+    @property
+    def clear(self) -> list[Finding]:
+        return [each for each in self.findings if each.verdict == "clear"]
+
+    @property
+    def tally(self) -> str:
+        """Say how many findings have each verdict, so that none is denied for not being shown."""
+        verdicts = Counter(each.verdict for each in self.findings if each.verdict)
+        if not verdicts:
+            return ""
+        total, parts = verdicts.total(), []
+        for verdict in (each for each in (*VERDICTS, "not_estimable") if verdicts[each]):
+            words = VERDICTS["clear"] if verdict == "clear" else verdict.replace("_", " ")
+            parts.append(
+                f"{verdicts[verdict]:,} {'is' if verdicts[verdict] == 1 else 'are'} {words}"
+            )
+        noun = counted(total, "comparison") + " and coefficients" * bool(self.coefficients)
+        caveat = " An inconclusive one does not show that there is no difference."
+        return f"Of {noun}, {in_words(parts)}.{caveat * bool(verdicts['inconclusive'])}"
+
+    @property
+    def statement(self) -> str:
+        """The results in one paragraph. Whoever quotes it must not lose a warning on the way."""
+        levels = [self.level(row) for row in self.overall[:_MOST_STATED].itertuples()]
+        clear = [each.text for each in self.clear[:_MOST_STATED]]
+        if len(clear) < len(self.clear):
+            clear.append(f"The tables have {len(self.clear) - len(clear):,} more that are clear.")
+        warnings = [each.text for each in self.estimates.notes if each.severity == "warning"]
+        return " ".join(filter(None, [self.what, *levels, self.tally, *clear, *warnings]))
 
     @cached_property
     def misleading(self) -> list[str]:
@@ -252,12 +228,12 @@ class CountSummary:
                 )
                 per = " every ten years" * (row.comparison == "trend")
                 sentences.append(
-                    f"Uncorrected, {self._compared(row)} is {raw}{self._unit_of_change}{per}; "
+                    f"Uncorrected, {self._compared(row)} is {raw}{self.unit_of_change}{per}; "
                     f"corrected, it is {value} ({low} to {high})."
                 )
         for fitted, table in self.coefficients:
             for row in table.itertuples():
-                if row.verdict and _is_outside(row.raw, row.low, row.high):
+                if _is_outside(row.raw, row.low, row.high):
                     raw, value, low, high = (
                         figure(x, sign=True) for x in (row.raw, row.estimate, row.low, row.high)
                     )
@@ -270,61 +246,24 @@ class CountSummary:
             limits = (row.rate_low, row.rate_high)
             if _is_outside(row.raw_rate, *limits):
                 where = f"where {row.attribute} is {row.group}"
-                low, high = map(self._level, limits)
+                low, high = map(self.as_level, limits)
                 sentences.append(
                     f"Uncorrected, {self.quantity(row.label)} "
                     f"{'in all texts' if row.attribute == ALL else where} is "
-                    f"{self._level(row.raw_rate)}; corrected, it is "
-                    f"{self._level(row.corrected_rate)}{f' ({low} to {high})' * (low != high)}."
+                    f"{self.as_level(row.raw_rate)}; corrected, it is "
+                    f"{self.as_level(row.corrected_rate)}{f' ({low} to {high})' * (low != high)}."
                 )
         return sentences
 
     @property
     def methods(self) -> str:
-        counts, compared = self.estimates.counts, self.estimates.comparisons
-        if counts.empty:
-            return f"{_capital(self.system)} found nothing to count."
-        what = f"a number ({self.subject}) to each of"
-        if not self.is_mean:
-            labels = listing(self.overall["label"], 12, "“{}”".format)
-            what = f"the labels {labels} to {'' if self.is_share else 'mentions in '}".rstrip()
-        texts = counted(counts["documents"].max(), "text")
-        sentences = [f"{_capital(self.system)} assigned {what} {texts}.", self.sample]
-        if (counts["note"] == "").any():
-            sentences.append(
-                "Where a person had labelled a text, that label was counted. For the others, the "
-                "predictions were "
-                "calibrated on the checked sample and corrected by their weighted mean residual in "
-                "each group (a model-assisted difference estimator); where that was less precise "
-                "than the checked sample alone, the latter was used. The 95% intervals of these "
-                f"figures describe this corpus{self._by_unit}."
-            )
-        if tested := int((compared["verdict"] != "not_estimable").sum()):
-            sentences.append(
-                f"We made {counted(tested, 'comparison')} of the corrected figures, with intervals "
-                "that also allow for chance variation between texts"
-                + (
-                    ", and call one clear if it holds after Holm's correction."
-                    if tested > 1
-                    else "."
-                )
-            )
-        for fitted in self.estimates.regressions:
-            how = "by design-based supervised learning (Egami, Hinck, Stewart and Wei 2023)"
-            how = f"to {counted(fitted.texts, 'text')} {how}, with sandwich standard errors"
-            if fitted.basis == "checked":
-                how = (
-                    f"to the {fitted.checked:,} checked texts alone, with sampling "
-                    f"weights and jackknife standard errors, since the predictions did not help"
-                )
-            elif fitted.basis == "gold":
-                how = f"to {fitted.texts:,} annotated texts, with robust standard errors"
-            by_unit = f" clustered by {self.unit}" if self.unit else ""
-            how = how.replace("standard errors", f"standard errors{by_unit}")
-            sentences.append(f"We fitted the {self.model(fitted)}{',' * bool(fitted.label)} {how}.")
-        if sum(len(self.terms(*each)) for each in self.coefficients) > 1:
-            sentences.append("We call a coefficient clear if it holds after Holm's correction.")
-        return " ".join(sentences)
+        if self.overall.empty:
+            return self.what
+        return " ".join([self.what, self.sample, *how_estimated(self, self.unit)])
+
+
+def group_name(row: Any) -> str:
+    return "all texts" if row.attribute == ALL else f"{row.attribute} = {row.group}"
 
 
 def summary_of_model(
@@ -343,11 +282,15 @@ def summary_of_model(
     else:
         sample += ", which are assumed to be like a random sample of the counted texts."
         more = "Annotate texts that are chosen at random, and run `crossval` before `annotate`."
+    subject = Subject.named(settings.task_kind, settings.outcome, settings.label or "")
     return CountSummary(
         estimates=estimates,
-        title=settings.title or "the counted texts",
+        title=f"the model for {settings.title}" if settings.title else "the model",
         system="the model",
-        subject=settings.label if isinstance(settings.label, str) else "the predicted number",
+        subject=subject.the_outcome or "the predicted number",
+        number_unit=subject.unit,
+        outcome=subject.the_outcome if settings.task_kind.has_classes else "",
+        are_questions=settings.task_kind.takes("question"),
         sample=sample,
         unit=settings.unit,
         width=settings.annotate.width,
@@ -355,40 +298,6 @@ def summary_of_model(
     )
 
 
-def figure(value: float, *, sign: bool = False) -> str:
-    """Write a number with three significant digits, or with one decimal if that is more."""
-    if not math.isfinite(value):
-        return "–"
-    digits = 2 - math.floor(math.log10(abs(value))) if abs(value) > 1e-9 else 1
-    return _signed(f"{value:.{max(1, digits)}f}", sign)
-
-
-def _signed(text: str, sign: bool) -> str:
-    return text.replace("-", "−") if text.startswith("-") else "+" * sign + text
-
-
-def _factors(logarithms: list[float]) -> list[str]:
-    """Write ratios with equal digits, and enough that none near 1 is rounded to it."""
-    nearest = max(min(map(abs, logarithms)), 1e-6)
-    digits = max(2, -math.floor(math.log10(nearest)))
-    return [
-        "∞"
-        if each > 20
-        else f"{math.exp(each):.{digits}f}"
-        if each > -2
-        else figure(math.exp(each))
-        for each in logarithms
-    ]
-
-
 def _is_outside(value: float, low: float, high: float) -> bool:
     slack = 1e-9 * max(1, abs(value))
     return value < low - slack or value > high + slack
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,15 +1,20 @@
 """What the model does, in words: its task, its outcome with the unit, and its labels."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from ..audit.result import Audit
-from ..config.corpus_file import CorpusFile
 from ..display.formatting import number
 from ..metrics import ALL
 from ..tasks import Task
+
+if TYPE_CHECKING:  # `fairtrain count` does not wait for spaCy
+    from ..audit.result import Audit
+    from ..config.corpus_file import CorpusFile
 
 _MOST_LABELS = 12
 _CROSSED = " × "
@@ -19,6 +24,7 @@ _SAYS_NOTHING = re.compile(
     r"(?i)(gold|true|actual|correct|y)? ?(labels?|class(es)?|value|target|truth|true|folder|gold|y)"
 )
 _OF_A_NAME = re.compile(r"(?!the ).+ of the \w+ named")
+_OPENS_A_PHRASE = re.compile(r"(?i)(the|an?|its|each|whether|how|which|what|who) ")
 _PERSONS = ("per", "pers", "person")
 
 
@@ -47,9 +53,20 @@ class Subject:
         column: str = "",
         labels: Sequence[str] = (),
         descriptions: Mapping[str, str] | None = None,
-    ) -> "Subject":
-        """Name the outcome as given, or else by the `column` that holds it."""
+    ) -> Subject:
+        """Describe a model by its audit and, if there is one, its corpus file."""
         task = corpus.task_kind if corpus else audit.task_kind
+        described = {
+            label: " ".join((descriptions or {}).get(label, "").split())
+            for label in (labels or _labels_scored(audit))
+            if task.has_labels and not task.numeric
+        }
+        attributes = _plain_attributes(corpus) if corpus else {}
+        return replace(cls.named(task, outcome, column), labels=described, attributes=attributes)
+
+    @classmethod
+    def named(cls, task: Task, outcome: str, column: str) -> Subject:
+        """Name the outcome as given, or else by the column that holds it."""
         if not outcome and task.level == "text" and task.has_labels:
             outcome = " ".join(column.replace("_", " ").split())
             outcome = "" if _SAYS_NOTHING.fullmatch(outcome) else outcome
@@ -57,13 +74,13 @@ class Subject:
         if task.numeric and (match := _WITH_UNIT.fullmatch(outcome)):
             outcome, unit = match["name"], match["unit"].strip()
         is_year = task.numeric and bool(_YEAR.fullmatch(unit) if unit else _YEAR.search(outcome))
-        described = {
-            label: " ".join((descriptions or {}).get(label, "").split())
-            for label in (labels or _labels_scored(audit))
-            if task.has_labels and not task.numeric
-        }
-        attributes = _plain_attributes(corpus) if corpus else {}
-        return cls(task, outcome, "years" if is_year else unit, is_year, described, attributes)
+        return cls(task, outcome, "years" if is_year else unit, is_year)
+
+    @property
+    def the_outcome(self) -> str:
+        """The outcome as a sentence has it."""
+        needs_article = self.outcome and not _OPENS_A_PHRASE.match(self.outcome)
+        return f"the {self.outcome}" if needs_article else self.outcome
 
     @property
     def kind(self) -> str:
@@ -97,9 +114,7 @@ class Subject:
         """What the model does, as a predicate without the labels: "predicts the year from …"."""
         task = self.task
         text = "pair of texts" if task.pairs else "text"
-        outcome = self.outcome
-        if outcome and not re.match(r"(?i)(the|an?|its|each|whether|how|which|what|who) ", outcome):
-            outcome = f"the {outcome}"
+        outcome = self.the_outcome
         if task.numeric:
             unit = f", in {self.unit}," if self.unit and not self.is_year else ""
             return f"predicts {outcome or 'a number'}{unit} from a {text}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,9 @@ from ..estimation.table_study import Columns, read_groups, study_of, table_regre
 from ..estimation.tables import check_width, estimate
 from ..fields.values import find_name, require_name
 from ..messages import Message
-from ..metrics import ALL
 from ..predictions.frames import read_frame
 from ..report.count_page import PAGE, REGRESSIONS, write_results
-from ..report.count_sentences import CountSummary, by_turns
+from ..report.count_sentences import CountSummary, group_name
 from ..storage.files import free_name, write_frame, write_text
 from ..storage.outputs import discard_written, shared_folder
 from ..storage.sources import single_file
@@ -140,26 +140,26 @@ def write_counts(source: LabelledTable, output: Path, questions: Questions) -> s
     """Correct the counts, write them and their page, and return what to tell the user."""
     summary = _summary(source, questions)
     counts = summary.estimates.counts
-    remarks = bullets([*dict.fromkeys(_uncorrected(counts)), *summary.estimates.notes])
-    terms = [term for each in summary.coefficients for term in summary.terms(*each)]
-    findings = [each.text for each in (*summary.comparisons, *terms)]
+    remarks = bullets([*summary.withheld, *summary.estimates.notes])
+    opening, tally = paragraph(f"{summary.what} {summary.sample}"), paragraph(summary.tally)
     with shared_folder(output) as scratch:
         write_results(summary, scratch)
-        parts = [_laid_out(counts), bullets(findings), remarks]
+        findings = [each.text for each in summary.findings]
+        parts = [opening, _laid_out(summary, counts), tally, bullets(findings), remarks]
         write_text(scratch / "counts.txt", "\n\n".join(filter(None, parts)) + "\n")
     if not summary.coefficients:
         discard_written(output, [REGRESSIONS])
     rows = counts if len(counts) <= _MOST_ROWS + 1 else counts[:_MOST_ROWS]
-    shown = _laid_out(rows)
+    shown = _laid_out(summary, rows)
     if len(rows) < len(counts):
         shown += f"\n({len(counts) - len(rows)} more rows)"
-    ranked = by_turns([*terms, *summary.comparisons])
+    ranked = summary.findings
     first = ranked if len(ranked) <= _MOST_FINDINGS + 1 else ranked[:_MOST_FINDINGS]
     said = bullets(each.text for each in first)
     if len(first) < len(ranked):
         said += f"\n({len(ranked) - len(first)} more on the page)"
     closing = f"The counts are in {output / 'counts.csv'}\nThe page of results is {output / PAGE}"
-    return "\n\n".join(filter(None, [shown, said, remarks, closing]))
+    return "\n\n".join(filter(None, [opening, shown, tally, said, remarks, closing]))
 
 
 def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
@@ -218,9 +218,9 @@ def _summary(source: LabelledTable, questions: Questions) -> CountSummary:
     )
     return CountSummary(
         estimates=estimates,
-        title=f"{columns.predicted} in {Path(source.path).name}",
+        title=f"“{columns.predicted}” in {Path(source.path).name}",
         system="the automatic system",
-        subject=columns.predicted,
+        subject=f"“{columns.predicted}”",
         sample=_how_checked(study, drawn, columns.unit, notes),
         unit=columns.unit,
         width=questions.width,
@@ -243,23 +243,19 @@ def _how_checked(study: Study, drawn: Drawn | None, unit: str | None, notes: lis
     return f"{opening}; they were drawn at random{source}{how * bool(drawn.by)}."
 
 
-def _uncorrected(counts: pd.DataFrame) -> list[str]:
-    rows = counts[counts["corrected"].isna()].itertuples()
-    return [f"{_name(row.attribute, row.group)}: {row.note}." for row in rows]
+def _laid_out(summary: CountSummary, counts: pd.DataFrame) -> str:
+    def cells(row: Any) -> list[str]:
+        if summary.is_mean:  # a sum of years means nothing
+            values = (row.raw_rate, row.corrected_rate, row.rate_low, row.rate_high)
+            raw, value, low, high = map(summary.rate, values)
+        else:
+            raw, value, low, high = (
+                f"{x:,.0f}" for x in (row.raw, row.corrected, row.low, row.high)
+            )
+        name = group_name(row) + f": {row.label}" * (not summary.is_mean)
+        corrected = "–" if pd.isna(row.low) else f"{value} [{low}, {high}]"
+        return [name, f"{row.checked:,} of {row.documents:,}", raw, corrected]
 
-
-def _name(attribute: str, group: str) -> str:
-    return "all rows" if attribute == ALL else f"{attribute} = {group}"
-
-
-def _laid_out(counts: pd.DataFrame) -> str:
-    rows = [
-        [
-            f"{_name(row.attribute, row.group)}: {row.label}",
-            f"{row.checked:,} of {row.documents:,}",
-            f"{row.raw:,.0f}",
-            "–" if pd.isna(row.low) else f"{row.corrected:,.0f} [{row.low:,.0f}, {row.high:,.0f}]",
-        ]
-        for row in counts.itertuples()
-    ]
-    return table(["group and label", "checked", "raw", "corrected [95%]"], rows)
+    first, what = ("group", " mean") if summary.is_mean else ("group and label", "")
+    header = [first, "checked", f"raw{what}", f"corrected{what} [95%]"]
+    return table(header, [cells(row) for row in counts.itertuples()])

@@ -157,6 +157,7 @@ def train_model(
         }
         if learner:
             summary["regularisation"] = learner.cfg["chosen"]
+            summary["tuned"] = bool(learner.cfg.keys() & {"offsets", "margin"})
             write_csv(scratch / "features.csv", COLUMNS, strongest_words(learner, data, recipe))
         write_json(scratch / "training.json", summary)
     if "regularisation" not in summary:

@@ -25,11 +25,9 @@ from ...display.notebook import html_block, html_list, html_paragraph, html_tabl
 from ...errors import InputError
 from ...estimation import messages as sentences
 from ...estimation.counts import Counting, check_formulas
-from ...estimation.estimator import TOO_FEW, UNREPRESENTED
 from ...estimation.tables import check_width
 from ...evaluation.held_out import HeldOut, predict_examples
 from ...messages import Message
-from ...metrics import ALL
 from ...predictors.pipeline import Pipeline
 from ...report.count_page import write_results
 from ...report.count_sentences import summary_of_model
@@ -194,13 +192,9 @@ def _annotate(
     assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
     found.notes[:0] = [basis, assumption]
     counts, notes = found.counts, list(map(str, found.notes))
-    uncorrected = counts[(counts["attribute"] == ALL) & counts["corrected_rate"].isna()]
-    notes[:0] = [
-        f"A count with a dash is {why}."
-        for why in uncorrected["note"].unique()
-        if why in (TOO_FEW, UNREPRESENTED)
-    ]
-    write_results(summary_of_model(found, settings, counting, is_random=is_random), folder)
+    summary = summary_of_model(found, settings, counting, is_random=is_random)
+    notes[:0] = filter(None, [summary.what, *summary.withheld, summary.tally])
+    write_results(summary, folder)
     write_text(folder / "counts.txt", bullets(notes) + "\n")
     save_figure(counts_figure(counts), folder / "counts")
     return Annotations(

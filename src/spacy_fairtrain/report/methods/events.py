@@ -12,6 +12,7 @@ from ...corpus.ledger import LEFT_OUT
 from ...display.formatting import counted
 from ...messages import Message
 from ..facts import Facts
+from ..link_sentences import method_sentences
 from ..subject import in_words
 
 _MOST_NAMED = 8
@@ -71,6 +72,7 @@ def _description(facts: Facts) -> dict[str, Any]:
         "task": facts.audit.task,
         "system": facts.system,
         "language_model": facts.language_model,
+        "links": method_sentences(facts),
     }
 
 

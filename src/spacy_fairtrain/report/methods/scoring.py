@@ -65,6 +65,7 @@ def _what_is_right(overall: pd.DataFrame, events: Events) -> str:
     return " ".join(sentences)
 
 
+section.tells("about.links")(lambda sentences, _: " ".join(sentences))
 section.says(
     "audit.passages_weighted",
     "The scores weight each text by the inverse of its chance of being drawn for testing.",

@@ -48,6 +48,7 @@ def place_answers(
         if kind in ("file", "encoding"):
             ledger.caution("", "pool", f"{count} {kind}(s) {action}", f"in the pool, {reason}")
     records, words = [], Counter[tuple[int, str]]()
+    chosen_by, suggested_by = Counter[str](), list[str]()
     for record in answers:
         offer, text = offers[record.id], texts.get(record.id)
         if text is None:
@@ -67,6 +68,10 @@ def place_answers(
             record.user_data["unbinned"] = unbinned
         words[offer.round.number, facts["role"]] += count_words(record.text)
         records.append(record)
+        if facts["role"] == "train":
+            chosen_by["test" if offer.passage.role == "test" else offer.round.chosen_by] += 1
+        if record.was_prompted:
+            suggested_by += offer.round.suggested_by
     summary = {
         "documents": census.documents,
         "words": census.words,
@@ -77,6 +82,9 @@ def place_answers(
         ],
         "annotators": len({name for record in records for name in record.user_data[ANNOTATORS]}),
         "with_suggestions": sum(record.was_prompted for record in records),
+        "passages": len(records),
+        "chosen_by": dict(chosen_by),
+        "suggested_by": list(dict.fromkeys(suggested_by)),
         "on_page": bool(rounds[-1].by),
     }
     if design:

@@ -82,7 +82,7 @@ def _without_prompted_tests(
     for record in answers:
         if record.was_prompted and store.offers[record.id].passage.role == "test":
             ledger.cautions.add(reason)
-            ledger.leave_out_record(record, reason)
+            ledger.leave_out_record(record, reason, "prompted_test")
         else:
             kept.append(record)
     return kept
@@ -144,7 +144,7 @@ def _with_unknown_labels(
                 f"{', '.join(unknown(record))} was not on offer then; {_ON_THE_PAGE} to revisit"
             )
             ledger.cautions.add(reason)
-            ledger.leave_out_record(record, reason)
+            ledger.leave_out_record(record, reason, "label_not_offered")
         return gold_records([each for each in drawn if not unknown(each)], corpus, ledger)
     merged = gold_records(drawn, corpus, ledger)
     for record in merged:

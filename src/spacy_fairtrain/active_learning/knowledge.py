@@ -11,6 +11,7 @@ from ..corpus.records import Record
 from ..labelling.entries import Design, Passage
 from ..labelling.store import Store, design_of, drawn_passages
 from ..predictors.base import Predictor
+from ..predictors.pipeline import Pipeline
 from ..predictors.start import StartingModel
 from ..predictors.suggestions import worth_suggesting
 from ..schema import is_from_source, meta_of
@@ -21,6 +22,7 @@ from .passage_lookup import find_documents, with_renamed_units
 from .pool import Census, Pool, PoolText, SourceText
 from .sampling import Seen
 from .test_units import Role
+from .uncertainty import gives_probabilities
 
 
 @dataclass(kw_only=True)
@@ -35,6 +37,21 @@ class Knowledge:
     """What chooses the passages: the latest model, or before there is one a gazetteer."""
     start: StartingModel | None = None
     """What suggests until there is a model. It is too slow to read all candidates."""
+
+    @property
+    def chooser(self) -> str:
+        """What ranks the training passages, as a round records it."""
+        if isinstance(self.predictor, Pipeline):
+            return "model" if gives_probabilities(self.predictor) else ""
+        return "list" if self.predictor else "variety"
+
+    @property
+    def suggesters(self) -> list[str]:
+        if self.start:
+            return [member.source for member in self.start.members]
+        if isinstance(self.predictor, Pipeline):
+            return ["the model trained so far"]
+        return ["a list of names"] if self.predictor else []
 
     def source_documents(self, name: str) -> dict[str, list[Doc]]:
         return by_document(filter(is_from_source, self.sets[name]))

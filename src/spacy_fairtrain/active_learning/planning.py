@@ -92,6 +92,8 @@ def plan_round(corpus: CorpusFile, known: Knowledge, request: Request) -> Plan:
         labels=list(request.labels),
         design=design,
         passages=passages,
+        chosen_by=known.chooser,
+        suggested_by=known.suggesters,
     )
     return Plan(new, census, notes)
 

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from ..errors import InputError
 from ..evaluation.scoring import Evaluation, evaluate
 from ..splitting.confounds import label_follows_a_field
-from ..splitting.split import make_folds
+from ..splitting.split import describe_folds, make_folds
 from ..splitting.units import assign_units
 from ..storage.files import read_json, remove
 from ..training.recipe import Recipe
@@ -38,4 +38,5 @@ def cross_validate(
     evaluation = evaluate([trial.held_out() for trial in trials], recipe.corpus, unit)
     evaluation.audit.messages.extend([*notes, *label_follows_a_field(docs, recipe.corpus)])
     evaluation.scores["folds"] = [read_json(trial.folder / "training.json") for trial in trials]
+    evaluation.scores["fold_design"] = describe_folds(docs, splits, recipe.corpus)
     return evaluation

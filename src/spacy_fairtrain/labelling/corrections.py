@@ -48,6 +48,7 @@ def _find(passage: Passage, records: Sequence[Record], task: Task) -> tuple[Reco
 
 def _correct(record: Record, start: int, correction: Record, task: Task, ledger: Ledger) -> None:
     ledger.is_reviewed = True
+    ledger.events.reviewed += 1
     reviewed = record.annotations
     if not task.has_classes:
         end = start + len(correction.text)
@@ -58,13 +59,13 @@ def _correct(record: Record, start: int, correction: Record, task: Task, ledger:
     after = {annotation.key for annotation in correction.annotations}
     for annotation in reviewed:
         if annotation.key not in after:
-            ledger.leave_out(record, annotation, "a review corrected it")
+            ledger.leave_out(record, annotation, "a review corrected it", "review")
     record.annotations = [each for each in record.annotations if each.key not in before - after]
     for annotation in correction.annotations:
         if annotation.key in before:
             for same in (each for each in reviewed if each.key == annotation.key):
                 same.link = annotation.link or same.link
-            ledger.leave_out(record, annotation, "a review's copy confirms it")
+            ledger.leave_out(record, annotation, "a review's copy confirms it", "review")
         else:
             annotation.repairs.append("a review added it")
             record.annotations.append(annotation)

@@ -119,6 +119,10 @@ class Round(Line):
     design: Design | None = None
     """None for a review."""
     passages: list[Passage] = Field(min_length=1)
+    chosen_by: str = ""
+    """What chose the training passages: "model", "list" or "variety". Earlier rounds do not say."""
+    suggested_by: list[str] = Field(default_factory=list)
+    """What made the suggestions when the round was drawn, as the methods name it."""
 
     def model_post_init(self, context: object) -> None:
         passages = [passage.id for passage in self.passages]

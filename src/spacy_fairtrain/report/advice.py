@@ -139,4 +139,4 @@ def _without_a_step(facts: Facts) -> Iterator[str]:
             f"{counted(row.more_units, audit.unit, more=True)}, from both."
         )
     if facts.mistakes:
-        yield "Read some of the errors below: a score does not show what kind they are."
+        yield "Read some of the errors in the report: a score does not show what kind they are."

@@ -42,8 +42,7 @@ def score_sentences(facts: Facts) -> list[str]:
     elif lead.metric == "accuracy":
         sentences.append(f"It is right {percent(lead.value)} of the time.")
     elif lead.metric == "mae":
-        subject = facts.subject
-        sentences.append(f"On average, its {subject.noun} is off by {subject.amount(lead.value)}.")
+        sentences.append(f"On average, a prediction is off by {facts.subject.amount(lead.value)}.")
     if "recall" in rates and rates["recall"].value > 0:
         sentences.append(
             f"It finds {percent(rates['recall'].value)} of what is annotated (recall), and "

@@ -70,6 +70,11 @@ def _correlation(facts: Facts) -> Iterator[str]:
 
 def _on_groups(summary: "Summary") -> Iterator[str]:
     yield from (finding.text for _, finding in summary.worded(*_CLEAR))
+    with_gap = {claim.row.key[:2] for claim in summary.claims if isinstance(claim, claims.Gap)}
+    for claim, finding in zip(summary.claims, summary.findings, strict=True):
+        groups = claim.groups if isinstance(claim, claims.Dominated) else ()
+        if any((finding.attribute, each.group) in with_gap for each in groups):
+            yield finding.text
     rest = [pair for pair in summary.worded(*_NOT_CLEAR) if CROSS not in pair[1].attribute]
     yield from (finding.text for _, finding in rest)
     if any(isinstance(claim, claims.Bound) for claim, _ in rest):

@@ -22,10 +22,9 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Unfound(Claim):
-    """These labels are never found or, if not `never`, hardly ever."""
+    """These labels are never found, or hardly ever. The commonest is first."""
 
     labels: tuple[Found, ...]
-    never: bool
 
 
 @dataclass(frozen=True)

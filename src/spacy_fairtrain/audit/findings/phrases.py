@@ -40,7 +40,8 @@ def group_value(group: str) -> str:
     """Name a group after "is". A blank differs from a value that says "unknown"."""
     if _UNKNOWN.fullmatch(group):
         return f"recorded as “{group}”"
-    return group.replace(MISSING, "not known")
+    name = group.replace(MISSING, "not known")
+    return f"“{name}”" if " " in group else name  # or "1900 and over" would read as two
 
 
 def group_noun(group: str) -> str:

@@ -1,9 +1,8 @@
 """Choosing what to say of an audit. Every claim follows from its tables' verdicts."""
 
-import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -26,6 +25,8 @@ HARDLY_EVER = 0.1
 """The highest recall of a label that is said to be hardly ever found."""
 _WIDEST_BOUND = 0.5
 """A bound on a share that is wider than this rules out nothing of interest."""
+_MOST_GROWTH = 10
+"""Nobody is told to annotate more than so many times their units."""
 _STRENGTH_OF_VERDICT = {"outside": 0, "inconclusive": 1, "not_estimable": 1, "within": 2}
 
 
@@ -42,9 +43,8 @@ def _unfound(audit: "Audit") -> Iterator[Claim]:
     rows = audit.overall[(audit.overall["metric"] == "recall") & (audit.overall["label"] != ALL)]
     rows = rows[rows["value"] <= HARDLY_EVER].sort_values("denominator", ascending=False)
     labels = [claims.Found(x.label, x.numerator, x.denominator) for x in rows.itertuples()]
-    for never in (True, False):
-        if same := tuple(each for each in labels if (each.found == 0) == never):
-            yield claims.Unfound(same, never)
+    if labels:
+        yield claims.Unfound(tuple(labels))
 
 
 def _one_unit(audit: "Audit") -> Iterator[Claim]:
@@ -183,17 +183,19 @@ class _Selection:
     def _without_gap(self) -> Iterator[Claim]:
         """Bound the leading score of each group that shows no gap in it, plain or adjusted."""
         marked = {row.key[:4] for row in (*self.raw, *self.adjusted)}
-        sizes = {(x.attribute, x.group): x.items for x in self.audit.groups.itertuples()}
+        groups = {(x.attribute, x.group): x for x in self.audit.groups.itertuples()}
+        within_reach = _MOST_GROWTH * groups[ALL, ALL].units
         rows = [row for row in self.leads if row.key[:4] not in marked]
         for of_attribute in _grouped(rows, lambda row: row.attribute):
-            by_size = sorted(of_attribute, key=lambda row: -sizes[row.attribute, row.group])
-            bounded = [row for row in by_size if _rules_something_out(row)]
+            by_size = sorted(of_attribute, key=lambda row: -groups[row.attribute, row.group].items)
+            bounded = [row for row in by_size if _rules_something_out(row, groups)]
             # The texts without a value are often few, and must not blur the named groups' bound.
             for same in _grouped(bounded, lambda row: row.group == MISSING):
                 yield claims.Bound(tuple(same))
             for same in _grouped((row for row in by_size if row not in bounded), _why_not):
                 yield claims.TooFew(tuple(same))
-            if open_rows := [row for row in of_attribute if math.isfinite(row.more_units)]:
+            open_rows = [row for row in of_attribute if row.more_units <= within_reach]
+            if open_rows and CROSS not in open_rows[0].attribute:
                 yield claims.CouldSettle(min(open_rows, key=lambda row: row.more_units))
 
 
@@ -231,9 +233,14 @@ def _why_not(row: Comparison) -> str:
     return row.reason if row.verdict == "not_estimable" else ""
 
 
-def _rules_something_out(row: Comparison) -> bool:
-    widest = _WIDEST_BOUND if is_share(METRICS[row.metric]) else row.reference_value
-    return row.verdict != "not_estimable" and row.reach < widest
+def _rules_something_out(row: Comparison, groups: Mapping[tuple[str, str], Any]) -> bool:
+    if row.verdict == "not_estimable":
+        return False
+    if is_share(METRICS[row.metric]):
+        return row.reach < _WIDEST_BOUND
+    # Means of errors are not pooled, and two units that happen to agree show no spread.
+    fewest = min(groups[row.attribute, name].units for name in (row.group, row.reference))
+    return fewest > 2 and row.reach < row.reference_value
 
 
 def _hidden_by_raw(adjusted: Sequence[Comparison], raw: Sequence[Comparison]) -> list[Comparison]:

@@ -57,6 +57,9 @@ class Wording:
             ALL,
             *rates.loc[rates["metric"] == self.task.headline_metric, "attribute"],
         }
+        of_mentions = rates[~rates["attribute"].isin(self._of_texts) & (rates["label"] != ALL)]
+        labels = of_mentions.groupby("attribute")["label"].unique() if len(of_mentions) else {}
+        self._only_label = {name: found[0] for name, found in labels.items() if len(found) == 1}
         means = rates[rates["metric"] == BALANCED]
         self._mean_over = dict(zip(means["attribute"], means["note"], strict=True))
         self._all_classes = lead_rate(audit).note
@@ -86,9 +89,14 @@ class Wording:
                 return f"{each.label} (recall {percent(each.found / each.annotated)})"
             return f"{each.label} ({each.found:,.0f} of {each.annotated:,.0f})"
 
-        how_often = "never" if claim.never else "hardly ever"
-        cases = joined([case(each) for each in claim.labels], last="or")
-        text = f"In the texts scored, the model {how_often} finds {cases}."
+        never = [case(each) for each in claim.labels if not each.found]
+        seldom = [case(each) for each in claim.labels if each.found]
+        parts = [
+            f"{how_often} finds {joined(cases, last='or')}"
+            for how_often, cases in (("never", never), ("hardly ever", seldom))
+            if cases
+        ]
+        text = f"In the texts scored, the model {', and '.join(parts)}."
         return Finding("unfound", "", "", text, text)
 
     @finding.register
@@ -251,7 +259,8 @@ class Wording:
     @finding.register
     def _(self, claim: claims.Bound) -> Finding:
         rows, first = claim.rows, claim.rows[0]
-        names = joined([group_noun(row.group) for row in rows], last="or")
+        names = joined([group_noun(row.group) for row in rows])
+        names = f"any of {names}" if len(rows) > 1 else names
         opening = (
             f"By {self.attribute(first.attribute)}, {self._score(first)} shows no clear gap "
             f"between {group_noun(first.reference)} and {names}"
@@ -285,7 +294,7 @@ class Wording:
         both = f"{names} with {self._sized(first.attribute, first.reference)}"
         brief = text = f"{by}, the data are too few to compare {both}."
         if first.verdict == "not_estimable":
-            brief = text = f"{by}, there is no comparing {both}: {first.reason}."
+            brief = text = f"{by}, it is not possible to compare {both}: {first.reason}."
         return Finding("open", first.attribute, "", text + _suggestive(rows), brief)
 
     @finding.register
@@ -344,6 +353,8 @@ class Wording:
         if row.metric == BALANCED:
             over = self._mean_over[row.attribute]
             return metric.words if over == self._all_classes else f"{metric.words} ({over})"
+        if row.label == ALL and row.attribute in self._only_label:
+            return rate_words(metric, self._only_label[row.attribute])
         has_labels = self.task.has_labels and not self.task.numeric
         is_overall = has_labels and row.label == ALL and row.metric != "macro_f1"
         return f"overall {metric.words}" if is_overall else rate_words(metric, row.label)

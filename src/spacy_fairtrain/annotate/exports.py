@@ -3,8 +3,9 @@
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 from ..config.corpus_file import CorpusFile, Reading
@@ -13,10 +14,13 @@ from ..corpus.prepare.silver_labels import BRAT_ENDING, BRAT_HEADING
 from ..corpus.readers.brat import marked_as_unchecked
 from ..corpus.readers.labelstudio import MODEL_VERSION
 from ..corpus.records import Record
+from ..corpus.registers import register_of
+from ..corpus.shared_texts import text_key
 from ..corpus.unannotated import Texts
 from ..errors import InputError, unknown
+from ..linking.register import Kind, Register, kind_of
 from ..storage.files import staged, write_bytes, write_csv, write_text
-from ..storage.sources import SourceFile
+from ..storage.sources import SourceFile, find_files
 from ..tasks import get_task
 from ..tasks.annotations import Annotation
 from ..text.pairs import split_pair
@@ -25,8 +29,10 @@ from .gold import MODEL, annotator_of
 from .run import Annotated
 from .shards import annotations_in
 from .tei import Remarks, tei_with_names
+from .tei_naming import Naming, pointer_styles
 
 FORMATS = ("labelstudio", "brat", "tei")
+REMARK_COLUMNS = ("document", "span", "remark")
 # A span in an .ann file cannot hold a tab, or anything at which Python ends a line.
 _BRAT_FRAGMENT = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
 _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*#%\x00-\x1f\ud800-\udfff]')
@@ -48,12 +54,7 @@ def check_export(format: str, task: str) -> None:
 
 def export(format: str, texts: Texts, annotated: Annotated) -> int:
     """Write one export. Returns how many spans or labels export-<format>.csv lists as changed."""
-    documents = (
-        (file, record, annotations_in(stored))
-        for (file, record), stored in zip(
-            texts.read(), annotated.documents(f"Exporting {format}"), strict=True
-        )
-    )
+    documents = documents_of(texts, annotated, f"Exporting {format}")
     remarks: Remarks = []
     with staged(annotated.job.folder, "export") as scratch:
         if format == "labelstudio":
@@ -61,12 +62,42 @@ def export(format: str, texts: Texts, annotated: Annotated) -> int:
         elif format == "brat":
             _write_brat(documents, scratch / "brat", remarks)
         else:
-            _write_tei(documents, scratch / "tei", texts.settings, remarks)
+            naming = naming_of(texts, annotated, register_of(texts.corpus, held_back=True))
+            write_tei(documents, scratch / "tei", texts.settings, naming, remarks)
         if format != "labelstudio":
             remember_as_written(scratch / format)
-        write_csv(scratch / f"export-{format}.csv", ("document", "span", "remark"), remarks)
+        write_csv(scratch / f"export-{format}.csv", REMARK_COLUMNS, remarks)
         require_unedited(annotated.job.folder)  # someone may have been at work meanwhile
     return len(remarks)
+
+
+def documents_of(texts: Texts, annotated: Annotated, purpose: str) -> Iterator[Document]:
+    """Read the texts again, each with the annotations that are stored for it."""
+    for text, stored in zip_longest(texts.read(), annotated.documents(purpose)):
+        if not text or not stored or text_key([text[1].text]) != stored["key"]:
+            raise InputError("The texts have changed since they were annotated.", "Annotate again.")
+        yield *text, annotations_in(stored)
+
+
+def naming_of(texts: Texts, annotated: Annotated, register: Register) -> Naming:
+    """Find what each label names, by its name or its links, and how the edition points."""
+    corpus = texts.corpus
+    labels, linked = Counter[str](), Counter[tuple[str, Kind]]()
+    for stored in annotated.documents("Looking at the labels"):
+        for name in annotations_in(stored):
+            labels[name.label] += 1
+            if entry := register.get(name.link):
+                linked[name.label, entry.kind] += 1
+    labels.update(dict.fromkeys(corpus.rounds.labels, 0))
+    by_links = {label: kind for (label, kind), _ in reversed(linked.most_common())}
+    kinds = {
+        label: kind
+        for label, _ in labels.most_common()
+        if (kind := kind_of(label, corpus.person_labels) or by_links.get(label))
+    }
+    paths = [path for path, _ in (*texts.settings.sources(), *corpus.sources()) if register]
+    files = [file for path in dict.fromkeys(paths) for file in find_files(path)]
+    return Naming(kinds=kinds, register=register, styles=pointer_styles(files, register))
 
 
 def _write_labelstudio(documents: Iterable[Document], path: Path, corpus: CorpusFile) -> None:
@@ -141,19 +172,21 @@ def _brat_label(label: str, taken: set[str]) -> str:
     return name
 
 
-def _write_tei(
-    documents: Iterator[Document], folder: Path, settings: Reading, remarks: Remarks
+def write_tei(
+    documents: Iterable[Document], folder: Path, settings: Reading, naming: Naming, remarks: Remarks
 ) -> None:
     reading, divide_at = settings.reading, settings.divide_at
     for file, of_file in groupby(documents, lambda document: document[0]):
         texts = [(record, spans) for _, record, spans in of_file]
         if detect_format(file) == "tei":
             path = _free_path(folder, file.path.stem, ".xml")
-            write_bytes(path, tei_with_names(file, texts, reading, remarks, divide_at))
+            write_bytes(path, tei_with_names(file, texts, reading, remarks, divide_at, naming))
             continue
         for record, spans in texts:
             path = _free_path(folder, record.id, ".xml")
-            write_bytes(path, tei_with_names(None, [(record, spans)], reading, remarks))
+            write_bytes(
+                path, tei_with_names(None, [(record, spans)], reading, remarks, None, naming)
+            )
 
 
 def _free_path(folder: Path, name: str, suffix: str) -> Path:

@@ -16,7 +16,8 @@ from ..records import Annotation, Doubt, Mark, Record
 from .base import Format
 from .options import ReadOptions
 from .tei_fields import Fields, correspondents, without_namespaces, without_prefixes
-from .tei_markup import NAME_ELEMENTS, Spelling
+from .tei_labels import restore_labels
+from .tei_markup import NAME_ELEMENTS, Spelling, pointer
 from .tei_text import RunningText
 from .xml import XML, local_name, parse_xml, root_name
 
@@ -46,6 +47,8 @@ def read(file: SourceFile, options: ReadOptions) -> Iterator[Record]:
         _refuse_pointers(file, root)
     if options.wants_spans:
         _set_marks(root, texts)
+        statements = " ".join(map(_words, statements_of_model(root)))
+        restore_labels(statements, (name for text in texts for name in text.record.annotations))
     for text in texts:
         _join_continued(text.record)
         yield text.record
@@ -162,7 +165,7 @@ def _words(node: Any) -> str:
     return "".join(node.itertext()) if local_name(node) else str(node.text or "")
 
 
-def names_in(root: Any) -> list[tuple[str, str, int, int]]:
+def names_in(root: Any) -> list[tuple[object, ...]]:
     """List the names in a file's texts, with offsets that no change of its layout moves."""
     names, starts, at = [], [], 0
     for text in root.iter("{*}text"):
@@ -172,7 +175,9 @@ def names_in(root: Any) -> list[tuple[str, str, int, int]]:
             elif event == "end":
                 start = starts.pop()
                 if local_name(node) in NAME_ELEMENTS:
-                    names.append((local_name(node), node.get("type", ""), start, at))
+                    name = (local_name(node), node.get("type", ""), start, at)
+                    link = f"#{MODEL}" in node.get("resp", "") and pointer(node)
+                    names.append((*name, link) if link else name)
             at += len("".join(((node.text if event == "start" else node.tail) or "").split()))
     return names
 
@@ -212,12 +217,12 @@ def _is_checked(element: Any) -> bool:
 
 def _refuse_pointers(file: SourceFile, root: Any) -> None:
     """Refuse a stand-off file, such as CATMA's, whose text lies in another file."""
-    for pointer in root.iter("{*}ptr"):
-        if other := re.search(r"([^/:#]+)#char=", pointer.get("target", "")):
+    for element in root.iter("{*}ptr"):
+        if other := re.search(r"([^/:#]+)#char=", element.get("target", "")):
             raise file.error(
                 f"The file holds no text, only stand-off pointers into {other[1]}.",
                 "Export the annotations inline, as TEI with the names in the text.",
-                pointer.sourceline,
+                element.sourceline,
             )
 
 

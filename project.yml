@@ -23,7 +23,7 @@ vars:
   words: 5000
   # suggest: training, test, or one group's test passages, as in gender=female. Empty is a mixture.
   focus: ""
-  # annotate: the texts, as a file, folder, glob or zip. Empty is the corpus file's pool.
+  # annotate and network: the texts, as a file, folder, glob or zip. Empty is the corpus file's pool.
   # Use / in paths, on Windows too.
   input: ""
   # annotate: also write any of labelstudio, brat and tei, separated by commas.
@@ -36,7 +36,7 @@ vars:
   folds: 5
   # Local processes for the steps that use several. 0 is one for each core, up to four.
   workers: 0
-  # annotate, study and crossval: the address of a Dask scheduler to use instead.
+  # annotate, network, study and crossval: the address of a Dask scheduler to use instead.
   scheduler: ""
 
 directories: ["assets", "configs", "corpus", "scripts", "training"]
@@ -125,6 +125,11 @@ commands:
     help: "Run the model over unannotated texts, and count"
     script:
       - 'python -m spacy_fairtrain.step annotate "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--input=${vars.input}" "--export=${vars.export}" --workers=${vars.workers} "--scheduler=${vars.scheduler}" --force=${vars.force}'
+
+  - name: network
+    help: "Annotate, and write who is named with whom, a map file and TEI"
+    script:
+      - 'python -m spacy_fairtrain.step network "--corpus=${vars.corpus}" "--model=${vars.model}" --seed=${vars.seed} --gpu-id=${vars.gpu_id} "--input=${vars.input}" --workers=${vars.workers} "--scheduler=${vars.scheduler}" --force=${vars.force}'
 
   - name: package
     help: "Build a wheel of the model, with its model card"

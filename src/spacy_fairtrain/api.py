@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from .project.steps.experiment import Experiment as Experiment
     from .project.steps.fetch import fetch as fetch
     from .project.steps.mitigate import mitigate as mitigate
+    from .project.steps.network import Network as Network
+    from .project.steps.network import network as network
     from .project.steps.package import package as package
     from .project.steps.probe import probe as probe
     from .project.steps.report import report as report

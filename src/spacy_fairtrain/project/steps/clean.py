@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...annotate.edits import require_unedited
 from ...storage.files import remove
-from ...storage.outputs import discard_all_written
+from ...storage.outputs import discard_all_written, matching
 from ..run import Run
 from ..safekeeping import require_only_ours
 from .base import Step, or_with_a_run
@@ -12,8 +12,8 @@ from .base import Step, or_with_a_run
 
 def _in_project(run: Run) -> None:
     require_only_ours(run)
-    for annotations in run.output.parent.glob("*/annotations"):
-        require_unedited(annotations)
+    for results in matching(run.output.parent, ("*/annotations", "*/network")):
+        require_unedited(results)
     for folder in (run.data, run.output.parent, run.recipe.cache):
         if folder.exists():
             remove(folder)

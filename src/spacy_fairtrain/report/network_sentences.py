@@ -1,0 +1,189 @@
+"""All that is said of a network, for its page and the terminal alike."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..display.formatting import counted
+from ..estimation.entity_counts import FieldCounts
+from ..network.build import ENTITIES, NEW_REGISTERS, TEI, TEI_REMARKS, Built
+from ..network.entities import Entity
+from ..network.graph_files import EDGES, EVIDENCE, GEXF, NODES
+from ..network.places import MAP, UNMAPPED, is_on_map
+from .facts import Facts
+from .link_sentences import connection_cautions, connection_sentence
+
+SHARES = "register_counts.csv"
+_UNMEASURED = (
+    "The names come from a starting model and are unchecked, and no error has been measured: "
+    "nothing is known of how many connections are missed or false."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkSummary:
+    title: str
+    built: Built
+    model: str
+    facts: Facts | None
+    """The model's scores on held-out texts. A starting model has none."""
+    shares: FieldCounts
+    unread_files: int
+
+    @cached_property
+    def persons(self) -> list[Entity]:
+        return self.built.entities.mentioned("person")
+
+    @cached_property
+    def places(self) -> list[Entity]:
+        return self.built.entities.mentioned("place")
+
+    @property
+    def size(self) -> str:
+        built = self.built
+        proposed = sum(each.status == "proposed" for each in self.persons)
+        persons = counted(len(self.persons), "person")
+        if proposed:
+            which = "all" if proposed == len(self.persons) else f"{proposed:,} of them"
+            persons += f" ({which} in no register, and told apart by spelling alone)"
+        return (
+            f"In {counted(built.documents, 'document')} we found {persons} and "
+            f"{counted(built.edges, 'pair')} of persons who are named in the same {built.within}."
+        )
+
+    @property
+    def error(self) -> str:
+        return connection_sentence(self.facts) if self.facts else _UNMEASURED
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must stand beside the sentence on errors."""
+        if not self.facts:
+            return ["Use this network to explore, and cite no number from it."]
+        built, cautions = self.built, connection_cautions(self.facts)
+        if built.edges_of_proposed and "connections" in self.facts.scores.get("linking", {}):
+            cautions = [
+                *cautions,
+                f"Of the {counted(built.edges, 'pair')}, {built.edges_of_proposed:,} include a "
+                "person who is in no register. No error is measured for these.",
+            ]
+        return cautions
+
+    @property
+    def map(self) -> str:
+        unmapped = [each for each in self.places if not is_on_map(each)]
+        if not self.places:
+            return "No place was found."
+        if len(unmapped) == len(self.places):
+            found = counted(len(unmapped), "place")
+            return f"The map is empty: no register gives coordinates for the {found} in {UNMAPPED}."
+        mentions = sum(each.mentions for each in self.places)
+        lacking = sum(each.mentions for each in unmapped)
+        shown = (
+            f"The map has {len(self.places) - len(unmapped):,} of "
+            f"{counted(len(self.places), 'place')}, with {mentions - lacking:,} of their "
+            f"{counted(mentions, 'mention')}."
+        )
+        return (
+            f"{shown} The others have no coordinates, and are in {UNMAPPED}." if lacking else shown
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the files leave out, or hold otherwise than one might expect."""
+        built, notes = self.built, []
+        if self.unread_files:
+            notes.append(f"{counted(self.unread_files, 'file')} of the input could not be read.")
+        if others := built.entities.other_labels:
+            labels = ", ".join(f"{label} ({count:,})" for label, count in others.most_common(8))
+            notes.append(f"These labels name no person, place or organisation: {labels}.")
+            if not self.persons:
+                notes[-1] += " If one is for persons, put it under `person_labels`."
+        if unlisted := [x for x in built.entities.by_id.values() if x.status == "unlisted"]:
+            notes.append(
+                f"People's links point to {counted(len(unlisted), 'id')} in no register, such as "
+                f"{unlisted[0].entry.id}. They are kept, with the status `unlisted`."
+            )
+        if not built.dates.dated:
+            notes.append("No field dates the documents. If one does, name it as `network: date`.")
+        elif undated := built.documents - built.dates.dated:
+            notes.append(
+                f"The first and last dates leave out {counted(undated, 'document')} with no "
+                f"usable `{built.dates.field}`."
+            )
+        if built.tei_remarks:
+            remarks = counted(built.tei_remarks, "remark")
+            notes.append(
+                f"{TEI_REMARKS} has {remarks} on names that the TEI does not take as found."
+            )
+        return notes
+
+    @property
+    def methods(self) -> str:
+        return " ".join([self._finding(), *self._linking(), self._joining(), self.error])
+
+    def _total(self, name: str) -> int:
+        return sum(getattr(each, name) for each in self.built.entities.by_id.values())
+
+    def _finding(self) -> str:
+        model = f"a model trained on this project's annotation ({self.model})"
+        if not self.facts:
+            model = f"a starting model that was not trained on this project ({self.model})"
+        sentence = (
+            f"Names in {counted(self.built.documents, 'document')} were found with "
+            f"spacy-fairtrain, by {model}."
+        )
+        mentions = counted(self._total("mentions"), "mention")
+        if marked := self._total("marked_by_people"):
+            return (
+                f"{sentence} Where people had annotated a text, their names replaced the model's: "
+                f"{marked:,} of the {mentions}."
+            )
+        return f"{sentence} Nobody checked the {mentions}."
+
+    def _linking(self) -> list[str]:
+        entities, sentences = self.built.entities.by_id.values(), []
+        entries = Counter(each.status for each in entities)
+        if by_people := self._total("linked_by_people"):
+            sentences.append(f"People linked {counted(by_people, 'mention')} to an identifier.")
+        if by_model := self._total("linked_by_model"):
+            sentences.append(
+                f"A linker linked {counted(by_model, 'mention')} to a register of "
+                f"{counted(entries['register'] + entries['added'], 'entry')}. Its best guess was "
+                f"kept however uncertain; for {self._total('doubtful'):,} its probability was "
+                "below one half."
+            )
+        if grouped := sum(each.mentions for each in entities if each.status == "proposed"):
+            sentences.append(
+                f"Names without an entry ({counted(grouped, 'mention')}) were grouped by spelling "
+                f"into proposed entries ({entries['proposed']:,}), which nobody checked."
+            )
+        return sentences
+
+    def _joining(self) -> str:
+        within = self.built.within
+        where = "document"
+        if within == "passage":
+            size = self.built.passage_characters
+            where = f"passage (of about {size:,} characters, cut at a sentence's end if possible)"
+        return (
+            f"Two persons were connected if they were named in the same {where}, and the weight "
+            f"is the number of such {within}s."
+        )
+
+    @property
+    def files(self) -> list[tuple[str, str]]:
+        """Name the files that were written, and say what they hold."""
+        statuses = {each.status for each in self.built.entities.by_id.values()}
+        files = {
+            (ENTITIES, "each entry, with its spellings, counts and dates"): True,
+            (GEXF, "the network, for Gephi or networkx"): True,
+            (f"{NODES}, {EDGES}", "the same as Gephi's two tables"): True,
+            (EVIDENCE, "each edge's documents, offsets and excerpts"): True,
+            (MAP, "the places, for QGIS or a web map"): True,
+            (SHARES, "mentions by the register's fields"): len(self.shares.table),
+            (f"{TEI}/", "your TEI with the names, unchecked"): self.built.tei_remarks is not None,
+            (NEW_REGISTERS["proposed"], "the proposed entries, in TEI"): "proposed" in statuses,
+            (NEW_REGISTERS["added"], "the entries made on the page, in TEI"): "added" in statuses,
+        }
+        return [file for file, is_written in files.items() if is_written]

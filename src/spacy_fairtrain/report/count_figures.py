@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from ..estimation.comparisons import are_tiny, years_of
 from ..tasks.counts import Array
 from .count_sentences import CountSummary
-from .figure_style import COLOURS, short, style
+from .figure_style import COLOURS, WIDTH, short, style
 
 _RATES = ["raw_rate", "corrected_rate", "rate_low", "rate_high"]
 _RAW = {"color": COLOURS[1], "marker": "x", "markersize": 5}
@@ -41,18 +41,18 @@ def rates_svg(summary: CountSummary, rows: pd.DataFrame, labels: Sequence[str]) 
         years[np.isin(groups, tiny_periods(summary, rows))] = np.nan
     columns = min(2, len(labels))
     lines = math.ceil(len(labels) / columns)
-    height = 2.2 if years is not None else 0.9 + 0.24 * len(groups)
-    figure = Figure((3.8 + 0.9 * columns, lines * height + 0.4))
+    height = 2.2 if years is not None else 1.0 + 0.3 * len(groups)
+    figure = Figure((WIDTH, lines * height + 0.4))
     panels = figure.subplots(lines, columns, squeeze=False, sharey=years is None).ravel()
     for axes, label in zip(panels, labels, strict=False):
         rates = rows.loc[rows["label"] == label, _RATES].to_numpy(float).T * summary.scale
-        axes.set_title(short(summary.name(label), 28))
+        axes.set_title(short(summary.name(label), 22 if columns > 1 else 40))
         if years is None:
             _by_group(axes, groups, rates)
-            axes.set_xlabel(summary.measure)
+            axes.set_xlabel(short(summary.measure, 20 if columns > 1 else 40, 3))
         else:
             _over_time(axes, years, rates)
-            axes.set(xlabel=short(rows["attribute"].iloc[0]), ylabel=summary.measure)
+            axes.set(xlabel=short(rows["attribute"].iloc[0], 24), ylabel=short(summary.measure, 26))
         if summary.estimates.kind != "number":
             (axes.set_xlim if years is None else axes.set_ylim)(0, None)
     for axes in panels[len(labels) :]:
@@ -94,6 +94,6 @@ def _by_group(axes: Any, groups: Sequence[str], rates: Array) -> None:
     axes.hlines(places, low, high, color=COLOURS[0], linewidth=1.4)
     axes.plot(value, places, linestyle="", **_look(_CORRECTED))
     axes.plot(raw, places, linestyle="", **_look(_RAW))
-    axes.set_yticks(places, [short(group, 22) for group in groups])
+    axes.set_yticks(places, [short(group, 16) for group in groups])
     axes.set_ylim(len(groups) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)

@@ -1,5 +1,6 @@
 """A table or figure of the page, with all that saving it needs: a caption, its data, its LaTeX."""
 
+import hashlib
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -7,14 +8,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..display.formatting import number
-from ..metrics import ALL
+from ..metrics import ALL, Metric
 from ..storage.files import csv_text
 from ..tasks import Task
 from .facts import Facts
 from .paper_table import latex_row, latex_text
+from .subject import Subject
 
 _LONGEST_NAME = 200
 _LONGEST_IN_A_LINE = 40
+_LINES_IN_A_FLOAT = 42
+_BYTES_OF_A_NAME = 70
+"""Twice this leaves room for the folder in the 260 characters of a path on Windows."""
 
 
 class Cell(NamedTuple):
@@ -29,6 +34,8 @@ class Cell(NamedTuple):
     """A ratio to draw, in place of any text."""
     stressed: Sequence[str] = ()
     """The text in three parts, of which the second is bold."""
+    size: str = ""
+    """What the number rests on, such as "12 authors". It is kept wherever the table goes."""
 
 
 class Heading(NamedTuple):
@@ -49,7 +56,9 @@ class Data(NamedTuple):
         """Take those of the columns, named with spaces between, that a frame's rows have."""
         listed = list(rows)
         names = [name for name in columns.split() if listed and hasattr(listed[0], name)]
-        return cls(names, [[getattr(row, name) for name in names] for row in listed])
+        # A comparison's `conclusion` is what the page calls its verdict.
+        titles = ["verdict" if name == "conclusion" else name for name in names]
+        return cls(titles, [[getattr(row, name) for name in names] for row in listed])
 
     def csv(self, caption: str) -> str:
         """Write the caption in a last column, where no program takes it for a row."""
@@ -58,18 +67,27 @@ class Data(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SavedFigure:
+class Exhibit:
     name: str
     caption: str
-    svg: str
-    data: Data
-    title: str
+
+    def file_name(self, page_title: str, content: str) -> str:
+        """Name its files. The digest tells apart what case, punctuation or length would merge."""
+        digest = hashlib.sha256(f"{page_title}\n{self.name}\n{content}".encode()).hexdigest()
+        return "_".join(filter(None, [file_stem(page_title), file_stem(self.name), digest[:6]]))
 
 
 @dataclass(frozen=True)
-class Table:
-    name: str
-    caption: str
+class SavedFigure(Exhibit):
+    svg: str
+    data: Data
+    title: str
+    key: str = ""
+    """What the page explains elsewhere, and a saved caption must add."""
+
+
+@dataclass(frozen=True)
+class Table(Exhibit):
     header: Sequence[str]
     """A column with no title holds a drawing."""
     rows: Sequence[Sequence[Cell] | Heading]
@@ -95,7 +113,7 @@ class Table:
         return cls(name, caption, header, cells, data or Data(header, rows), words)
 
     def latex(self, caption: str) -> str:
-        """Write a float that needs no package."""
+        """Write a float that needs no package, or several if one would run off the page."""
         kept = [column for column, title in enumerate(self.header) if title]
         body = [row for row in self.rows if not isinstance(row, Heading)]
         is_crowded = sum(any(row[column].interval for row in body) for column in kept) > 2
@@ -110,43 +128,71 @@ class Table:
             if isinstance(row, Heading):
                 title = rf"\emph{{{latex_text(row.title)}}}"
                 return rf"\multicolumn{{{len(kept)}}}{{l}}{{{title}}} \\"
-            return latex_row(_latex_cell(row[column], is_crowded) for column in kept)
+            return latex_row(_stacked(_lines(row[at], is_crowded), r"\tiny ") for at in kept)
 
-        titles = (textwrap.wrap(self.header[column], 11, break_long_words=False) for column in kept)
-        lines = [
-            r"\begin{table}",
-            rf"\caption{{{latex_text(caption)}}}",
-            r"\medskip\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\makebox[\textwidth]{{\begin{{tabular}}{{{''.join(map(alignment, kept))}}}",
-            r"\hline",
-            latex_row(map(_stacked, titles)),
-            r"\hline",
-            *map(line, self.rows),
-            r"\hline",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
+        def title(column: int) -> str:
+            lines = textwrap.wrap(self.header[column], 13, break_long_words=False)
+            return _stacked(lines, side="r" if alignment(column) == "r" else "l")
+
+        def height(row: Sequence[Cell] | Heading) -> int:
+            if isinstance(row, Heading):
+                return 1
+            return max(
+                len(_lines(row[column], is_crowded)) + len(row[column].text) // _LONGEST_IN_A_LINE
+                for column in kept
+            )
+
+        parts: list[list[Sequence[Cell] | Heading]] = [[]]
+        heading = None
+        for row in self.rows:
+            is_heading = isinstance(row, Heading)
+            if sum(map(height, parts[-1])) + 3 * is_heading >= _LINES_IN_A_FLOAT:
+                parts.append([heading] if heading and not is_heading else [])
+            heading = row if isinstance(row, Heading) else heading
+            parts[-1].append(row)
+        lines = []
+        for n, part in enumerate(parts):
+            lines += [
+                r"\begin{table}",
+                rf"\caption{{{latex_text(f'{self.name}, continued.' if n else caption)}}}",
+                r"\medskip\footnotesize\setlength{\tabcolsep}{3pt}",
+                rf"\makebox[\textwidth]{{\begin{{tabular}}{{{''.join(map(alignment, kept))}}}",
+                r"\hline",
+                latex_row(map(title, kept)),
+                r"\hline",
+                *map(line, part),
+                r"\hline",
+                r"\end{tabular}}",
+                r"\end{table}",
+            ]
         return "\n".join(lines) + "\n"
 
 
-def _stacked(lines: Sequence[str], size: str = "") -> str:
+def _stacked(lines: Sequence[str], size: str = "", side: str = "r") -> str:
     """Set lines one above the other in a cell, those after the first in another `size`."""
     first, *others = [latex_text(line) for line in lines] or [""]
     if not others:
         return first
     below = "".join(rf"\\{{{size}{line}}}" for line in others)
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{{{first}}}{below}\end{{tabular}}"
+    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{{{first}}}{below}\end{{tabular}}"
 
 
-def _latex_cell(cell: Cell, is_crowded: bool) -> str:
-    if cell.interval and is_crowded:
-        return _stacked([cell.text, cell.interval], r"\tiny ")
-    return latex_text(f"{cell.text} {cell.interval}".strip())
+def _lines(cell: Cell, is_crowded: bool) -> list[str]:
+    lines = [cell.text, cell.interval] if is_crowded else [f"{cell.text} {cell.interval}".strip()]
+    return [lines[0], *filter(None, [*lines[1:], cell.size])]
 
 
-def estimate_cell(value: float, low: float, high: float, digits: int = 2, note: str = "") -> Cell:
+def estimate_cell(
+    value: float, low: float, high: float, digits: int = 2, note: str = "", size: str = ""
+) -> Cell:
     interval = f"[{number(low, digits)}, {number(high, digits)}]" if low == low else ""
-    return Cell(number(value, digits), interval, note)
+    return Cell(number(value, digits), interval, note, size=size)
+
+
+def score_name(metric: Metric, subject: Subject) -> str:
+    """Name a score, with the outcome's unit if it is measured in that."""
+    has_unit = subject.task.numeric and not metric.proportion
+    return subject.with_unit(metric.words) if has_unit else metric.words
 
 
 def display_name(value: object) -> str:
@@ -160,7 +206,8 @@ def label_name(label: object, task: Task) -> str:
 
 
 def file_stem(name: str) -> str:
-    return re.sub(r"\W+", "-", name).strip("-").lower()[:80]
+    stem = re.sub(r"\W+", "-", name).lower().encode()[:_BYTES_OF_A_NAME]
+    return stem.decode(errors="ignore").strip("-")
 
 
 def setting(facts: Facts) -> str:
@@ -171,6 +218,6 @@ def setting(facts: Facts) -> str:
     elif facts.training:
         how = f"held-out test set of {facts.units}"
     return (
-        f"{facts.title}; {how}. Any intervals are 95% unless stated, and count each "
-        f"{facts.audit.unit} as one observation."
+        f"{facts.title}. The model {facts.subject.does}; {how}. Any intervals are 95% unless "
+        f"stated, and count each {facts.audit.unit} as one observation."
     )

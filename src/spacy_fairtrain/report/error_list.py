@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 from typing import Any
@@ -10,13 +11,19 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from ..audit.error_rows import GROUP_PREFIX
-from ..fields.bins import group_order
-from ..tasks import Task
+from ..audit.findings.phrases import group_notes
+from ..fields.bins import MISSING, group_order
 from ..tasks.counts import NONE
+from ..text.replies import NO_LABEL
+from .excerpts import Excerpts, in_lines
+from .facts import Facts
+from .features import strong_words
 
 PAGE_SIZE = 20
 MOST_CHARACTERS = 8_000_000
 """The markup that a page can hold and still open at once."""
+NOT_ANNOTATED, NOT_FOUND = "(nothing annotated)", "(nothing found)"
+_IN_NO_GROUP = "(not such a mention)"
 _LONGEST_CONTEXT = 500
 _FOLDED_CHARACTERS = 2_000_000
 _KINDS = {"untagged": "missed"}
@@ -31,6 +38,8 @@ Pieces = list[tuple[str, str]]
 class MistakeList:
     filters: dict[str, tuple[str, list[str]]]
     """For each filter's id, its title and its choices."""
+    notes: list[str]
+    """What the odd choices mean."""
     first_page: list[str]
     data: str
     """JSON for the page's script."""
@@ -38,25 +47,38 @@ class MistakeList:
     held: int
     is_scored: bool
     has_spans: bool
+    has_excerpts: bool
 
 
-def mistake_list(rows: Sequence[Row], task: Task, render: Callable[..., str]) -> MistakeList:
+def mistake_list(rows: Sequence[Row], facts: Facts, render: Callable[..., str]) -> MistakeList:
     """Gather the errors. `render` turns one into markup, in which all text is escaped."""
-    columns = _filter_columns(rows, task)
+    columns = _filter_columns(rows, facts)
     choices = [sorted(set(values), key=group_order) for _, values in columns.values()]
     numbers = [{name: number for number, name in enumerate(names)} for names in choices]
     # Errors that agree in every filter are one sort, and the sorts' counts are always complete.
     sorts: dict[tuple[int, ...], list[int]] = {}
-    by_row = zip(*(values for _, values in columns.values()), _is_new_answer(rows), strict=True)
-    for position, (*values, is_new) in enumerate(by_row):
-        key = (*(number[value] for number, value in zip(numbers, values, strict=True)), int(is_new))
+    flags = _is_new_answer(rows), _is_new_answer(rows, kind="wrong_label")
+    by_row = zip(*(values for _, values in columns.values()), *flags, strict=True)
+    for position, (*values, is_new, is_confusion) in enumerate(by_row):
+        chosen = (number[value] for number, value in zip(numbers, values, strict=True))
+        key = (*chosen, int(is_new), int(is_confusion))
         sorts.setdefault(key, []).append(position)
     sort_of = {position: n for n, members in enumerate(sorts.values()) for position in members}
-    markup = _within_budget(rows, list(sorts.values()), render)
+    whole_texts = [row["context"] for row in rows if not _has_place(row)]
+    show = _Showing(facts, Excerpts(whole_texts, _LONGEST_CONTEXT), len(rows))
+    markup = _within_budget(len(rows), list(sorts.values()), lambda n: render(show(rows[n])))
+    is_weighted = any(each.code == "passages_weighted" for each in facts.audit.messages)
     data = {
         "pageSize": PAGE_SIZE,
+        "noLabel": [NOT_ANNOTATED, NOT_FOUND],
+        "hasMatrix": not (is_weighted or facts.audit.confusion.empty),
         "sorts": [
-            {"choices": key[:-1], "count": len(members), "newAnswers": key[-1] * len(members)}
+            {
+                "choices": key[:-2],
+                "count": len(members),
+                "newAnswers": key[-2] * len(members),
+                "confusions": key[-1] * len(members),
+            }
             for key, members in sorts.items()
         ],
         "errors": [[sort_of[position], text] for position, text in markup.items()],
@@ -66,12 +88,14 @@ def mistake_list(rows: Sequence[Row], task: Task, render: Callable[..., str]) ->
             name: (title, names)
             for (name, (title, _)), names in zip(columns.items(), choices, strict=True)
         },
+        notes=_notes([name for names in choices for name in names]),
         first_page=list(markup.values())[:PAGE_SIZE],
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("</", "<\\/"),
         total=len(rows),
         held=len(markup),
         is_scored=any(row["confidence"] for row in rows),
-        has_spans=any(row["gold_start"] or row["predicted_start"] for row in rows),
+        has_spans=len(whole_texts) < len(rows),
+        has_excerpts=show.has_moved,
     )
 
 
@@ -79,60 +103,95 @@ def kind_words(kind: str) -> str:
     return _KINDS.get(kind, kind.replace("_", " "))
 
 
-def _filter_columns(rows: Sequence[Row], task: Task) -> dict[str, tuple[str, list[str]]]:
+def _filter_columns(rows: Sequence[Row], facts: Facts) -> dict[str, tuple[str, list[str]]]:
     groups = [name for name in (rows[0] if rows else []) if name.startswith(GROUP_PREFIX)]
     columns = {
-        f"group-{number}": (name.removeprefix(GROUP_PREFIX), [row[name] or NONE for row in rows])
+        f"group-{number}": (
+            facts.subject.attribute(name.removeprefix(GROUP_PREFIX)),
+            [row[name] or _IN_NO_GROUP for row in rows],
+        )
         for number, name in enumerate(groups, 1)
     }
+    task = facts.audit.task_kind
     if task.has_labels and not task.numeric:
-        for side, title in (("gold", "annotated as"), ("predicted", "the model says")):
-            columns[side] = (title, [row[f"{side}_label"] or NONE for row in rows])
+        columns["gold"] = "annotated as", [row["gold_label"] or NOT_ANNOTATED for row in rows]
+        answers = (row["predicted_label"] for row in rows)
+        columns["predicted"] = (
+            "the model says",
+            [NOT_FOUND if x in ("", NONE) else x for x in answers],
+        )
     return columns | {"kind": ("kind of error", [kind_words(row["kind"]) for row in rows])}
 
 
-def _is_new_answer(rows: Sequence[Row]) -> list[bool]:
-    """Mark the first error of each wrong answer. One wrong span can spoil several annotations."""
+def _notes(choices: Sequence[str]) -> list[str]:
+    meanings = {
+        _IN_NO_GROUP: "has the errors that are on no annotation which that filter sorts.",
+        NO_LABEL: "is a reply that names none of the labels.",
+    }
+    own = [f"{name} {meaning}" for name, meaning in meanings.items() if name in choices]
+    return [*group_notes(choices), *own]
+
+
+def _has_place(row: Row) -> bool:
+    return bool(row["gold_start"] or row["predicted_start"])
+
+
+def _is_new_answer(rows: Sequence[Row], kind: str = "") -> list[bool]:
+    """Mark each wrong answer's first error, or first of a kind. A span can spoil several."""
     seen, flags = set(), []
     for row in rows:
         label, start = row["predicted_label"], row["predicted_start"]
         answer = (row["document"], start, row["predicted_end"], label)
-        flags.append(bool(label) and not (start and answer in seen))
-        seen.add(answer)
+        counts = bool(label) and kind in ("", row["kind"])
+        flags.append(counts and not (start and answer in seen))
+        if counts:
+            seen.add(answer)
     return flags
 
 
 def _within_budget(
-    rows: Sequence[Row], sorts: Sequence[Sequence[int]], render: Callable[..., str]
+    total: int, sorts: Sequence[Sequence[int]], render: Callable[[int], str]
 ) -> dict[int, str]:
     """Render the first page and then from each sort in turn, so that every filter shows some."""
     in_turn = (n for n in chain.from_iterable(zip_longest(*sorts)) if n is not None)
     markup, size = {}, 0
-    for position in dict.fromkeys(chain(range(min(len(rows), PAGE_SIZE)), in_turn)):
-        markup[position] = str(render(_shown(rows[position], _FOLDED_CHARACTERS // len(rows))))
+    for position in dict.fromkeys(chain(range(min(total, PAGE_SIZE)), in_turn)):
+        markup[position] = str(render(position))
         size += len(markup[position])
         if size > MOST_CHARACTERS:
             break
     return dict(sorted(markup.items()))
 
 
-def _shown(row: Row, most_folded: int) -> dict[str, Any]:
-    has_place = row["gold_start"] or row["predicted_start"]
-    is_rewriting = row["gold_text"] and not has_place and not row.get("question")
-    longest = len(row["context"]) if has_place else _LONGEST_CONTEXT
-    rest = row["context"][longest:]
-    if len(rest) > most_folded:
-        rest = f"{rest[:most_folded]}…"
-    return row | {
-        "kind": kind_words(row["kind"]),
-        "pieces": _marked(row, row["context"][:longest]),
-        "is_cut": bool(rest),
-        "folded": rest if most_folded >= _LONGEST_CONTEXT else "",
-        "difference": _difference(row["gold_text"], row["predicted_text"])
-        if is_rewriting
-        else None,
-        "groups": [value for name, value in row.items() if name.startswith(GROUP_PREFIX) and value],
-    }
+class _Showing:
+    """Gives a row what its template needs."""
+
+    def __init__(self, facts: Facts, excerpts: Excerpts, total: int) -> None:
+        self.subject, self.excerpts, self.strong = facts.subject, excerpts, strong_words(facts)
+        self.most_folded = _FOLDED_CHARACTERS // max(total, 1)
+        self.has_moved = False
+        """Whether any excerpt so far is not its text's opening."""
+
+    def __call__(self, row: Row) -> dict[str, Any]:
+        groups = (value for name, value in row.items() if name.startswith(GROUP_PREFIX))
+        shown: dict[str, Any] = {**row, "kind": kind_words(row["kind"]), "whole": ""}
+        shown |= {"groups": [each for each in groups if each not in ("", MISSING)]}
+        shown |= {"difference": None}
+        if self.subject.task.numeric:
+            for side in ("gold_label", "predicted_label"):
+                with suppress(ValueError):  # a language model's reply need be no number
+                    shown[side] = self.subject.value(row[side])
+        if _has_place(row):
+            return shown | {"pieces": _marked(row, row["context"])}
+        if row["gold_text"] and not row.get("question"):
+            shown["difference"] = _difference(row["gold_text"], row["predicted_text"])
+        text = in_lines(row["context"])
+        words = self.strong[row["gold_label"]] | self.strong[row["predicted_label"]]
+        excerpt = self.excerpts.of(text, words)
+        self.has_moved |= excerpt[:1] != text[:1]
+        if excerpt != text and self.most_folded > _LONGEST_CONTEXT:
+            shown["whole"] = text[: self.most_folded] + "…" * (len(text) > self.most_folded)
+        return shown | {"pieces": [(excerpt, "")] if excerpt else []}
 
 
 def _marked(row: Row, text: str) -> Pieces:

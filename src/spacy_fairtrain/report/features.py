@@ -1,17 +1,19 @@
 """The report's section on what a model of whole texts has learnt."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from ..display.formatting import number
 from .elements import Cell, Data, Table
+from .excerpts import Excerpts, in_lines
 from .facts import Facts
 
 _MOST_LABELS = 12
 _MOST_BOOKS = 20
 _MOST_WORDS = 12
-_OPENING = 400
+_EXCERPT = 400
 
 Row = dict[str, str]
 
@@ -30,12 +32,33 @@ def learnt(facts: Facts) -> dict[str, Any] | None:
     frequency = Counter(label for labels in golds for label in labels)
     labels = sorted(of_labels, key=lambda key: -frequency[key[0]])[:_MOST_LABELS]
     shown = words if facts.audit.task_kind.numeric else [key for key in labels if key in words]
+    excerpts, strong = Excerpts((row["text"] for row in passages), _EXCERPT), strong_words(facts)
+    numeric, subject = facts.audit.task_kind.numeric, facts.subject
+
+    def gold(row: Row) -> str:
+        return subject.value(row["gold"]) if numeric and row["gold"] else row["gold"]
+
+    def passage(row: Row) -> Row:
+        text = in_lines(row["text"])
+        excerpt = excerpts.of(text, strong[row["label"]] | strong[row["gold"]])
+        score = subject.value(row["score"]) if numeric else number(float(row["score"]))
+        whole = "" if excerpt == text else text
+        return row | {"excerpt": excerpt, "whole": whole, "score": score, "gold": gold(row)}
+
     return {
         "words": {key[0]: _word_table(key[0], words[key][:_MOST_WORDS]) for key in shown},
-        "labels": {key[0]: list(map(_passage, of_labels[key])) for key in labels},
-        "books": {key: list(map(_passage, of_books[key])) for key in list(of_books)[:_MOST_BOOKS]},
+        "labels": {key[0]: list(map(passage, of_labels[key])) for key in labels},
+        "books": [list(map(passage, rows)) for rows in list(of_books.values())[:_MOST_BOOKS]],
         "is_cut": len(of_labels) > _MOST_LABELS or len(of_books) > _MOST_BOOKS,
     }
+
+
+def strong_words(facts: Facts) -> defaultdict[str, set[str]]:
+    """Return the words that speak most for each label, if the model tells them."""
+    words: defaultdict[str, set[str]] = defaultdict(set)
+    for row in facts.tables.get("features.csv", []):
+        words[row["label"]].add(row["feature"].lower())
+    return words
 
 
 def _by(columns: Sequence[str], rows: Sequence[Row]) -> dict[tuple[str, ...], list[Row]]:
@@ -60,10 +83,3 @@ def _word_cells(row: Row) -> list[Cell]:
     stability = f"{float(row['stability']):.0%}" if row["stability"] else "–"
     context = Cell(row["context"], stressed=[*parts, "", ""][:3])
     return [Cell(row["feature"]), Cell(stability), Cell(row["units"]), context]
-
-
-def _passage(row: Row) -> dict[str, Any]:
-    text = " ".join(row["text"].split())
-    cut = text.find(" ", _OPENING)
-    cut = len(text) if cut < 0 else cut
-    return row | {"opening": text[:cut], "rest": text[cut:], "score": float(row["score"])}

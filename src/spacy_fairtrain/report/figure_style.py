@@ -19,11 +19,15 @@ from ..storage.files import write_bytes
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777"]
 MARKERS = "osD^vPX*"
 BAND = "#dcebf5"
-VERDICTS: dict[str, dict[str, Any]] = {
+MARKS: dict[str, dict[str, Any]] = {
+    "gap": {"color": COLOURS[1], "marker": "D"},
     "within": {"color": COLOURS[0], "marker": "o"},
-    "outside": {"color": COLOURS[1], "marker": "D"},
     "inconclusive": {"color": "#444444", "marker": "o", "markerfacecolor": "white"},
 }
+"""How each look of a verdict is drawn."""
+WIDTH = 4.5
+SMALL = 8
+"""In a figure so many inches wide, type of so many points can still be read on a phone."""
 _FALLBACK_FONTS = (
     "Noto Sans Arabic",
     "Noto Sans CJK JP",
@@ -45,7 +49,8 @@ def style() -> Iterator[None]:
         "text.parse_math": False,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.titlesize": 10,
+        "axes.titlesize": 9,
+        "figure.labelsize": 9,
         "legend.frameon": False,
         "figure.constrained_layout.use": True,
         "svg.fonttype": "none",  # text stays text, in any script that the reader's fonts have
@@ -56,11 +61,11 @@ def style() -> Iterator[None]:
         yield
 
 
-def short(name: object, width: int = 32) -> str:
-    """Fit a name on two lines."""
+def short(name: object, width: int = 32, most_lines: int = 2) -> str:
+    """Fit a name on a few lines."""
     lines = textwrap.wrap(printable(name), width)
-    shown = "\n".join(lines[:2])
-    return f"{shown}…" if len(lines) > 2 else shown
+    shown = "\n".join(lines[:most_lines])
+    return f"{shown}…" if len(lines) > most_lines else shown
 
 
 def save_figure(figure: Figure, stem: Path) -> str:

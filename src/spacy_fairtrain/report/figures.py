@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..audit.display import ratio_label
-from ..audit.headline import headline_rows
-from ..audit.result import Audit
-from ..metrics import ALL, CRITERIA, METRICS
+from ..metrics import ALL, METRICS
 from ..text.books import spread
-from .figure_style import BAND, COLOURS, MARKERS, VERDICTS, short, style
+from .elements import score_name
+from .figure_style import BAND, COLOURS, MARKERS, SMALL, WIDTH, short, style
+from .subject import Subject
 
 AXIS = (0.25, 4.0)
-_MOST_ROWS = 60
+MOST_ROWS = 60
 _MOST_DOTS = 1500
-_RIGHT_OF_ROW = ("axes fraction", "data")
 _MOST_LINES = len(COLOURS)
 
 
-def _dot(axes: Any, at: float, value: float, low: float, high: float, **look: Any) -> None:
+def dot(axes: Any, at: float, value: float, low: float, high: float, **look: Any) -> None:
     axes.plot([low, high], [at, at], color=look["color"], linewidth=1.4)
     axes.plot(value, at, linestyle="", markersize=5, **look)
 
@@ -39,7 +36,7 @@ def _line(axes: Any, x: Any, y: Any, number: int, **look: Any) -> list[Any]:
     return list(axes.plot(x, y, color=COLOURS[number], marker=MARKERS[number], ms=4, **look))
 
 
-def _band(axes: Any, epsilon: float) -> None:
+def band(axes: Any, epsilon: float) -> None:
     axes.axvspan(epsilon, 1 / epsilon, color=BAND, linewidth=0)
     axes.axvline(1, color="#999999", linewidth=0.8)
 
@@ -54,120 +51,18 @@ def _row_names(rows: Sequence[Any]) -> list[str]:
     return [short(f"{row.attribute}: {row.group}", 44) for row in rows]
 
 
-def _under_headings(rows: Sequence[Any]) -> tuple[list[str], list[int]]:
-    """List the names down the axis, with each attribute above its groups, and each row's place."""
-    names, places, attribute = ["all texts"], [], None
-    for row in rows:
-        if row.attribute != attribute:
-            names.append(short(row.attribute))
-        names.append(short(row.group))
-        places.append(len(names) - 1)
-        attribute = row.attribute
-    return names, places
-
-
 def _height(names: Sequence[str]) -> float:
     return 1.0 + len(names) * (0.34 if any("\n" in name for name in names) else 0.22)
 
 
-@style()
-def groups_figure(audit: Audit) -> Figure:
-    """Draw each group's headline score beside the overall one, leaving out groups of mentions."""
-    overall = next(headline_rows(audit.overall, audit.task_kind).itertuples())
-    rows = [
-        row
-        for row in headline_rows(audit.rates, audit.task_kind).itertuples()
-        if row.metric == overall.metric
-    ][:_MOST_ROWS]
-    names, places = _under_headings(rows)
-    figure = Figure((5.2, _height(names)))
-    axes = figure.subplots()
-    axes.axvline(overall.value, color="#999999", linestyle=":", linewidth=1)
-    margin: dict[str, Any] = {"xytext": (30, 0), "textcoords": "offset points", "ha": "right"}
-    for at, row in zip([0, *places], [overall, *rows], strict=True):
-        look = {"color": COLOURS[0], "marker": "o"} if at else {"color": "black", "marker": "s"}
-        if np.isnan(row.low):  # a bare dot would look like the surest of all
-            look["markerfacecolor"] = "white"
-            beside: dict[str, Any] = margin | {"xytext": (-6, -2)}
-            axes.annotate("no interval", (row.value, at), fontsize=7, **beside)
-        _dot(axes, at, row.value, row.low, row.high, **look)
-        axes.annotate(f"{row.units:,}", (1, at), xycoords=_RIGHT_OF_ROW, va="center", **margin)
-    axes.annotate("units", (1, 1), xycoords="axes fraction", **margin)
-    _name_rows(axes, names)
-    for at, label in enumerate(axes.get_yticklabels()):
-        label.set_fontweight("normal" if at in places else "bold")
-    axes.set_xlabel(f"{METRICS[overall.metric].words}, with 95% interval by {short(audit.unit)}")
-    return figure
-
-
-def ratios_to_draw(audit: Audit) -> pd.DataFrame:
-    """Pick the four fairness criteria or, for a task that has none, its own measures."""
-    ratios = audit.ratios[audit.ratios["label"] == ratio_label(audit)]
-    of_fairness = ratios[ratios["concept"] != "overall"]
-    return of_fairness if len(of_fairness) else ratios[ratios["criterion"] != "signed_error"]
-
-
-@style()
-def ratios_figure(audit: Audit) -> Figure:
-    ratios = ratios_to_draw(audit)
-    criteria = [name for name in CRITERIA if (ratios["criterion"] == name).any()]
-    groups = list(ratios.drop_duplicates(["attribute", "group"]).itertuples())[:_MOST_ROWS]
-    names = _row_names(groups)
-    figure = Figure((2.8 + 1.6 * max(2, len(criteria)), _height(names) + 0.8))
-    panels = figure.subplots(1, max(1, len(criteria)), sharey=True, squeeze=False)[0]
-    for axes, criterion in zip(panels, criteria, strict=False):
-        rows = {
-            (row.attribute, row.group): row
-            for row in ratios[ratios["criterion"] == criterion].itertuples()
-        }
-        _ratio_axis(axes, audit.epsilon)
-        first = next(iter(rows.values()))
-        level = "\n(per token)" if first.level == "token" else ""
-        axes.set_title(f"{CRITERIA[criterion].words}{level}", fontsize=8)
-        for at, group in enumerate(groups):
-            if row := rows.get((group.attribute, group.group)):
-                _ratio(axes, at, row)
-    _name_rows(panels[0], names)
-    handles = [
-        Line2D([], [], label=verdict, markersize=5, **look) for verdict, look in VERDICTS.items()
-    ]
-    subject = audit.task_kind.all_words if ratio_label(audit) == ALL else short(ratio_label(audit))
-    title = f"Ratio to the reference group for {subject}, with 95% interval"
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, title=title)
-    return figure
-
-
-def _ratio_axis(axes: Any, epsilon: float) -> None:
-    axes.set_xscale("log")
-    axes.set_xlim(AXIS[0] / 1.25, AXIS[1] * 1.25)
-    axes.set_xticks([0.25, 0.5, 1, 2, 4], ["¼", "½", "1", "2", "4"])
-    axes.minorticks_off()
-    _band(axes, epsilon)
-
-
-def _ratio(axes: Any, at: int, row: Any) -> None:
-    write = partial(axes.text, ha="center", va="center", fontsize=7)
-    if row.verdict == "not_estimable":
-        write(1, at, "not estimable", style="italic")
-        return
-    look = VERDICTS[row.verdict]
-    value, low, high = np.clip([row.ratio, row.low, row.high], *AXIS)
-    on_axis = value == row.ratio
-    _dot(axes, at, value if on_axis else np.nan, low, high, **look)
-    for edge, beyond, arrow in (
-        (AXIS[0], row.low < AXIS[0], "<"),
-        (AXIS[1], row.high > AXIS[1], ">"),
-    ):
-        if beyond:
-            axes.plot(edge, at, marker=arrow, markersize=4, color=look["color"])
-    if not on_axis:
-        word = "∞" if np.isinf(row.ratio) else f"{row.ratio:.2g}"
-        write(value, at, word, color=look["color"], bbox={"color": "white", "pad": 0.8})
+def activity(subject: Subject) -> str:
+    """Name what the model does, in a few words that can follow "in"."""
+    return f"predicting {subject.outcome}" if subject.outcome else subject.kind
 
 
 @style()
 def loss_figure(log: Sequence[Mapping[str, Any]], best_step: int) -> Figure:
-    figure = Figure((5.6, 2.9))
+    figure = Figure((WIDTH, 2.7))
     axes = figure.subplots()
     steps = [row["step"] for row in log]
     losses = np.array([[row["train_loss"], row["dev_loss"]] for row in log], dtype=float)
@@ -176,15 +71,15 @@ def loss_figure(log: Sequence[Mapping[str, Any]], best_step: int) -> Figure:
     axes.axvline(best_step, color="black", linestyle=":", label=f"model-best (step {best_step})")
     # The untrained model's loss would flatten the rest.
     top = np.max(losses[1:], where=np.isfinite(losses[1:]), initial=0)
-    axes.set(xlabel="step", ylabel="loss", ylim=(0, 1.35 * top or None))
-    figure.legend(loc="outside upper center", ncols=3)
+    axes.set(xlabel="training step", ylabel="loss", ylim=(0, 1.35 * top or None))
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 
 @style()
-def calibration_figure(table: pd.DataFrame) -> Figure:
+def calibration_figure(table: pd.DataFrame, subject: Subject) -> Figure:
     """Draw the calibration of one attribute's groups, for one label."""
-    figure = Figure((5.6, 3.3))
+    figure = Figure((WIDTH, 4.2))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color="#999999", linestyle=":")
     largest = table.groupby("group")["count"].sum().nlargest(_MOST_LINES).index
@@ -195,9 +90,13 @@ def calibration_figure(table: pd.DataFrame) -> Figure:
         lines += _line(axes, rows["predicted"], rows["observed"], n, linewidth=1)
         bars = (rows["predicted"], rows["low"], rows["high"])
         axes.vlines(*bars, color=COLOURS[n], linewidth=0.7, alpha=0.6)
-    axes.set(xlabel="probability that the model gave", xlim=(0, 1.02))
-    axes.set(ylabel="share that was right", ylim=(0, 1.02))
-    figure.legend(lines, _group_legend(groups), loc="outside right upper")
+    attribute, label = table["attribute"].iloc[0], table["label"].iloc[0]
+    given = f"probability that the model gave to {'its answer' if label == ALL else label}"
+    axes.set(xlabel=short(f"{given}, in {activity(subject)}", 50, 3), xlim=(0, 1.02))
+    axes.set(ylabel="share that was right, with 95% interval", ylim=(0, 1.02))
+    title = None if attribute == ALL else short(subject.attribute(attribute), 50)
+    names = _group_legend(groups)
+    figure.legend(lines, names, title=title, loc="outside upper center", ncols=2, fontsize=SMALL)
     return figure
 
 
@@ -227,16 +126,16 @@ def curve_figure(table: pd.DataFrame) -> Figure:
 def counts_figure(table: pd.DataFrame) -> Figure:
     """Draw the raw and corrected rates by group, in a panel for each of the commonest labels."""
     labels = table[table["attribute"] == ALL].nlargest(6, "raw")["label"].tolist()
-    groups = list(table.drop_duplicates(["attribute", "group"]).itertuples())[:_MOST_ROWS]
+    groups = list(table.drop_duplicates(["attribute", "group"]).itertuples())[:MOST_ROWS]
     names = ["all texts", *_row_names(groups[1:])]
     columns = min(3, len(labels))
     lines = math.ceil(len(labels) / columns)
     figure = Figure((2.6 + 2.1 * max(2, columns), lines * _height(names) + 0.4))
     panels = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
     for axes, label in zip(panels, labels, strict=False):
-        for at, row in enumerate(list(table[table["label"] == label].itertuples())[:_MOST_ROWS]):
+        for at, row in enumerate(list(table[table["label"] == label].itertuples())[:MOST_ROWS]):
             estimate = (row.corrected_rate, row.rate_low, row.rate_high)
-            _dot(axes, at, *estimate, color=COLOURS[0], marker="o")
+            dot(axes, at, *estimate, color=COLOURS[0], marker="o")
             axes.plot(row.raw_rate, at, color=COLOURS[1], marker="x", markersize=6)
         axes.set(title=short(label), xlabel=f"per {table['rate_per'].iloc[0]}")
     for axes in panels[len(labels) :]:
@@ -255,7 +154,7 @@ def mitigation_figure(table: pd.DataFrame, epsilon: float) -> Figure:
     figure = Figure((6.2, 3.6))
     axes = figure.subplots()
     first = next(table.itertuples())
-    _band(axes, epsilon)
+    band(axes, epsilon)
     for row, colour, marker in zip(table.itertuples(), ["black", *COLOURS], MARKERS, strict=False):
         across = ([row.ratio_low, row.ratio_high], [row.overall] * 2)
         upright = ([row.ratio] * 2, [row.overall_low, row.overall_high])
@@ -270,35 +169,38 @@ def mitigation_figure(table: pd.DataFrame, epsilon: float) -> Figure:
 
 
 @style()
-def rounds_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
+def rounds_figure(rows: Sequence[Mapping[str, Any]], subject: Subject) -> Figure:
     """Draw the score after each round against the words annotated for training."""
     table = pd.DataFrame(list(rows))
     numbers = table[["training_words", "value", "low", "high", "worst"]].astype(float)
     words = numbers["training_words"]
-    figure = Figure((5.2, 2.8))
+    figure = Figure((WIDTH, 3))
     axes = figure.subplots()
     axes.fill_between(words, numbers["low"], numbers["high"], color=COLOURS[0], alpha=0.15, lw=0)
-    axes.plot(words, numbers["value"], color=COLOURS[0], marker="o", label="all texts [95%]")
+    axes.plot(words, numbers["value"], color=COLOURS[0], marker="o", label="all texts")
     if numbers["worst"].notna().any():
         axes.plot(words, numbers["worst"], "s--", color=COLOURS[1], ms=4, label="worst group")
-    score = METRICS[table["metric"].iloc[0]].words
-    axes.set(xlabel="words annotated for training", ylabel=f"test {score}", ylim=(0, 1))
+    score = score_name(METRICS[table["metric"].iloc[0]], subject)
+    axes.set_xlabel(short(f"words annotated for training, in {activity(subject)}", 50))
+    axes.set(ylabel=f"test {score},\nwith 95% interval", ylim=(0, 1))
     axes.set_xlim(left=0)
     axes.legend(loc="best")
     return figure
 
 
 @style()
-def trend_figure(points: pd.DataFrame) -> Figure:
-    figure = Figure((5.2, 2.9))
+def trend_figure(points: pd.DataFrame, subject: Subject) -> Figure:
+    figure = Figure((WIDTH, 2.9))
     axes = figure.subplots()
     areas = 4 + 70 * points["denominator"] / points["denominator"].max()
     axes.scatter(
         points["place"], points["value"], areas, color=COLOURS[0], alpha=0.45, linewidths=0
     )
-    axes.plot(points["place"], points["fitted"], color="black", linewidth=1.4)
+    axes.plot(points["place"], points["fitted"], color="black", linewidth=1.4, label="fitted line")
     first = next(points.itertuples())
-    axes.set(xlabel=short(first.attribute), ylabel=METRICS[first.metric].words)
+    score = f"{score_name(METRICS[first.metric], subject)} in {activity(subject)}"
+    axes.set(xlabel=short(subject.attribute(first.attribute), 50), ylabel=short(score, 34, 3))
+    axes.legend(loc="best")
     axes.ticklabel_format(useOffset=False)
     return figure
 
@@ -309,12 +211,12 @@ def predictions_to_draw(rows: Sequence[Mapping[str, str]]) -> pd.DataFrame:
 
 
 @style()
-def predictions_figure(rows: Sequence[Mapping[str, str]]) -> Figure:
+def predictions_figure(rows: Sequence[Mapping[str, str]], subject: Subject) -> Figure:
     """Draw predicted against true numbers, with their intervals where there are few."""
     table = predictions_to_draw(rows)
-    figure = Figure((4.4, 4.2))
+    figure = Figure((WIDTH, 4.2))
     axes = figure.subplots()
-    is_sparse = len(table) <= _MOST_ROWS
+    is_sparse = len(table) <= MOST_ROWS
     if is_sparse and table["low"].notna().all():
         bars = (table["gold"], table["low"], table["high"])
         axes.vlines(*bars, color=COLOURS[0], alpha=0.25, linewidth=1, label="90% interval")
@@ -326,5 +228,7 @@ def predictions_figure(rows: Sequence[Mapping[str, str]]) -> Figure:
     ends = [table["gold"].min(), table["gold"].max()]
     axes.plot(ends, ends, ":", color="grey")
     sample = f" ({len(table):,} of {len(rows):,} texts)" if len(table) < len(rows) else ""
-    axes.set(xlabel=f"true{sample}", ylabel="predicted")
+    axes.set_xlabel(short(f"{subject.axis}: true{sample}", 50))
+    axes.set_ylabel(short(f"{subject.axis}: predicted", 50))
+    axes.ticklabel_format(useOffset=False)
     return figure

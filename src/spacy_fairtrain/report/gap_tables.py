@@ -8,21 +8,33 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.display import ratio_label
+from ..audit import conclusions
 from ..audit.findings.finding import trend_list
-from ..audit.findings.phrases import change_with_interval
+from ..audit.findings.phrases import change_with_interval, scale_ends
 from ..audit.headline import main_label
 from ..audit.result import Audit
-from ..display.formatting import number
+from ..display.formatting import counted, number
 from ..metrics import CRITERIA, METRICS
-from .elements import Cell, Data, Heading, Table, display_name, estimate_cell, label_name
+from .elements import (
+    Cell,
+    Data,
+    Heading,
+    Table,
+    display_name,
+    estimate_cell,
+    label_name,
+    score_name,
+)
+from .facts import Facts
 from .figures import AXIS
 from .score_tables import within_budget
+from .subject import Subject
+from .summary import Summary
 
 MOST_RATIOS = 2250
 _MOST_FURTHER_ROWS = 300
 RATIO_COLUMNS = (
-    "attribute group reference label criterion adjusted_for ratio low high verdict clear_gap value "
+    "attribute group reference label criterion adjusted_for ratio low high conclusion value "
     "reference_value difference difference_low difference_high units reference_units"
 )
 _CONCEPTS = ("overall", "separation", "sufficiency", "independence")
@@ -33,9 +45,9 @@ class LabelRatios:
     """All ratios of one attribute, for one label."""
 
     label: str
-    table: Table
+    tables: list[Table]
+    """The ratios and, for a score that has none, the differences."""
     verdicts: Counter[str]
-    is_main: bool
     star: Any
     """The row of epsilon_star that is furthest from 1."""
 
@@ -46,17 +58,11 @@ def position(ratio: float) -> float:
     return round(8 + 84 * math.log(min(max(ratio, low), high) / low) / math.log(high / low), 1)
 
 
-def verdict_key(audit: Audit) -> str:
-    """Explain the verdicts, for a caption."""
-    return (
-        "A ratio is within or outside if its whole interval is within or outside "
-        f"{audit.band}; outside, worse, better, higher and lower "
-        "also survive a Bonferroni correction."
-    )
-
-
-def ratios_by_attribute(audit: Audit) -> tuple[dict[tuple[str, str], list[LabelRatios]], int]:
+def ratios_by_attribute(
+    facts: Facts, summary: Summary
+) -> tuple[dict[tuple[str, str], list[LabelRatios]], int]:
     """Return the tables by attribute and reference group, and how many labels are left out."""
+    audit = facts.audit
     ratios, hidden = within_budget(audit.ratios, audit, MOST_RATIOS)
     base_rates = {
         (rate.attribute, rate.group, rate.label): rate.value
@@ -71,9 +77,8 @@ def ratios_by_attribute(audit: Audit) -> tuple[dict[tuple[str, str], list[LabelR
         key: [
             LabelRatios(
                 label,
-                _ratio_table(rows, base_rates, audit),
-                Counter(row.conclusion for row in rows if _has_verdict(row)),
-                label == next(iter(labels)) or label == ratio_label(audit),
+                [_ratio_table(part, base_rates, facts, summary) for part in _by_measure(rows)],
+                Counter(row.conclusion for row in rows),
                 furthest.get((key[0], label)),
             )
             for label, rows in labels.items()
@@ -82,35 +87,54 @@ def ratios_by_attribute(audit: Audit) -> tuple[dict[tuple[str, str], list[LabelR
     }, hidden
 
 
-def _has_verdict(row: Any) -> bool:
-    return row.criterion != "signed_error" or bool(row.clear_gap)
+def _is_difference(row: Any) -> bool:
+    return bool(row.criterion == "signed_error")
 
 
-def _ratio_table(rows: Sequence[Any], base_rates: Mapping[Any, float], audit: Audit) -> Table:
-    first, body = rows[0], list[Sequence[Cell] | Heading]()
-    for heading, of_criterion in _by_criterion(rows):
+def _by_measure(rows: Sequence[Any]) -> list[list[Any]]:
+    """Part ratios from differences, which cannot share a column's heading."""
+    parts = ([row for row in rows if _is_difference(row) == each] for each in (False, True))
+    return [part for part in parts if part]
+
+
+def _measure(row: Any) -> tuple[str, str]:
+    """Name what a row gives, and how that follows from the two groups' scores."""
+    return ("difference", "less") if _is_difference(row) else ("ratio", "divided by")
+
+
+def _ratio_table(
+    rows: Sequence[Any], base_rates: Mapping[Any, float], facts: Facts, summary: Summary
+) -> Table:
+    audit, first, body = facts.audit, rows[0], list[Sequence[Cell] | Heading]()
+    is_drawn = not _is_difference(first)
+    for heading, of_criterion in _by_criterion(rows, facts.subject):
         body.append(heading)
         for row in of_criterion:
-            drawing = Cell("", drawn=None if row.criterion == "signed_error" else row)
-            cells = [Cell(display_name(row.group)), drawing, _ratio_cell(row), _verdict_cell(row)]
-            body.append(cells + _score_cells(row, base_rates))
-    name = f"Ratios by {first.attribute}, for {label_name(first.label, audit.task_kind)}"
-    caption = f"{name}: each group's rate over that of {first.reference}."
-    header = [first.attribute, "", "ratio", "verdict", "its rate", f"rate of {first.reference}"]
-    data = Data.of(rows, RATIO_COLUMNS)
-    return Table(name, caption, header, body, data, words=(3,), key=verdict_key(audit))
+            drawing = [Cell("", look=conclusions.look_of(row), drawn=row)] * is_drawn
+            judged = [_ratio_cell(row), _verdict_cell(row, audit.unit)]
+            scores = _score_cells(row, base_rates, audit.unit)
+            body.append([Cell(display_name(row.group)), *drawing, *judged, *scores])
+    attribute, (measure, sum_) = facts.subject.attribute(first.attribute), _measure(first)
+    name = f"{measure.title()}s by {attribute}, for {label_name(first.label, audit.task_kind)}"
+    caption = (
+        f"{name}: each group's score {sum_} that of the reference group. "
+        f"{summary.caption(first.attribute)}"
+    )
+    header = [attribute, *[""] * is_drawn, measure, "verdict", "its score"]
+    header.append(f"score of {first.reference}")
+    data, words = Data.of(rows, RATIO_COLUMNS), [header.index("verdict", 1)]
+    return Table(name, caption, header, body, data, words, conclusions.key(audit.band))
 
 
-def _by_criterion(rows: Sequence[Any]) -> Iterator[tuple[Heading, list[Any]]]:
+def _by_criterion(rows: Sequence[Any], subject: Subject) -> Iterator[tuple[Heading, list[Any]]]:
     criteria: dict[str, list[Any]] = {}
     for row in sorted(rows, key=lambda row: (row.level == "token", _CONCEPTS.index(row.concept))):
         criteria.setdefault(row.criterion, []).append(row)
     for name, of_criterion in criteria.items():
         metric, row = CRITERIA[name], of_criterion[0]
         assert metric.criterion
-        title = (
-            metric.words[0].upper() + metric.words[1:] if metric.words.islower() else metric.words
-        )
+        title = score_name(metric, subject)
+        title = title[0].upper() + title[1:] if metric.words.islower() else title
         explanation = metric.criterion.meaning
         if row.concept != "overall":
             explanation += f" Known as {name.replace('_', ' ')}, a test of {row.concept}."
@@ -119,32 +143,27 @@ def _by_criterion(rows: Sequence[Any]) -> Iterator[tuple[Heading, list[Any]]]:
 
 
 def _ratio_cell(row: Any) -> Cell:
-    if row.criterion == "signed_error":
-        return estimate_cell(
-            row.difference, row.difference_low, row.difference_high, note="difference"
-        )
+    if _is_difference(row):
+        return estimate_cell(row.difference, row.difference_low, row.difference_high)
     return estimate_cell(row.ratio, row.low, row.high)
 
 
-def _verdict_cell(row: Any) -> Cell:
-    gap = row.clear_gap
-    if row.criterion == "signed_error":
-        return Cell(gap or "no clear difference", look="gap" if gap else "")
-    note = row.reason
+def _verdict_cell(row: Any, unit: str) -> Cell:
+    note = "" if _is_difference(row) else row.reason
     if not note and math.isfinite(row.more_units):
-        note = f"some {row.more_units:,.0f} more units needed"
-    return Cell(row.conclusion, note=note, look="gap" if gap else row.verdict)
+        note = f"some {counted(row.more_units, unit, more=True)} needed"
+    return Cell(row.conclusion, note=note, look=conclusions.look_of(row))
 
 
-def _score_cells(row: Any, base_rates: Mapping[Any, float]) -> list[Cell]:
+def _score_cells(row: Any, base_rates: Mapping[Any, float], unit: str) -> list[Cell]:
     digits = 3 if abs(row.value) < 0.1 or row.level == "token" else 2
     cells = []
     own = (row.group, row.value, row.units)
     for group, value, units in own, (row.reference, row.reference_value, row.reference_units):
-        note = f"{units:,} unit{'' if units == 1 else 's'}"
+        note = ""
         if row.criterion == "statistical_parity":
-            note += f"; annotated {number(base_rates[row.attribute, group, row.label], digits)}"
-        cells.append(Cell(number(value, digits), note=note))
+            note = f"annotated {number(base_rates[row.attribute, group, row.label], digits)}"
+        cells.append(Cell(number(value, digits), note=note, size=counted(units, unit)))
     return cells
 
 
@@ -155,64 +174,74 @@ def _worth_showing(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
     return table[is_main | (table["clear_gap"] != "")].head(_MOST_FURTHER_ROWS)
 
 
-def adjusted_tables(audit: Audit) -> list[Table]:
+def adjusted_tables(facts: Facts, summary: Summary) -> list[Table]:
     """Make a table for each adjustment, with the raw ratios beside the adjusted ones."""
+    audit = facts.audit
     if audit.adjusted.empty:
         return []
-    raw = {_subject(row): row for row in audit.ratios.itertuples()}
-    tables = []
-    for (attribute, held_equal), part in audit.adjusted.groupby(
-        ["attribute", "adjusted_for"], sort=False
-    ):
-        rows = list(_worth_showing(part, audit).itertuples())
-        body: list[Sequence[Cell] | Heading] = []
-        for label in dict.fromkeys(row.label for row in rows):
-            for heading, same in _by_criterion([row for row in rows if row.label == label]):
-                body.append(Heading(f"{heading.title}, {label_name(label, audit.task_kind)}"))
-                body += [_side_by_side(raw[_subject(row)], row) for row in same]
-        name = f"Ratios by {attribute}, adjusted for {held_equal}"
-        caption = (
-            f"{name}: each group's rate over that of {rows[0].reference}, as it stands and as if "
-            f"both had the same mix of {held_equal}."
-        )
-        header = [attribute, "raw ratio", "raw verdict", "adjusted ratio", "adjusted verdict"]
-        both = [each for row in rows for each in (raw[_subject(row)], row)]
-        data = Data.of(both, RATIO_COLUMNS)
-        tables.append(Table(name, caption, header, body, data, (2, 4), verdict_key(audit)))
-    return tables
+    raw = {_key(row): row for row in audit.ratios.itertuples()}
+    return [
+        _adjusted_table(rows, raw, facts, summary)
+        for _, part in audit.adjusted.groupby(["attribute", "adjusted_for"], sort=False)
+        for rows in _by_measure(list(_worth_showing(part, audit).itertuples()))
+    ]
 
 
-def _subject(row: Any) -> tuple[str, ...]:
+def _key(row: Any) -> tuple[str, ...]:
     return row.attribute, row.group, row.label, row.criterion
 
 
-def _side_by_side(*rows: Any) -> list[Cell]:
-    cells = (cell for row in rows for cell in (_ratio_cell(row), _verdict_cell(row)))
-    return [Cell(display_name(rows[0].group)), *cells]
+def _adjusted_table(
+    rows: Sequence[Any], raw: Mapping[tuple[str, ...], Any], facts: Facts, summary: Summary
+) -> Table:
+    audit, subject, first = facts.audit, facts.subject, rows[0]
+
+    def cells(row: Any) -> list[Cell]:
+        size = f"{row.units:,} against {counted(row.reference_units, audit.unit)}"
+        return [_ratio_cell(row)._replace(size=size), _verdict_cell(row, audit.unit)]
+
+    body: list[Sequence[Cell] | Heading] = []
+    for label in dict.fromkeys(row.label for row in rows):
+        for heading, same in _by_criterion([row for row in rows if row.label == label], subject):
+            body.append(Heading(f"{heading.title}, {label_name(label, audit.task_kind)}"))
+            body += [[Cell(display_name(x.group)), *cells(raw[_key(x)]), *cells(x)] for x in same]
+    attribute, held_equal = map(subject.attribute, (first.attribute, first.adjusted_for))
+    measure, sum_ = _measure(first)
+    name = f"{measure.title()}s by {attribute}, adjusted for {held_equal}"
+    caption = (
+        f"{name}: each group's score {sum_} that of the reference group, as it stands and as if "
+        f"both were alike in {held_equal}. {summary.caption(first.attribute)}"
+    )
+    header = [attribute, f"raw {measure}", "raw verdict", f"adjusted {measure}", "adjusted verdict"]
+    data = Data.of((each for row in rows for each in (raw[_key(row)], row)), RATIO_COLUMNS)
+    return Table(name, caption, header, body, data, (2, 4), conclusions.key(audit.band))
 
 
-def trend_table(audit: Audit) -> Table | None:
+def trend_table(facts: Facts) -> Table | None:
+    audit = facts.audit
     if audit.trends.empty:
         return None
     shown = _worth_showing(audit.trends, audit)
     body: list[Sequence[Cell] | Heading] = []
     for attribute, part in shown.groupby("attribute", sort=False):
-        body.append(Heading(str(attribute)))
-        for row in trend_list(part):
+        body.append(Heading(f"Along {facts.subject.attribute(str(attribute))}"))
+        for row, stored in zip(trend_list(part), part.itertuples(), strict=True):
             metric = METRICS[row.metric]
             has_change = not row.reason or row.low < row.high
-            change = change_with_interval(*row.change, metric) if has_change else "–"
-            look = "gap" if row.clear_gap else ""
-            verdict = Cell(row.clear_gap or "no clear trend", note=row.reason, look=look)
-            subject = Cell(f"{metric.words}, {label_name(row.label, audit.task_kind)}")
+            score = f"{score_name(metric, facts.subject)}, {label_name(row.label, audit.task_kind)}"
             body.append(
-                [subject, Cell(f"{row.first:.6g} to {row.last:.6g}"), Cell(change), verdict]
+                [
+                    Cell(score),
+                    Cell(scale_ends(row.first, row.last), size=counted(stored.units, audit.unit)),
+                    Cell(change_with_interval(*row.change, metric) if has_change else "–"),
+                    Cell(stored.conclusion, note=row.reason, look="gap" if row.clear_gap else ""),
+                ]
             )
     caption = (
         "Trends: how much each score changes from one end of a scale to the other, along a "
         "straight line. Worse, better, higher and lower survive a Bonferroni correction."
     )
     data = Data.of(
-        shown.itertuples(), "attribute label metric slope low high first last units clear_gap"
+        shown.itertuples(), "attribute label metric slope low high first last units conclusion"
     )
     return Table("trends", caption, ["score", "range", "change", "verdict"], body, data, (3,))

@@ -1,4 +1,4 @@
-"""The words that a historian need not know, explained where each first appears on the page."""
+"""The words that a historian need not know, explained in each part of the page that has them."""
 
 import re
 from html import unescape
@@ -50,29 +50,43 @@ class Terms:
     """Remembers which words the page has explained so far."""
 
     def __init__(self, audit: Audit) -> None:
-        self.waiting = _OF_SCORES | _OF_STATISTICS
-        self.waiting["units"] = (
+        self.meanings = _OF_SCORES | _OF_STATISTICS
+        self.meanings["units"] = (
             "texts from one source resemble each other, so evidence is counted in whole sources. "
             f"Here, each {audit.unit} is one."
         )
-        self.waiting["band"] = (
+        self.meanings["band"] = (
             f"ratios from {audit.band}, which by a rule of thumb "
             "are small differences. Lying within it does not make a model fair."
         )
         if "exact_match" in set(audit.overall["metric"]):
-            self.waiting["F-score"] = (
+            self.meanings["F-score"] = (
                 "how far an answer shares its words with the annotated one, from 0 (not at all) to "
                 "1 (wholly)."
             )
+        self.explained: set[str] = set()
+
+    def all_in(self, html: str) -> list[tuple[str, str]]:
+        """List the words of a part of the page, with their meanings."""
+        return [(_capital(term), self.meanings[term]) for term, _ in self._found(html)]
 
     def new_in(self, html: str) -> list[tuple[str, str]]:
-        """List the words of a part of the page that are not yet explained, with their meanings."""
-        text = unescape(re.sub(r"(?s)<(template|svg)\b.*?</\1>|<[^>]*>", " ", html))
-        found = []
-        for term in list(self.waiting):
-            # In brackets, a word follows its own explanation.
-            if match := re.search(rf"(?i)(\(?)\b{re.escape(term)}s?\b(\)?)", text):
-                meaning = self.waiting.pop(term)
-                if not (match[1] and match[2]):
-                    found.append((match.start(), term, meaning))
-        return [(term[0].upper() + term[1:], meaning) for _, term, meaning in sorted(found)]
+        """List only those that no earlier call has met."""
+        found = [each for each in self._found(html) if each[0] not in self.explained]
+        self.explained.update(term for term, _ in found)
+        # In brackets, a word follows its own explanation.
+        terms = (term for term, match in found if not (match[1] and match[2]))
+        return [(_capital(term), self.meanings[term]) for term in terms]
+
+    def _found(self, html: str) -> list[tuple[str, re.Match[str]]]:
+        text = unescape(re.sub(r"(?s)<(template|svg|script|ol)\b.*?</\1>|<[^>]*>", " ", html))
+        matches = (
+            (term, re.search(rf"(?i)(\(?)\b{re.escape(term)}s?\b(\)?)", text))
+            for term in self.meanings
+        )
+        found = [(term, match) for term, match in matches if match]
+        return sorted(found, key=lambda each: each[1].start())
+
+
+def _capital(term: str) -> str:
+    return term[0].upper() + term[1:]

@@ -16,6 +16,7 @@ from .error_list import mistake_list
 from .facts import Facts
 from .features import learnt
 from .glossary import Terms
+from .link_tables import linking_section
 from .methods import methods, references
 from .page_figures import save_figures
 from .paper_table import latex_table, markdown_table, markdown_text
@@ -35,6 +36,7 @@ def _environment(facts: Facts, *, html: bool) -> Environment:
         "number": number,
         "name": display_name,
         "label_name": lambda label: label_name(label, facts.audit.task_kind),
+        "attribute": facts.subject.attribute,
         "counted": counted,
         "stem": file_stem,
         "whole": "{:,.0f}".format,
@@ -49,6 +51,7 @@ def _environment(facts: Facts, *, html: bool) -> Environment:
         "facts": facts,
         "audit": facts.audit,
         "task": facts.audit.task_kind,
+        "page_title": facts.title,
         "setting": setting(facts),
         "terms": Terms(facts.audit),
         "methods": methods(facts),
@@ -61,8 +64,8 @@ def write_report(facts: Facts, folder: Path) -> Path:
     """Write the page, its tables and its figures, and return the page's path."""
     with staged(folder, "report") as scratch, staged(folder / "figures") as new_figures:
         write_text(scratch / "report.html", _page(facts, new_figures))
-        write_text(scratch / "table.tex", latex_table(facts.audit))
-        write_text(scratch / "table.md", markdown_table(facts.audit))
+        write_text(scratch / "table.tex", latex_table(facts.audit, facts.subject))
+        write_text(scratch / "table.md", markdown_table(facts.audit, facts.subject))
         for earlier in matching(folder, FIGURE_FILES):  # the user's own figures stay
             if not (new_figures / earlier.name).exists():
                 earlier.unlink()
@@ -74,22 +77,21 @@ def _page(facts: Facts, figure_folder: Path) -> str:
     summary, mistakes = summarise(facts), None
     if facts.mistakes is not None:
         render = vars(environment.get_template("mistake.html").module)["mistake"]
-        mistakes = mistake_list(facts.mistakes, audit.task_kind, render)
+        mistakes = mistake_list(facts.mistakes, facts, render)
     return environment.get_template("report.html").render(
-        answers=summary,
+        summary=summary,
         advice=advice(facts),
-        statement=summary.statement,
-        further=summary.further,
         books_sentence=prose.books_sentence,
-        figures=save_figures(facts, figure_folder),
-        ratios=gap_tables.ratios_by_attribute(audit),
-        adjusted=gap_tables.adjusted_tables(audit),
-        trends=gap_tables.trend_table(audit),
-        by_label=score_tables.scores_by_label(audit),
-        by_group=score_tables.scores_by_group(audit),
-        misses=score_tables.kinds_of_miss(audit),
+        figures=save_figures(facts, summary, figure_folder),
+        ratios=gap_tables.ratios_by_attribute(facts, summary),
+        adjusted=gap_tables.adjusted_tables(facts, summary),
+        trends=gap_tables.trend_table(facts),
+        by_label=score_tables.scores_by_label(facts),
+        by_group=score_tables.scores_by_group(facts, summary),
+        misses=score_tables.kinds_of_miss(facts, summary),
         confusion=score_tables.confusion(audit),
         origin=origin_tables(facts),
+        linking=linking_section(facts),
         learnt=learnt(facts),
         mistakes=mistakes,
     )
@@ -98,5 +100,7 @@ def _page(facts: Facts, figure_folder: Path) -> str:
 def model_card(facts: Facts, package: str) -> str:
     template = _environment(facts, html=False).get_template("card.md")
     return template.render(
-        package=package, summary=summarise(facts).card, table=markdown_table(facts.audit)
+        package=package,
+        summary=summarise(facts).card,
+        table=markdown_table(facts.audit, facts.subject),
     )

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..audit import conclusions
 from ..audit.display import ratio_label
-from ..audit.headline import headline_rows
+from ..audit.findings.phrases import group_notes
 from ..metrics import ALL, METRICS
-from . import figures
-from .elements import Data, SavedFigure, label_name
+from . import figures, gap_figures
+from .elements import Data, SavedFigure, label_name, score_name
 from .facts import Facts
 from .figure_style import save_figure
-from .gap_tables import RATIO_COLUMNS, verdict_key
+from .gap_tables import RATIO_COLUMNS
 from .score_tables import RATE_COLUMNS
+from .summary import Summary
 
 _MOST_OF_A_KIND = 6
 
@@ -29,40 +31,73 @@ class _Plot(NamedTuple):
     columns: str = ""
     """The columns to save, if not all."""
     title: str = ""
+    key: str = ""
 
 
-def save_figures(facts: Facts, folder: Path) -> dict[str, list[SavedFigure]]:
+def save_figures(facts: Facts, summary: Summary, folder: Path) -> dict[str, list[SavedFigure]]:
     """Write the figures into `folder`, and return them by their kind."""
 
     def save(plot: _Plot) -> SavedFigure:
         data = Data.of(plot.rows.itertuples(), plot.columns or " ".join(plot.rows.columns))
         svg = save_figure(plot.figure, folder / plot.name)
-        return SavedFigure(plot.name, plot.caption, svg, data, plot.title)
+        return SavedFigure(plot.name, plot.caption, svg, data, plot.title, plot.key)
 
-    kinds = (_groups, _ratios, _trend, _predictions, _rounds, _losses, _calibration)
-    return {kind.__name__.lstrip("_"): list(map(save, kind(facts))) for kind in kinds}
+    kinds = {
+        "groups": _groups(facts, summary),
+        "ratios": _ratios(facts, summary),
+        "trend": _trend(facts),
+        "predictions": _predictions(facts),
+        "rounds": _rounds(facts),
+        "losses": _losses(facts),
+        "calibration": _calibration(facts),
+    }
+    return {kind: list(map(save, plots)) for kind, plots in kinds.items()}
 
 
-def _groups(facts: Facts) -> Iterator[_Plot]:
-    audit, task = facts.audit, facts.audit.task_kind
-    rows = pd.concat([headline_rows(table, task) for table in (audit.overall, audit.rates)])
-    metric = rows["metric"].iloc[0]
-    caption = f"The {METRICS[metric].words} of all texts (the dotted line) and of each group."
-    rows = rows[rows["metric"] == metric]
-    yield _Plot("groups", figures.groups_figure(audit), caption, rows, RATE_COLUMNS)
+def _on_groups(rows: pd.DataFrame, facts: Facts, summary: Summary) -> str:
+    """Say what a saved figure's reader cannot look up on the page."""
+    sentences = [
+        f"By {facts.subject.attribute(name)}: {caption[0].lower()}{caption[1:]}"
+        for name in dict.fromkeys(rows["attribute"])
+        if (caption := summary.caption(name))
+    ]
+    return " ".join([*sentences, conclusions.key(facts.audit.band)]) if sentences else ""
 
 
-def _ratios(facts: Facts) -> Iterator[_Plot]:
+def _remarks(rows: pd.DataFrame) -> str:
+    groups = rows[rows["attribute"] != ALL].drop_duplicates(["attribute", "group"])
+    remarks = group_notes(groups["group"])
+    if len(groups) > figures.MOST_ROWS:
+        remarks = [f"The first {figures.MOST_ROWS} of {len(groups)} groups are drawn.", *remarks]
+    return "".join(f" {each}" for each in remarks)
+
+
+def _groups(facts: Facts, summary: Summary) -> Iterator[_Plot]:
+    rows = gap_figures.scores_to_draw(facts.audit)
+    score = gap_figures.scores_in_words(rows, facts.subject)
+    caption = f"The {score} of all texts."
+    if len(rows) > 1:
+        caption = (
+            f"The {score} of all texts and of each group. A group's mark is the "
+            f"verdict on this one score, against its reference group.{_remarks(rows)}"
+        )
+    figure = gap_figures.groups_figure(facts.audit, facts.subject)
+    columns, key = f"{RATE_COLUMNS} reference conclusion", _on_groups(rows, facts, summary)
+    yield _Plot("groups", figure, caption, rows, columns, key=key)
+
+
+def _ratios(facts: Facts, summary: Summary) -> Iterator[_Plot]:
     audit, label = facts.audit, ratio_label(facts.audit)
-    rows = figures.ratios_to_draw(audit)
+    rows = gap_figures.ratios_to_draw(audit)
     if rows.empty:
         return
     caption = (
-        f"Each group's rates over its reference group's, for {label_name(label, audit.task_kind)}. "
-        "The band is shaded, and an arrow means that an interval runs off the axis. "
-        f"{verdict_key(audit)}"
+        "Each group's scores divided by its reference group's, for "
+        f"{label_name(label, audit.task_kind)}. An arrow means that an interval runs off the "
+        f"axis.{_remarks(rows)}"
     )
-    yield _Plot("ratios", figures.ratios_figure(audit), caption, rows, RATIO_COLUMNS)
+    figure, key = gap_figures.ratios_figure(audit, facts.subject), _on_groups(rows, facts, summary)
+    yield _Plot("ratios", figure, caption, rows, RATIO_COLUMNS, key=key)
 
 
 def _trend(facts: Facts) -> Iterator[_Plot]:
@@ -70,10 +105,13 @@ def _trend(facts: Facts) -> Iterator[_Plot]:
     for number, name in enumerate(points["attribute"].unique()[:_MOST_OF_A_KIND], 1):
         rows = points[points["attribute"] == name]
         caption = (
-            f"The {METRICS[rows['metric'].iloc[0]].words} along {name}, with the fitted line. A "
-            "larger dot stands for more text."
+            f"The {score_name(METRICS[rows['metric'].iloc[0]], facts.subject)} along "
+            f"{facts.subject.attribute(name)}, with the fitted line. A larger dot stands for more "
+            "text. The table of trends has the interval and the verdict."
         )
-        yield _Plot(f"trend-{number}", figures.trend_figure(rows), caption, rows)
+        figure = figures.trend_figure(rows, facts.subject)
+        title = f"The trend along {facts.subject.attribute(name)}"
+        yield _Plot(f"trend-{number}", figure, caption, rows, title=title)
 
 
 def _predictions(facts: Facts) -> Iterator[_Plot]:
@@ -81,12 +119,12 @@ def _predictions(facts: Facts) -> Iterator[_Plot]:
     if not (rows and facts.audit.task_kind.numeric):
         return
     caption = (
-        "Predicted against true numbers; each dot is a text. On the dotted line the prediction is "
-        "right. Dots that lie flatter than the line mean that the model pulls its numbers towards "
-        "the mean."
+        f"The {facts.subject.axis}, predicted against true; each dot is a text. On the dotted "
+        "line the prediction is right. Dots that lie flatter than the line mean that the model "
+        "pulls its numbers towards the mean."
     )
     shown = figures.predictions_to_draw(rows)
-    yield _Plot("predictions", figures.predictions_figure(rows), caption, shown)
+    yield _Plot("predictions", figures.predictions_figure(rows, facts.subject), caption, shown)
 
 
 def _rounds(facts: Facts) -> Iterator[_Plot]:
@@ -94,7 +132,7 @@ def _rounds(facts: Facts) -> Iterator[_Plot]:
         return
     rows = pd.DataFrame(facts.rounds["table"])
     caption = "The score after each round of annotation, always on the latest test set."
-    figure = figures.rounds_figure(facts.rounds["table"])
+    figure = figures.rounds_figure(facts.rounds["table"], facts.subject)
     yield _Plot("rounds", figure, caption, rows)
 
 
@@ -119,11 +157,11 @@ def _calibration(facts: Facts) -> Iterator[_Plot]:
         attributes.remove(ALL)
     for number, name in enumerate(attributes[:_MOST_OF_A_KIND], 1):
         rows = table[table["attribute"] == name]
-        title = "Calibration" if name == ALL else f"Calibration by {name}"
+        title = "Calibration" if name == ALL else f"Calibration by {facts.subject.attribute(name)}"
         caption = (
             f"{title}: how often the model is right, against how sure it says it is. Below the "
-            "dotted line it is too sure."
+            f"dotted line it is too sure.{_remarks(rows)}"
         )
         columns = "attribute group label predicted observed low high"
-        figure = figures.calibration_figure(rows)
+        figure = figures.calibration_figure(rows, facts.subject)
         yield _Plot(f"calibration-{number}", figure, caption, rows, columns, title)

@@ -1,12 +1,13 @@
 """The main table, for pasting into a paper."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..audit.display import group_table
 from ..audit.result import Audit
 from ..display.console import printable
 from ..metrics import ALL
+from .subject import Subject
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -17,6 +18,9 @@ _LATEX = {
     "|": r"\textbar{}",
     "∞": r"$\infty$",
     "×": r"$\times$",
+    "−": "$-$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
     "–": "--",
 }
 _LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"}
@@ -35,29 +39,31 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$#&~!])", r"\\\1", printable(text))
 
 
-def _sections(audit: Audit) -> list[tuple[list[str], list[list[str]]]]:
-    return [
-        group_table(audit, attribute) for attribute in dict.fromkeys(audit.rates["attribute"])
-    ] or [group_table(audit, ALL)]
+def _sections(audit: Audit, subject: Subject) -> Iterator[tuple[list[str], list[list[str]]]]:
+    for attribute in dict.fromkeys(audit.rates["attribute"]) or [ALL]:
+        (_, _, score, *others), rows = group_table(audit, attribute)
+        if subject.unit:
+            score = f"{subject.with_unit(score.removesuffix(' [95%]'))} [95%]"
+        yield [subject.attribute(attribute), f"units ({audit.unit})", score, *others], rows
 
 
-def latex_table(audit: Audit) -> str:
+def latex_table(audit: Audit, subject: Subject) -> str:
     def line(cells: list[str]) -> str:
         return latex_row(map(latex_text, cells))
 
     body = [
         r"\hline" + "\n" + "\n".join([line(header), r"\hline", *map(line, rows)])
-        for header, rows in _sections(audit)
+        for header, rows in _sections(audit, subject)
     ]
     return "\n".join([r"\begin{tabular}{lrrrl}", *body, r"\hline", r"\end{tabular}", ""])
 
 
-def markdown_table(audit: Audit) -> str:
-    def line(cells: list[str]) -> str:
-        return "| " + " | ".join([markdown_text(cells[0]), *cells[1:]]) + " |"
+def markdown_table(audit: Audit, subject: Subject) -> str:
+    def line(cells: list[str], names: int = 1) -> str:
+        return "| " + " | ".join([*map(markdown_text, cells[:names]), *cells[names:]]) + " |"
 
     tables = (
-        "\n".join([line(header), "|---|--:|--:|--:|---|", *map(line, rows)])
-        for header, rows in _sections(audit)
+        "\n".join([line(header, names=3), "|---|--:|--:|--:|---|", *map(line, rows)])
+        for header, rows in _sections(audit, subject)
     )
     return "\n\n".join(tables) + "\n"

@@ -1,7 +1,6 @@
 """The page's tables of scores, cut to a budget so that the file stays small."""
 
 from collections import Counter
-from collections.abc import Iterable
 from math import isnan
 from typing import Any
 
@@ -12,11 +11,15 @@ from ..audit.result import Audit
 from ..display.formatting import counted
 from ..metrics import ALL, METRICS
 from ..tasks.counts import NONE
-from .elements import Cell, Data, Table, display_name, estimate_cell, label_name
+from ..text.replies import NO_LABEL
+from .elements import Cell, Data, Table, display_name, estimate_cell, label_name, score_name
+from .facts import Facts
+from .summary import Summary
 
 MOST_RATES = 4500
 MOST_CONFUSED = 32
 _MOST_COLUMNS = 8
+_UNMATCHED_SPANS = ("missed, or wrong boundary", "false hit, or wrong boundary")
 RATE_COLUMNS = "attribute group label metric value low high numerator denominator units"
 
 
@@ -31,47 +34,55 @@ def within_budget(table: pd.DataFrame, audit: Audit, most: int) -> tuple[pd.Data
     return table[table["label"].isin(shown)].head(most), len(order) - len(shown)
 
 
-def scores_by_label(audit: Audit) -> list[Table]:
-    rates = audit.overall
+def scores_by_label(facts: Facts) -> list[Table]:
+    rates = facts.audit.overall
     parts = {"Scores by label": rates}
-    if rates.groupby("level")["metric"].nunique().max() > _MOST_COLUMNS:
+    if set(rates["label"]) == {ALL}:
+        parts = {"Overall scores": rates}
+    elif rates.groupby("level")["metric"].nunique().max() > _MOST_COLUMNS:
         is_overall = rates["label"] == ALL
         parts = {"Overall scores": rates[is_overall], "Scores by label": rates[~is_overall]}
-    tables, total = [], audit.task_kind.all_words
-    for caption, part in parts.items():
-        tables += _rate_tables(part.itertuples(), "label", "label", caption, total)
-    return tables
+    return [
+        table
+        for name, part in parts.items()
+        for table in _rate_tables(facts, part, "label", "label", name)
+    ]
 
 
-def scores_by_group(audit: Audit) -> tuple[dict[str, dict[str, list[Table]]], int]:
+def scores_by_group(
+    facts: Facts, summary: Summary
+) -> tuple[dict[str, dict[str, list[Table]]], int]:
     """Return the tables by attribute and label, and how many labels are left out."""
+    audit = facts.audit
     rates, hidden = within_budget(audit.rates, audit, MOST_RATES)
     tables: dict[str, dict[str, list[Table]]] = {}
     for (attribute, label), rows in rates.groupby(["attribute", "label"], sort=False):
-        caption = f"Scores by {attribute}, for {label_name(label, audit.task_kind)}"
-        of_label = _rate_tables(rows.itertuples(), "group", attribute, caption)
+        title = facts.subject.attribute(attribute)
+        name = f"Scores by {title}, for {label_name(label, audit.task_kind)}"
+        of_label = _rate_tables(facts, rows, "group", title, name, summary.caption(attribute))
         tables.setdefault(attribute, {})[label] = of_label
     return tables, hidden
 
 
-def kinds_of_miss(audit: Audit) -> dict[str, list[Table]]:
-    details = audit.details[audit.details["label"] == main_label(audit)]
+def kinds_of_miss(facts: Facts, summary: Summary) -> dict[str, list[Table]]:
+    details = facts.audit.details[facts.audit.details["label"] == main_label(facts.audit)]
     tables = {}
     for attribute, rows in details.groupby("attribute", sort=False):
-        by, title = ("", "texts") if attribute == ALL else (f", by {attribute}", attribute)
-        tables[attribute] = _rate_tables(rows.itertuples(), "group", title, f"What is missed{by}")
+        title = "texts" if attribute == ALL else facts.subject.attribute(attribute)
+        name = "What is missed" if attribute == ALL else f"What is missed, by {title}"
+        tables[attribute] = _rate_tables(
+            facts, rows, "group", title, name, summary.caption(attribute)
+        )
     return tables
 
 
 def _rate_tables(
-    rates: Iterable[Any], by: str, title: str, caption: str, total: str = "all texts"
+    facts: Facts, rates: pd.DataFrame, by: str, title: str, caption: str, remark: str = ""
 ) -> list[Table]:
-    """Make a table for each level, since counts of spans and of tokens must not share one.
-
-    `total` names the row that sums up the others.
-    """
+    """Make a table for each level, since counts of spans and of tokens must not share one."""
+    total = facts.audit.task_kind.all_words if by == "label" else "all texts"
     levels: dict[str, dict[str, dict[str, Any]]] = {}
-    for rate in rates:
+    for rate in rates.itertuples():
         levels.setdefault(rate.level, {}).setdefault(getattr(rate, by), {})[rate.metric] = rate
     tables = []
     for level, rows in levels.items():
@@ -79,29 +90,32 @@ def _rate_tables(
         cells = [
             [
                 Cell(total if name == ALL else display_name(name)),
-                *(_rate_cell(row.get(metric)) for metric in metrics),
+                *(_rate_cell(row.get(metric), facts.audit.unit) for metric in metrics),
             ]
             for name, row in rows.items()
         ]
         name = f"{caption}, counted per {level}" if len(levels) > 1 or level == "token" else caption
         data = Data.of((rate for row in rows.values() for rate in row.values()), RATE_COLUMNS)
-        header = [title, *(METRICS[metric].words for metric in metrics)]
+        header = [title, *(score_name(METRICS[metric], facts.subject) for metric in metrics)]
         is_minor = level == "token" and len(levels) > 1  # beside the counts of spans
-        tables.append(Table(name, f"{name}.", header, cells, data, is_minor=is_minor))
+        tables.append(
+            Table(name, f"{name}. {remark}".strip(), header, cells, data, is_minor=is_minor)
+        )
     return tables
 
 
-def _rate_cell(rate: Any) -> Cell:
+def _rate_cell(rate: Any, unit: str) -> Cell:
     if rate is None:
         return Cell("")
-    metric, note = METRICS[rate.metric], ""
+    metric, size, note = METRICS[rate.metric], "", ""
     if metric.name == "f1" or not metric.proportion:
-        note = counted(rate.units, "unit")
+        size = counted(rate.units, unit)
     elif metric.is_counted:
-        note = f"{rate.numerator:,.0f} of {rate.denominator:,.0f}"
+        size = f"{rate.numerator:,.0f} of {rate.denominator:,.0f}"
     elif rate.note and rate.units > 1 and not isnan(rate.value):  # it lists the labels of a mean
         note = "shared labels"
-    return estimate_cell(rate.value, rate.low, rate.high, 3 if rate.level == "token" else 2, note)
+    digits = 3 if rate.level == "token" else 2
+    return estimate_cell(rate.value, rate.low, rate.high, digits, note, size)
 
 
 def confusion(audit: Audit) -> tuple[Table | None, int]:
@@ -125,11 +139,20 @@ def confusion(audit: Audit) -> tuple[Table | None, int]:
         shown = f"{count:,.1f}".removesuffix(".0")  # weighted counts need not be whole
         return Cell(shown, look=look, shade=round(45 * count / totals[gold]))
 
-    header = ["annotated", *map(display_name, labels)]
-    rows = [[Cell(display_name(gold)), *(cell(gold, each) for each in labels)] for gold in labels]
-    numbers = [[gold, *(counts.get((gold, each), 0) for each in labels)] for gold in labels]
-    caption = (
-        "Confusion matrix: a row is what the annotators chose, and a column what the model chose."
-    )
+    of_spans = bool(audit.task_kind.density_level)
+    no_answer, no_gold = _UNMATCHED_SPANS if of_spans else ("no label", "no label")
+    header = ["annotated", *(no_answer if x == NONE else display_name(x) for x in labels)]
+    titles = [no_gold if each == NONE else display_name(each) for each in labels]
+    titled = list(zip(titles, labels, strict=True))
+    rows = [[Cell(title), *(cell(gold, each) for each in labels)] for title, gold in titled]
+    numbers = [[title, *(counts.get((gold, each), 0) for each in labels)] for title, gold in titled]
+    caption = "Confusion matrix: a row is what was annotated, and a column what the model chose."
+    if of_spans:
+        caption += (
+            " Two labels meet only where the words are the same. A span with a wrong boundary "
+            "counts twice: in the last column, and in the last row."
+        )
+    if NO_LABEL in labels:
+        caption += f" {NO_LABEL} is a reply that names none of the labels."
     table = Table("confusion matrix", caption, header, rows, Data(header, numbers))
     return table, len(sizes) - len(labels)

@@ -1,4 +1,5 @@
-// Keeping everything in view: a table that does not fit becomes a list, and print unfolds the page.
+// Keeping everything in view: a table that does not fit becomes a list, a link opens the folds
+// that it leads into, and print unfolds the page.
 {
   const NARROW = 900;
   const frames = [...document.querySelectorAll(".frame")];
@@ -38,6 +39,23 @@
     fitTables();
   }
 
+  function reveal(hash) {
+    const target = hash.length > 1 && document.getElementById(hash.slice(1));
+    if (!target) return;
+    for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    fitTables(); // first, or the target would move again
+    target.scrollIntoView();
+  }
+
+  function addWayBack(menu) {
+    menu.id ||= "menu";
+    menu.tabIndex = -1;
+    const link = Object.assign(document.createElement("a"), { href: `#${menu.id}`, className: "to-menu" });
+    link.textContent = "↑ Menu";
+    document.body.append(link);
+    new IntersectionObserver((seen) => (link.hidden = seen.at(-1).isIntersecting)).observe(menu);
+  }
+
   let waiting;
   function fitSoon() {
     cancelAnimationFrame(waiting); // many sections can open at once
@@ -52,5 +70,10 @@
   document.addEventListener("toggle", (event) => event.target.open && fitSoon(), true);
   addEventListener("beforeprint", beforePrint);
   addEventListener("afterprint", afterPrint);
+  // A click as well, since a second one on the same link changes no address.
+  document.addEventListener("click", ({ target }) => reveal(target.closest("a[href^='#']")?.hash ?? ""));
+  addEventListener("hashchange", () => reveal(location.hash));
+  document.querySelectorAll("header nav").forEach(addWayBack);
   fitTables();
+  reveal(location.hash);
 }

@@ -1,12 +1,22 @@
 // Filtering and paging the errors. Counts come from `sorts`, which cover even those not held.
 {
   const byId = (id) => document.getElementById(id);
-  const { pageSize, sorts, errors } = JSON.parse(byId("error-data").textContent);
+  const { pageSize, noLabel, hasMatrix, sorts, errors } = JSON.parse(byId("error-data").textContent);
   const filters = [...document.querySelectorAll(".filters select")];
   const whole = (number) => number.toLocaleString("en");
   let matching = errors;
   let tally = "";
   let page = 1;
+
+  function hasLabel(id) {
+    const choice = byId(id)?.selectedOptions[0];
+    return choice?.value && !noLabel.includes(choice.text);
+  }
+
+  function isCellOfMatrix() {
+    const chosen = filters.filter(({ value }) => value).map(({ selectedOptions }) => selectedOptions[0].text);
+    return hasLabel("filter-gold") && hasLabel("filter-predicted") && chosen.length === 2 && chosen[0] !== chosen[1];
+  }
 
   function applyFilters() {
     const fits = sorts.map(({ choices }) =>
@@ -16,11 +26,14 @@
     const count = sum("count");
     tally = `<b><span id="count">${whole(count)}</span> ${count === 1 ? "error" : "errors"}</b>`;
     // Precision counts wrong answers, and one of those can spoil several annotations.
-    const answer = byId("filter-predicted")?.selectedOptions[0];
-    if (answer?.value && answer.text !== "(none)" && sum("newAnswers") < count) {
+    if (hasLabel("filter-predicted") && sum("newAnswers") < count) {
       tally += `, from <span id="answers">${whole(sum("newAnswers"))}</span> wrong answers`;
     }
     tally += matching.length < count ? `, of which this page holds ${whole(matching.length)}.` : ".";
+    if (hasMatrix && isCellOfMatrix() && sum("confusions") < count) {
+      tally += ` The confusion matrix counts only the <span id="confusions">${whole(sum("confusions"))}</span>
+        in which the words are right and the label alone is wrong.`;
+    }
     turnTo(1);
   }
 
@@ -42,6 +55,7 @@
 
   function turnAndShow(wanted) {
     turnTo(wanted);
+    byId("tally").focus({ preventScroll: true });
     byId("tally").scrollIntoView();
   }
 

@@ -141,6 +141,24 @@ def test_the_report_shows_each_round_on_one_test_set(after_two_rounds):
     assert "annotated without suggestions" in page and "crossval" not in page
 
 
+def test_the_methods_tell_how_the_passages_were_chosen_and_what_suggested(after_two_rounds):
+    project = after_two_rounds
+    first = len(passages_of(project, 1, "train"))
+    second = sum(each["role"] == "train" for each in passages_of(project, 2)[: project.answered])
+    answered = len(passages_of(project, 1)) + project.answered
+    tasks = json.loads((folder_of(project, 2) / "corrected.json").read_bytes())
+    prompted = sum(bool(task["annotations"] and task.get("predictions")) for task in tasks)
+    page = (project.output / "report.html").read_text("utf-8")
+    for words in (
+        f"One annotator labelled {answered} passages of the pool in 2 rounds.",
+        f"Of the {first + second} passages for training and development",
+        f"we chose {first} for their variety alone and {second} for their variety and the uncer",
+        f"On {prompted} passages, suggestions were on screen.",
+        "these came from the model trained so far.",
+    ):
+        assert words in page
+
+
 def test_no_more_test_units_are_asked_for_than_the_pool_has(after_two_rounds):
     spare = read_json(after_two_rounds.data / "conversion.json")["pool"]["spare_test_units"]
     rows = [row for row in after_two_rounds.read("ratios.csv") if row["more_units"]]
@@ -352,6 +370,10 @@ def test_a_review_corrects_on_top_of_the_source_and_spares_the_test_set(project)
     assert (project.root / "assets/mine.jsonl").read_bytes() == source
     assert {doc.user_data["id"] for doc in docs_of(project, "test")} == test
     assert "corrected in a review" in " ".join(project.run("crossval", folds=2).split())
+    page = (project.output / "crossval/report.html").read_text("utf-8")
+    assert f"We checked {len(sheet)} passages again" in page
+    assert f"into doubt, and corrected {len(offered & spoiled)}." in page
+    assert "2-fold cross-validation (seed 0), keeping each writer within one fold, and str" in page
 
 
 def test_a_review_of_spans_finds_a_wrong_label_and_restores_it(project):

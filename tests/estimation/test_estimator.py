@@ -120,7 +120,7 @@ def test_dates_are_years_and_rows_without_one_are_left_out():
     found = corrected_regression(frame, "topic ~ date", **NAMES, positive="relief")
     plain = corrected_regression(frame[10:], "topic ~ year", **NAMES, positive="relief")
     assert found["estimate"].tolist() == pytest.approx(plain["estimate"].tolist())
-    assert "leaves out 10 text(s)" in found.attrs["notes"][0]
+    assert "leaves out 10 texts" in found.attrs["notes"][0]
 
 
 def test_ranges_of_years_are_years_and_a_mistyped_one_is_left_out():
@@ -160,7 +160,7 @@ def test_a_level_with_few_checked_texts_gets_no_interval_and_the_others_stay(acc
     assert found.set_index("term")["low"].isna().to_dict() == {
         "Intercept": False, "gender[T.woman]": False, "parish[T.b]": False, "parish[T.few]": True,
     }  # fmt: skip
-    assert "without these 3 text(s)" in found.attrs["notes"][0]
+    assert "without 3 texts" in found.attrs["notes"][0]
 
 
 def test_a_period_of_one_text_starts_no_trend_and_two_periods_are_compared():

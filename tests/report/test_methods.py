@@ -39,7 +39,7 @@ WITHOUT_BEARING = {
 TOLD_WITHIN_ANOTHER = {
     "words", "labels", "annotations", "source", "only", "annotations_left_out", "seed", "unit",
     "fresh_start", "dev_taken_from_train", "copies_kept_together", "documents_as_units", "pool",
-    "reviewed_passages",
+    "reviewed_passages", "corrected_passages",
 }  # fmt: skip
 
 
@@ -59,6 +59,7 @@ class Simulation:
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
         self.task = ["textcat", "ner", "regression"][seed % 3]
+        self.noun = "value" if self.task == "regression" else "label"
         self.keys = {"source": "rows.jsonl", "task": self.task, "unit": "writer", "split": {}}
         self.rows, self.machine_rows, self.expected, self.phrases = [], [], {}, {}
         self.lost, self.lost_spans = Counter(), Counter()
@@ -92,7 +93,7 @@ class Simulation:
             self.lost["whose kind is not “prose”"] += 1
             self.lost_spans["in texts or versions that were left out"] += 2
         if self.task != "ner":
-            for cause, fault in (("text", {"text": " "}), ("a label", {"label": ""})):
+            for cause, fault in (("text", {"text": " "}), (f"a {self.noun}", {"label": ""})):
                 for _ in range(self.some()):
                     self.add(**fault)
                     self.lost[f"without {cause}"] += 1
@@ -110,13 +111,14 @@ class Simulation:
                 self.lost_spans["whose label we dropped"] += 1
             else:
                 self.add(label="odd")
-                self.lost["whose label we dropped"] += 1
+                self.lost[f"whose {self.noun} we dropped"] += 1
         merged = 0
         if self.task == "textcat":
             self.keys["labels"]["c"] = "a"
             merged = self.some()
             self.kept += [self.add(label="c") for _ in range(merged)]
-        self.phrases |= {"dropped the label “odd”": dropped, "merged “a” and “c” as “a”": merged}
+        self.phrases |= {f"dropped the {self.noun} “odd”": dropped}
+        self.phrases |= {"merged “a” and “c” as “a”": merged}
         if dropped or merged:
             self.expected["conversion.label_map"] = []
 

@@ -1,13 +1,15 @@
 """An audit in short, for a terminal of 80 columns or a notebook."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..display.console import bullets, paragraph, table
 from ..display.formatting import number, with_interval
 from ..display.notebook import html_block, html_list, html_paragraph, html_table
 from ..metrics import ALL, AVERAGES, CRITERIA, FIVE, METRICS, PER_SPAN
-from .conclusions import look_of
+from .conclusions import NOT_JUDGED, look_of
+from .findings.finding import Finding
 from .findings.phrases import group_notes
 from .findings.wording import findings_of
 from .headline import BALANCED, lead_rows, main_rates
@@ -79,7 +81,7 @@ def _five_ratios(audit: "Audit") -> Table:
     cells: dict[str, dict[str, str]] = {}
     for row in ratios.itertuples():
         by_criterion = cells.setdefault(f"{row.attribute} = {row.group}", {})
-        by_criterion[row.criterion] = number(row.ratio) + _mark(row)
+        by_criterion[row.criterion] = _marked(row)
     header = [f"ratios for {audit.task_kind.all_words if label == ALL else label}"]
     for name in FIVE:
         is_per_token = audit.task_kind.density_level and CRITERIA[name].name not in PER_SPAN
@@ -91,8 +93,10 @@ def _five_ratios(audit: "Audit") -> Table:
     return header, rows
 
 
-def _mark(ratio: Any) -> str:
-    return {"gap": "!", "inconclusive": "?"}.get(look_of(ratio), " ")
+def _marked(row: Any) -> str:
+    if look_of(row) == "not_estimable" and row.reason != NOT_JUDGED:
+        return "– "  # a number without a mark would read as within the band
+    return number(row.ratio) + {"gap": "!", "inconclusive": "?"}.get(look_of(row), " ")
 
 
 def _tables(audit: "Audit") -> list[Table]:
@@ -109,7 +113,7 @@ def _tables(audit: "Audit") -> list[Table]:
 def _legend(audit: "Audit") -> str:
     legend = (
         f"Intervals are by {audit.unit}. The band is {audit.band}: ! marks "
-        "a clear gap, and ? an inconclusive ratio."
+        "a clear gap, ? an inconclusive ratio, and – one that cannot be estimated."
     )
     per_token = ["* is counted per token."] if audit.task_kind.density_level else []
     return " ".join([legend, *per_token, *group_notes(audit.groups["group"])])
@@ -123,21 +127,21 @@ def overall_paragraph(audit: "Audit") -> str:
     return paragraph(overall).replace("\u00a0", " ")
 
 
-def audit_text(audit: "Audit") -> str:
-    """Sum up an audit for a terminal."""
+def audit_text(audit: "Audit", findings: Sequence[Finding] | None = None) -> str:
+    """Sum up an audit for a terminal, with the findings as a report words them, if there is one."""
     parts = [overall_paragraph(audit)]
     parts += [table(header, rows) for header, rows in _tables(audit)]
     if len(audit.ratios):
         parts.append(paragraph(_legend(audit)))
-    parts.append(bullets([*findings_of(audit), *audit.notes]))
+    parts.append(bullets([*(findings or findings_of(audit)), *audit.notes]))
     return "\n\n".join(parts).rstrip().replace("∞", "inf")  # no Windows code page has that sign
 
 
-def audit_html(audit: "Audit") -> str:
+def audit_html(audit: "Audit", findings: Sequence[Finding] | None = None) -> str:
     """Sum up an audit for a notebook."""
     return html_block(
         html_paragraph(overall_line(audit)),
-        html_list([*findings_of(audit), *audit.notes]),
+        html_list([*(findings or findings_of(audit)), *audit.notes]),
         *(html_table(header, rows) for header, rows in _tables(audit)),
         html_paragraph(_legend(audit)),
     )

@@ -30,7 +30,8 @@ class Events:
     merges: list[dict[str, Any]] = field(default_factory=list)
     """For the source, the rounds and the reviews: how often, and how well, annotators overlap."""
     reviewed: int = 0
-    """The passages that were checked again."""
+    corrected: int = 0
+    """The passages that were checked again, and those of them whose annotations then changed."""
     source: dict[str, Any] = field(default_factory=dict)
     _causes: dict[int, Cause] = field(default_factory=dict)
 
@@ -68,5 +69,6 @@ class Events:
             "answers_left_out": dict(self.answers.most_common()),
             "merges": self.merges,
             "reviewed_passages": self.reviewed,
+            "corrected_passages": self.corrected,
         }
         return {name: event for name, event in events.items() if event}

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..audit.groups import as_text
+from ..display.formatting import counted
 from ..errors import InputError, listing, unknown
 from ..fields.values import find_name
 from ..messages import Message
@@ -92,8 +93,8 @@ def regress(
         except InputError:  # as when the reference level is among them
             raise error from None
         sentence = (
-            f"{error.reason}, so {formula.text!r} is fitted without these "
-            f"{len(variables.rows) - len(rest.rows):,} text(s)."
+            f"{error.reason}, so {formula.text!r} is fitted without "
+            f"{counted(len(variables.rows) - len(rest.rows), 'text')}."
         )
         notes += [Message("levels_left_out", sentence, "warning"), *remarks]
         return fitted

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..audit.groups import as_text, coded
+from ..display.formatting import counted
 from ..errors import InputError, listing, unknown
 from ..fields.bins import group_order, is_bin_name
 from ..fields.scales import FAR_OFF, Scale, is_no_value
@@ -42,7 +43,9 @@ class Variables(NamedTuple):
             if count == texts:
                 raise InputError(f"No text has a value for {name!r}, which the formula names.")
             if count:
-                sentence = f"The regression leaves out {count:,} text(s) with no known {name}."
+                sentence = (
+                    f"The regression leaves out {counted(count, 'text')} with no known {name}."
+                )
                 notes.append(Message("rows_left_out", sentence, "warning"))
         places = np.arange(texts), np.arange(len(sample_rows))
         return cls(frame[:texts], frame.iloc[sample_rows], *places, reference).without({})

@@ -74,6 +74,7 @@ def _correct(record: Record, start: int, correction: Record, task: Task, ledger:
         _settle_labels(record, correction)
     if before != after:
         record.user_data["reviewed"] = True
+        ledger.events.corrected += 1
 
 
 def _settle_labels(record: Record, correction: Record) -> None:

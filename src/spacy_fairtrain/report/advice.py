@@ -13,7 +13,6 @@ from ..messages import Message, load_messages
 from ..models import all_model_kinds
 from .facts import Facts
 
-WHERE_TO_RUN = "Run commands in a terminal, in the project's folder."
 _OF_OCR = re.compile(r"(?i)ocr|htr|quality|noise|scan")
 _OF_TIME = re.compile(r"(?i)year|date|period|decade|century|spelling")
 _OF_GENDER = re.compile(r"(?i)gender|sex")
@@ -78,7 +77,7 @@ def _steps_to_take(facts: Facts) -> Iterator[tuple[str, str, dict[str, str]]]:
     if learns and not facts.rounds:
         yield "See whether more annotation would raise the score.", "curve", {}
     if task.has_rounds and not corpus.task_kind.pairs and facts.mistakes:
-        yield "Some errors are slips in the annotation. List the likeliest.", "review", {}
+        yield "Some errors may be slips in the annotation. List the likeliest.", "review", {}
 
 
 def _can_probe(attribute: str, facts: Facts) -> bool:

@@ -20,7 +20,10 @@ def how_estimated(words: Wording, unit: str | None) -> Iterator[str]:
     if estimates.regressions:
         verdicts = estimates.coefficients["verdict"]
         if (tested := int((~verdicts.isin(["", "not_estimable"])).sum())) > 1:
-            yield f"Of {tested} coefficients, one is clear if it holds after Holm's correction."
+            yield (
+                "We call a coefficient clear only if it holds after Holm's correction over all "
+                f"{tested} coefficients."
+            )
     terms = ((each, term) for each in estimates.regressions for term in each.terms)
     if any(estimates.verdict_of_difference(*each) for each in terms):
         yield "Where a coefficient repeats a comparison, both have the more cautious verdict."
@@ -52,11 +55,14 @@ def _comparisons(compared: pd.DataFrame, *, has_mirror: bool) -> Iterator[str]:
     tested = compared[compared["verdict"] != "not_estimable"]
     if tested.empty:
         return
-    holm = ", and call one clear if it holds after Holm's correction" * (len(tested) > 1)
     yield (
         f"We made {counted(len(tested), 'comparison')} of the corrected figures, with intervals "
-        f"that also allow for chance variation between texts{holm}."
+        f"that also allow for chance variation between texts."
     )
+    if len(tested) > 1:
+        yield "We call a comparison clear only if it holds after Holm's correction over these."
+    if untested := len(compared) - len(tested):
+        yield f"Another {untested:,} could not be estimated."
     if has_mirror:
         label = tested["label"].iloc[0]
         yield f"Of the two classes, which mirror each other, we compared “{label}”."

@@ -215,7 +215,8 @@ class CountSummary(Wording):
         if len(clear) < len(self.clear):
             clear.append(f"The tables have {len(self.clear) - len(clear):,} more that are clear.")
         warnings = [each.text for each in self.estimates.notes if each.severity == "warning"]
-        return " ".join(filter(None, [self.what, *levels, self.tally, *clear, *warnings]))
+        opening = [self.what, self.sample] if levels else [self.what]
+        return " ".join(filter(None, [*opening, *levels, self.tally, *clear, *warnings]))
 
     @cached_property
     def misleading(self) -> list[str]:

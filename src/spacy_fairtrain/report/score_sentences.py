@@ -66,15 +66,15 @@ def beyond_a_bound(facts: Facts) -> str:
     return "Gaps in other scores can be larger."
 
 
-def baseline_sentences(scores: Mapping[str, Any], *, in_a_paper: bool = False) -> list[str]:
+def baseline_sentences(facts: Facts, *, in_a_paper: bool = False) -> list[str]:
     """Set the model beside the trivial baseline, and beside the model that it started from."""
-    baseline = lead_baseline(scores)
-    if not baseline:
+    scores = facts.scores
+    if not (baseline := lead_baseline(scores)):
         return []
     if fails_baseline(scores) and not in_a_paper:
         return [baseline_warning(scores).text]
     metric = METRICS[baseline["metric"]]
-    value = number(baseline["value"], metric.digits)
+    value = with_unit(number(baseline["value"], metric.digits), facts)
     outcome = f"Allowing for chance, the model is {_against_baseline(baseline)}."
     if fails_baseline(scores) and _is_near(baseline):
         outcome = "The model does not beat that, though the difference may be chance."
@@ -90,8 +90,9 @@ def further_sentences(facts: Facts) -> list[str]:
     audit, sentences = facts.audit, []
     if coverage := main_rates(audit).get("coverage"):
         sentences.append(
-            "Each prediction has an interval that is meant to hold the true number nine times in "
-            f"ten. Here that share is {with_interval(coverage.value, coverage.low, coverage.high)}."
+            f"Each prediction has an interval that is meant to hold the true {facts.subject.noun} "
+            "nine times in ten. Here that share is "
+            f"{with_interval(coverage.value, coverage.low, coverage.high)}."
         )
     elif audit.task_kind.numeric and facts.training and "reading" in facts.training:
         sentences.append("There were too few held-out units to give each prediction an interval.")

@@ -1,23 +1,27 @@
-"""The screen with which `all` ends: the score, for whom it is worse, and what to do."""
+"""A report in the terminal: the screen with which `all` ends, and the findings in full."""
 
-from ..audit.display import group_table, overall_paragraph
+from ..audit.display import audit_html, audit_text, group_table, overall_paragraph
 from ..audit.findings import claims
 from ..audit.findings.phrases import group_notes
 from ..audit.groups import CROSS
 from ..display.console import bullets, paragraph, table
+from ..display.formatting import counted
+from ..display.notebook import html_paragraph
+from ..metrics import METRICS
 from .advice import advice
 from .facts import Facts
+from .score_sentences import baseline_sentences
 from .summary import Summary, summarise
-from .terminal import advice_text, baseline_text
+from .terminal import advice_text
 
 _MOST_GROUPS = 8
 
 
 def screen(facts: Facts) -> str:
     summary = summarise(facts)
-    scores = [paragraph(facts.title), overall_paragraph(facts.audit)]
+    scores = [paragraph(facts.title), paragraph(summary.does), overall_paragraph(facts.audit)]
     if not facts.fails_baseline:  # or it is among the warnings
-        scores.append(baseline_text(facts.scores))
+        scores.append(paragraph(" ".join(baseline_sentences(facts))))
     scores += [paragraph(each) for each in facts.audit.messages if each.code == "correlation"]
     scores += map(paragraph, summary.briefs(claims.Unfound, claims.OneUnit, claims.Dominated))
     if facts.rounds:
@@ -32,6 +36,25 @@ def screen(facts: Facts) -> str:
     parts = ["\n".join(filter(None, scores)), *_groups(summary)]
     parts += [f"{heading}\n{text}" for heading, text in sections.items() if text]
     return "\n\n".join(filter(None, parts))
+
+
+def in_full(facts: Facts) -> str:
+    """Give every group's score, and the findings in the words of the page."""
+    summary = summarise(facts)
+    return "\n".join(
+        [*map(paragraph, _opening(summary)), audit_text(facts.audit, summary.findings)]
+    )
+
+
+def in_full_html(facts: Facts) -> list[str]:
+    """Give the same for a notebook."""
+    summary = summarise(facts)
+    return [*map(html_paragraph, _opening(summary)), audit_html(facts.audit, summary.findings)]
+
+
+def _opening(summary: Summary) -> list[str]:
+    facts = summary.facts
+    return list(filter(None, [facts.title, summary.does, " ".join(baseline_sentences(facts))]))
 
 
 def _groups(summary: Summary) -> list[str]:
@@ -49,5 +72,10 @@ def _groups(summary: Summary) -> list[str]:
             rows = [[f"{attribute} = {name}", units, score] for name, units, score, *_ in groups]
             by_score.setdefault(header[2], []).extend(rows)
             names += [name for name, *_ in groups]
-    tables = [table(["group", "units", score], rows) for score, rows in by_score.items()]
+    units, unit = counted(2, audit.unit)[2:], summary.facts.subject.unit
+    tables = []
+    for score, rows in by_score.items():
+        title = score.replace("mean error", METRICS["mae"].words)
+        title = title.replace(" [95%]", f", {unit} [95%]") if unit else title
+        tables.append(table(["group", units, title], rows))
     return [*tables, paragraph(" ".join(group_notes(names)))]

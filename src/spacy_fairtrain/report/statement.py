@@ -26,7 +26,6 @@ _CLEAR = (
     claims.FurtherGaps,
     claims.FurtherShares,
 )
-_NOT_CLEAR = (claims.Bound, claims.TooFew, claims.NoClearDrift)
 _ADVICE = re.compile(r"`| --\w|^--|\?$|^(Annotate|Choose|Give|Merge|Name|Run|Set|Use|If|To) ")
 _FOR_A_PAPER = {"shares_missed": "The sets could not be given the sizes that were planned."}
 """Warnings whose fact and advice are in one sentence."""
@@ -36,9 +35,9 @@ def paragraph(summary: "Summary") -> str:
     """Say what the model does and how well, which gaps are clear, and what the rest rule out."""
     facts = summary.facts
     sentences = [
-        f"The model {facts.subject.does}.",
+        summary.does,
         scores.overall_sentence(facts),
-        *scores.baseline_sentences(facts.scores, in_a_paper=True),
+        *scores.baseline_sentences(facts, in_a_paper=True),
         *_correlation(facts),
         *summary.briefs(claims.Unfound, claims.OneUnit, claims.Dominated, claims.NotJudged),
     ]
@@ -75,10 +74,11 @@ def _on_groups(summary: "Summary") -> Iterator[str]:
         groups = claim.groups if isinstance(claim, claims.Dominated) else ()
         if any((finding.attribute, each.group) in with_gap for each in groups):
             yield finding.text
-    rest = [pair for pair in summary.worded(*_NOT_CLEAR) if CROSS not in pair[1].attribute]
-    yield from (finding.text for _, finding in rest)
-    if any(isinstance(claim, claims.Bound) for claim, _ in rest):
-        yield scores.beyond_a_bound(summary.facts)
+    for kind in (claims.Bound, claims.TooFew, claims.NoClearDrift):
+        texts = [each.text for _, each in summary.worded(kind) if CROSS not in each.attribute]
+        yield from texts
+        if texts and kind is claims.Bound:
+            yield scores.beyond_a_bound(summary.facts)
 
 
 def _conventions(summary: "Summary") -> Iterator[str]:

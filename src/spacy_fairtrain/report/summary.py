@@ -59,7 +59,7 @@ class Summary:
     @property
     def how_good(self) -> list[str]:
         facts = self.facts  # a baseline that is not beaten is among the warnings
-        baseline = [] if facts.fails_baseline else scores.baseline_sentences(facts.scores)
+        baseline = [] if facts.fails_baseline else scores.baseline_sentences(facts)
         return [*scores.score_sentences(facts), *self.briefs(claims.Unfound), *baseline]
 
     @property
@@ -111,10 +111,9 @@ class Summary:
         ]
         first = list(dict.fromkeys(finding.attribute for _, finding in worded))[:_MOST_ATTRIBUTES]
         worded = [(claim, finding) for claim, finding in worded if finding.attribute in first]
-        sentences = [finding.brief for _, finding in worded]
-        if any(isinstance(claim, claims.Bound) for claim, _ in worded):
-            sentences.append(scores.beyond_a_bound(self.facts))
-        return " ".join(sentences)
+        bounds = [finding.brief for claim, finding in worded if isinstance(claim, claims.Bound)]
+        rest = [finding.brief for claim, finding in worded if isinstance(claim, claims.TooFew)]
+        return " ".join([*bounds, *[scores.beyond_a_bound(self.facts)] * bool(bounds), *rest])
 
     @property
     def how_sure(self) -> list[str]:
@@ -133,7 +132,7 @@ class Summary:
     @property
     def card(self) -> list[str]:
         """The opening of a model card, which the findings follow."""
-        baseline = scores.baseline_sentences(self.facts.scores)
+        baseline = scores.baseline_sentences(self.facts)
         rest = [scores.overall_sentence(self.facts), *scores.score_sentences(self.facts)]
         ordered = [*baseline, *rest] if self.facts.fails_baseline else [*rest, *baseline]
         return [self.does, *ordered, *self.further]

@@ -14,7 +14,7 @@ from ..metrics import ALL, METRICS
 from ..schema import VALUE_KEY
 from .advice import Advice
 from .facts import change_message
-from .score_sentences import baseline_sentences, books_sentence
+from .score_sentences import books_sentence
 
 if TYPE_CHECKING:
     from ..active_learning.pool import Census
@@ -85,10 +85,6 @@ def balance_rows(summary: Mapping[str, Any]) -> Table:
         for name, counts in amounts.items()
     ]
     return [f"split by {summary['unit']}", *SPLITS], rows
-
-
-def baseline_text(scores: Mapping[str, Any]) -> str:
-    return paragraph(" ".join(baseline_sentences(scores)))
 
 
 def pool_remarks(census: "Census") -> list[str]:

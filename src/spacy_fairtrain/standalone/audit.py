@@ -13,6 +13,7 @@ from ..predictions.request import Request, Scored, folder_name
 from ..predictions.tables import score_on_rows
 from ..report.facts import Facts
 from ..report.page import write_report
+from ..report.screen import in_full
 from ..report.subject import Subject
 from ..report.terminal import conversion_text
 from ..storage.files import write_frame
@@ -59,9 +60,11 @@ def _write_and_show(systems: list[Scored], request: Request, output: Path) -> No
             comparison = compare_systems(scores)
             write_frame(scratch / "comparison.csv", comparison)
             overall = overall_rows(comparison, scores)
-        for system, folder in zip(systems, folders, strict=True):
+        written = [
             _write(system, request, scratch / folder, overall if system is first else None)
-    parts.append(f"== {first.output.name} ==\n\n{first.audit}" if others else str(first.audit))
+            for system, folder in zip(systems, folders, strict=True)
+        ]
+    parts.append(f"== {first.output.name} ==\n\n" * bool(others) + in_full(written[0]))
     for system in others:
         if notes := system.output.all_notes():
             parts.append(f"== {system.output.name} ==\n\n{bullets(notes)}")
@@ -73,7 +76,9 @@ def _write_and_show(systems: list[Scored], request: Request, output: Path) -> No
     print(*parts, sep="\n\n")
 
 
-def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFrame | None) -> None:
+def _write(
+    system: Scored, request: Request, folder: Path, comparison: pd.DataFrame | None
+) -> Facts:
     folder.mkdir(parents=True, exist_ok=True)
     system.write_tables(folder)
     system.output.write_tables(folder)
@@ -90,3 +95,4 @@ def _write(system: Scored, request: Request, folder: Path, comparison: pd.DataFr
         descriptions={name: entry.description for name, entry in request.fitting.codebook.items()},
     )
     write_report(facts, folder)
+    return facts

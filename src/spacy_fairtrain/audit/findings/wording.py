@@ -124,6 +124,7 @@ class Wording:
             text = f"The model does {row.clear_gap} {in_full}; {self._ratio_and_band(row)}."
             worse = _swapped(row) if row.clear_gap == "better" else row
             brief = f"It works worse {self._contrast(worse)}."
+            brief += " The gap is small." * (row.verdict == "within")
         else:
             text = (
                 f"The model's numbers run {row.clear_gap}, compared with the truth, {in_full}; "
@@ -265,7 +266,8 @@ class Wording:
             f"By {self.attribute(first.attribute)}, {self._score(first)} shows no clear gap "
             f"between {group_noun(first.reference)} and {names}"
         )
-        bound = f"any gap in that score is smaller than {largest_gap(rows, self.unit)}"
+        bound = "at 95% confidence, any gap in that score is smaller than "
+        bound += largest_gap(rows, self.unit)
         if len(rows) <= _MOST_NAMED + 1:
             scores = joined(
                 [
@@ -279,7 +281,7 @@ class Wording:
             scores = f"{number(min(values))} to {self._value(first, max(values))} in those groups"
         text = (
             f"{opening}. It is {self._value(first, first.reference_value)} for "
-            f"{self._sized(first.attribute, first.reference)}, and {scores}; at 95% confidence, "
+            f"{self._sized(first.attribute, first.reference)}, and {scores}; "
             f"{bound}.{_suggestive(rows)}"
         )
         is_similar = all(row.verdict == "within" for row in rows)
@@ -294,7 +296,8 @@ class Wording:
         both = f"{names} with {self._sized(first.attribute, first.reference)}"
         brief = text = f"{by}, the data are too few to compare {both}."
         if first.verdict == "not_estimable":
-            brief = text = f"{by}, it is not possible to compare {both}: {first.reason}."
+            why = first.reason.replace("the group has", "each has") if rows[1:] else first.reason
+            brief = text = f"{by}, it is not possible to compare {both}: {why}."
         return Finding("open", first.attribute, "", text + _suggestive(rows), brief)
 
     @finding.register

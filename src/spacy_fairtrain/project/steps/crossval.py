@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...experiments import crossval
 from ...report.page import write_report
-from ...report.terminal import baseline_text
+from ...report.screen import in_full
 from ...storage.files import read_json
 from ...storage.outputs import FIGURE_FILES, REPORT_FILES, SCORE_FILES, own_folder
 from .. import inputs
@@ -64,8 +64,7 @@ def run_folds(setup: Setup, folder: Path, folds: int, workers: int, scheduler: s
     evaluation.to_disk(folder)
     facts = setup.facts(folder, f"{setup.title}, cross-validated")
     page = write_report(facts, folder)
-    scores = f"{facts.title}\n{baseline_text(evaluation.scores)}\n{evaluation.audit}"
-    return Experiment(evaluation.audit.rates, [scores, f"The report is {page}"])
+    return Experiment(evaluation.audit.rates, [in_full(facts), f"The report is {page}"])
 
 
 def _seconds_of_a_fold(model: Path, held_out_words: float) -> float:

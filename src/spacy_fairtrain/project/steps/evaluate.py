@@ -17,7 +17,8 @@ from ...messages import load_messages
 from ...predictors.start import starting_model
 from ...report.advice import advice
 from ...report.facts import Facts
-from ...report.terminal import advice_text, baseline_text, rounds_rows, rounds_text
+from ...report.screen import in_full, in_full_html
+from ...report.terminal import advice_text, rounds_rows, rounds_text
 from ...schema import WEIGHT_KEY
 from ...storage.files import read_json
 from ...storage.outputs import EVALUATION_FILES, EXTRA_TABLES, LATER_FILES, output_folder
@@ -76,12 +77,11 @@ class Results:
             self._evaluation.to_disk(scratch)
 
     def __repr__(self) -> str:
-        text = f"{self._facts.title}\n{baseline_text(self._facts.scores)}\n{self.audit}"
+        text = in_full(self._facts)
         return f"{text}\n\n{rounds_text(self._facts.rounds)}" if self._facts.rounds else text
 
     def _repr_html_(self) -> str:
-        opening = map(html_paragraph, [self._facts.title, baseline_text(self._facts.scores)])
-        parts = [*opening, self.audit._repr_html_()]
+        parts = in_full_html(self._facts)
         if rounds := self._facts.rounds:
             parts.append(html_table(*rounds_rows(rounds)))
             parts.append(html_paragraph(f"{rounds['verdict']} {rounds['advice']}"))

@@ -15,9 +15,9 @@ _WHY_ANSWERS = {
     "no_label": "without a label",
 }
 _CHOSEN = {
-    "model": "by the uncertainty of the model trained so far, and for variety",
+    "model": "for their variety and the uncertainty of the model trained so far",
     "list": "for their variety and their matches with a list of names",
-    "variety": "for variety",
+    "variety": "for their variety alone",
     "test": "at random for an earlier test set",
 }
 
@@ -57,7 +57,8 @@ def _rounds(rounds: Sequence[Mapping[str, int]], events: Events) -> str:
     people, passages = events.get("pool.annotators"), events.get("pool.passages")
     what = counted(passages, "passage") if passages else "passages"
     when = f"{what} of the pool in {counted(len(rounds), 'round')}"
-    return f"{counted(people, 'annotator') if people else 'We'} labelled {when}."
+    who = {None: "We", 1: "One annotator"}.get(people) or counted(people, "annotator")
+    return f"{who} labelled {when}."
 
 
 @section.tells("pool.rounds")
@@ -66,12 +67,12 @@ def _training_passages(rounds: Sequence[Mapping[str, int]], events: Events) -> s
         return ""
     chosen = events.get("pool.chosen_by", {})
     ways = [f"{count:,} {_CHOSEN[way]}" for way, count in chosen.items() if way in _CHOSEN]
-    opening = f"The passages for training and development ({words:,} words)"
+    passages = f"passages for training and development ({words:,} words)"
     if len(chosen) == len(ways) == 1:
-        return f"{opening} were chosen {_CHOSEN[next(iter(chosen))]}."
+        return f"The {passages} were chosen {_CHOSEN[next(iter(chosen))]}."
     if ways:
-        return f"{opening} include these: we chose {in_words(ways)}."
-    return f"{opening} are no random sample."
+        return f"Of the {sum(chosen.values()):,} {passages}, we chose {in_words(ways)}."
+    return f"The {passages} are no random sample."
 
 
 @section.tells("pool.annotators")
@@ -79,7 +80,8 @@ def _suggestions(_: int, events: Events) -> str:
     if not (count := events.get("pool.with_suggestions")):
         return "None of these passages was annotated with suggestions on screen."
     makers = events.get("pool.suggested_by")
-    whose = f" Suggestions were made by {in_words(makers)}." if makers else ""
+    # The page suggests anew for passages that stay open, which no line of the store records.
+    whose = f" When the passages were drawn, these came from {in_words(makers)}." if makers else ""
     return f"On {counted(count, 'passage')}, suggestions were on screen.{whose}"
 
 
@@ -149,4 +151,6 @@ def _disputed(count: int, _: Events) -> str:
 def _reviewed(_: bool, events: Events) -> str:
     count = events.get("conversion.reviewed_passages")
     some = counted(count, "passage") if count else "some passages"
-    return f"We checked {some} again, where a model's predictions called the labels into doubt."
+    text = f"We checked {some} again, where a model's predictions called the labels into doubt"
+    changed = events.get("conversion.corrected_passages")
+    return f"{text}, and corrected {changed or 'none'}." if count else f"{text}."

@@ -83,7 +83,8 @@ def _label_map(label_map: Mapping[str, str], events: Events) -> str:
     if len(changes) > _MOST_CHANGES:
         changes[_MOST_CHANGES:] = [f"made {len(changes) - _MOST_CHANGES:,} more such changes"]
     if dropped:
-        changes.append(f"dropped the label{'s' * bool(dropped[1:])} {quoted(dropped)}")
+        noun = "value" if events.task.numeric else "label"
+        changes.append(f"dropped the {noun}{'s' * bool(dropped[1:])} {quoted(dropped)}")
     return f"We {in_words(changes)}."
 
 
@@ -92,7 +93,10 @@ def _documents_left_out(causes: Mapping[str, int], events: Events) -> str:
     conditions = events.get("conversion.only", {}).items()
     only = " or ".join(f"whose {name} is not {_either(values)}" for name, values in conditions)
     read = events.get("source.documents", 0) + sum(causes.values())
-    return _left_out(events.items(read), causes, _WHY_DOCUMENTS | {"only": only})
+    words = _WHY_DOCUMENTS | {"only": only}
+    if events.task.numeric:
+        words |= {"no_label": "without a value", "label_dropped": "whose value we dropped"}
+    return _left_out(events.items(read), causes, words)
 
 
 def _either(values: list[str]) -> str:
@@ -158,7 +162,7 @@ def _books(books: Mapping[str, int], _: Events) -> str:
 
 @section.tells("conversion.documents")
 def _size(documents: int, events: Events) -> str:
-    tokens = counted(events.get("conversion.words", 0), "token")
+    tokens = f"{counted(events.get('conversion.words', 0), 'token')} (words and punctuation marks)"
     if "pool.documents" not in events:
         return f"We used {events.items(documents)}, with {tokens}."
     pool: Any = events.get("conversion.pool")

@@ -86,4 +86,4 @@ def _missing_values(groups: pd.DataFrame, events: Events) -> str:
     names = groups.loc[groups["group"] == MISSING, "attribute"].map(events.subject.attribute)
     if names.empty:
         return ""
-    return f"Where {' or '.join(names)} is unknown, we formed a group of its own, “{MISSING}”."
+    return f"Cases with no value for {' or '.join(names)} form a group of their own, “{MISSING}”."

@@ -166,7 +166,9 @@ def test_no_more_test_units_are_asked_for_than_the_pool_has(after_two_rounds):
     assert asked and all(needed <= left or needed == float("inf") for needed, left in asked)
 
 
-def test_annotate_counts_the_pool_with_the_annotated_passages_as_gold(later):
+def test_annotate_counts_the_pool_with_the_annotated_passages_as_gold(later, monkeypatch):
+    # A random sample differs from its pool only by chance, which must withhold no count.
+    monkeypatch.delattr("spacy_fairtrain.estimation.counts.with_unlike_labels")
     assert "random sample of the pool" in later.run("annotate")
     counts = read_csv(later.output / "annotations/counts.csv")
     annotated = Counter(span.label_ for doc in docs_of(later, "all") for span in doc.ents)

@@ -182,13 +182,14 @@ def _annotate(
 
     counting, basis = prepare_counting()
     settings = model.settings
+    is_random = counting.is_drawn and not source
     found = counting.estimates(
         annotated.documents(),
         unit=settings.unit,
         reference=settings.reference,
         formulas=settings.annotate.formulas,
+        is_random=is_random,
     )
-    is_random = counting.is_drawn and not source
     assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
     found.notes[:0] = [basis, assumption]
     counts, notes = found.counts, list(map(str, found.notes))

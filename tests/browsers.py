@@ -53,8 +53,11 @@ def launched(name, downloads):
 
     options = {"executable_path": program_of(name), "downloads_path": downloads}
     if name == "firefox":
-        pasting = {"dom.events.testing.asyncClipboard": True}
-        options |= {"channel": "moz-firefox", "firefox_user_prefs": pasting}
+        preferences = {
+            "dom.events.testing.asyncClipboard": True,
+            "browser.download.alwaysOpenPanel": False,  # it would take the keyboard from the page
+        }
+        options |= {"channel": "moz-firefox", "firefox_user_prefs": preferences}
     with sync_playwright() as playwright:
         program = getattr(playwright, name).launch(**options)
         context = program.new_context()

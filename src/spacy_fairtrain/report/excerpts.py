@@ -11,6 +11,8 @@ from ..text.books import spread
 _WORD = re.compile(r"\w+")
 _PHRASE_WORDS = 3
 _MOST_COMPARED = 200
+_NEARLY_FITS = 1.4
+"""A sonnet is shown whole, and not without its last line."""
 _WORTH_OF_A_STRONG_WORD = 10
 _WORTH_OF_A_NAME = 0.2
 """Names and dates differ in every text, and a list of witnesses tells nothing."""
@@ -32,7 +34,7 @@ class Excerpts:
 
         `strong_words`, in lower case, are those that the model gives most weight.
         """
-        if len(text) <= self.length:
+        if len(text) <= _NEARLY_FITS * self.length:
             return text
         opening = self._in_formula(_WORD.findall(text[: self.length]))
         start = self._best_start(text, strong_words) if 2 * sum(opening) > len(opening) else 0

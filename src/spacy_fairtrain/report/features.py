@@ -9,6 +9,7 @@ from ..display.formatting import number
 from .elements import Cell, Data, Table
 from .excerpts import Excerpts, in_lines
 from .facts import Facts
+from .subject import Subject
 
 _MOST_LABELS = 12
 _MOST_BOOKS = 20
@@ -35,6 +36,8 @@ def learnt(facts: Facts) -> dict[str, Any] | None:
     excerpts, strong = Excerpts((row["text"] for row in passages), _EXCERPT), strong_words(facts)
     numeric, subject = facts.audit.task_kind.numeric, facts.subject
 
+    named = [(_direction(key[0], subject) if numeric else key[0], words[key]) for key in shown]
+
     def gold(row: Row) -> str:
         return subject.value(row["gold"]) if numeric and row["gold"] else row["gold"]
 
@@ -46,7 +49,7 @@ def learnt(facts: Facts) -> dict[str, Any] | None:
         return row | {"excerpt": excerpt, "whole": whole, "score": score, "gold": gold(row)}
 
     return {
-        "words": {key[0]: _word_table(key[0], words[key][:_MOST_WORDS]) for key in shown},
+        "words": {name: _word_table(name, rows[:_MOST_WORDS]) for name, rows in named},
         "labels": {key[0]: list(map(passage, of_labels[key])) for key in labels},
         "books": [list(map(passage, rows)) for rows in list(of_books.values())[:_MOST_BOOKS]],
         "is_cut": len(of_labels) > _MOST_LABELS or len(of_books) > _MOST_BOOKS,
@@ -59,6 +62,12 @@ def strong_words(facts: Facts) -> defaultdict[str, set[str]]:
     for row in facts.tables.get("features.csv", []):
         words[row["label"]].add(row["feature"].lower())
     return words
+
+
+def _direction(label: str, subject: Subject) -> str:
+    """Put "lower value" or "higher value" in the outcome's own words."""
+    lower, higher = ("an earlier", "a later") if subject.is_year else ("a lower", "a higher")
+    return f"{lower if label.startswith('lower') else higher} {subject.noun}"
 
 
 def _by(columns: Sequence[str], rows: Sequence[Row]) -> dict[tuple[str, ...], list[Row]]:

@@ -26,7 +26,7 @@ MARKS: dict[str, dict[str, Any]] = {
 }
 """How each look of a verdict is drawn."""
 WIDTH = 4.5
-SMALL = 8
+SMALL = 8.5
 """In a figure so many inches wide, type of so many points can still be read on a phone."""
 _FALLBACK_FONTS = (
     "Noto Sans Arabic",

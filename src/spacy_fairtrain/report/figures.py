@@ -93,7 +93,8 @@ def calibration_figure(table: pd.DataFrame, subject: Subject) -> Figure:
     attribute, label = table["attribute"].iloc[0], table["label"].iloc[0]
     given = f"probability that the model gave to {'its answer' if label == ALL else label}"
     axes.set(xlabel=short(f"{given}, in {activity(subject)}", 50, 3), xlim=(0, 1.02))
-    axes.set(ylabel="share that was right, with 95% interval", ylim=(0, 1.02))
+    found = "was right" if label == ALL else "has that label"
+    axes.set(ylabel=f"share that {found}, with 95% interval", ylim=(0, 1.02))
     title = None if attribute == ALL else short(subject.attribute(attribute), 50)
     names = _group_legend(groups)
     figure.legend(lines, names, title=title, loc="outside upper center", ncols=2, fontsize=SMALL)
@@ -188,6 +189,12 @@ def rounds_figure(rows: Sequence[Mapping[str, Any]], subject: Subject) -> Figure
     return figure
 
 
+def trend_score(points: pd.DataFrame, subject: Subject) -> str:
+    first = next(points.itertuples())
+    score = score_name(METRICS[first.metric], subject)
+    return score if first.label == ALL else f"{score} for {first.label}"
+
+
 @style()
 def trend_figure(points: pd.DataFrame, subject: Subject) -> Figure:
     figure = Figure((WIDTH, 2.9))
@@ -197,9 +204,9 @@ def trend_figure(points: pd.DataFrame, subject: Subject) -> Figure:
         points["place"], points["value"], areas, color=COLOURS[0], alpha=0.45, linewidths=0
     )
     axes.plot(points["place"], points["fitted"], color="black", linewidth=1.4, label="fitted line")
-    first = next(points.itertuples())
-    score = f"{score_name(METRICS[first.metric], subject)} in {activity(subject)}"
-    axes.set(xlabel=short(subject.attribute(first.attribute), 50), ylabel=short(score, 34, 3))
+    attribute = subject.attribute(points["attribute"].iloc[0])
+    score = f"{trend_score(points, subject)} in {activity(subject)}"
+    axes.set(xlabel=short(attribute, 50), ylabel=short(score, 34, 3))
     axes.legend(loc="best")
     axes.ticklabel_format(useOffset=False)
     return figure

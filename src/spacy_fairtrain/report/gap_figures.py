@@ -20,7 +20,7 @@ from .figure_style import MARKS, SMALL, WIDTH, short, style
 from .figures import AXIS, MOST_ROWS, activity, band, dot
 from .subject import Subject
 
-_INCHES_A_LINE = 0.15
+_INCHES_A_LINE = 0.155
 _LONGEST_LABELS = 70
 _OTHER_LOOKS = {"plain": "all texts, or a reference", "unsure": "no interval, or no verdict"}
 _MARKS = MARKS | {
@@ -36,6 +36,11 @@ class _Line(NamedTuple):
     name: str
     row: Any = None
     """None for a heading."""
+
+
+def _bare(subject: Subject, attribute: str) -> str:
+    """Name an attribute as a heading does, without the article."""
+    return subject.attribute(attribute).removeprefix("the ")
 
 
 def _places(lines: Sequence[_Line]) -> tuple[list[float], float]:
@@ -61,7 +66,8 @@ def _legend(figure: Figure, looks: set[str]) -> None:
     ]
     if handles:
         columns = 3 if looks <= set(LOOKS) else 2
-        figure.legend(handles=handles, loc="outside upper center", ncols=columns, fontsize=SMALL)
+        layout: dict[str, Any] = {"ncols": columns, "fontsize": SMALL, "columnspacing": 1.2}
+        figure.legend(handles=handles, loc="outside upper center", **layout)
 
 
 def scores_to_draw(audit: Audit) -> pd.DataFrame:
@@ -99,7 +105,7 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
         metrics = [row.metric for row in groups]
         metric = overall.metric if overall.metric in metrics else metrics[0]
         other_score = "" if metric == overall.metric else f"\n({METRICS[metric].words})"
-        lines.append(_Line(short(subject.attribute(attribute), 22, 3) + other_score))
+        lines.append(_Line(short(_bare(subject, attribute), 22, 3) + other_score))
         for row in groups:
             remark = "reference" if row.group == row.reference else row.conclusion
             is_told = row.look == "gap" or row.group == row.reference
@@ -107,7 +113,7 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
             name = name.replace("\n", " ") if len(name) <= 24 else name
             lines.append(_Line(name, row if row.metric == metric else row._replace(value=np.nan)))
     places, height = _places(lines)
-    figure = Figure((WIDTH, 1.4 + _INCHES_A_LINE * height))
+    figure = Figure((WIDTH, 1.55 + _INCHES_A_LINE * height))
     axes = figure.subplots()
     margin: dict[str, Any] = {"xytext": (30, 0), "textcoords": "offset points", "ha": "right"}
     margin["fontsize"] = SMALL
@@ -120,7 +126,11 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
             axes.annotate(size, (1, at), xycoords=_RIGHT_OF_ROW, va="center", **margin)
     axes.annotate("units", (1, 1), xycoords="axes fraction", **margin)
     _name_lines(axes, lines)
-    figure.supxlabel(_score_title(scores_in_words(scores, subject), subject, audit.unit))
+    has_band = any("within" in each or "outside" in each for each in scores["conclusion"])
+    remarks = f"Bars: 95% intervals. Each {audit.unit} is one unit."
+    remarks += f" The band is {audit.band} times the reference's score." * has_band
+    title = _score_title(scores_in_words(scores, subject), subject)
+    figure.supxlabel(f"{short(title, 62, 4)}\n{short(remarks, 62, 3)}")
     _legend(figure, set(scores["look"]) if rows else set())
     return figure
 
@@ -133,13 +143,12 @@ def _score(axes: Any, at: float, row: Any) -> None:
         dot(axes, at, row.value, row.low, row.high, **_MARKS[row.look])
 
 
-def _score_title(score: str, subject: Subject, unit: str) -> str:
+def _score_title(score: str, subject: Subject) -> str:
     """Title the axis so that the figure needs no caption."""
     labels = ", ".join(subject.labels)
     if len(labels) > _LONGEST_LABELS:
         labels = f"{len(subject.labels):,} labels"
-    title = f"{score} in {activity(subject)}" + f" ({labels})" * bool(labels)
-    return f"{short(title, 60, 4)}\n{short(f'Bars: 95% intervals. Each {unit} is one unit.', 60)}"
+    return f"{score} in {activity(subject)}" + f" ({labels})" * bool(labels)
 
 
 def ratios_to_draw(audit: Audit) -> pd.DataFrame:
@@ -157,7 +166,7 @@ def ratios_figure(audit: Audit, subject: Subject) -> Figure:
     lines, attribute = [], None
     for row in ratios.drop_duplicates(["attribute", "group"]).head(MOST_ROWS).itertuples():
         if row.attribute != attribute:
-            name = short(subject.attribute(attribute := row.attribute), 20, 3)
+            name = short(_bare(subject, attribute := row.attribute), 20, 3)
             lines.append(_Line(f"{name}\n{short(f'against {row.reference}', 20)}"))
         lines.append(_Line(short(row.group, 22), row))
     places, height = _places(lines)

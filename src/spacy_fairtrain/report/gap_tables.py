@@ -31,7 +31,7 @@ from .score_tables import within_budget
 from .subject import Subject
 from .summary import Summary
 
-MOST_RATIOS = 2250
+MOST_RATIOS = 1800
 _MOST_FURTHER_ROWS = 300
 RATIO_COLUMNS = (
     "attribute group reference label criterion adjusted_for ratio low high conclusion value "
@@ -102,6 +102,15 @@ def _measure(row: Any) -> tuple[str, str]:
     return ("difference", "less") if _is_difference(row) else ("ratio", "divided by")
 
 
+def _verdict_key(row: Any, audit: Audit) -> str:
+    if not _is_difference(row):
+        return conclusions.key(audit.band)
+    return (
+        "Higher and lower mark a clear difference: one that survives a Bonferroni correction for "
+        "all comparisons. An interval that leaves out 0 is not enough."
+    )
+
+
 def _ratio_table(
     rows: Sequence[Any], base_rates: Mapping[Any, float], facts: Facts, summary: Summary
 ) -> Table:
@@ -123,7 +132,7 @@ def _ratio_table(
     header = [attribute, *[""] * is_drawn, measure, "verdict", "its score"]
     header.append(f"score of {first.reference}")
     data, words = Data.of(rows, RATIO_COLUMNS), [header.index("verdict", 1)]
-    return Table(name, caption, header, body, data, words, conclusions.key(audit.band))
+    return Table(name, caption, header, body, data, words, _verdict_key(first, audit))
 
 
 def _by_criterion(rows: Sequence[Any], subject: Subject) -> Iterator[tuple[Heading, list[Any]]]:
@@ -214,7 +223,7 @@ def _adjusted_table(
     )
     header = [attribute, f"raw {measure}", "raw verdict", f"adjusted {measure}", "adjusted verdict"]
     data = Data.of((each for row in rows for each in (raw[_key(row)], row)), RATIO_COLUMNS)
-    return Table(name, caption, header, body, data, (2, 4), conclusions.key(audit.band))
+    return Table(name, caption, header, body, data, (2, 4), _verdict_key(first, audit))
 
 
 def trend_table(facts: Facts) -> Table | None:

@@ -21,6 +21,10 @@ _OF_SCORES = {
     ),
     "mean absolute error": "how far the model's number is from the true one, on average.",
     "mean signed error": "how much too high (or, below 0, too low) its numbers are, on average.",
+    "share inside their interval": (
+        "how often the true number lies in the range that the model gave with its own. A model "
+        "that is trained here aims at 0.9."
+    ),
     "exact match": (
         "the share of answers that equal the annotated one, apart from case, punctuation and "
         "English articles."

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from ..audit import conclusions
 from ..audit.display import ratio_label
 from ..audit.findings.phrases import group_notes
-from ..metrics import ALL, METRICS
+from ..metrics import ALL
 from . import figures, gap_figures
-from .elements import Data, SavedFigure, label_name, score_name
+from .elements import Data, SavedFigure, label_name
 from .facts import Facts
 from .figure_style import save_figure
 from .gap_tables import RATIO_COLUMNS
@@ -105,7 +105,7 @@ def _trend(facts: Facts) -> Iterator[_Plot]:
     for number, name in enumerate(points["attribute"].unique()[:_MOST_OF_A_KIND], 1):
         rows = points[points["attribute"] == name]
         caption = (
-            f"The {score_name(METRICS[rows['metric'].iloc[0]], facts.subject)} along "
+            f"The {figures.trend_score(rows, facts.subject)} along "
             f"{facts.subject.attribute(name)}, with the fitted line. A larger dot stands for more "
             "text. The table of trends has the interval and the verdict."
         )

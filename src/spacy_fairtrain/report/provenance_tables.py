@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..audit.findings.phrases import group_notes
 from ..corpus.codebook import Entry, read_codebook
 from .elements import Data, Table
 from .facts import Facts
@@ -42,6 +43,8 @@ def origin_tables(facts: Facts) -> dict[str, Table]:
         caption = (
             f"The training, development and test sets. {labels}, and groups are counted in {size}."
         )
+        notes = group_notes(str(row["value"]) for row in facts.split["balance"])
+        caption = " ".join([caption, *notes])
         tables.append(Table.plain("split", caption, *balance_rows(facts.split)))
     return {table.name: table for table in tables}
 

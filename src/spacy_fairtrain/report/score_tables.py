@@ -1,7 +1,6 @@
 """The page's tables of scores, cut to a budget so that the file stays small."""
 
 from collections import Counter
-from math import isnan
 from typing import Any
 
 import pandas as pd
@@ -16,9 +15,10 @@ from .elements import Cell, Data, Table, display_name, estimate_cell, label_name
 from .facts import Facts
 from .summary import Summary
 
-MOST_RATES = 4500
+MOST_RATES = 3600
 MOST_CONFUSED = 32
 _MOST_COLUMNS = 8
+_MEANS = ("macro_f1", "balanced_accuracy")
 _UNMATCHED_SPANS = ("missed, or wrong boundary", "false hit, or wrong boundary")
 RATE_COLUMNS = "attribute group label metric value low high numerator denominator units"
 
@@ -98,24 +98,32 @@ def _rate_tables(
         data = Data.of((rate for row in rows.values() for rate in row.values()), RATE_COLUMNS)
         header = [title, *(score_name(METRICS[metric], facts.subject) for metric in metrics)]
         is_minor = level == "token" and len(levels) > 1  # beside the counts of spans
-        tables.append(
-            Table(name, f"{name}. {remark}".strip(), header, cells, data, is_minor=is_minor)
-        )
+        means = _labels_of_means(rates[rates["level"] == level])
+        whole_caption = " ".join(filter(None, [f"{name}.", remark, means]))
+        tables.append(Table(name, whole_caption, header, cells, data, is_minor=is_minor))
     return tables
+
+
+def _labels_of_means(rates: pd.DataFrame) -> str:
+    """Say which labels the means cover, since those that are rare or that a group lacks are out."""
+    means = rates[rates["metric"].isin(_MEANS) & rates["value"].notna()]
+    notes = [note for note in means["note"].unique() if str(note).startswith("over ")]
+    if not notes:
+        return ""
+    which = "those that are not rare"
+    if (means["attribute"] != ALL).any():
+        which += ", and that all the groups have"
+    return f"A mean over the labels takes {which}: {display_name(notes[0].removeprefix('over '))}."
 
 
 def _rate_cell(rate: Any, unit: str) -> Cell:
     if rate is None:
         return Cell("")
-    metric, size, note = METRICS[rate.metric], "", ""
-    if metric.name == "f1" or not metric.proportion:
-        size = counted(rate.units, unit)
-    elif metric.is_counted:
+    metric, size = METRICS[rate.metric], counted(rate.units, unit)
+    if metric.name != "f1" and metric.proportion and metric.is_counted:
         size = f"{rate.numerator:,.0f} of {rate.denominator:,.0f}"
-    elif rate.note and rate.units > 1 and not isnan(rate.value):  # it lists the labels of a mean
-        note = "shared labels"
     digits = 3 if rate.level == "token" else 2
-    return estimate_cell(rate.value, rate.low, rate.high, digits, note, size)
+    return estimate_cell(rate.value, rate.low, rate.high, digits, size=size)
 
 
 def confusion(audit: Audit) -> tuple[Table | None, int]:

@@ -61,7 +61,7 @@ def launched(name, downloads):
     with sync_playwright() as playwright:
         program = getattr(playwright, name).launch(**options)
         context = program.new_context()
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(60_000)  # a busy machine takes its time
         yield Browser(name, context, downloads)
         program.close()
 

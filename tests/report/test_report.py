@@ -92,6 +92,12 @@ def test_a_figure_names_its_reference_its_score_and_its_intervals(of_years, name
         assert words in text
 
 
+def test_a_groups_figure_explains_its_band_where_a_verdict_uses_it(of_years):
+    svg = (of_years.parent / "figures/groups.svg").read_text("utf-8")
+    text = " ".join(re.findall(r">([^<]+)</text>", svg))
+    assert "worse, outside" in text and "The band is 0.8 to 1.25" in text
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 def test_saved_latex_compiles_and_fits_the_page(of_years, tmp_path):
@@ -117,6 +123,12 @@ def test_an_excerpt_passes_over_a_formula_and_a_list_of_names():
     assert [cause in excerpts.of(text) for cause, text in zip(causes, texts, strict=True)] == [1, 1]
     assert "Gell" in excerpts.of(texts[0], {"gell"})
     assert excerpts.of(f"{causes[0]}. {formula}").startswith("he fell")
+
+
+def test_a_text_that_nearly_fits_keeps_its_last_line():
+    sonnet = "\n".join(f"line {n} of a poem that has fourteen lines" for n in range(14))
+    assert len(sonnet) > 500 and Excerpts([sonnet], 500).of(sonnet) == sonnet
+    assert Excerpts([sonnet], 300).of(sonnet).endswith("…")
 
 
 def test_the_guard_against_formulas_comes_off_again(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,7 +66,7 @@ def mistake_list(rows: Sequence[Row], facts: Facts, render: Callable[..., str]) 
         sorts.setdefault(key, []).append(position)
     sort_of = {position: n for n, members in enumerate(sorts.values()) for position in members}
     whole_texts = [row["context"] for row in rows if not _has_place(row)]
-    show = _Showing(facts, Excerpts(whole_texts, _LONGEST_CONTEXT), len(rows))
+    show = _Showing(facts, Excerpts(whole_texts, _LONGEST_CONTEXT), rows)
     markup = _within_budget(len(rows), list(sorts.values()), lambda n: render(show(rows[n])))
     is_weighted = any(each.code == "passages_weighted" for each in facts.audit.messages)
     data = {
@@ -123,6 +124,19 @@ def _filter_columns(rows: Sequence[Row], facts: Facts) -> dict[str, tuple[str, l
     return columns | {"kind": ("kind of error", [kind_words(row["kind"]) for row in rows])}
 
 
+def _group_titles(rows: Sequence[Row], facts: Facts) -> dict[str, str]:
+    """Give each column of groups a title if it shares a group, as two genders do, or else none."""
+    columns = [name for name in (rows[0] if rows else []) if name.startswith(GROUP_PREFIX)]
+    groups = {column: {row[column] for row in rows} - {"", MISSING} for column in columns}
+    uses = Counter(chain.from_iterable(groups.values()))
+    return {
+        column: f"{facts.subject.attribute(column.removeprefix(GROUP_PREFIX))}: "
+        if any(uses[group] > 1 for group in groups[column])
+        else ""
+        for column in columns
+    }
+
+
 def _notes(choices: Sequence[str]) -> list[str]:
     meanings = {
         _IN_NO_GROUP: "has the errors that are on no annotation which that filter sorts.",
@@ -166,16 +180,19 @@ def _within_budget(
 class _Showing:
     """Gives a row what its template needs."""
 
-    def __init__(self, facts: Facts, excerpts: Excerpts, total: int) -> None:
+    def __init__(self, facts: Facts, excerpts: Excerpts, rows: Sequence[Row]) -> None:
         self.subject, self.excerpts, self.strong = facts.subject, excerpts, strong_words(facts)
-        self.most_folded = _FOLDED_CHARACTERS // max(total, 1)
+        self.most_folded = _FOLDED_CHARACTERS // max(len(rows), 1)
+        self.group_titles = _group_titles(rows, facts)
         self.has_moved = False
         """Whether any excerpt so far is not its text's opening."""
 
     def __call__(self, row: Row) -> dict[str, Any]:
-        groups = (value for name, value in row.items() if name.startswith(GROUP_PREFIX))
+        groups = [(title, row[column]) for column, title in self.group_titles.items()]
         shown: dict[str, Any] = {**row, "kind": kind_words(row["kind"]), "whole": ""}
-        shown |= {"groups": [each for each in groups if each not in ("", MISSING)]}
+        shown |= {
+            "groups": [title + group for title, group in groups if group not in ("", MISSING)]
+        }
         shown |= {"difference": None}
         if self.subject.task.numeric:
             for side in ("gold_label", "predicted_label"):

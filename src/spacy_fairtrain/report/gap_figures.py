@@ -12,12 +12,15 @@ from matplotlib.lines import Line2D
 
 from ..audit.conclusions import LOOKS, look_of
 from ..audit.display import ratio_label
+from ..audit.groups import CROSS
 from ..audit.headline import lead_rows
 from ..audit.result import Audit
+from ..fields.bins import MISSING
 from ..metrics import ALL, CRITERIA, METRICS
 from .elements import label_name, score_name
 from .figure_style import MARKS, SMALL, WIDTH, short, style
 from .figures import AXIS, MOST_ROWS, activity, band, dot
+from .score_tables import mention_labels
 from .subject import Subject
 
 _INCHES_A_LINE = 0.155
@@ -77,7 +80,7 @@ def scores_to_draw(audit: Audit) -> pd.DataFrame:
     references = dict(zip(audit.ratios["attribute"], audit.ratios["reference"], strict=True))
     compared = [ratios.get((row.attribute, row.group)) for row in scores.itertuples()]
     looks = (look_of(row) if row else "plain" for row in compared)
-    return scores.assign(
+    scores = scores.assign(
         reference=[references.get(name, "") for name in scores["attribute"]],
         conclusion=[row.conclusion if row else "" for row in compared],
         # With no bar, any other mark would look like the surest of all.
@@ -86,6 +89,11 @@ def scores_to_draw(audit: Audit) -> pd.DataFrame:
             for look, low in zip(looks, scores["low"], strict=True)
         ],
     )
+    # Crossed groups repeat the same texts in smaller parts, so only a gap earns them a place.
+    with_gap = scores.loc[scores["look"] == "gap", "attribute"]
+    parts = set(scores["attribute"])
+    repeats = [name for name in parts if CROSS in name and set(name.split(CROSS)) <= parts]
+    return scores[~scores["attribute"].isin(set(repeats) - set(with_gap))]
 
 
 def scores_in_words(scores: pd.DataFrame, subject: Subject) -> str:
@@ -99,12 +107,15 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
     """Draw each group's leading score beside the overall one."""
     scores = scores_to_draw(audit).head(MOST_ROWS + 1)
     overall, *rows = scores.itertuples()
-    lines = [_Line("all texts", overall)]
+    lines, mentions = [_Line("all texts", overall)], mention_labels(audit)
     for attribute in dict.fromkeys(row.attribute for row in rows):
         groups = [row for row in rows if row.attribute == attribute]
         metrics = [row.metric for row in groups]
         metric = overall.metric if overall.metric in metrics else metrics[0]
-        other_score = "" if metric == overall.metric else f"\n({METRICS[metric].words})"
+        score = METRICS[metric].words
+        if covered := mentions.get(attribute):
+            score += f" for {', '.join(covered)}"
+        other_score = "" if metric == overall.metric else f"\n{short(f'({score})', 22)}"
         lines.append(_Line(short(_bare(subject, attribute), 22, 3) + other_score))
         for row in groups:
             remark = "reference" if row.group == row.reference else row.conclusion
@@ -129,10 +140,15 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
     has_band = any("within" in each or "outside" in each for each in scores["conclusion"])
     remarks = f"Bars: 95% intervals. Each {audit.unit} is one unit."
     remarks += f" The band is {audit.band} times the reference's score." * has_band
+    remarks += _on_missing(scores)
     title = _score_title(scores_in_words(scores, subject), subject)
-    figure.supxlabel(f"{short(title, 62, 4)}\n{short(remarks, 62, 3)}")
+    figure.supxlabel(f"{short(title, 62, 4)}\n{short(remarks, 62, 4)}")
     _legend(figure, set(scores["look"]) if rows else set())
     return figure
+
+
+def _on_missing(rows: pd.DataFrame) -> str:
+    return f" {MISSING}: no value is known." * any(MISSING in group for group in rows["group"])
 
 
 def _score(axes: Any, at: float, row: Any) -> None:
@@ -163,10 +179,12 @@ def ratios_figure(audit: Audit, subject: Subject) -> Figure:
     """Draw a panel for each criterion. Two stand side by side, so that a phone can show them."""
     ratios = ratios_to_draw(audit)
     criteria = [name for name in CRITERIA if (ratios["criterion"] == name).any()]
-    lines, attribute = [], None
+    lines, attribute, mentions = [], None, mention_labels(audit)
     for row in ratios.drop_duplicates(["attribute", "group"]).head(MOST_ROWS).itertuples():
         if row.attribute != attribute:
             name = short(_bare(subject, attribute := row.attribute), 20, 3)
+            if covered := mentions.get(attribute):
+                name += "\n" + short(f"({', '.join(covered)}; recall only)", 20)
             lines.append(_Line(f"{name}\n{short(f'against {row.reference}', 20)}"))
         lines.append(_Line(short(row.group, 22), row))
     places, height = _places(lines)
@@ -193,9 +211,9 @@ def ratios_figure(audit: Audit, subject: Subject) -> Figure:
     scope = label_name(label, audit.task_kind) if label == ALL else f"the {subject.noun} {label}"
     title = (
         f"Ratio to the reference group for {scope}, in {activity(subject)}. Bars: 95% "
-        f"intervals by {audit.unit}. Shaded: the band, {audit.band}."
+        f"intervals by {audit.unit}. Shaded: the band, {audit.band}.{_on_missing(ratios)}"
     )
-    figure.supxlabel(short(title, 60, 4))
+    figure.supxlabel(short(title, 60, 6))
     _legend(figure, set(map(look_of, ratios.itertuples())) & set(LOOKS))
     return figure
 

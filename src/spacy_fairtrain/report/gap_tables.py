@@ -27,7 +27,7 @@ from .elements import (
 )
 from .facts import Facts
 from .figures import AXIS
-from .score_tables import within_budget
+from .score_tables import within_budget, without_repeats
 from .subject import Subject
 from .summary import Summary
 
@@ -63,7 +63,7 @@ def ratios_by_attribute(
 ) -> tuple[dict[tuple[str, str], list[LabelRatios]], int]:
     """Return the tables by attribute and reference group, and how many labels are left out."""
     audit = facts.audit
-    ratios, hidden = within_budget(audit.ratios, audit, MOST_RATIOS)
+    ratios, hidden = within_budget(without_repeats(audit.ratios, audit), audit, MOST_RATIOS)
     base_rates = {
         (rate.attribute, rate.group, rate.label): rate.value
         for rate in audit.rates[audit.rates["metric"] == "base_rate"].itertuples()

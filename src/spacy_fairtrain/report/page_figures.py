@@ -81,6 +81,8 @@ def _groups(facts: Facts, summary: Summary) -> Iterator[_Plot]:
             f"The {score} of all texts and of each group. A group's mark is the "
             f"verdict on this one score, against its reference group.{_remarks(rows)}"
         )
+    if set(facts.audit.rates["attribute"]) - set(rows["attribute"]):
+        caption += " Crossed groups with no clear gap in this score are left to the tables."
     figure = gap_figures.groups_figure(facts.audit, facts.subject)
     columns, key = f"{RATE_COLUMNS} reference conclusion", _on_groups(rows, facts, summary)
     yield _Plot("groups", figure, caption, rows, columns, key=key)

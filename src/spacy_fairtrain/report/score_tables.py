@@ -23,6 +23,21 @@ _UNMATCHED_SPANS = ("missed, or wrong boundary", "false hit, or wrong boundary")
 RATE_COLUMNS = "attribute group label metric value low high numerator denominator units"
 
 
+def mention_labels(audit: Audit) -> dict[str, list[str]]:
+    """Return the labels that each attribute of mentions covers. Such have recall alone."""
+    return {
+        str(attribute): [label for label in rows["label"].unique() if label != ALL]
+        for attribute, rows in audit.rates.groupby("attribute")
+        if set(rows["metric"]) == {"recall"}
+    }
+
+
+def without_repeats(table: pd.DataFrame, audit: Audit) -> pd.DataFrame:
+    """Drop the rows on "all labels" of mentions that have only one, whose rows are the same."""
+    single = [name for name, labels in mention_labels(audit).items() if len(labels) == 1]
+    return table[~(table["attribute"].isin(single) & (table["label"] == ALL))]
+
+
 def within_budget(table: pd.DataFrame, audit: Audit, most: int) -> tuple[pd.DataFrame, int]:
     """Return the rows of the commonest labels that fit, and how many labels that leaves out."""
     support = audit.overall[audit.overall["metric"] == "recall"].set_index("label")["denominator"]
@@ -54,7 +69,7 @@ def scores_by_group(
 ) -> tuple[dict[str, dict[str, list[Table]]], int]:
     """Return the tables by attribute and label, and how many labels are left out."""
     audit = facts.audit
-    rates, hidden = within_budget(audit.rates, audit, MOST_RATES)
+    rates, hidden = within_budget(without_repeats(audit.rates, audit), audit, MOST_RATES)
     tables: dict[str, dict[str, list[Table]]] = {}
     for (attribute, label), rows in rates.groupby(["attribute", "label"], sort=False):
         title = facts.subject.attribute(attribute)

@@ -4,7 +4,9 @@ A simulated project has real gold and the real linker, which learns from a rando
 documents. Its recogniser is simulated: the chance of a miss depends on the person's sex, on the
 name and on the document, some boundaries slip, and some capitalised words are false hits.
 
-Arguments are further corpus files, such as one for Mitford's journal, whose register records sex.
+    python benchmarks/connections.py [sturm] [edgeworth] [mitford]
+
+Only Mitford's register records sex. It is no built-in corpus: see mitford.yml for its files.
 """
 
 import random
@@ -193,8 +195,9 @@ def run(name, corpus, docs):
 
 
 if __name__ == "__main__":
-    for name in ("sturm", "edgeworth"):
-        run(name, *public_corpus(name))
-    for path in map(Path, sys.argv[1:]):
-        corpus = load_corpus_file(path)
-        run(path.stem, corpus, convert(corpus).docs)
+    for name in sys.argv[1:] or ("sturm", "edgeworth"):
+        if name == "mitford":
+            corpus = load_corpus_file(Path("benchmarks/mitford.yml"))
+            run(name, corpus, convert(corpus).docs)
+        else:
+            run(name, *public_corpus(name))

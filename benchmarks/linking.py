@@ -4,7 +4,7 @@
 
 Each of three seeds holds a fifth of the documents out. `--dev` never looks at those: it drops all
 three fifths, and holds out folds of the rest. Use it for any change to the linker.
-`mitford` is not a built-in corpus. It is measured if `--mitford` names its corpus file.
+`mitford` is not a built-in corpus. `--mitford` measures it too: see mitford.yml for its files.
 """
 
 import argparse
@@ -205,18 +205,21 @@ def b_cubed(pairs):
 
 def speed(corpora):
     """Fill the register up to 100,000 with made-up persons, whose names are like the real ones."""
-    row("Corpus", "Entries", "Index and fit, s", "Mentions a second", "Accuracy")
+    row("Corpus", "Entries", "Index and fit, s", "Ratio", "Linking, s", "Ratio", "Accuracy")
     for corpus in corpora[1:2]:
         train, test = next(corpus.splits(None))
-        documents = [each.without_links() for each in train + test]
+        documents, first = [each.without_links() for each in train + test], None
         for register in (corpus.register, filled_up(corpus.register, 100_000)):
             started = time.process_time()
             linker = Linker(register).fit(train)
             fitted = time.process_time()
-            mentions = sum(len(linker.link(document)) for document in documents)
-            pace = mentions / (time.process_time() - fitted)
+            for document in documents:
+                linker.link(document)
+            times = fitted - started, time.process_time() - fitted
+            first = first or times
+            cells = (x for own, other in zip(times, first, strict=True) for x in (own, own / other))
             right = share_right(corpus.answers(linker, None, test))
-            row(corpus.name, f"{len(register):,}", fitted - started, pace, right)
+            row(corpus.name, f"{len(register):,}", *cells, right)
 
 
 def filled_up(register, size):
@@ -240,11 +243,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--dev", action="store_true")
-    parser.add_argument("--mitford", type=Path)
+    parser.add_argument("--mitford", action="store_true")
     args = parser.parse_args()
     corpora = [Corpus(name, *public_corpus(name), args.dev) for name in ("sturm", "edgeworth")]
     if args.mitford:
-        mitford = load_corpus_file(args.mitford)
+        mitford = load_corpus_file(Path("benchmarks/mitford.yml"))
         corpora.append(Corpus("mitford", mitford, convert(mitford).docs, args.dev))
     for name in args.parts:
         print(f"\n{name}")

@@ -131,6 +131,10 @@ def test_coordinates_are_read_as_people_write_them(written):
     assert coordinates(written) == ({"latitude": 51.5, "longitude": -3.25}, [])
 
 
+def test_a_longitude_near_greenwich_may_have_an_exponent():
+    assert coordinates("51.5; -5e-04") == ({"latitude": 51.5, "longitude": -0.0005}, [])
+
+
 @pytest.mark.parametrize("written", ["51.5; ", "5.1E+01; 1.3E+00", "(23.5); (46.6)", "51 N, 3 O"])
 def test_doubtful_coordinates_are_reported(written):
     place, faults = coordinates(written)

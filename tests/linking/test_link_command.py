@@ -66,6 +66,15 @@ def test_corrections_in_links_csv_are_learnt_and_guesses_are_not(link, tmp_path,
     assert again[6]["entity"] == "ben"
 
 
+@pytest.mark.parametrize("score", ["", "1", "1.00", "1,0", "1.0E+00", "100%", "NA", "0.9", "0,999"])
+def test_a_known_link_stays_however_a_spreadsheet_or_pandas_writes_it(link, tmp_path, score):
+    (tmp_path / "register.csv").write_text("id,name,kind\n7,Tom Tilney,person\n8,Ada Hale,person")
+    rows = [["a", "Ada Hale", "PER", "7.0", score]]
+    write_csv(tmp_path / "names.csv", ["document", "text", "label", "entity", "entity_score"], rows)
+    (row,), _ = link()
+    assert row["entity_name"] == ("Ada Hale" if score.startswith("0") else "Tom Tilney")
+
+
 def test_without_a_register_the_known_ids_are_the_entries(link):
     rows, _ = link(register=())
     assert rows[0]["entity"].startswith("proposed-thomas-tilney")

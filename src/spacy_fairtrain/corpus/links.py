@@ -121,8 +121,9 @@ def _bare(pointer: str) -> str:
 
 
 def _loose(id: str) -> str:
-    """Overlook the case, and the zeros that a spreadsheet takes from the front of a number."""
-    return (id.lstrip("0") or "0") if id.isdecimal() else id.casefold()
+    """Overlook the case, the zeros that a spreadsheet takes from a number, and pandas' 7.0."""
+    number = id.removesuffix(".0")
+    return (number.lstrip("0") or "0") if number.isdecimal() else id.casefold()
 
 
 def resolver_for(settings: Reading, ledger: Ledger) -> LinkResolver:

@@ -23,7 +23,8 @@ FIELDS = {
     ),
 }
 """The names of the metadata that the linker reads. Of each, the first that is filled counts."""
-_DAY = re.compile(r"(\d{4})-?(0[1-9]|1[0-2])(?:-?([0-3]\d))?(?!\d)")
+_DAY = re.compile(r"(\d{4})[-/]?(0[1-9]|1[0-2])(?:[-/]?([0-3]\d))?(?!\d)")
+_DAY_WITH_DOTS = re.compile(r"([0-3]?\d)\. ?(0?[1-9]|1[0-2])\. ?(\d{4})")
 _TITLE_BEFORE = re.compile(r"(\w+)\.?\s*$")
 _AND = re.compile(r"[\s.,]*(&|and|und|et|y|e|en)?\s*")
 
@@ -44,6 +45,8 @@ def occasion_of(meta: Mapping[str, str]) -> Occasion:
 
 
 def _year(date: str) -> float | None:
+    if day := _DAY_WITH_DOTS.fullmatch(date):
+        date = f"{day[3]}-{day[2]:0>2}-{day[1]:0>2}"
     if day := _DAY.match(date):
         return int(day[1]) + (int(day[2]) - 1) / 12 + int(day[3] or 15) / 372
     period = parse_date(date) if date else None

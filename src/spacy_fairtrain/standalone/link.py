@@ -141,7 +141,11 @@ def _notes(
             f"{listing(dict.fromkeys(strays), 8)}. They are kept, and nothing is learnt from them."
         )
     if guessed := sum(map(names.is_guessed, names.rows)):
-        yield f"{guessed:,} row(s) had an earlier guess as their entity, and were linked anew."
+        column = GUESS if GUESS in names.columns else "entity_score"
+        yield (
+            f"{guessed:,} row(s) had an earlier guess as their entity, and were linked anew. "
+            f"To keep one that you have checked, empty its `{column}`."
+        )
     if blank := sum(not names.cell(row, "text") for row in names.rows):
         yield f"{blank:,} row(s) have no text."
     labels = sorted({names.cell(row, "label") for row in names.rows if names.cell(row, "text")})

@@ -1,5 +1,6 @@
 """Reading any system's table of names as documents of mentions."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from ..storage.sources import single_file
 REQUIRED = ("document", "text", "label")
 GUESS = "guess"
 """The column of links.csv that repeats the linker's own answers, to tell them from people's."""
-_CERTAIN = {"", "1", "1.0", "1,0"}
+_CERTAIN = re.compile(r"(?i)1([.,]0*)?(e[-+]?0+)?|100([.,]0*)? ?%")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class NameTable:
             return False
         if GUESS in self.columns:
             return entity == self.cell(row, GUESS)
-        return self.cell(row, "entity_score") not in _CERTAIN
+        score = self.cell(row, "entity_score")
+        return not (is_no_value(score) or _CERTAIN.fullmatch(score))
 
     def documents(self, links: Sequence[str]) -> list[tuple[list[int], Document]]:
         """Group the rows that have a name, and say which each document has."""

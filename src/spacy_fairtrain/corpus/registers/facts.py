@@ -22,6 +22,7 @@ _SEXES = {
 }
 _QUOTED = re.compile(r"(?<!\w)[\"'“‘„»«](\w[^\"“”‘„»«]{0,40}?)[\"'”’“«»](?!\w)")
 _NUMBER = r"\d+(?:[.,]\d+)?"
+_TINY = re.compile(r"(?i)(?<![\d.])\d(?:\.\d+)?e-0\d(?![\d.])")
 _DEGREES = re.compile(
     rf"(?i)([NSEW])? ?([-+])?({_NUMBER})"
     rf"(?: ?[°º] ?(?:({_NUMBER}) ?['′’] ?(?:({_NUMBER}) ?(?:[\"″”]|''))?)?)? ?(?(1)|([NSEW])?)"
@@ -101,6 +102,8 @@ def coordinates(written: str) -> tuple[dict[str, float], list[str]]:
 
 def _degrees(written: str) -> list[float]:
     text = written.replace("−", "-").strip()
+    # R and Python write a longitude near Greenwich as 5e-04.
+    text = _TINY.sub(lambda match: f"{float(match[0]):.12f}", text)
     if point := re.fullmatch(r"(?i)point ?\((\S+) (\S+)\)", text):  # WKT has the longitude first
         text = f"{point[2]} {point[1]}"
     if re.fullmatch(r"-?\d+(\.\d+)?,-?\d+\.\d+(,[\d.]+)?|-?\d+\.\d+,-?\d+", text):

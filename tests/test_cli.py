@@ -64,7 +64,7 @@ def test_audit_of_a_table_can_fail_a_build(tmp_path):
         "group",
     ]
     assert fairtrain(*command, "--output", tmp_path / "out", "--fail-outside") == 3
-    assert "does worse for group = b" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert "does worse where group is b" in (tmp_path / "out/report.html").read_text("utf-8")
     assert fairtrain(*command, "--output", tmp_path / "out") == 0
 
 

@@ -3,7 +3,7 @@ version: 1
 title: LitBank
 credit: Bamman, Popat and Shen (2019), An Annotated Dataset of Literary Entities
 licence: CC BY 4.0
-note: The authors' gender and the gender of the persons named are model-labelled, and no part of LitBank.
+note: The authors' gender, and the list of words that tells the gender of the persons named, are model-labelled, and no part of LitBank.
 download:
   repository: dbamman/litbank
   commit: 3e50db0ffc033d7ccbb94f4d88f6b99210328ed8

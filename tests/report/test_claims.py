@@ -15,7 +15,8 @@ from simulated_audits import simulated_facts
 
 from spacy_fairtrain import Audit
 from spacy_fairtrain.metrics import CRITERIA, METRICS
-from spacy_fairtrain.report.screen import screen
+from spacy_fairtrain.report.methods import methods
+from spacy_fairtrain.report.screen import in_full, screen
 from spacy_fairtrain.report.summary import summarise
 
 ALL, MISSING = "(all)", "(missing)"
@@ -70,7 +71,7 @@ class Case:
         self.statement, self.printed = summary.statement, repr(facts.audit)
         self.terminal = flat(screen(facts))
         self.texts = [self.first_screen, self.findings, self.statement, self.terminal]
-        self.texts.append(flat(self.printed).replace("inf", "∞"))
+        self.texts.append(flat(in_full(facts)).replace("inf", "∞"))
         self.is_judged = facts.scores["baseline"]["is_beaten"]
 
     def _read(self, name):
@@ -130,6 +131,11 @@ def check_gaps(case):
             is_fault = CRITERIA[row.criterion].name in ("mae", "false_positive_rate")
             is_higher = {"higher": True, "lower": False, "worse": is_fault, "better": not is_fault}
             assert (rates[one] > rates[other]) == is_higher[word]
+    for gap in case.summary.gaps:
+        for _, attribute, one, other, held, score, *_ in GAP.findall(gap):
+            (row,) = case.compared(attribute, group_of(one), group_of(other), score, held)
+            is_small = row.criterion != "signed_error" and 0.8 <= row.low <= row.high <= 1.25
+            assert ("The gap is small" in gap) == is_small
 
 
 def check_no_gap_is_denied(case):
@@ -262,11 +268,51 @@ def check_one_verdict(case):
                 assert verdicts[0] == cells[-1]
 
 
+def check_methods(case):
+    """The methods have a sentence for all that the saved files show was done, and no other."""
+    stored = json.loads((case.folder / "metrics.json").read_text("utf-8"))["fairness"]
+    codes = {message["code"] for message in stored["messages"]}
+    tested = sum(not math.isnan(row.alpha) for row in (*case.rows, *case.trends))
+    references = dict.fromkeys(f"“{row.reference}” for {row.attribute}" for row in case.ratios)
+    adjusted = dict.fromkeys(
+        f"by {x.attribute}, with {x.adjusted_for} held equal" for x in case.adjusted
+    )
+    missing = [row.attribute for row in case.groups if row.group == MISSING]
+    everything, labels = case.groups[0], {row.label for row in case.overall}
+    has_intervals = any(not math.isnan(row.low) for row in case.overall)
+    is_due = {
+        "The task is ": True,
+        r"The (one|\d) (class|label)": stored["task"] != "regression",
+        rf"We scored {everything.items:,} ": True,
+        "The scores are for the label": ALL not in labels and len(labels) == 1,
+        "A span counts as found .* match exactly": stored["task"] == "ner",
+        "The scores weight each text": "passages_weighted" in codes,
+        f"Cases with no value for {' or '.join(missing)} form": missing,
+        rf"The 95% intervals treat each {stored['unit']} \(n = {everything.units:,}\)": has_intervals,
+        "They are (Wilson|t) intervals": has_intervals,
+        f"With {everything.units} as the number of units": not has_intervals,
+        re.escape(
+            f"We compared each group with a reference group ({'; '.join(references)})"
+        ): references,
+        rf"We also adjusted .* \({'; '.join(adjusted)}\)": adjusted,
+        "Trends along (year|period)": case.trends,
+        f"We call a gap clear .* over {tested:,} comparison": tested and case.is_judged,
+        "Since the model does not beat the baseline": not case.is_judged,
+        "We compared it with a trivial baseline: a guess": True,
+        "This account was written by": True,
+    }
+    due = [pattern for pattern, is_true in is_due.items() if is_true]
+    said = re.split(r"(?<=\.) (?=[A-Z])", methods(case.facts))
+    assert [x for x in said if not any(re.match(pattern, x) for pattern in due)] == []
+    assert [pattern for pattern in due if not any(re.match(pattern, x) for x in said)] == []
+
+
 def check_form(case):
     """The statement stands alone, and the terminal does not break an interval."""
     assert case.statement.startswith("The model ") and case.statement.endswith("2 texts are odd.")
     assert not re.search(r"WARNING|`|\btables?\b|Findings|\(missing\)|could settle", case.statement)
     assert all(x.count("[") == x.count("]") for x in case.printed.split("\n\n")[0].splitlines())
+    assert case.printed in in_full(case.facts)  # these attributes have no other names
     stored = Audit.from_disk(case.folder)
     assert repr(stored) == case.printed and stored.findings == case.facts.audit.findings
 

@@ -43,8 +43,8 @@ def test_spans_are_counted_for_each_ten_thousand_words():
 
 def test_a_model_that_runs_high_has_its_mean_lowered():
     examples = [cats_example({"value": 1800 + n}, {"value": 1810 + n}) for n in range(5)]
-    row = counted("regression", examples, [["value", None, 1860]])
-    assert (row["raw_rate"], row["corrected_rate"]) == (1860, 1850)
+    row = counted("regression", examples, [["value", None, 1812]])
+    assert (row["raw_rate"], row["corrected_rate"]) == pytest.approx((1812, 1802))
 
 
 def test_the_curve_calls_a_rise_with_more_data_a_gain(monkeypatch, tmp_path):

@@ -230,6 +230,10 @@ def check(seed, folder):
     for phrase, is_true in simulation.phrases.items():
         assert (phrase in text) == bool(is_true), (phrase, text)
     assert_all_is_told(facts)
+    of_training = [each.text for each in sentences(facts) if each.event.startswith("training.")]
+    assert len(of_training) == 2, (
+        of_training
+    )  # the model, and that its runs vary: TRAINING is plain
     # No setting shows through: another corpus file changes no word.
     facts.corpus = CorpusFile(source="other", task=simulation.task)
     assert methods(facts) == text

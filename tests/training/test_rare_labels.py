@@ -96,7 +96,8 @@ def test_a_model_that_learnt_nothing_says_so_first_and_judges_no_group(project):
     }
     page = (project.output / "report.html").read_text("utf-8")
     assert 0 < page.find("WARNING: the model does not beat") < page.index("How good is it?")
-    assert "No conclusion on fairness" in page and "No group is clearly" not in page
+    assert "No conclusion on groups is drawn" in page and "shows no clear gap" not in page
+    assert "No comparison shows" not in page
 
 
 def test_only_can_choose_among_the_labels(tmp_path):

@@ -100,8 +100,8 @@ def further_sentences(facts: Facts) -> list[str]:
     for row in () if has_network else audit.details.itertuples():
         if (row.attribute, row.label, row.metric) == (ALL, ALL, "links_missed") and row.denominator:
             sentences.append(
-                f"Of the pairs of person names that stand in one passage, {percent(row.value)} "
-                "lose at least one name."
+                "Of the pairs of person names that stand in one passage, the model misses at least "
+                f"one name in {percent(row.value)}."
             )
     agreement = (facts.conversion or {}).get("agreement")
     if agreement and agreement["value"] is not None:

@@ -10,6 +10,7 @@ from ..display.notebook import html_paragraph
 from ..metrics import METRICS
 from .advice import advice
 from .facts import Facts
+from .link_sentences import terminal_lines
 from .score_sentences import baseline_sentences
 from .summary import Summary, summarise
 from .terminal import advice_text
@@ -30,6 +31,7 @@ def screen(facts: Facts) -> str:
         "For whom is it worse?": bullets(
             filter(None, [summary.for_whom, *summary.gaps, summary.ruled_out])
         ),
+        "How well are names linked?": bullets(terminal_lines(facts)),
         "What needs attention?": bullets(facts.warnings),
         "What next?": advice_text(advice(facts)[:1]),
     }
@@ -41,20 +43,21 @@ def screen(facts: Facts) -> str:
 def in_full(facts: Facts) -> str:
     """Give every group's score, and the findings in the words of the page."""
     summary = summarise(facts)
-    return "\n".join(
-        [*map(paragraph, _opening(summary)), audit_text(facts.audit, summary.findings)]
-    )
+    parts = [*map(paragraph, _opening(summary)), audit_text(facts.audit, summary.findings)]
+    return "\n".join(filter(None, [*parts, bullets(terminal_lines(facts))]))
 
 
 def in_full_html(facts: Facts) -> list[str]:
     """Give the same for a notebook."""
     summary = summarise(facts)
-    return [*map(html_paragraph, _opening(summary)), audit_html(facts.audit, summary.findings)]
+    parts = [*map(html_paragraph, _opening(summary)), audit_html(facts.audit, summary.findings)]
+    return [*parts, *map(html_paragraph, terminal_lines(facts))]
 
 
 def _opening(summary: Summary) -> list[str]:
     facts = summary.facts
-    return list(filter(None, [facts.title, summary.does, " ".join(baseline_sentences(facts))]))
+    rest = [summary.does, " ".join(baseline_sentences(facts))]
+    return list(filter(None, [facts.title, *(rest[::-1] if facts.fails_baseline else rest)]))
 
 
 def _groups(summary: Summary) -> list[str]:

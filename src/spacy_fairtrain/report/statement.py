@@ -12,6 +12,7 @@ from ..audit.messages import correlation
 from ..messages import Message
 from . import score_sentences as scores
 from .facts import Facts
+from .link_sentences import statement_sentences
 
 if TYPE_CHECKING:
     from .summary import Summary
@@ -43,6 +44,7 @@ def paragraph(summary: "Summary") -> str:
     ]
     if not facts.fails_baseline:
         sentences += _on_groups(summary)
+    sentences += statement_sentences(facts)
     # Whoever quotes the rest must not lose a warning on the way.
     warnings = (
         x for x in (*facts.audit.messages, *facts.split_messages) if x.severity == "warning"
@@ -68,7 +70,8 @@ def _correlation(facts: Facts) -> Iterator[str]:
 
 
 def _on_groups(summary: "Summary") -> Iterator[str]:
-    yield from (finding.text for _, finding in summary.worded(*_CLEAR))
+    clear = summary.worded(*_CLEAR)
+    yield from (finding.text for claim, finding in clear if not _qualifies_no_gap(claim))
     with_gap = {claim.row.key[:2] for claim in summary.claims if isinstance(claim, claims.Gap)}
     for claim, finding in zip(summary.claims, summary.findings, strict=True):
         groups = claim.groups if isinstance(claim, claims.Dominated) else ()
@@ -79,6 +82,12 @@ def _on_groups(summary: "Summary") -> Iterator[str]:
         yield from texts
         if texts and kind is claims.Bound:
             yield scores.beyond_a_bound(summary.facts)
+    yield from (finding.text for claim, finding in clear if _qualifies_no_gap(claim))
+
+
+def _qualifies_no_gap(claim: claims.Claim) -> bool:
+    """Tell an adjustment that belongs after the plain comparison, since no gap brings it up."""
+    return isinstance(claim, claims.Adjusted) and claim.gap is None
 
 
 def _conventions(summary: "Summary") -> Iterator[str]:

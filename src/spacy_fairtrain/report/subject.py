@@ -67,7 +67,7 @@ class Subject:
     @classmethod
     def named(cls, task: Task, outcome: str, column: str) -> Subject:
         """Name the outcome as given, or else by the column that holds it."""
-        if not outcome and task.level == "text" and task.has_labels:
+        if not outcome and (task.has_classes or task.numeric):
             outcome = " ".join(column.replace("_", " ").split())
             outcome = "" if _SAYS_NOTHING.fullmatch(outcome) else outcome
         outcome, unit = outcome.strip(), ""
@@ -81,18 +81,6 @@ class Subject:
         """The outcome as a sentence has it."""
         needs_article = self.outcome and not _OPENS_A_PHRASE.match(self.outcome)
         return f"the {self.outcome}" if needs_article else self.outcome
-
-    @property
-    def kind(self) -> str:
-        """The field's name for the task."""
-        task = self.task
-        if task.level == "span":
-            return "named-entity recognition" if task.exclusive else "span categorisation"
-        if task.has_classes:
-            return "classification" if task.exclusive else "multi-label classification"
-        if task.level == "text":
-            return task.name if task.has_labels else "text generation"
-        return "tagging" if task.level == "token" else "question answering"
 
     @property
     def noun(self) -> str:

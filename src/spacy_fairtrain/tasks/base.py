@@ -97,6 +97,17 @@ class Task(ABC):
         return "pair" if self.pairs else "document"
 
     @property
+    def kind_words(self) -> str:
+        """The field's name for the task."""
+        if self.level == "span":
+            return "named-entity recognition" if self.exclusive else "span categorisation"
+        if self.has_classes:
+            return "classification" if self.exclusive else "multi-label classification"
+        if self.level == "text":
+            return self.name if self.has_labels else "text generation"
+        return "tagging" if self.level == "token" else "question answering"
+
+    @property
     def all_words(self) -> str:
         """The name of the scores that are for no single label."""
         return "all labels" if self.has_labels and not self.numeric else f"all {self.item}s"

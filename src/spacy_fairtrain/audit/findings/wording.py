@@ -297,6 +297,11 @@ class Wording:
         brief = text = f"{by}, the data are too few to compare {both}."
         if first.verdict == "not_estimable":
             why = first.reason.replace("the group has", "each has") if rows[1:] else first.reason
+            sides = [self._groups[row.attribute, row.group] for row in rows]
+            if "reference" in why:
+                sides = [self._groups[first.attribute, first.reference]]
+            if why.endswith("only one unit") and any(each.units > 1 for each in sides):
+                why += " with anything to count"
             brief = text = f"{by}, it is not possible to compare {both}: {why}."
         return Finding("open", first.attribute, "", text + _suggestive(rows), brief)
 

@@ -172,7 +172,8 @@ def _sheets(file: SourceFile, name: str | None) -> dict[str, list[Row]]:
         names = workbook.sheet_names
         if name:
             names = [require_name("sheet", name, names, file=file.name)]
-        grids = [workbook.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names]
+        found = (workbook.get_sheet_by_name(each, load_merged_cells=False) for each in names)
+        grids = [sheet.to_python(skip_empty_area=False) for sheet in found]
     except CalamineError as error:
         raise file.error(f"The workbook cannot be read: {error}.", "Save it again.") from None
     sheets = {}

@@ -41,7 +41,7 @@ def _task(_: str, events: Events) -> str:
     subject = events.subject
     who = "model" if "training.model" in events else "system"
     labels = subject.labels_sentence(described=True)
-    return f"The task is {subject.kind}: the {who} {subject.does}. {labels}".strip()
+    return f"The task is {events.task.kind_words}: the {who} {subject.does}. {labels}".strip()
 
 
 @section.tells("about.system")

@@ -52,7 +52,9 @@ def _ratios(ratios: pd.DataFrame, events: Events) -> str:
 def _adjusted(adjusted: pd.DataFrame, events: Events) -> str:
     name = events.subject.attribute
     pairs = adjusted.drop_duplicates(["attribute", "adjusted_for"]).itertuples()
-    done = "; ".join(f"{name(row.attribute)} for {name(row.adjusted_for)}" for row in pairs)
+    done = "; ".join(
+        f"by {name(x.attribute)}, with {name(x.adjusted_for)} held equal" for x in pairs
+    )
     return (
         f"We also adjusted ratios by direct standardisation ({done}), over the known values that "
         "both groups have."

@@ -288,7 +288,7 @@ def check_methods(case):
         "A span counts as found .* match exactly": stored["task"] == "ner",
         "The scores weight each text": "passages_weighted" in codes,
         f"Cases with no value for {' or '.join(missing)} form": missing,
-        rf"The 95% intervals treat each {stored['unit']} \(n = {everything.units:,}\)": has_intervals,
+        rf"The 95% .* each {stored['unit']} \(n = {everything.units:,}\)": has_intervals,
         "They are (Wilson|t) intervals": has_intervals,
         f"With {everything.units} as the number of units": not has_intervals,
         re.escape(

@@ -57,7 +57,7 @@ def _height(names: Sequence[str]) -> float:
 
 def activity(subject: Subject) -> str:
     """Name what the model does, in a few words that can follow "in"."""
-    return f"predicting {subject.outcome}" if subject.outcome else subject.kind
+    return f"predicting {subject.outcome}" if subject.outcome else subject.task.kind_words
 
 
 @style()

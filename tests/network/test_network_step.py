@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections import Counter
 from itertools import combinations
 
@@ -57,9 +58,9 @@ def letters(tmp_path_factory):
     return project
 
 
-def weights(project):
+def weights(project, by="label"):
     graph = nx.read_gexf(project.output / "network/network.gexf")
-    names = nx.get_node_attributes(graph, "label")
+    names = {node: node if by == "id" else own[by] for node, own in graph.nodes(data=True)}
     return {frozenset(map(names.get, ends)): w for *ends, w in graph.edges(data="weight")}
 
 
@@ -151,6 +152,26 @@ def test_tei_points_to_proposed_entries_and_edits_are_kept(tmp_path):
         assert "'a.xml' changed" in project.error(step)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif("FAIRTRAIN_TEI_SCHEMA" not in os.environ, reason="needs tei_all.rng")
+def test_the_tei_and_the_proposed_entries_are_valid(tmp_path):
+    project = letters_project(tmp_path, pool="assets/tei")
+    (tmp_path / "assets/tei").mkdir()
+    (tmp_path / "assets/tei/a.xml").write_text(
+        '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><fileDesc><titleStmt><title/>'
+        "</titleStmt><publicationStmt><p/></publicationStmt><sourceDesc><p/></sourceDesc>"
+        "</fileDesc></teiHeader><text><body><opener><dateline>From Bath</dateline></opener>"
+        "<p>Ada <hi>Winter</hi> met <choice><orig>T. H.</orig><reg>Tom Hay</reg></choice> and "
+        "Mrs <lb/>Quill.</p></body></text></TEI>"
+    )
+    project.run("network")
+    schema = etree.RelaxNG(file=os.environ["FAIRTRAIN_TEI_SCHEMA"])
+    for name, persons in (("tei/a.xml", 3), ("proposed.xml", 1)):
+        tree = etree.parse(project.output / "network" / name)
+        schema.assertValid(tree)
+        assert len(tree.findall(".//{*}persName")) == persons
+
+
 def test_a_task_without_names_is_refused(project):
     project.keys = {"pool": "assets/sample.jsonl", "task": "textcat"}
     assert "made of names" in project.edit().error("network")
@@ -169,13 +190,18 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
                 sexes[surname] = "female" if surname < "I" else "male"
                 named.add(surname)
         expected.update(map(frozenset, combinations(named, 2)))
-    entries = [[name, name, "person", sex] for name, sex in sexes.items()]
+    links = Counter(span["kb_id"] for row in rows for span in row["spans"] if "kb_id" in span)
+    lacking = min(links, key=links.get)
+    entries = [[name, name, "person", sex] for name, sex in sexes.items() if name != lacking]
     write_csv(tmp_path / "register.csv", ["id", "name", "kind", "sex"], entries)
     project = Project(tmp_path / "project")
     project.corpus("ner", rows, register=str(tmp_path / "register.csv"), groups=[])
     project.edit(training=small_cnn("ner")).run()
     printed = " ".join(project.run("network", input="assets/mine.jsonl").split())
-    assert weights(project) == expected
+    assert weights(project, by="id") == expected
+    (unlisted,) = (x for x in project.read("network/entities.csv") if x["status"] == "unlisted")
+    assert (unlisted["id"], int(unlisted["mentions"])) == (lacking, links[lacking])
+    assert f"1 id in no register, such as {lacking}" in printed
     rates = project.read("metrics.json")["linking"]["rates"]
     missed = next(row["value"] for row in rates if row["metric"] == "connections_missed")
     assert f"the model missed {missed:.0%}" in printed
@@ -187,9 +213,7 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
         network = api.network(annotations, tmp_path / "network", within="passage")
     assert network.graph.size("weight") == network.edges["Weight"].sum() <= expected.total()
     assert "named in one passage" in network.statement
-    assert network.entities["linked_by_people"].sum() == sum(
-        "kb_id" in span for row in rows for span in row["spans"]
-    )
+    assert network.entities["linked_by_people"].sum() == links.total()
     assert network.counts["share"].notna().any()
 
 

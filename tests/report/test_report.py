@@ -161,5 +161,10 @@ def test_the_report_is_true_to_the_run(project):
         "model-best (step",
     ):
         assert words in page
+    captions = saved(project.output / "report.html", "caption")
+    on_test = {
+        name.split("_")[1]: "held-out test set of" in text for name, text in captions.items()
+    }
+    assert on_test["groups"] and not on_test["split"] and not on_test["losses"]
     confidence = [float(row["confidence"]) for row in project.read("errors.csv")]
     assert len(confidence) > 1 and np.all(np.diff(confidence) <= 0)

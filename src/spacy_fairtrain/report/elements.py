@@ -4,7 +4,7 @@ import hashlib
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..display.formatting import number
@@ -18,6 +18,7 @@ from .subject import Subject
 _LONGEST_NAME = 200
 _LONGEST_IN_A_LINE = 40
 _LINES_IN_A_FLOAT = 42
+_COLUMNS_WITH_ROOM = 6
 _BYTES_OF_A_NAME = 70
 """Twice this leaves room for the folder in the 260 characters of a path on Windows."""
 
@@ -70,6 +71,8 @@ class Data(NamedTuple):
 class Exhibit:
     name: str
     caption: str
+    is_of_test: bool = field(default=True, kw_only=True)
+    """Whether it shows the texts that were scored, which a saved caption then counts."""
 
     def file_name(self, page_title: str, content: str) -> str:
         """Name its files. The digest tells apart what case, punctuation or length would merge."""
@@ -117,6 +120,7 @@ class Table(Exhibit):
         kept = [column for column, title in enumerate(self.header) if title]
         body = [row for row in self.rows if not isinstance(row, Heading)]
         is_crowded = sum(any(row[column].interval for row in body) for column in kept) > 2
+        small = r"\tiny " if len(kept) > _COLUMNS_WITH_ROOM else r"\scriptsize "
 
         def alignment(column: int) -> str:
             if column not in (0, *self.words):
@@ -128,7 +132,7 @@ class Table(Exhibit):
             if isinstance(row, Heading):
                 title = rf"\emph{{{latex_text(row.title)}}}"
                 return rf"\multicolumn{{{len(kept)}}}{{l}}{{{title}}} \\"
-            return latex_row(_stacked(_lines(row[at], is_crowded), r"\tiny ") for at in kept)
+            return latex_row(_stacked(_lines(row[at], is_crowded), small) for at in kept)
 
         def title(column: int) -> str:
             lines = textwrap.wrap(self.header[column], 13, break_long_words=False)
@@ -210,6 +214,10 @@ def file_stem(name: str) -> str:
     return stem.decode(errors="ignore").strip("-")
 
 
+def model_setting(facts: Facts) -> str:
+    return f"{facts.title}. The model {facts.subject.does}"
+
+
 def setting(facts: Facts) -> str:
     """Say what a caption must add to stand alone: which model, on which texts, how counted."""
     how = f"scored on {facts.units}"
@@ -218,6 +226,6 @@ def setting(facts: Facts) -> str:
     elif facts.training:
         how = f"held-out test set of {facts.units}"
     return (
-        f"{facts.title}. The model {facts.subject.does}; {how}. Any intervals are 95% unless "
+        f"{model_setting(facts)}; {how}. Any intervals are 95% unless "
         f"stated, and count each {facts.audit.unit} as one observation."
     )

@@ -14,7 +14,7 @@ from .subject import Subject
 _MOST_LABELS = 12
 _MOST_BOOKS = 20
 _MOST_WORDS = 12
-_EXCERPT = 400
+_EXCERPT = 500
 
 Row = dict[str, str]
 
@@ -84,7 +84,8 @@ def _word_table(label: str, words: Sequence[Row]) -> Table:
         f"{name}. Stable is the share of refits, with other units left out, that kept the word."
     )
     data = Data(list(words[0]), [list(row.values()) for row in words])
-    return Table(name, caption, ["word", "stable", "units", "in context"], rows, data, (3,))
+    header = ["word", "stable", "units", "in context"]
+    return Table(name, caption, header, rows, data, (3,), is_of_test=False)
 
 
 def _word_cells(row: Row) -> list[Cell]:

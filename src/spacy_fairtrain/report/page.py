@@ -11,7 +11,7 @@ from ..storage.outputs import FIGURE_FILES, matching
 from . import figures, gap_tables, score_tables
 from . import score_sentences as prose
 from .advice import advice, with_commands
-from .elements import Heading, display_name, file_stem, label_name, setting
+from .elements import Heading, display_name, file_stem, label_name, model_setting, setting
 from .error_list import mistake_list
 from .facts import Facts
 from .features import learnt
@@ -53,6 +53,7 @@ def _environment(facts: Facts, *, html: bool) -> Environment:
         "task": facts.audit.task_kind,
         "page_title": facts.title,
         "setting": setting(facts),
+        "model_setting": f"{model_setting(facts)}.",
         "terms": Terms(facts.audit),
         "methods": methods(facts),
         "references": references(facts),

@@ -40,7 +40,8 @@ def save_figures(facts: Facts, summary: Summary, folder: Path) -> dict[str, list
     def save(plot: _Plot) -> SavedFigure:
         data = Data.of(plot.rows.itertuples(), plot.columns or " ".join(plot.rows.columns))
         svg = save_figure(plot.figure, folder / plot.name)
-        return SavedFigure(plot.name, plot.caption, svg, data, plot.title, plot.key)
+        fields = plot.name, plot.caption, svg, data, plot.title, plot.key
+        return SavedFigure(*fields, is_of_test=plot.name != "losses")
 
     kinds = {
         "groups": _groups(facts, summary),

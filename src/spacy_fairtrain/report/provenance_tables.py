@@ -1,6 +1,7 @@
 """The page's tables on other models, the rounds, the training and the data."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from .facts import Facts
 from .terminal import balance_rows, comparison_rows, comparison_rule, rounds_rows
 
 _MOST_CHANGES = 30
+_OF_TEST = ("models", "rounds")
 
 
 def origin_tables(facts: Facts) -> dict[str, Table]:
@@ -46,7 +48,7 @@ def origin_tables(facts: Facts) -> dict[str, Table]:
         notes = group_notes(str(row["value"]) for row in facts.split["balance"])
         caption = " ".join([caption, *notes])
         tables.append(Table.plain("split", caption, *balance_rows(facts.split)))
-    return {table.name: table for table in tables}
+    return {each.name: replace(each, is_of_test=each.name in _OF_TEST) for each in tables}
 
 
 def _folds_table(folds: Sequence[Mapping[str, Any]]) -> Table:

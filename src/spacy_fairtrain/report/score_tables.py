@@ -57,10 +57,11 @@ def scores_by_label(facts: Facts) -> list[Table]:
     elif rates.groupby("level")["metric"].nunique().max() > _MOST_COLUMNS:
         is_overall = rates["label"] == ALL
         parts = {"Overall scores": rates[is_overall], "Scores by label": rates[~is_overall]}
+    title = "texts" if facts.audit.task_kind.numeric else "label"
     return [
         table
         for name, part in parts.items()
-        for table in _rate_tables(facts, part, "label", "label", name)
+        for table in _rate_tables(facts, part, "label", title, name)
     ]
 
 

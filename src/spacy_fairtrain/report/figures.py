@@ -181,9 +181,10 @@ def rounds_figure(rows: Sequence[Mapping[str, Any]], subject: Subject) -> Figure
     axes.plot(words, numbers["value"], color=COLOURS[0], marker="o", label="all texts")
     if numbers["worst"].notna().any():
         axes.plot(words, numbers["worst"], "s--", color=COLOURS[1], ms=4, label="worst group")
-    score = score_name(METRICS[table["metric"].iloc[0]], subject)
+    metric = METRICS[table["metric"].iloc[0]]
+    score = score_name(metric, subject)
     axes.set_xlabel(short(f"words annotated for training, in {activity(subject)}", 50))
-    axes.set(ylabel=f"test {score},\nwith 95% interval", ylim=(0, 1))
+    axes.set(ylabel=f"test {score},\nwith 95% interval", ylim=(0, 1 if metric.proportion else None))
     axes.set_xlim(left=0)
     axes.legend(loc="best")
     return figure

@@ -75,11 +75,17 @@ def _legend(figure: Figure, looks: set[str]) -> None:
 
 def scores_to_draw(audit: Audit) -> pd.DataFrame:
     """Pick the leading score of all texts and of each group, with its verdict."""
-    scores = pd.concat([lead_rows(audit, table) for table in (audit.overall, audit.rates)])
+    parts = [lead_rows(audit, table) for table in (audit.overall, audit.rates)]
+    scores = pd.concat(parts, ignore_index=True)
     ratios = {(x.attribute, x.group): x for x in lead_rows(audit, audit.ratios).itertuples()}
     references = dict(zip(audit.ratios["attribute"], audit.ratios["reference"], strict=True))
     compared = [ratios.get((row.attribute, row.group)) for row in scores.itertuples()]
     looks = (look_of(row) if row else "plain" for row in compared)
+    # A group of one unit can lack the score that the others have, and is then drawn without any.
+    lead = scores["metric"].iloc[0]
+    scores["drawn_metric"] = scores.groupby("attribute")["metric"].transform(
+        lambda metrics: lead if lead in set(metrics) else metrics.iloc[0]
+    )
     scores = scores.assign(
         reference=[references.get(name, "") for name in scores["attribute"]],
         conclusion=[row.conclusion if row else "" for row in compared],
@@ -91,14 +97,15 @@ def scores_to_draw(audit: Audit) -> pd.DataFrame:
     )
     # Crossed groups repeat the same texts in smaller parts, so only a gap earns them a place.
     with_gap = scores.loc[scores["look"] == "gap", "attribute"]
-    parts = set(scores["attribute"])
-    repeats = [name for name in parts if CROSS in name and set(name.split(CROSS)) <= parts]
+    names = set(scores["attribute"])
+    repeats = [name for name in names if CROSS in name and set(name.split(CROSS)) <= names]
     return scores[~scores["attribute"].isin(set(repeats) - set(with_gap))]
 
 
 def scores_in_words(scores: pd.DataFrame, subject: Subject) -> str:
     """Name the leading score, and any that an attribute has in its place."""
-    lead, *others = (score_name(METRICS[name], subject) for name in scores["metric"].unique())
+    names = scores["drawn_metric"].unique()
+    lead, *others = (score_name(METRICS[name], subject) for name in names)
     return f"{lead} (or, where marked, {' or '.join(others)})" if others else lead
 
 
@@ -110,8 +117,7 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
     lines, mentions = [_Line("all texts", overall)], mention_labels(audit)
     for attribute in dict.fromkeys(row.attribute for row in rows):
         groups = [row for row in rows if row.attribute == attribute]
-        metrics = [row.metric for row in groups]
-        metric = overall.metric if overall.metric in metrics else metrics[0]
+        metric = groups[0].drawn_metric
         score = METRICS[metric].words
         if covered := mentions.get(attribute):
             score += f" for {', '.join(covered)}"
@@ -144,7 +150,8 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
     remarks += _on_missing(scores)
     title = _score_title(scores_in_words(scores, subject), subject)
     figure.supxlabel(f"{short(title, 62, 4)}\n{short(remarks, 62, 4)}")
-    _legend(figure, set(scores["look"]) if rows else set())
+    marked = (line.row for line in lines if line.row and not np.isnan(line.row.value))
+    _legend(figure, {row.look for row in marked} if rows else set())
     return figure
 
 

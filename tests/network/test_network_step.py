@@ -100,6 +100,7 @@ def test_entities_have_their_counts_dates_and_fields(letters):
         "Zachary Oldfield": ["register", "0", "0", "", "", "male"],
     }
     assert rows["Ada Winter"]["register.connections"] == "x"
+    assert "`date` runs from 1821-03-30 to c. 1835." in letters.printed
     assert "leave out 1 document with no usable `date`" in letters.printed
 
 
@@ -205,6 +206,9 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
     rates = project.read("metrics.json")["linking"]["rates"]
     missed = next(row["value"] for row in rates if row["metric"] == "connections_missed")
     assert f"the model missed {missed:.0%}" in printed
+    false = next(row["value"] for row in rates if row["metric"] == "connections_false")
+    page = (project.output / "network/network.html").read_text("utf-8")
+    assert f"In held-out documents, {false:.0%} of the model" in page
 
     with contextlib.chdir(project.root):
         corpus = api.convert(corpus_file="configs/corpora/mine.yml")
@@ -234,3 +238,9 @@ def test_the_page_finds_a_person_and_shows_passages_as_text(letters, opened):
     assert page.inner_text("#passages p").endswith("</script><b>.")
     assert page.evaluate("document.activeElement.id") == "pair"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert "was not measured" in page.inner_text("#reading")
+    page.set_viewport_size({"width": 1280, "height": 700})
+    plot, caption = (
+        page.locator(f"figure {x}").first.bounding_box() for x in ("svg", "figcaption")
+    )
+    assert caption["y"] >= plot["y"] + plot["height"]

@@ -46,6 +46,7 @@ _HOLDS_NO_NAMES = {
     "list",
 }
 
+NOT_WRITTEN = "not written"
 Remarks = list[tuple[str, str, str]]
 _Span = tuple[str, int, int]
 
@@ -81,7 +82,7 @@ def tei_with_names(
         new.sort(key=lambda span: (span[2] - span[1], span[1], span[0]))
         for span in _wrap_all(text, {span: _element(spans[span], naming, ids) for span in new}):
             item = text.record.describe(Annotation(*span))
-            remarks.append((record.id, item, "not written: it would cross other markup"))
+            remarks.append((record.id, item, f"{NOT_WRITTEN}: it would cross other markup"))
         for label in sorted({label for label, _, _ in new} - naming.kinds.keys()):
             if label != as_type(label):
                 remark = f"TEI's `type` is one word, so it is {as_type(label)}"
@@ -115,7 +116,7 @@ def _not_yet_tagged(
             continue
         if kind in tagged and any(tagged[kind][start:end]):
             item = record.describe(Annotation(label, start, end))
-            remarks.append((record.id, item, "not written: the file has a name there already"))
+            remarks.append((record.id, item, f"{NOT_WRITTEN}: the file has a name there already"))
         else:
             new.append((label, start, end))
     return new

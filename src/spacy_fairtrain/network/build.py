@@ -52,7 +52,7 @@ class Built:
     edges_of_proposed: int
     heaviest: list[Edge]
     """The first edges, each with no more than its earliest evidence."""
-    tei_remarks: int | None
+    tei_remarks: Remarks | None
     """None if no text came from TEI."""
 
     @property
@@ -126,7 +126,7 @@ def build(
         weights=weights,
         edges_of_proposed=of_proposed,
         heaviest=heaviest,
-        tei_remarks=len(remarks) if has_tei else None,
+        tei_remarks=remarks if has_tei else None,
     )
 
 

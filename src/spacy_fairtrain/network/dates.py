@@ -90,6 +90,9 @@ class Dates:
             self._scale = Scale([])
         self.dated = sum(count for value, count in values.items() if self._read(value))
         """How many documents have a date."""
+        self.range = DateRange()
+        for value in values:
+            self.range.add(self._read(value))
 
     def date(self, meta: Mapping[str, str]) -> Date | None:
         return self._read(_value(meta, self.field))

@@ -4,14 +4,22 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..annotate.tei import NOT_WRITTEN
 from ..display.formatting import counted
 from ..estimation.entity_counts import FieldCounts
+from ..metrics import ALL
 from ..network.build import ENTITIES, NEW_REGISTERS, TEI, TEI_REMARKS, Built
 from ..network.entities import Entity
 from ..network.graph_files import EDGES, EVIDENCE, GEXF, NODES
 from ..network.places import MAP, UNMAPPED, is_on_map
 from .facts import Facts
-from .link_sentences import connection_cautions, connection_sentence
+from .link_sentences import (
+    connection_cautions,
+    connection_sentence,
+    link_sentences,
+    linking,
+    percent,
+)
 
 SHARES = "register_counts.csv"
 _UNMEASURED = (
@@ -54,6 +62,19 @@ class NetworkSummary:
     @property
     def error(self) -> str:
         return connection_sentence(self.facts) if self.facts else _UNMEASURED
+
+    @property
+    def error_in_brief(self) -> str:
+        """Remind whoever reads an edge's passages that the model may have made them up."""
+        scores = linking(self.facts) if self.facts else {}
+        for row in scores.get("rates", []):
+            is_overall = (row["metric"], row["attribute"]) == ("connections_false", ALL)
+            if is_overall and row["denominator"]:
+                return (
+                    f"In held-out {scores['connections']['within']}s, {percent(row['value'])} of "
+                    "the model's connections between persons of the register were false."
+                )
+        return "The share of connections that are false was not measured."
 
     @property
     def cautions(self) -> list[str]:
@@ -104,23 +125,38 @@ class NetworkSummary:
                 f"People's links point to {counted(len(unlisted), 'id')} in no register, such as "
                 f"{unlisted[0].entry.id}. They are kept, with the status `unlisted`."
             )
-        if not built.dates.dated:
-            notes.append("No field dates the documents. If one does, name it as `network: date`.")
-        elif undated := built.documents - built.dates.dated:
-            notes.append(
-                f"The first and last dates leave out {counted(undated, 'document')} with no "
-                f"usable `{built.dates.field}`."
-            )
-        if built.tei_remarks:
-            remarks = counted(built.tei_remarks, "remark")
-            notes.append(
-                f"{TEI_REMARKS} has {remarks} on names that the TEI does not take as found."
-            )
+        notes.append(self._dates())
+        if remarks := built.tei_remarks:
+            if unwritten := sum(remark.startswith(NOT_WRITTEN) for *_, remark in remarks):
+                notes.append(
+                    f"{TEI_REMARKS} lists {counted(unwritten, 'name')} that could not be put in "
+                    "the TEI, since it has a name or other markup there. The other files count "
+                    "them."
+                )
+            else:
+                notes.append(f"{TEI_REMARKS} has {counted(len(remarks), 'remark')} on the TEI.")
         return notes
+
+    def _dates(self) -> str:
+        """Give the extremes, where one misdated document shows."""
+        dates = self.built.dates
+        if not (dates.range.first and dates.range.last):
+            return "No field dates the documents. If one does, name it as `network: date`."
+        sentence = (
+            f"The documents' `{dates.field}` runs from {dates.range.first.text} to "
+            f"{dates.range.last.text}."
+        )
+        if undated := self.built.documents - dates.dated:
+            sentence += (
+                f" The first and last dates leave out {counted(undated, 'document')} with no "
+                f"usable `{dates.field}`."
+            )
+        return sentence
 
     @property
     def methods(self) -> str:
-        return " ".join([self._finding(), *self._linking(), self._joining(), self.error])
+        scores = link_sentences(self.facts) if self.facts else []
+        return " ".join([self._finding(), *self._linking(), self._joining(), *scores, self.error])
 
     def _total(self, name: str) -> int:
         return sum(getattr(each, name) for each in self.built.entities.by_id.values())

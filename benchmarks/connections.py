@@ -34,7 +34,7 @@ from spacy_fairtrain.schema import is_person, meta_of, span_key
 from spacy_fairtrain.splitting.units import document_key
 
 MODELS = 8
-TEST_SETS = 50
+TEST_SETS = 24
 """For each model and size. The share of women, which is slower, gets half as many."""
 TRAINING_SHARE = 0.2
 TEST_SHARES = (0.05, 0.1, 0.2)
@@ -152,7 +152,8 @@ def with_interval(trials):
     return table[has_one].T, 100 * float(np.mean(~has_one))
 
 
-def run(name, corpus, docs):
+def simulated(corpus, docs):
+    """Yield each model's trials: those of the connections, and those of the share of women."""
     register = {
         key: replace(entry, fields={"sex": entry.fields.get("sex", "")})
         for key, entry in register_of(corpus).items()
@@ -162,25 +163,19 @@ def run(name, corpus, docs):
         doc.user_data["unit"] = doc.user_data["id"]
         documents[doc.user_data["id"]].append(doc)
     sexes = [sex_of(span.kb_id_, register) for doc in docs for span in doc.ents]
-    connections, shares = defaultdict(list), defaultdict(list)
     for seed in range(MODELS):
         arguments = (corpus, register, *project(documents, register, seed), random.Random(seed))
-        for key, trial in connection_trials(*arguments):
-            connections[key].append(trial)
-        for key, trial in share_trials(*arguments) if "female" in sexes else ():
-            shares[key].append(trial)
+        connections = list(connection_trials(*arguments))
+        yield connections, list(share_trials(*arguments)) if "female" in sexes else []
 
-    row(
-        "corpus",
-        "within",
-        "test size",
-        "share",
-        "truth",
-        "coverage",
-        "of the rest",
-        "width",
-        "none",
-    )
+
+def show(name, models):
+    connections, shares = defaultdict(list), defaultdict(list)
+    for model in models:
+        for collected, trials in zip((connections, shares), model, strict=True):
+            for key, trial in trials:
+                collected[key].append(trial)
+    row("corpus", "within", "size", "share", "truth", "coverage", "of the rest", "width", "none")
     for (within, _, metric), trials in connections.items():
         (size, low, high, truth, rest), none = with_interval(trials)
         holds = coverage(low, high, truth), coverage(low, high, rest)
@@ -198,6 +193,6 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or ("sturm", "edgeworth"):
         if name == "mitford":
             corpus = load_corpus_file(Path("benchmarks/mitford.yml"))
-            run(name, corpus, convert(corpus).docs)
+            show(name, simulated(corpus, convert(corpus).docs))
         else:
-            run(name, *public_corpus(name))
+            show(name, simulated(*public_corpus(name)))

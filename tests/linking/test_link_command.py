@@ -73,6 +73,7 @@ def test_a_known_link_stays_however_a_spreadsheet_or_pandas_writes_it(link, tmp_
     write_csv(tmp_path / "names.csv", ["document", "text", "label", "entity", "entity_score"], rows)
     (row,), _ = link()
     assert row["entity_name"] == ("Ada Hale" if score.startswith("0") else "Tom Tilney")
+    assert row["input_entity_score"] == score and "entity_score" not in row
 
 
 def test_without_a_register_the_known_ids_are_the_entries(link):

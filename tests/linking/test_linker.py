@@ -90,6 +90,8 @@ def test_the_date_and_the_other_names_choose_between_namesakes():
     linker = Linker(REGISTER)
     assert linked(linker, "John Orwell", date="3 May 1800") == ["john"]
     assert linked(linker, "John Orwell", date="1850-05-03") == ["young"]
+    binned = {"date": "1800–1899", "date (exact)": "3.5.1800"}
+    assert linked(linker, "John Orwell", **binned) == ["john"]
     for name, entity in (("Thomas Tilney", "tom"), ("Benjamin Tilney", "ben")):
         assert linked(linker, name, "Mr. Tilney") == [entity, entity]
     first, second, *_ = linker.candidates(letter("Mr. Tilney"))[0]

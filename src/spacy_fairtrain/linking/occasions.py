@@ -9,8 +9,10 @@ from ..fields.dates import parse_date
 from .mentions import Mention
 from .names import TITLES, Name, parse, words_of
 
+_DATES = ("date", "datum", "fecha", "when", "year", "jahr", "annee", "année", "año")
 FIELDS = {
-    "date": ("date", "datum", "fecha", "when", "year", "jahr", "annee", "année", "año"),
+    # A field that is put into bins keeps its own value under a second name.
+    "date": tuple(each for name in _DATES for each in (f"{name} (exact)", name)),
     "sender": ("sender_id", "sender", "from", "writer", "author", "speaker", "absender", "auteur"),
     "addressee": (
         "recipient_id",

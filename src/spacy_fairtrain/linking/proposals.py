@@ -42,7 +42,8 @@ def propose(
     for kind, text in sorted(counts, key=lambda each: (-counts[each], each)):
         groups[kind, heads[kind][parsed[kind, text]]].append(text)
     sizes = {key: sum(counts[key[0], text] for text in texts) for key, texts in groups.items()}
-    entries, ids = {}, {}
+    entries: dict[str, Entry] = {}
+    ids: dict[tuple[Kind, str], str] = {}
     for kind, head in sorted(groups, key=lambda key: (-sizes[key], key)):
         texts = groups[kind, head]
         identifier = _identifier(kind, head)

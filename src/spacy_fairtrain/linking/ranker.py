@@ -35,7 +35,7 @@ _MOST_PROBABLE = 0.9999
 """A score of 1 is left to people."""
 _MADE_UP_NILS = 0.25
 _OF_KNOWN = slice(len(COLUMNS) - len(OF_KNOWN_LINKS), None)
-_MISFITS = [COLUMNS[feature] for feature, weight in OF_NAMES.items() if weight < 0]
+_MISFITS = np.array([COLUMNS[feature] for feature, weight in OF_NAMES.items() if weight < 0])
 _NIL, _UNFOUND = -2, -1
 """The last two rows of every list of candidates."""
 
@@ -191,7 +191,7 @@ class Ranker:
                 features[numbers == number, COLUMNS["linked_here"]] = count / here.total()
             # Once a person has said that these words name an entry, it is no matter how unlike.
             is_told = features[:, COLUMNS["linked_before"]] + features[:, COLUMNS["linked_here"]]
-            features[np.ix_(is_told > 0, _MISFITS)] = 0
+            features[np.ix_(np.flatnonzero(is_told), _MISFITS)] = 0
             self._add_correspondents(features, candidates, occasion)
             kept = candidates.is_by_name | (features[:, COLUMNS["linked_before"]] > 0)
             kept |= features[:, COLUMNS["share_of_a_word"]] > 0

@@ -190,7 +190,7 @@ def _write_links(
 ) -> None:
     titles, columns = dict(names.titles), dict(names.columns)
     if GUESS not in columns:  # these are another system's, and stay under another name
-        for name in columns.keys() & {"score", "entity_name"}:
+        for name in columns.keys() & {"score", "entity_score", "entity_name"}:
             title = f"input_{name}"
             while title in titles:
                 title += "_"

@@ -113,6 +113,8 @@ def _table(
         for group, own in groups.items():
             first = Cell(total if group == ALL else display_name(group))
             rows.append([first, *(_rate_cell(own[metric]) for metric in metrics)])
+    if sentences.linking(facts)["is_weighted"]:
+        caption += " The counts are weighted to stand for the pool, and rounded."
     data = Data(list(rates[0]), [list(row.values()) for row in rates])
     return Table(name, caption, [title, *(words[metric] for metric in metrics)], rows, data)
 
@@ -121,8 +123,8 @@ def _rate_cell(row: Row) -> Cell:
     note = row["note"]
     if not math.isnan(row["value"]):
         counts = f"{row['numerator']:,.0f} of {row['denominator']:,.0f}"
-        size = counted(row["units"], "unit") if row["metric"].endswith("f1") else counts
-        note = "; ".join(filter(None, [size, note]))
+        units = "" if note else counted(row["units"], "unit")  # the note says that it is one
+        note = "; ".join(filter(None, [units if row["metric"].endswith("f1") else counts, note]))
     return estimate_cell(row["value"], row["low"], row["high"], note=note)
 
 

@@ -76,7 +76,7 @@ def documents_of(texts: Texts, annotated: Annotated, purpose: str) -> Iterator[D
     for text, stored in zip_longest(texts.read(), annotated.documents(purpose)):
         if not text or not stored or text_key([text[1].text]) != stored["key"]:
             raise InputError("The texts have changed since they were annotated.", "Annotate again.")
-        yield *text, annotations_in(stored)
+        yield text[0], text[1], annotations_in(stored)
 
 
 def naming_of(texts: Texts, annotated: Annotated, register: Register) -> Naming:

@@ -34,7 +34,9 @@ def write_graph(
     folder: Path, persons: Sequence[Entity], edges: Edges, degrees: Counter[str]
 ) -> None:
     names = ["connections", *(x for x in columns_of(persons) if x not in _NOT_FOR_NODES)]
-    nodes = [each.columns() | {"connections": degrees[each.entry.id]} for each in persons]
+    nodes: list[dict[str, Any]] = [
+        each.columns() | {"connections": degrees[each.entry.id]} for each in persons
+    ]
     rows = ([node["id"], node["name"], *map(node.get, names)] for node in nodes)
     write_csv(folder / NODES, ["Id", "Label", *names], rows)
     with (

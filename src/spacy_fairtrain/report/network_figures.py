@@ -46,7 +46,7 @@ def places_svg(places: Sequence[Entity], most_mentions: int) -> str:
     figure = Figure((_WIDTH, float(np.clip(_WIDTH * stretch * height / width, 2.6, 4.4))))
     axes = figure.subplots()
     areas = [max(3, 260 * each.mentions / most_mentions) for each in places]
-    axes.scatter(*points.T, s=areas, color=COLOURS[0], alpha=0.5, linewidths=0)
+    axes.scatter(points[:, 0], points[:, 1], s=areas, color=COLOURS[0], alpha=0.5, linewidths=0)
     axes.set(xlabel="longitude", ylabel="latitude")
     axes.set_aspect(stretch, adjustable="datalim")
     axes.margins(0.1)

@@ -168,7 +168,7 @@ def _field(name: str, rows: pd.DataFrame) -> _Field:
     attribute = DECADE if DECADE in usable else next(iter(usable), ALL)
     shown = known[(known["attribute"] == attribute) & known["value"].isin(values)]
     by = "" if attribute == ALL else f", by the text's {attribute}"
-    caption = f"Share of the mentions whose entry has a known {name}{by}."
+    caption = f"Share of the mentions for which the register gives the {name}{by}."
     if len(overall) > _MOST_VALUES:
         caption += f" The {_MOST_VALUES} commonest of {len(overall)} values."
     if ((rows["attribute"] == attribute) & (rows["group"] == MISSING)).any():

@@ -70,9 +70,10 @@ class NetworkSummary:
         for row in scores.get("rates", []):
             is_overall = (row["metric"], row["attribute"]) == ("connections_false", ALL)
             if is_overall and row["denominator"]:
+                within = scores["connections"]["within"]
                 return (
-                    f"In held-out {scores['connections']['within']}s, {percent(row['value'])} of "
-                    "the model's connections between persons of the register were false."
+                    f"In held-out {within}s, {percent(row['value'])} of the model's connections "
+                    f"between persons of the register were false, counted {within} by {within}."
                 )
         return "The share of connections that are false was not measured."
 

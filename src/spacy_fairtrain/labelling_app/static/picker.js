@@ -22,7 +22,10 @@ export function quotation({ before, text, after }, length) {
 /** A document's name and its shortest fields, among which its date and its writer usually are. */
 export function provenance({ document, fields }) {
   const isCode = (name) => name.endsWith("_id") && fields[name.slice(0, -3)]; // the name says more
-  const given = Object.entries(fields).filter(([name, value]) => value && !isCode(name));
+  const isAgain = (name) => name === "author" && fields.author === fields.sender;
+  const given = Object.entries(fields).filter(
+    ([name, value]) => value && !isCode(name) && !isAgain(name),
+  );
   const shortest = given.sort((a, b) => a[1].length - b[1].length).slice(0, 4);
   return [...shortest.map((field) => field.join(": ")), document].join(" · ");
 }

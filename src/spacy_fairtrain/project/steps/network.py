@@ -1,11 +1,13 @@
 """The step `network`: from annotated texts to entities, their connections, a map and TEI."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from spacy.training import Example
 
 from ...annotate.edits import require_unedited
 from ...annotate.run import Annotated
@@ -176,7 +178,8 @@ def _write(
 def _shares(
     texts: Texts, annotated: Annotated, built: Built, register: Register, model: Model | None
 ) -> FieldCounts:
-    corpus, gold, folds = texts.corpus, [], []
+    corpus, gold = texts.corpus, []
+    folds: Sequence[Sequence[Example]] = []
     if model and register:
         folds, vocab, _ = held_out_folds(model)
         gold = model._setup.docs("all", vocab)

@@ -141,7 +141,7 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
             _score(axes, at, row)
             size = f"{row.units:,}"
             axes.annotate(size, (1, at), xycoords=_RIGHT_OF_ROW, va="center", **margin)
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=6)
     axes.annotate("units", (1, 1), xycoords="axes fraction", **margin)
     _name_lines(axes, lines)
     has_band = any("within" in each or "outside" in each for each in scores["conclusion"])

@@ -13,15 +13,16 @@ import pandas as pd
 import pytest
 from simulated_audits import simulated_facts
 
-from spacy_fairtrain import Audit
+from spacy_fairtrain import Audit, audit_table
 from spacy_fairtrain.metrics import CRITERIA, METRICS
+from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
 from spacy_fairtrain.report.screen import in_full, screen
 from spacy_fairtrain.report.summary import summarise
 
 ALL, MISSING = "(all)", "(missing)"
-QUICK = range(12)
-MANY = range(12, int(os.environ.get("FAIRTRAIN_SIMULATED_AUDITS", "80")))
+QUICK = (0, 2, 3, 6, 13, 35, 51, 56, 58, 66)  # chosen for their kinds of claim, which most lack
+MANY = [n for n in range(int(os.environ.get("FAIRTRAIN_SIMULATED_AUDITS", "80"))) if n not in QUICK]
 NUMBER = r"(?:[-+]?\d+(?:\.\d+)?|∞)"
 INTERVAL = rf"({NUMBER}) \[({NUMBER}), ({NUMBER})\]"
 SIZE = r"(?: \([\d,]+ \w+\))?"
@@ -33,6 +34,9 @@ GAP = re.compile(
     rf"(?:works|does|run) (worse|better|higher|lower)(?:, compared with the truth,)? where "
     rf"([\w ×]+?) is ([^:]+?){SIZE} than where it is ([^:]+?){SIZE}(?:, with (\w+) held equal)?: "
     rf"([^:;]+?) is ({NUMBER}) against ({NUMBER})"
+)
+TOO_FEW = re.compile(
+    r"By ([\w ×]+), (?:the data are too few|it is not possible) to compare (.+?\)) with "
 )
 ADJUSTED = re.compile(rf"is {INTERVAL} as it stands, and {INTERVAL} adjusted for \w+\. ([^.]+)\.")
 
@@ -72,6 +76,7 @@ class Case:
         self.terminal = flat(screen(facts))
         self.texts = [self.first_screen, self.findings, self.statement, self.terminal]
         self.texts.append(flat(in_full(facts)).replace("inf", "∞"))
+        self.leading = summary.metric, summary.rate.label
         self.is_judged = facts.scores["baseline"]["is_beaten"]
 
     def _read(self, name):
@@ -150,6 +155,11 @@ def check_no_gap_is_denied(case):
         assert not (marked and "No comparison shows" in text)
         for scale in re.findall(r"no clear trend with (\w+)", text):
             assert not [row for row in case.trends if row.attribute == scale and row.clear_gap]
+        for attribute, names in TOO_FEW.findall(text):
+            named = groups_of(re.sub(r" \([^()]*\)", "", names).replace(" or ", " and "))
+            for row in (row for row in case.rows if row.clear_gap and row.attribute == attribute):
+                is_leading = (CRITERIA[row.criterion].words, row.label) == case.leading
+                assert not (is_leading and row.group in named)
     # Whoever has a marked gap is named among the gaps, and not merely somewhere.
     clear = " ".join(x.text for x in case.summary.findings if x.kind in ("gap", "trend", "more"))
     assert all(x.text in case.statement for x in case.summary.findings if x.kind in ("gap", "more"))
@@ -158,6 +168,21 @@ def check_no_gap_is_denied(case):
         for row in errors:
             assert row.attribute in text
             assert getattr(row, "group", "") in names or " more)" in text or row.adjusted_for
+    # A marked gap that is not quoted, under any name, is owned up to as a further one.
+    quoted = {
+        (row.attribute, row.group, round(abs(row.difference), 7))
+        for _, attribute, one, other, held, score, *_ in GAP.findall(case.findings)
+        for row in case.compared(attribute, group_of(one), group_of(other), score, held)
+    }
+    further = " ".join(x.text for x in case.summary.findings if x.kind == "more")
+    for row in (row for row in case.ratios if row in errors):
+        is_quoted = (row.attribute, row.group, round(abs(row.difference), 7)) in quoted
+        assert is_quoted or f"by {row.attribute} (" in further
+    shares = " ".join(x.text for x in case.summary.findings if x.kind == "share")
+    for row in (row for row in marked if row not in errors):
+        is_quoted = (row.attribute, row.group, round(abs(row.difference), 7)) in quoted
+        assert is_quoted or row.attribute in shares or row.adjusted_for
+        assert row.group in group_of(clear + shares) or " more)" in shares or row.adjusted_for
     assert all(flat(gap) in case.terminal for gap in case.summary.gaps)
     assert ("need be no error" in case.for_whom) == bool(marked and not errors)
 
@@ -337,7 +362,18 @@ def run_checks(seeds, folder):
 
 
 def test_every_claim_agrees_with_the_tables(tmp_path):
-    assert {"Bound", "Gap", "TooFew", "Unfound"} <= set(run_checks(QUICK, tmp_path))
+    kinds = {"Bound", "TooFew", "Unfound", "Gap", "Drift", "FurtherGaps", "FurtherShares"}
+    assert kinds | {"UnequalShares", "NotJudged"} <= set(run_checks(QUICK, tmp_path))
+
+
+def test_the_first_screen_names_every_group_with_a_gap_and_calls_a_small_one_small():
+    wrong = {"a": 2400, "b": 2700, "c": 2700, "d": 2700, "e": 2700, "f": 2700}
+    rows = [(n % 2, (n + (n < wrong[x])) % 2, x) for x in wrong for n in range(6000)]
+    frame = pd.DataFrame(rows, columns=["gold", "predicted", "county"])
+    audit = audit_table(frame, gold="gold", predicted="predicted", groups=["county"])
+    gaps = summarise(Facts(title="", audit=audit, scores={})).gaps
+    assert gaps[0].endswith("accuracy is 0.55 against 0.60. The gap is small."), gaps
+    assert set(re.findall(r"\b[a-f]\b", " ".join(gaps))) == set(wrong), gaps
 
 
 @pytest.mark.slow

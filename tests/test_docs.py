@@ -20,7 +20,8 @@ def test_the_python_examples_run(project):
 
 
 def test_the_corpus_file_examples_are_valid():
-    examples = [code for page in PAGES[1:] for code in documented(page.name, "yaml")]
+    names = [f"{page.parent.name}/{page.name}" for page in PAGES[1:]]
+    examples = [code for name in names for code in documented(name, "yaml")]
     assert len(examples) > 3
     for code in examples:
         validated(

@@ -167,7 +167,8 @@ def _words(node: Any) -> str:
 
 def names_in(root: Any) -> list[tuple[object, ...]]:
     """List the names in a file's texts, with offsets that no change of its layout moves."""
-    names, starts, at = [], [], 0
+    names: list[tuple[object, ...]] = []
+    starts, at = [], 0
     for text in root.iter("{*}text"):
         for event, node in etree.iterwalk(text, events=("start", "end", "comment", "pi")):
             if event == "start":

@@ -418,10 +418,16 @@ def _measure(row: Comparison) -> str:
 
 
 def _suggestive(rows: Sequence[Comparison]) -> str:
-    names = [group_noun(row.group) for row in rows if row.low > 1 or row.high < 1]
-    if not names:
+    sides = {
+        "lower": [group_noun(row.group) for row in rows if row.high < 1],
+        "higher": [group_noun(row.group) for row in rows if row.low > 1],
+    }
+    hints = [f"{side} for {joined(names)}" for side, names in sides.items() if names]
+    if not hints:
         return ""
-    return f" A gap for {joined(names)} is suggested, but among so many comparisons may be chance."
+    return (
+        f" The score looks {' and '.join(hints)}, but among so many comparisons that may be chance."
+    )
 
 
 def _under_half(new: tuple[float, float], old: tuple[float, float]) -> bool:

@@ -18,6 +18,8 @@ ANNOTATORS = "annotators"
 """For a passage from the store, the people whose answers made its annotation."""
 UNKNOWN_LABELS = "unknown_labels"
 """The labels that were not on offer for a text, which may or may not have them."""
+LABEL_STRATUM = "(label)"
+"""Among the attributes that a split balances, stands for the labels."""
 _USUAL_PERSON_LABELS = ("per", "pers", "person", "persname")
 
 

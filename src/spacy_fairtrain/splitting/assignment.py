@@ -10,12 +10,11 @@ from spacy.tokens import Doc
 from ..config.corpus_file import CorpusFile
 from ..errors import InputError
 from ..fields.bins import MISSING
-from ..schema import meta_of
+from ..schema import LABEL_STRATUM, meta_of
 from ..storage.files import digest
 
 Stratum = tuple[str, str]
 """What is balanced: ("(label)", "PER"), ("gender", "female") or SIZE."""
-LABEL = "(label)"
 SIZE: Stratum = ("(all)", "size")
 TOLERANCE = 0.05
 """How far a part's share of the corpus may lie from its target."""
@@ -40,7 +39,7 @@ def strata_of(docs: Sequence[Doc], corpus: CorpusFile) -> list[Counter[Stratum]]
     for doc, names in zip(docs, task.strata(docs), strict=True):
         own = [(attribute, meta_of(doc).get(attribute) or MISSING) for attribute in corpus.groups]
         sizes = Counter(dict.fromkeys([SIZE, *own], task.size(doc)))
-        strata.append(Counter((LABEL, name) for name in names) + sizes)
+        strata.append(Counter((LABEL_STRATUM, name) for name in names) + sizes)
     return strata
 
 
@@ -83,7 +82,7 @@ def assign(
         )
     columns = sorted({stratum for held in strata for stratum in held})
     amounts, labels_in_groups = _amounts(rows, strata, columns)
-    label_columns = [n for n, stratum in enumerate(columns) if stratum[0] == LABEL]
+    label_columns = [n for n, stratum in enumerate(columns) if stratum[0] == LABEL_STRATUM]
     presence = np.delete(amounts, label_columns, axis=1) > 0
     # Labels within groups matter less than either alone. So does the number of units in a
     # group, on which the width of its intervals depends.
@@ -133,10 +132,10 @@ def _amounts(
     amounts = np.zeros((max(rows) + 1, len(columns)))
     crossed: Counter[tuple[int, Stratum, Stratum]] = Counter()
     for row, held in zip(rows, strata, strict=True):
-        groups = [stratum for stratum in held if stratum[0] != LABEL and stratum != SIZE]
+        groups = [stratum for stratum in held if stratum[0] != LABEL_STRATUM and stratum != SIZE]
         for stratum, amount in held.items():
             amounts[row, column_of[stratum]] += amount
-            if stratum[0] == LABEL:
+            if stratum[0] == LABEL_STRATUM:
                 crossed.update({(row, stratum, group): amount for group in groups})
     commonest = Counter(key[1:] for key in crossed).most_common(_MOST_CROSSED)
     pairs = {pair: n for n, (pair, _) in enumerate(commonest)}

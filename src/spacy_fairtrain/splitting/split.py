@@ -14,11 +14,11 @@ from ..corpus.shared_texts import count_tokens
 from ..errors import InputError, listing
 from ..fields.bins import group_order
 from ..messages import Message, dump_messages
-from ..schema import is_from_source
+from ..schema import LABEL_STRATUM, is_from_source
 from ..storage.files import staged, write_csv, write_json
 from ..storage.outputs import STEP_RECORDS
 from .additions import is_sampled_for_testing, place_additions, remove_leaks
-from .assignment import LABEL, SIZE, Stratum, assign, strata_of, varying
+from .assignment import SIZE, Stratum, assign, strata_of, varying
 from .balance import copies_kept_together, sets_of_one_class, shares_missed, too_rare
 from .blocks import Blocks, find_blocks
 from .confounds import label_follows_a_field
@@ -257,11 +257,11 @@ def _balance(parts: Parts, corpus: CorpusFile) -> list[dict[str, Any]]:
         totals[name].update(held)
     order = sorted(
         {s for held in totals.values() for s in held} - {SIZE},
-        key=lambda s: (s[0] != LABEL, s[0], group_order(s[1])),
+        key=lambda s: (s[0] != LABEL_STRATUM, s[0], group_order(s[1])),
     )
     return [
         {
-            "attribute": "label" if kind == LABEL else kind,
+            "attribute": "label" if kind == LABEL_STRATUM else kind,
             "value": value,
             **{name: totals[name][kind, value] for name in SPLITS},
         }

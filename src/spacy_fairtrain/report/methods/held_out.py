@@ -5,7 +5,7 @@ from typing import Any
 
 from ...config.corpus_file import SPLITS
 from ...display.formatting import counted
-from ...splitting.assignment import LABEL
+from ...schema import LABEL_STRATUM
 from ..subject import in_words
 from .events import Events, Section
 
@@ -17,7 +17,7 @@ _COPIES_LEFT_OUT = "Texts that repeat a held-out text were kept out of training.
 
 def _stratified(names: Sequence[str], events: Events) -> str:
     label = events.subject.noun if events.task.numeric else "label"
-    words = [label if name == LABEL else events.subject.attribute(name) for name in names]
+    words = [label if name == LABEL_STRATUM else events.subject.attribute(name) for name in names]
     return f", and stratifying by {in_words(words)}" if words else ""
 
 

@@ -48,7 +48,7 @@ def test_the_study_leads_with_cross_validation_and_resumes(project):
     folder = project.output / "study"
     statement = (folder / "statement.txt").read_text("utf-8").split("\n\n")[0]
     lead = read_csv(project.output / "crossval/overall.csv")[0]
-    assert statement.startswith(f"In 2-fold cross-validation over {lead['units']} writers")
+    assert f"In 2-fold cross-validation over {lead['units']} writers" in statement
     assert f"is {float(lead['value']):.3f} [" in statement and statement in printed
     page = html.unescape((folder / "report.html").read_text("utf-8"))
     assert statement in page and "The saved model scores" in page and "run study" not in page

@@ -123,7 +123,7 @@ def accuracy(corpora):
 
 def table(corpora):
     """The same through `fairtrain link`, with no column but document, text, label and entity."""
-    command.cross_validated = lambda *arguments: None  # it is only printed, and takes the longest
+    command.cross_validated = lambda *_, **__: None  # it is only printed, and takes the longest
     row("Corpus", *KNOWN)
     for corpus in corpora:
         scores = [

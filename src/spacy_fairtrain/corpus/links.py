@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from ..config.corpus_file import CorpusFile, Reading
 from ..fields.values import find_any_name
+from ..linking.names import parse, words_of
 from ..linking.register import PLURALS, Entry, Register, kind_of
 from ..schema import LINKS, NIL
 from .ledger import NOTED, Ledger
@@ -31,16 +32,16 @@ class LinkResolver:
         self.register, self.person_labels = register, person_labels
         self._spellings: dict[str, str] = {}
 
-    def resolve(self, pointer: str, label: str = "", file: str = "") -> list[str]:
+    def resolve(self, pointer: str, label: str = "", file: str = "", text: str = "") -> list[str]:
         """Return an id for each entry that is pointed at. One that is unknown keeps its own.
 
-        The mention's `label` and `file` choose between entries that were given the same id.
+        The mention's `file`, `label` and `text` choose between entries that share an id.
         """
         pointer = pointer.strip()
         pointers = re.split(r"[\s;|]+", pointer)
         if len(pointers) > 1 and not self._are_several(pointer, pointers):
             pointers = [pointer]
-        ids = (self._entry_id(each, label, file) or self._unknown(each) for each in pointers)
+        ids = (self._entry_id(each, label, file, text) or self._unknown(each) for each in pointers)
         return list(dict.fromkeys(filter(None, ids)))
 
     def _are_several(self, whole: str, pointers: list[str]) -> bool:
@@ -57,7 +58,7 @@ class LinkResolver:
         address = address_of(id)
         return self._spellings.setdefault(address_key(address), id) if address else id
 
-    def _entry_id(self, pointer: str, label: str, file: str) -> str:
+    def _entry_id(self, pointer: str, label: str, file: str, text: str) -> str:
         entries = next(filter(None, self._candidates(pointer)), [])
         if len({entry.given_id or entry.id for entry in entries}) != 1:
             return ""  # it is none of them, or could be any
@@ -66,7 +67,7 @@ class LinkResolver:
             return entry.id
         kind = kind_of(label, self.person_labels)
         name = PurePath(unquote(pointer.rpartition("#")[0]) or file).name
-        entry = min(entries, key=lambda each: (each.file != name, each.kind != kind))
+        entry = min(entries, key=lambda x: (x.file != name, x.kind != kind, not _fits(text, x)))
         # Tables each count from 1, so place 7 is not person 7.
         is_other = kind not in (None, entry.kind) and entry.id.isdecimal()
         return f"{kind}:{entry.id}" if is_other and not address_of(pointer) else entry.id
@@ -109,6 +110,12 @@ class LinkResolver:
             for key in set(filter(None, keys(entry))):
                 index.setdefault(key, []).append(entry)
         return index
+
+
+def _fits(text: str, entry: Entry) -> bool:
+    """Tell whether every word of a mention is in an entry's names."""
+    words = {word for name in (entry.name, *entry.variants) for word in words_of(name)}
+    return words.issuperset(parse(text).words)
 
 
 def _bare(pointer: str) -> str:
@@ -164,7 +171,8 @@ def _resolve(annotation: Annotation, record: Record, resolver: LinkResolver) -> 
     # TEI may have both a key and a ref, of which only one may fit the register.
     both = [annotation.attributes.get(key, "").strip() for key in ("key", "ref")]
     pointers = [annotation.link, *(both if annotation.link in both else ())]
-    readings = [resolver.resolve(x, annotation.label, record.file) for x in pointers if x]
+    text = record.text[annotation.start : annotation.end]
+    readings = [resolver.resolve(x, annotation.label, record.file, text) for x in pointers if x]
     ids = next((x for x in readings if any(id in resolver.register for id in x)), readings[0])
     ids.sort(key=lambda id: id not in resolver.register)
     annotation.link = ids[0] if ids else ""

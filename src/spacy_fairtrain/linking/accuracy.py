@@ -1,8 +1,11 @@
-"""How often the linker finds known links again, with their documents held out."""
+"""How often the linker finds known links again, when they are hidden from it."""
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -13,7 +16,8 @@ from ..schema import NIL
 from .linker import Linker
 from .lookup import Lookup
 from .mentions import Document
-from .register import Kind, Register
+from .own_ids import OwnIdsLinker
+from .register import Register
 
 _FEWEST_LINKS, _FEWEST_DOCUMENTS = 50, 10
 _FOLDS = 5
@@ -29,34 +33,67 @@ class Accuracy(NamedTuple):
 
 
 def cross_validated(
-    register: Register, documents: Sequence[Document], kinds: Mapping[str, Kind]
+    linker: Linker | OwnIdsLinker,
+    documents: Sequence[Document],
+    register: Register,
+    *,
+    by_document: bool,
 ) -> Accuracy | None:
-    """Return None if the known links are too few."""
+    """Refit `linker` with each fifth of the known links hidden. Return None if they are too few.
 
-    def is_known(link: str) -> bool:
-        return link == NIL or link in register
-
-    linked = [x for x in documents if any(is_known(each.link) for each in x.mentions)]
-    links = sum(is_known(each.link) for document in linked for each in document.mentions)
-    if links < _FEWEST_LINKS or len(linked) < _FEWEST_DOCUMENTS:
+    A known link helps most in its own document. So whole documents are hidden to speak for the
+    documents that have none, and single links to speak for the other names of those that have.
+    """
+    # The order must not be the table's, which may be sorted by anything.
+    documents = sorted(
+        documents, key=lambda x: hashlib.sha256(repr((x.id, x.mentions)).encode()).digest()
+    )
+    known = {
+        number: own
+        for number, document in enumerate(documents)
+        if (
+            own := [
+                at for at, x in enumerate(document.mentions) if x.link in register or x.link == NIL
+            ]
+        )
+        if by_document or len(own) > 1
+    }
+    links = sum(map(len, known.values()))
+    if links < _FEWEST_LINKS or len(known) < _FEWEST_DOCUMENTS:
         return None
-    linked.sort(key=lambda x: hashlib.sha256(repr((x.id, x.mentions)).encode()).digest())
-    linkers = Linker(register, kinds=kinds), Lookup(register)
-    tallies = []
-    for fold in tqdm(range(_FOLDS), "Cross-validating", disable=None, delay=1, leave=False):
-        held_out = linked[fold::_FOLDS]
-        hidden = set(map(id, held_out))
-        others = [x.without_links() if id(x) in hidden else x for x in documents]
-        for linker in linkers:
-            linker.fit(others)
-        for document in held_out:
-            gold = [each.link if is_known(each.link) else None for each in document.mentions]
-            answers = [linker.link(document.without_links()) for linker in linkers]
-            right = [sum(x.entity == y for x, y in zip(own, gold, strict=True)) for own in answers]
-            tallies.append([*right, sum(map(bool, gold))])
-    found, looked_up, sizes = np.array(tallies).T.tolist()
-    low, high = interval(found, sizes)
-    return Accuracy(sum(found) / links, low, high, sum(looked_up) / links, links, len(linked))
+    tallies = defaultdict[int, list[tuple[bool, bool]]](list)
+    folds = _folds(known, by_document)
+    for hidden in tqdm(folds, "Cross-validating", disable=None, delay=1, leave=False):
+        shown = [_hiding(x, hidden[n]) if n in hidden else x for n, x in enumerate(documents)]
+        lookup = Lookup(linker.fit(shown).register).fit(shown)
+        for number, positions in hidden.items():
+            linked, looked_up = linker.link(shown[number]), lookup.link(shown[number])
+            for at in positions:
+                gold = documents[number].mentions[at].link
+                gold = gold if gold in linker.register else NIL  # an id that only this fold has
+                tallies[number].append((linked[at].entity == gold, looked_up[at].entity == gold))
+    found, by_lookup = np.array([np.sum(own, axis=0) for own in tallies.values()]).T.tolist()
+    low, high = interval(found, list(map(len, tallies.values())))
+    return Accuracy(sum(found) / links, low, high, sum(by_lookup) / links, links, len(known))
+
+
+def _folds(known: dict[int, list[int]], by_document: bool) -> list[dict[int, set[int]]]:
+    """Deal out the positions of each document's known links."""
+    folds: list[dict[int, set[int]]] = [{} for _ in range(_FOLDS)]
+    chance = random.Random(0)
+    for first, (number, positions) in enumerate(known.items()):
+        for turn, at in enumerate(chance.sample(positions, len(positions))):
+            fold = first if by_document else first + turn
+            folds[fold % _FOLDS].setdefault(number, set()).add(at)
+    return folds
+
+
+def _hiding(document: Document, positions: set[int]) -> Document:
+    mentions = enumerate(document.mentions)
+    return replace(
+        document,
+        mentions=tuple(replace(x, link="") if at in positions else x for at, x in mentions),
+    )
 
 
 def interval(right: Sequence[int], sizes: Sequence[int]) -> tuple[float, float]:

@@ -30,13 +30,9 @@ class NameTable:
     def cell(self, row: dict[str, str], name: str) -> str:
         return tidy(row[self.columns[name]]) if name in self.columns else ""
 
-    def is_guessed(self, row: dict[str, str]) -> bool:
-        """Tell whether a row's entity is still the one that `link` or `annotate` guessed."""
-        if not (entity := self.cell(row, "entity")):
-            return False
-        if GUESS in self.columns:
-            return entity == self.cell(row, GUESS)
-        score = self.cell(row, "entity_score")
+    def is_uncertain(self, row: dict[str, str], column: str) -> bool:
+        """Tell whether a row has a score, and one that is not a person's 1."""
+        score = self.cell(row, column)
         return not (is_no_value(score) or _CERTAIN.fullmatch(score))
 
     def documents(self, links: Sequence[str]) -> list[tuple[list[int], Document]]:

@@ -15,6 +15,8 @@ fanny1,Fanny Beaufort,person,1769,<b>stepmother</b>
 fanny2,Fanny Edgeworth,person,1799,
 honora,Honora Sneyd,person,,
 bath,Bath,place,,
+P.0000001,Herwarth Walden,person,,
+102,Émilie du Châtelet,person,,
 """
 TEXTS = ["Honora Sneyd saw Fanny at Bath, and Fanny saw Essex.", "Fanny left Bath with Tom."]
 
@@ -84,6 +86,35 @@ def test_names_are_linked_by_digits_and_a_test_passage_asks_about_gaps(opened_pa
     assert links(served, 1) == [("Fanny", "fanny1"), ("Bath", "bath"), ("Tom", "NIL")]
 
 
+def test_no_character_of_a_query_is_a_command(opened_page):
+    served, tab = opened_page
+    keyboard, box = tab.page.keyboard, tab.page.locator(".picker > input")
+    tab.press("Tab Tab p")
+    tab.sees(".candidates", "Fanny Beaufort")
+    tab.press("Control+0 ArrowDown")  # the browser's zoom, and away from the box
+    keyboard.type("a0?+<>=1")
+    assert box.input_value() == "a0?+<>=1"
+    tab.press("Control+a Backspace 0 1")
+    assert box.input_value() == "01"
+    tab.press("Escape")
+    box.dispatch_event("keydown", {"key": "é", "code": "Digit2"})
+    tab.sees("dialog mark", "Fanny")
+    keyboard.type("p.0000001\n")
+    tab.sees("dialog mark", "Essex")
+    tab.press("< <")
+    tab.sees("dialog mark", "Honora")
+    box.click()
+    keyboard.type("102")
+    tab.sees(".candidates", "Émilie")
+    tab.press("Escape")
+    keyboard.type("#102\n")
+    tab.sees("dialog mark", "Essex")
+    tab.press("x y Escape 0")
+    assert served.answer(0) is None
+    tab.goes_to("Enter", 1)
+    assert links(served, 0) == [("Honora Sneyd", "102"), ("Fanny", "P.0000001"), ("Essex", "NIL")]
+
+
 def proposed(text, *starts):
     shared = {"document": "d", "document_key": "k", "label": "person", "text": text}
     return Name(
@@ -119,3 +150,21 @@ def test_proposed_entries_are_merged_and_split_and_that_is_undone(opened_page):
     tab.sees(".news", "Undone")
     decided = decisions_of(served.page.desk.corpus)
     assert not (decided.entries() or decided.excerpts or decided.always)
+
+
+def test_a_name_is_split_by_the_keys_of_the_manual(opened_page):
+    served, tab = opened_page
+    served.workspace.write(Names(names=[proposed("Fanny", 0, 20, 40)]))
+    served.page.background.find_names = lambda: None
+    tab.press("Shift+P")
+    tab.sees("dialog", "9 mentions")
+    tab.press("Enter")
+    tab.sees(".candidates", "Fanny Beaufort")
+    tab.press("ArrowUp Space 1")
+    tab.sees(".news", "Fanny Beaufort (2 linked)")
+    tab.sees(".candidates", "Fanny Edgeworth")
+    tab.press("2")
+    tab.sees(".news", "Fanny Edgeworth (1 linked)")
+    decided = decisions_of(served.page.desk.corpus)
+    assert [x.link for x in decided.excerpts.values()] == ["fanny1", "fanny1", "fanny2"]
+    assert not decided.rules

@@ -14,7 +14,10 @@ class Index:
         self.entries = {entry.id: entry for entry in entries}
         self.kinds = {entry.kind for entry in self.entries.values()}
         holders = defaultdict[str, list[str]](list)
+        self._ids: dict[str, list[str]] = {}
         for entry in self.entries.values():
+            for id in {entry.id.casefold(), entry.given_id.casefold()} - {""}:
+                self._ids.setdefault(id, []).append(entry.id)
             for word in set(words_of(" ".join([entry.name, *entry.variants, *entry.titles]))):
                 holders[word].append(entry.id)
         self._holders, self._words = dict(holders), sorted(holders)
@@ -29,8 +32,9 @@ class Index:
         found = set.intersection(*map(self._beginning_with, words)) if words else set()
         counts = Counter(dict.fromkeys(found, 0))
         counts.update(x for word in words for x in self._holders.get(word, ()) if x in found)
-        if query.strip() in self.entries:
-            counts[query.strip()] = len(words) + 1
+        id = query.strip().removeprefix("#")
+        for each in self._ids.get(id.casefold(), ()):
+            counts[each] = len(words) + 1 + (each == id)
         return counts
 
     def sharing_words(self, name: str, kind: Kind) -> Counter[str]:

@@ -34,7 +34,10 @@ function pressByKey(event) {
   event.stopPropagation();
   const dialog = event.currentTarget;
   if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-    const stops = [...dialog.querySelectorAll("input, .rows button")];
+    // A box that has a key of its own is passed over.
+    const stops = [...dialog.querySelectorAll("input, .rows button")].filter(
+      (each) => each === event.target || !each.hasAttribute("aria-keyshortcuts"),
+    );
     const next = stops[stops.indexOf(event.target) + (event.key === "ArrowDown" ? 1 : -1)];
     if (next) event.preventDefault();
     return next?.focus();

@@ -16,7 +16,7 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
   const rows = group
     .flatMap((each) => each.excerpts)
     .map((excerpt) => ({ excerpt, tick: box({ checked: "" }) }));
-  const always = box();
+  const always = box({ "aria-keyshortcuts": "=" });
   const counts = group.flatMap((each) => each.mentions);
   const extent = element("span", { dir: "auto" });
 

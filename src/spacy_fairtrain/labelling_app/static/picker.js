@@ -48,8 +48,12 @@ export function showPicker(parent, options) {
     autocomplete: "off",
     spellcheck: "false",
     "aria-label": "Search the register",
-    placeholder: "A digit chooses. Type letters to search the register",
-    input: () => (loading = load()),
+    placeholder: "A digit chooses. To search, type letters, or # and an id",
+    pointerdown: () => beginSearch(),
+    input: () => {
+      beginSearch();
+      loading = load();
+    },
   });
   const actions = [
     make && ["0", "Not in the register", () => choose(NIL)],
@@ -101,23 +105,43 @@ export function showPicker(parent, options) {
     }
   }
 
-  async function keydown(event) {
-    if (event.isComposing || event.metaKey) return;
-    // In the middle of a word, the top row of a French keyboard gives letters.
-    const isPrinted = event.key === "+" || (search.value && event.key.length === 1);
-    const name = isPrinted && !event.ctrlKey ? event.key : keyName(event);
-    const key = name === "Enter" && event.target === search && search.value ? "1" : name;
-    const action = [event.key, key]
-      .map((each) => actions.find(([own]) => own === each))
-      .find(Boolean);
-    if (!action && !/^[1-9]$/.test(key)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (event.repeat) return;
-    if (action) return guarded(action[2])();
-    // A digit means a row that was seen, or the result of what was just typed.
-    if (search.value) await loading;
-    list.children[key - 1]?.click();
+  // Once a search has begun, all that is typed in its box is text, until Escape ends it.
+  const isSearching = () => search.classList.contains("searching");
+  const beginSearch = () => search.classList.add("searching");
+
+  function endSearch() {
+    search.classList.remove("searching");
+    search.value = "";
+    search.focus();
+    loading = load();
+  }
+
+  /** A digit means a row that was seen, or the result of what was just typed. */
+  async function chooseRow(index) {
+    if (isSearching()) await loading;
+    list.children[index]?.click();
+  }
+
+  function commandOf(event) {
+    if (event.key === "Escape") return isSearching() && endSearch;
+    if (event.target === search && isSearching()) {
+      return event.key === "Enter" && search.value.trim() && (() => chooseRow(0));
+    }
+    // Keys count as printed: a name may begin with a letter of the French or Czech top row.
+    const key = /^[\p{Nd}؟]$/u.test(event.key) ? keyName(event) : event.key;
+    const action = actions.find(([own]) => own === key);
+    return action ? guarded(action[2]) : /^[1-9]$/.test(key) && (() => chooseRow(key - 1));
+  }
+
+  function keydown(event) {
+    // Ctrl+0 and Ctrl++ zoom. Ctrl with Alt is how Windows reports AltGr.
+    if (event.isComposing || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    const command = commandOf(event);
+    if (command) {
+      event.preventDefault();
+      event.stopPropagation();
+      if (!event.repeat) command();
+    } else if (/^\S$/u.test(event.key)) search.focus();
   }
 
   function showForm() {
@@ -135,7 +159,16 @@ export function showPicker(parent, options) {
     element("button", { click: guarded(run) }, keycap(key), " ", wording),
   );
   const foot = element("div", { class: "choices" }, buttons);
-  fill(parent, element("div", { class: "picker", keydown }, above, search, remark, list, foot));
+  const hint = element("p", { class: "faint hint" }, [
+    keycap("Enter"),
+    " takes the first, ",
+    keycap("↓"),
+    " reaches the others, and ",
+    keycap("Esc"),
+    " ends the search.",
+  ]);
+  const parts = [above, search, hint, remark, list, foot];
+  fill(parent, element("div", { class: "picker", tabindex: -1, keydown }, parts));
   search.focus();
   let loading = load();
 }

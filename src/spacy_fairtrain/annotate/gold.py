@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
+from ..corpus.further_names import attributes_of, further_attributes
 from ..corpus.ledger import NOTED, Ledger
 from ..corpus.records import Annotation, Record
 from ..corpus.shared_texts import text_key
 from ..schema import ANNOTATORS, drawn, is_unchecked, questions_of, unknown_labels
 from ..splitting.units import document_key
 from ..tasks import Task
+from ..tasks.spans import Spans
 from .placing import EditedText, Place, place_exactly
 
 MODEL, SOURCE = "model", "source"
@@ -58,7 +60,7 @@ def gold_passages(docs: Iterable[Doc], task: Task) -> Iterator[GoldPassage]:
         for doc in own:
             yield GoldPassage(
                 text=doc.text,
-                annotations=task.annotations(doc),
+                annotations=_annotations_of(doc, task),
                 annotators=doc.user_data.get(ANNOTATORS, [SOURCE]),
                 unknown=unknown_labels(doc),
                 document=name,
@@ -66,6 +68,14 @@ def gold_passages(docs: Iterable[Doc], task: Task) -> Iterator[GoldPassage]:
                 offset=doc.user_data.get("offset", 0),
                 question=next(iter(questions_of(doc)), ""),
             )
+
+
+def _annotations_of(doc: Doc, task: Task) -> list[Annotation]:
+    annotations = task.annotations(doc)
+    if isinstance(task, Spans):
+        for annotation, span in zip(annotations, task.spans(doc), strict=True):
+            annotation.attributes = attributes_of(span)
+    return annotations
 
 
 class Gold:
@@ -121,7 +131,8 @@ def _placed(gold: GoldPassage, place: Place) -> Placed:
 
 
 def made_by(annotation: Annotation, annotators: Sequence[str]) -> Annotation:
-    return replace(annotation, attributes={"annotator": "; ".join(annotators)})
+    kept = further_attributes(annotation.attributes)
+    return replace(annotation, attributes=kept | {"annotator": "; ".join(annotators)})
 
 
 def annotator_of(annotation: Annotation) -> str:

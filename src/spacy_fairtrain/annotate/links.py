@@ -10,6 +10,7 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..corpus.decisions import CANNOT_TELL
 from ..corpus.docbins import read_docs, write_docs
 from ..linking.docs import names_in, set_links
 from ..linking.linker import Linker
@@ -27,7 +28,7 @@ def link_shard(job: Job, number: int, part: dict[str, Any], linker: Linker, key:
         alone = linker.link(_document(stored, stored["found"], ()))
         stored["found_links"] = stored["links"] = alone
         if "standing" in stored:
-            stored["links"] = linker.link(document_of(stored))
+            stored["links"] = _without_guesses(linker.link(document_of(stored)), stored)
     shown, kept = job.docbin(number), job.models_docbin(number)
     if not kept.exists():
         write_bytes(kept, shown.read_bytes())
@@ -36,9 +37,18 @@ def link_shard(job: Job, number: int, part: dict[str, Any], linker: Linker, key:
     write_json(job.part(number), part | changes, plain=True)
 
 
+def _without_guesses(links: list[Link], stored: dict[str, Any]) -> list[Link]:
+    """Where people left a name unlinked, keep a link only if a person's rule has made it."""
+    for position, given in enumerate(stored.get("peoples_links", ())):
+        if given == CANNOT_TELL and links[position].score < 1:
+            links[position] = NO_LINK
+    return links
+
+
 def document_of(stored: dict[str, Any]) -> Document:
     """Give a stored document's names, with the links that people have made."""
-    return _document(stored, rows_in(stored), stored.get("peoples_links", ()))
+    links = ["" if each == CANNOT_TELL else each for each in stored.get("peoples_links", ())]
+    return _document(stored, rows_in(stored), links)
 
 
 def _document(stored: dict[str, Any], rows: list[list[Any]], links: Sequence[str]) -> Document:

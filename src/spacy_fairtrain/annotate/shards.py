@@ -13,7 +13,9 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..components.loading import load_model
+from ..corpus.decisions import CANNOT_TELL
 from ..corpus.docbins import read_docs, write_docs
+from ..corpus.further_names import further_attributes
 from ..corpus.records import Annotation, Record
 from ..corpus.shared_texts import text_key
 from ..linking.mentions import NO_LINK, Link
@@ -27,8 +29,10 @@ from .gold import MODEL, Placed, annotator_of, made_by, overridden
 from .gold_docs import with_gold
 
 CONTEXT = 60
+LEFT_UNLINKED = "left_unlinked"
 # A model's vocabulary grows with every new form that it reads, and OCR never runs out of them.
 _MOST_NEW_STRINGS = 60_000
+_OF_GOLD = ("standing", "peoples_links", "further", "read", "shown_docs")
 _loaded: dict[str, tuple[Language, int]] = {}
 
 
@@ -104,7 +108,7 @@ class Shard:
         if source and source != target:
             write_bytes(target, source.read_bytes())
         for document in part["documents"]:
-            for key in ("standing", "peoples_links", "shown_docs", "links", "found_links"):
+            for key in (*_OF_GOLD, "links", "found_links"):
                 document.pop(key, None)
         if any(self.gold):
             write_docs(shown, self._with_gold(part["documents"], read_docs(kept, Vocab()), task))
@@ -129,6 +133,10 @@ class Shard:
                 document["standing"] = [[*row, annotator_of(each)] for each, row in rows]
                 if any(each.link for each in standing):
                     document["peoples_links"] = [each.link for each, _ in rows]
+                further = [further_attributes(each.attributes) for each, _ in rows]
+                if any(further):
+                    document["further"] = further
+                document["read"] = [[*x, each.unknown] for each in gold for x in each.stretches]
                 size = self.job.passage_characters
                 own = with_gold(own, record, annotations_in(document), gold, task, size)
                 document["shown_docs"] = len(own)
@@ -213,13 +221,19 @@ def annotations_in(document: dict[str, Any]) -> list[Annotation]:
     """Read back the annotations of a document that a shard has stored.
 
     A link that the linker made, and no person, has its probability as the attribute `entity_score`.
+    A name that people chose to leave without a link has the attribute `LEFT_UNLINKED`.
     """
     annotations = [
         made_by(Annotation(label, *_offsets(start, end), quote=words, score=score), [annotator])
         for label, start, end, words, _, score, annotator in rows_in(document)
     ]
     for each, link in zip(annotations, document.get("peoples_links", ()), strict=False):
-        each.link = link
+        if link == CANNOT_TELL:
+            each.attributes[LEFT_UNLINKED] = "true"
+        else:
+            each.link = link
+    for each, attributes in zip(annotations, document.get("further", ()), strict=False):
+        each.attributes |= attributes
     for each, (link, score) in zip(annotations, document.get("links", ()), strict=False):
         if link and not each.link:
             each.link = link

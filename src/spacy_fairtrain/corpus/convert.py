@@ -20,6 +20,7 @@ from ..storage.files import staged, write_csv, write_json
 from .docbins import write_docs
 from .docs import make_docs, token_advice
 from .events import Cause
+from .further_names import remember_nested
 from .ledger import REPAIRED, Entry, Ledger
 from .links import report_links, resolve_links
 from .prepare.annotators import count_annotators, group_copies, merge_copies
@@ -317,7 +318,11 @@ def gold_records(records: list[Record], settings: Reading, ledger: Ledger) -> li
     merged = merge_copies(labelled, task, ledger)
     if task.exclusive and not task.keeps_texts_whole:
         for record in merged:
+            spans = list(record.annotations)
             flatten(record, ledger)
+            kept = set(map(id, record.annotations))
+            lost = (span for span in spans if id(span) not in kept)
+            remember_nested(record.annotations, lost, record.text)
     return merged
 
 

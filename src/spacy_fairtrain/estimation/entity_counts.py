@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..config.corpus_file import CorpusFile
+from ..corpus.further_names import further_names_of
 from ..evaluation.linked_texts import GoldLinks, gold_links, is_answer
 from ..evaluation.register_fields import Field, grouping_fields
 from ..linking.register import Register
@@ -64,7 +65,8 @@ def count_by_fields(
         counting = FieldCounting(field, corpus, register, gold, folds, extra_groups)
         study = counting.study(documents())
         study = study if is_random else with_unlike_labels(study)
-        if own := list(counting.rows(study)):
+        own = list(counting.rows(study))
+        if field.is_worth_counting({row["value"] for row in own}):
             rows += own
             notes += counting.notes()
     return FieldCounts(pd.DataFrame(rows, columns=COLUMNS), notes)
@@ -109,8 +111,10 @@ class FieldCounting(Counting):
         return [_labels_of(each)[each != value] for each in self.values]
 
     def _amounts_in(self, doc: Doc) -> dict[str, float]:
-        labels = (label for span in self.spans(doc) for label in self._counted_as(span.kb_id_))
-        return dict(Counter(labels))
+        spans = self.spans(doc)
+        links = [span.kb_id_ for span in spans]
+        links += (name.link for span in spans for name in further_names_of(span))
+        return dict(Counter(label for link in links for label in self._counted_as(link)))
 
     def _says_nothing_of(self, label: str, doc: Doc) -> bool:
         if not self.span_labels.isdisjoint(unknown_labels(doc)):

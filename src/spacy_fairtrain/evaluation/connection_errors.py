@@ -8,7 +8,9 @@ from itertools import chain
 import numpy as np
 from spacy.tokens import Doc
 
+from ..corpus.further_names import further_names_of
 from ..corpus.shared_texts import text_key
+from ..linking.docs import names_in
 from ..linking.register import Register
 from ..metrics import ALL
 from ..schema import drawn
@@ -57,8 +59,12 @@ def companies(
     is_person: Callable[[str, str], bool],
     lacking: Share,
     within: Within,
+    persons: Collection[str] = (),
 ) -> list[Company]:
-    """Gather the persons of each place. `is_person` takes a name's label and link."""
+    """Gather the persons of each place. `is_person` takes a name's label and link.
+
+    The register's `persons` count within another name too, as they do in the network.
+    """
     places: dict[Place, Company] = {}
 
     def at(doc: Doc, start: int) -> Company:
@@ -69,6 +75,9 @@ def companies(
         at(doc, 0).names += names
         for name in text.gold:
             at(doc, name.start).gold.update(x for x in name.links if is_person(name.label, x))
+        for further in (x for span in names_in(doc) for x in further_names_of(span)):
+            if further.link in persons:
+                at(doc, further.start).gold.add(further.link)
         for name in text.predicted:
             if is_person(name.label, name.link):
                 at(doc, name.start).predicted.add(name.link)

@@ -192,7 +192,8 @@ class Linking:
             return (entry.kind if entry else self.kinds[label]) == "person"
 
         labels = [label for label, kind in self.kinds.items() if kind == "person"]
-        return companies(self.docs, self.linked, is_person, self._lacking(labels), within)
+        persons = {key for key, entry in self.register.items() if entry.kind == "person"}
+        return companies(self.docs, self.linked, is_person, self._lacking(labels), within, persons)
 
     def _connections(self) -> tuple[dict[str, Any], list[Row]]:
         asked = within_of(self.corpus)

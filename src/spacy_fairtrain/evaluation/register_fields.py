@@ -1,7 +1,7 @@
 """The fields of a register that sort its entries into a few groups."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ..linking.register import Kind, Register
@@ -29,6 +29,10 @@ class Field(NamedTuple):
         """Return a link's value, which may be empty, or None if it names no entry of this kind."""
         entry = register.get(link)
         return entry.fields.get(self.name, "") if entry and entry.kind == self.kind else None
+
+    def is_worth_counting(self, values: Collection[str]) -> bool:
+        """Tell whether shares say anything, given the values that occur. Of sex, one does."""
+        return len(values) >= (1 if self.name == _ALWAYS else 2)
 
     def is_worth_comparing(self, values: Iterable[str | None]) -> bool:
         """Tell whether two groups have enough of some mentions' values. Of sex, any are enough."""

@@ -1,11 +1,12 @@
 """From what `annotate` has stored to the files of entities, network, map and TEI."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 from ..annotate.edits import remember_as_written
 from ..annotate.exports import REMARK_COLUMNS, Document, documents_of, naming_of, write_tei
@@ -16,6 +17,7 @@ from ..annotate.tei_naming import Naming
 from ..config.corpus_file import CorpusFile
 from ..config.network import within_of
 from ..corpus.detection import detect_format
+from ..corpus.further_names import further_names
 from ..corpus.records import Annotation
 from ..corpus.unannotated import Texts
 from ..evaluation.connections import Within
@@ -25,6 +27,7 @@ from .dates import DateFields, Dates
 from .edges import Edge, Edges, refuse_crowds
 from .entities import Entities, write_entities
 from .graph_files import write_graph
+from .makers import Maker, characters_read
 from .places import write_places
 from .tei_register import write_register
 
@@ -49,7 +52,12 @@ class Built:
     degrees: Counter[str]
     weights: Counter[int]
     """The number of edges that have each weight."""
-    edges_of_proposed: int
+    edges_outside: int
+    """How many edges have a person who is in no register."""
+    makers: Counter[Maker]
+    """The weight of the other edges, by whose work it is."""
+    share_read: float
+    """How much of the text people annotated for persons."""
     heaviest: list[Edge]
     """The first edges, each with no more than its earliest evidence."""
     tei_remarks: Remarks | None
@@ -72,10 +80,13 @@ def build(
     within = within_of(corpus)
     naming, fields = naming_of(texts, annotated, register), DateFields(corpus.network.date)
 
+    stretches: list[Sequence[Sequence[Any]]] = []
+
     def all_names() -> Iterator[Annotation]:
         for stored in annotated.documents("Collecting the names"):
             fields.add(stored["meta"])
-            yield from annotations_in(stored)
+            stretches.append(stored.get("read", ()))
+            yield from _with_further(annotations_in(stored))
 
     entities = Entities(all_names(), naming.kinds, register, added)
     dates = fields.choose()
@@ -83,7 +94,9 @@ def build(
         refuse_crowds(_persons_in_each(annotated, entities))
     naming = _write_new_registers(entities, naming, folder)
     proposed = {key for key, each in entities.by_id.items() if each.status == "proposed"}
-    count, remarks = 0, Remarks()
+    outside = {key for key, each in entities.by_id.items() if not each.is_in_register}
+    of_persons = {label for label, kind in naming.kinds.items() if kind == "person"}
+    count, read, characters, remarks = 0, 0, 0, Remarks()
 
     with (
         scratch_folder(folder / ".evidence") as scratch,
@@ -93,12 +106,14 @@ def build(
         for file, of_file in groupby(stream, lambda document: document[0]):
             is_tei, kept = detect_format(file) == "tei", list[Document]()
             for _, record, found in of_file:
-                names, date = list(map(entities.linked, found)), dates.date(record.meta)
+                names = list(map(entities.linked, _with_further(found)))
+                date = dates.date(record.meta)
                 entities.count(names, date)
                 edges.add(record, date, list(filter(entities.is_person, names)), proposed)
-                count += 1
+                own, size = characters_read(record.text, stretches[count], of_persons)
+                count, read, characters = count + 1, read + own, characters + size
                 if is_tei:
-                    kept.append((file, record, names))
+                    kept.append((file, record, names[: len(found)]))
             write_tei(kept, folder / TEI, texts.settings, naming, remarks)
         degrees = edges.finish()
         write_graph(folder, entities.mentioned("person"), edges, degrees)
@@ -106,10 +121,13 @@ def build(
             replace(edge, evidence=edge.evidence[:_MOST_EVIDENCE_KEPT])
             for edge in islice(edges, _MOST_EDGES_KEPT)
         ]
-        weights, of_proposed = Counter[int](), 0
+        weights, makers, edges_outside = Counter[int](), Counter[Maker](), 0
         for source, target, weight in edges.weights():
             weights[weight] += 1
-            of_proposed += source in proposed or target in proposed
+            edges_outside += source in outside or target in outside
+        for source, target, maker, weight in edges.makers():
+            if source not in outside and target not in outside:
+                makers[maker] += weight
 
     write_entities(folder / ENTITIES, entities.ranked())
     write_places(folder, entities.mentioned("place"))
@@ -124,15 +142,21 @@ def build(
         dates=dates,
         degrees=degrees,
         weights=weights,
-        edges_of_proposed=of_proposed,
+        edges_outside=edges_outside,
+        makers=makers,
+        share_read=read / characters,
         heaviest=heaviest,
         tei_remarks=remarks if has_tei else None,
     )
 
 
+def _with_further(names: list[Annotation]) -> list[Annotation]:
+    return [*names, *(further for name in names for further in further_names(name))]
+
+
 def _persons_in_each(annotated: Annotated, entities: Entities) -> Iterator[tuple[str, int]]:
     for stored in annotated.documents("Counting the persons"):
-        names = map(entities.linked, annotations_in(stored))
+        names = map(entities.linked, _with_further(annotations_in(stored)))
         yield stored["id"], len({name.link for name in names if entities.is_person(name)})
 
 

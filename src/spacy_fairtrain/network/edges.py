@@ -16,6 +16,7 @@ from ..evaluation.connections import Within, connections
 from ..text.cutting import cut_text
 from ..text.xml_text import NOT_XML
 from .dates import Date, DateRange
+from .makers import Maker, maker_of_pair, surest
 
 MOST_PERSONS_IN_A_DOCUMENT = 1000
 MOST_PAIRS = 3_000_000
@@ -25,7 +26,7 @@ _SEPARATOR = "\x1f"
 
 
 class Evidence(NamedTuple):
-    """One document or passage that names two persons, at the mentions that stand closest."""
+    """One document or passage that names two persons, at their closest mentions, people's first."""
 
     document: str
     file: str
@@ -37,6 +38,7 @@ class Evidence(NamedTuple):
     source_probability: float | None
     target_probability: float | None
     """Of the link: 1 for a person's, and None for a proposed entry."""
+    made_by: Maker
     pieces: list[str]
     """The excerpt. Every second piece is a name."""
 
@@ -60,6 +62,8 @@ class Edge:
     """In the order of time, with the undated at the end."""
     documents: int
     dates: DateRange
+    by_people: int
+    """How much of the weight rests on names that people marked, and on no guess of the linker."""
 
     @property
     def probability(self) -> float | None:
@@ -94,7 +98,8 @@ class Edges:
         self._store.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
             "CREATE TABLE evidence (source, target, document, source_start, source_end,"
-            " target_start, target_end, source_probability, target_probability, excerpt)"
+            " target_start, target_end, source_probability, target_probability, made_by,"
+            " excerpt)"
         )
 
     def close(self) -> None:
@@ -114,15 +119,17 @@ class Edges:
                 mentions = defaultdict[str, list[Annotation]](list)
                 for name in together:
                     mentions[name.link].append(name)
+                best = {person: surest(own) for person, own in mentions.items()}
                 for source, target in connections(mentions):
-                    a, b = _closest(mentions[source], mentions[target])
+                    a, b = _closest(best[source], best[target])
                     offsets = (a.start, a.end, b.start, b.end)
                     excerpt = _SEPARATOR.join(_excerpt(text, a, b))
-                    yield source, target, number, *offsets, probability(a), probability(b), excerpt
+                    origin = probability(a), probability(b), maker_of_pair(a, b)
+                    yield source, target, number, *offsets, *origin, excerpt
 
         number, text = len(self._documents), NOT_XML.sub(" ", record.text)
         self._documents.append((record.id, record.file, date))
-        self._store.executemany(f"INSERT INTO evidence VALUES ({', '.join('?' * 10)})", rows())
+        self._store.executemany(f"INSERT INTO evidence VALUES ({', '.join('?' * 11)})", rows())
 
     def _places(self, record: Record, names: Sequence[Annotation]) -> list[list[Annotation]]:
         names = sorted(names, key=lambda name: name.key)
@@ -144,6 +151,11 @@ class Edges:
     def weights(self) -> Iterator[tuple[str, str, int]]:
         return self._store.execute("SELECT source, target, weight FROM edges")
 
+    def makers(self) -> Iterator[tuple[str, str, Maker, int]]:
+        """Divide each edge's weight by whose work it is."""
+        columns = "source, target, made_by"
+        return self._store.execute(f"SELECT {columns}, count(*) FROM evidence GROUP BY {columns}")
+
     def __iter__(self) -> Iterator[Edge]:
         order = "SELECT source, target FROM edges ORDER BY weight DESC, source, target"
         for source, target in self._store.execute(order):
@@ -155,7 +167,9 @@ class Edges:
                 dates.add(date)
                 row = (document, file, date.text if date else "", *numbers)
                 evidence.append(Evidence._make((*row, excerpt.split(_SEPARATOR))))
-            yield Edge(source, target, len(rows), evidence, len({row[2] for row in rows}), dates)
+            documents = len({row[2] for row in rows})
+            by_people = sum(each.made_by == "people" for each in evidence)
+            yield Edge(source, target, len(rows), evidence, documents, dates, by_people)
 
     def _in_time(self, row: tuple[Any, ...]) -> tuple[object, ...]:
         date = self._documents[row[2]][2]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..annotate.gold import MODEL, annotator_of
+from ..annotate.shards import LEFT_UNLINKED
 from ..annotate.tei_naming import link_probability
 from ..corpus.records import Annotation
 from ..fields.values import tidy
@@ -37,6 +38,8 @@ class Entity:
     marked_by_people: int = 0
     linked_by_people: int = 0
     linked_by_model: int = 0
+    left_unlinked: int = 0
+    """The mentions that people chose not to link."""
     doubtful: int = 0
     """Of the model's links, those that are more likely wrong than right."""
     _probabilities: float = 0
@@ -45,10 +48,15 @@ class Entity:
     def mentions(self) -> int:
         return self.spellings.total()
 
+    @property
+    def is_in_register(self) -> bool:
+        return self.status in ("register", "added")
+
     def add(self, name: Annotation) -> None:
         self.spellings[tidy(name.quote or "")] += 1
         self.marked_by_people += annotator_of(name) != MODEL
         if self.status == "proposed":  # its names were grouped by their spelling
+            self.left_unlinked += LEFT_UNLINKED in name.attributes
             return
         if (probability := link_probability(name)) is None:
             self.linked_by_people += 1
@@ -121,7 +129,8 @@ class Entities:
         """Give a name that is in no register the id of its proposed entry."""
         if name.link in ("", NIL) and (kind := self._kinds.get(name.label)):
             link = self._proposals.id_of(kind, name.quote or "")
-            return replace(name, link=link, attributes={"annotator": annotator_of(name)})
+            kept = {key: x for key, x in name.attributes.items() if key != "entity_score"}
+            return replace(name, link=link, attributes=kept)
         return name
 
     def count(self, names: Sequence[Annotation], date: Date | None) -> None:

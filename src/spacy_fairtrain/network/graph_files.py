@@ -18,11 +18,11 @@ _NAMESPACE = "http://www.gexf.net/1.2draft"  # the newest that every networkx an
 _NOT_FOR_NODES = ("id", "kind", "name", "latitude", "longitude")
 _EDGE_COLUMNS = (
     *("documents", "first_date", "last_date", "first_year", "last_year"),
-    *("link_probability", "evidence", "excerpt"),
+    *("by_people", "link_probability", "evidence", "excerpt"),
 )
 _TYPES = {"link_probability": "double"} | dict.fromkeys(
     (
-        *("mentions", "documents", "connections", "linked_by_people"),
+        *("mentions", "documents", "connections", "linked_by_people", "by_people"),
         *("first_year", "last_year", "birth", "death"),
     ),
     "integer",
@@ -88,6 +88,7 @@ def _columns(edge: Edge) -> dict[str, Any]:
     return {
         "documents": edge.documents,
         **edge.dates.columns(),
+        "by_people": edge.by_people,
         "link_probability": edge.probability,
         "evidence": "; ".join(cited),
         "excerpt": " ".join(edge.evidence[0].excerpt.split()),

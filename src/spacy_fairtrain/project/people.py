@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from spacy.tokens import Doc
 
 from ..annotate.gold import SOURCE, Gold, GoldPassage, gold_passages
+from ..annotate.gold_unlinked import Place, leave_unlinked
 from ..config.corpus_file import CorpusFile
 from ..corpus.convert import gold_records
 from ..corpus.decisions import CANNOT_TELL, Decisions
@@ -20,6 +21,7 @@ def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
     """Join the converted Docs with the answers that `convert` left out, and with the reviews."""
     task = corpus.task_kind
     passages = list(gold_passages(docs, task))
+    undecided: list[Place] = []
     if corpus.rounds_folder is not None:
         converted = {
             (each.document_key, each.offset) for each in passages if each.annotators != [SOURCE]
@@ -40,7 +42,18 @@ def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
         passages += _from_store(others, labels, corpus, decisions)
         if decisions.lines:
             passages = _with_decisions(passages, labels, store, decisions)
+        undecided += _undecided(store)
+    leave_unlinked(passages, undecided)
     return Gold(passages, task)
+
+
+def _undecided(store: Store) -> Iterator[Place]:
+    """Yield the names of which people have said that they cannot tell who is meant."""
+    for each in store.answers.values():
+        passage = each.offer.passage
+        for (start, end, _), link in each.links.items():
+            if link == CANNOT_TELL:
+                yield passage.document_key, passage.start + start, passage.start + end
 
 
 def _with_decisions(

@@ -271,6 +271,11 @@ def share_sentences(counts: pd.DataFrame) -> list[str]:
     ]
 
 
+def are_as_annotated(rows: pd.DataFrame) -> bool:
+    """Tell whether shares are people's own counts, with nothing estimated."""
+    return bool(rows["share"].notna().any() and (rows["low"] == rows["high"]).all())
+
+
 def _shares(field: str, rows: pd.DataFrame) -> Iterator[str]:
     opening = f"Of the mentions for which the register gives the {field}"
     known, raw = rows[rows["share"].notna()], rows[rows["raw_share"].notna()]
@@ -278,7 +283,7 @@ def _shares(field: str, rows: pd.DataFrame) -> Iterator[str]:
     if known.empty:
         if len(raw):
             yield f"{opening}, the model has {uncorrected}; these are {raw['note'].iloc[0]}."
-    elif (known["low"] == known["high"]).all():
+    elif are_as_annotated(known):
         shares = in_words([f"{percent(x.share)} are {x.value}" for x in known.itertuples()])
         yield f"{opening}, {shares}, as annotated."
     else:

@@ -140,9 +140,10 @@ def share_tables(counts: pd.DataFrame) -> list[Table]:
                 first = Cell("all texts" if group == ALL else display_name(group))
                 size = Cell(f"{values['documents'].iloc[0]:,.0f}")
                 rows.append([first, size, *map(_share_cell, values.itertuples())])
+        how = "corrected for missed and wrongly linked names, with 95% intervals"
         caption = (
             f"Mentions by the {field}, as shares of those for which the register gives it, "
-            "corrected for missed and wrongly linked names, with 95% intervals."
+            f"{'as annotated' if sentences.are_as_annotated(own) else how}."
         )
         header = ["group", "texts", *map(display_name, own["value"].unique())]
         data = Data.of(own.itertuples(), " ".join(own.columns))

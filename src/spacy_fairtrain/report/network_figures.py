@@ -71,8 +71,8 @@ def places_svg(places: Sequence[Entity], most_mentions: int) -> str:
 
 
 @style()
-def shares_svg(rows: pd.DataFrame, values: Sequence[str], title: str) -> str:
-    """Draw a panel for each value, with its share in each group."""
+def shares_svg(rows: pd.DataFrame, values: Sequence[str], title: str, *, is_annotated: bool) -> str:
+    """Draw a panel for each value, with its share in each group: corrected, or as annotated."""
     groups = rows["group"].unique().tolist()
     figure = Figure((_WIDTH, len(values) * (0.7 + 0.24 * len(groups)) + 0.5))
     panels = figure.subplots(len(values), squeeze=False, sharex=True).ravel()
@@ -85,8 +85,11 @@ def shares_svg(rows: pd.DataFrame, values: Sequence[str], title: str) -> str:
         at = np.arange(len(groups))
         axes.hlines(at, low, high, color=COLOURS[0], linewidth=1.4)
         look: dict[str, Any] = {"markersize": 5, "clip_on": False}
-        axes.plot(share, at, "o", color=COLOURS[0], label="corrected, with 95% interval", **look)
-        axes.plot(raw, at, "x", color=COLOURS[1], label="uncorrected", **look)
+        label = "as annotated" if is_annotated else "corrected, with 95% interval"
+        if not rows["share"].isna().all():
+            axes.plot(share, at, "o", color=COLOURS[0], label=label, **look)
+        if not is_annotated:
+            axes.plot(raw, at, "x", color=COLOURS[1], label="uncorrected", **look)
         axes.set_yticks(at, [short(group, 22) for group in groups])
         axes.set(
             ylim=(len(groups) - 0.5, -0.5), xlim=(0, 100), ylabel=short(own["attribute"].max())

@@ -19,7 +19,7 @@ from ..network.places import is_on_map
 from ..storage.files import write_text
 from .elements import Data, Heading, SavedFigure, Table, display_name, file_stem
 from .gap_tables import position
-from .link_sentences import share_sentences
+from .link_sentences import are_as_annotated, share_sentences
 from .link_tables import connection_tables, share_tables
 from .network_figures import core_of, places_svg, shares_svg
 from .network_sentences import NetworkSummary
@@ -29,14 +29,14 @@ DECADE = "decade"
 _MOST_PASSAGE_BYTES = 4_000_000
 _MOST_PERSONS_BESIDE_EDGES = 3000
 _MOST_SPELLINGS, _MOST_ROWS, _MOST_PLOTTED = 8, 50, 1500
-_MOST_VALUES, _MOST_GROUPS = 3, 24
+_MOST_VALUES, _MOST_GROUPS, _MOST_FIGURES = 3, 24, 4
 _JSON: dict[str, Any] = {"ensure_ascii": False, "separators": (",", ":")}
 
 
 class _Field(NamedTuple):
     name: str
     sentences: list[str]
-    figure: SavedFigure
+    figures: list[SavedFigure]
     tables: list[Table]
 
 
@@ -55,12 +55,12 @@ def write_page(summary: NetworkSummary, folder: Path) -> None:
     environment.globals |= {"setting": f"{summary.title}.", "page_title": summary.title}
     mapped = list(filter(is_on_map, summary.places))
     unmapped = [each for each in summary.places if not is_on_map(each)]
-    shares = summary.shares.table
+    shares, facts = summary.shares.table, summary.facts
     page = environment.get_template(PAGE).render(
         summary=summary,
         built=summary.built,
         data=_data(summary),
-        error_tables=connection_tables(summary.facts) if summary.facts else [],
+        error_tables=connection_tables(facts) if facts and summary.has_models_names else [],
         maps=_maps(mapped[:_MOST_PLOTTED], len(mapped)) if mapped else [],
         place_tables=[
             _place_table(places, which)
@@ -94,12 +94,13 @@ def _data(summary: NetworkSummary) -> dict[str, Any]:
 def _person(person: Entity, degree: int) -> dict[str, Any]:
     entry = person.entry
     life = f"{entry.birth or '?'}–{entry.death or '?'}" if entry.birth or entry.death else ""
-    is_proposed = person.status == "proposed"
-    about = [life, "in no register" if is_proposed else entry.id]
+    is_outside = not person.is_in_register
+    identifier = "" if person.status == "proposed" else entry.id
+    about = [life, identifier, "linked to no register" if is_outside else ""]
     return {
         "name": display_name(entry.name),
         "about": ", ".join(filter(None, about)),
-        "isProposed": is_proposed,
+        "isOutside": is_outside,
         "mentions": person.mentions,
         "documents": person.documents,
         "degree": degree,
@@ -114,7 +115,7 @@ def _passages(edges: Sequence[Edge]) -> list[list[Any]]:
         (turn, rank) for rank, edge in enumerate(edges) for turn in range(len(edge.evidence))
     )
     evidence = (edges[rank].evidence[turn] for turn, rank in turns)
-    passages = [[each.document, each.date, each.probability, each.pieces] for each in evidence]
+    passages = [[x.document, x.date, x.probability, x.made_by, x.pieces] for x in evidence]
     sizes = accumulate(len(json.dumps(each, **_JSON).encode()) for each in passages)
     for (_, rank), passage, size in zip(turns, passages, sizes, strict=True):
         if size > _MOST_PASSAGE_BYTES:
@@ -159,22 +160,30 @@ def _place_table(places: Sequence[Entity], which: str) -> Table:
 
 
 def _field(name: str, rows: pd.DataFrame) -> _Field:
-    overall = rows[rows["attribute"] == ALL].sort_values("raw", ascending=False)
-    values = overall["value"].tolist()
-    values = values[1:] if len(values) == 2 else values[:_MOST_VALUES]  # two say the same
     known = rows[rows["group"] != MISSING]
     sizes = known.groupby("attribute", sort=False)["group"].nunique()
     usable = sizes[sizes.between(2, _MOST_GROUPS)].index.tolist()
-    attribute = DECADE if DECADE in usable else next(iter(usable), ALL)
-    shown = known[(known["attribute"] == attribute) & known["value"].isin(values)]
+    # Two decades may be two years, and then say less than the corpus's own groups.
+    usable.sort(key=lambda each: (each == DECADE) != (sizes.get(DECADE, 0) > 2))
+    figures = [_shares_figure(name, rows, each) for each in usable[:_MOST_FIGURES] or [ALL]]
+    return _Field(name, share_sentences(rows), figures, share_tables(rows))
+
+
+def _shares_figure(name: str, rows: pd.DataFrame, attribute: str) -> SavedFigure:
+    overall = rows[rows["attribute"] == ALL].sort_values("raw", ascending=False)
+    values = overall["value"].tolist()[:_MOST_VALUES]
+    own = rows[rows["attribute"] == attribute]
+    shown = own[(own["group"] != MISSING) & own["value"].isin(values)]
     by = "" if attribute == ALL else f", by the text's {attribute}"
     caption = f"Share of the mentions for which the register gives the {name}{by}."
     if len(overall) > _MOST_VALUES:
         caption += f" The {_MOST_VALUES} commonest of {len(overall)} values."
-    if ((rows["attribute"] == attribute) & (rows["group"] == MISSING)).any():
+    if (own["group"] == MISSING).any():
         caption += f" Texts with no {attribute} are left out."
-    if shown["share"].isna().any():
+    if is_annotated := are_as_annotated(shown):
+        caption += " People annotated all the texts, so these are their counts."
+    elif shown["share"].isna().any():
         caption += " A cross alone means that the annotated texts allow no correction."
     data = Data(list(shown.columns), list(shown.itertuples(index=False)))
-    figure = SavedFigure(f"figure of {name}", caption, shares_svg(shown, values, name), data, name)
-    return _Field(name, share_sentences(rows), figure, share_tables(rows))
+    svg = shares_svg(shown, values, name, is_annotated=is_annotated)
+    return SavedFigure(f"figure of {name}{by}", caption, svg, data, f"{name}{by}")

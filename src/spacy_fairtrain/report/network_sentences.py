@@ -12,7 +12,7 @@ from ..network.build import ENTITIES, NEW_REGISTERS, TEI, TEI_REMARKS, Built
 from ..network.entities import Entity
 from ..network.graph_files import EDGES, EVIDENCE, GEXF, NODES
 from ..network.places import MAP, UNMAPPED, is_on_map
-from .facts import Facts
+from .facts import Facts, baseline_warning
 from .link_sentences import (
     connection_cautions,
     connection_sentence,
@@ -20,11 +20,16 @@ from .link_sentences import (
     linking,
     percent,
 )
+from .score_sentences import baseline_sentences
 
 SHARES = "register_counts.csv"
 _UNMEASURED = (
-    "The names come from a starting model and are unchecked, and no error has been measured: "
+    "{names} come from a starting model and are unchecked, and no error has been measured: "
     "nothing is known of how many connections are missed or false."
+)
+_NOT_FOR_DOCUMENTS = (
+    "How many of the model's connections within whole documents are missed or false was not "
+    "measured, since only parts of documents are held out."
 )
 
 
@@ -37,6 +42,8 @@ class NetworkSummary:
     """The model's scores on held-out texts. A starting model has none."""
     shares: FieldCounts
     unread_files: int
+    is_sampled: bool
+    """Whether the held-out texts were drawn at random from these texts."""
 
     @cached_property
     def persons(self) -> list[Entity]:
@@ -51,9 +58,11 @@ class NetworkSummary:
         built = self.built
         proposed = sum(each.status == "proposed" for each in self.persons)
         persons = counted(len(self.persons), "person")
-        if proposed:
-            which = "all" if proposed == len(self.persons) else f"{proposed:,} of them"
-            persons += f" ({which} in no register, and told apart by spelling alone)"
+        if outside := sum(not each.is_in_register for each in self.persons):
+            which = "all" if outside == len(self.persons) else f"{outside:,} of them"
+            those = "" if proposed == outside else f"{proposed:,} of those "
+            spelling = f", and {those}told apart by spelling alone" if proposed else ""
+            persons += f" ({which} linked to no register{spelling})"
         return (
             f"In {counted(built.documents, 'document')} we found {persons} and "
             f"{counted(built.edges, 'pair')} of persons who are named in the same {built.within}."
@@ -61,11 +70,81 @@ class NetworkSummary:
 
     @property
     def error(self) -> str:
-        return connection_sentence(self.facts) if self.facts else _UNMEASURED
+        """Say whose work the connections are, and what is known of the error of each part."""
+        if not self.has_models_names:
+            return " ".join([self._all_read(), *self._linkers_part()])
+        sentences = [*self._peoples_part(), *self._linkers_part(), self._models_error()]
+        if self.facts and self.facts.fails_baseline:
+            sentences.append(baseline_sentences(self.facts, in_a_paper=True)[0])
+        return " ".join(sentences)
+
+    @property
+    def has_models_names(self) -> bool:
+        """Whether the model has read for persons where no person has."""
+        is_added = any(each.marked_by_people < each.mentions for each in self.persons)
+        return is_added or self.built.share_read < 1
+
+    def _all_read(self) -> str:
+        if self.built.makers["linker"]:
+            return "People marked the persons in all of the text, and the model added none."
+        return (
+            "People marked the persons in all of the text, and every connection between persons "
+            "of the register rests on their links. So the model's error does not apply, and "
+            "theirs was not measured."
+        )
+
+    def _peoples_part(self) -> list[str]:
+        built, makers = self.built, self.built.makers
+        if not (built.share_read or makers["people"]):
+            return ["People annotated none of these texts."] if self.facts else []
+        sentence = f"People annotated {percent(built.share_read)} of the text"
+        if makers.total():
+            sentence += (
+                f", and their names and links give {makers['people']:,} of the "
+                f"{counted(makers.total(), 'connection')} between persons of the register"
+            )
+        return [f"{sentence}."]
+
+    def _linkers_part(self) -> list[str]:
+        """Set these apart, since the held-out error includes that of finding the names."""
+        makers = self.built.makers
+        if not makers["linker"]:
+            return []
+        return [
+            f"The linker's guesses for names that people marked give {makers['linker']:,} of the "
+            f"{counted(makers.total(), 'connection')}, and how many of those are false was not "
+            "measured."
+        ]
+
+    def _models_error(self) -> str:
+        is_rest = self.built.share_read > 0
+        if not self.facts:
+            return _UNMEASURED.format(names="The other names" if is_rest else "The names")
+        if self._is_other_place:
+            return _NOT_FOR_DOCUMENTS
+        sentence = connection_sentence(self.facts)
+        if is_rest:
+            return f"The rest is the model's work: {sentence[0].lower()}{sentence[1:]}"
+        return sentence
+
+    @property
+    def _is_other_place(self) -> bool:
+        """Whether the error was measured in passages, and the network is of documents."""
+        measured = linking(self.facts).get("connections") if self.facts else None
+        return bool(measured and measured["within"] != self.built.within)
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.facts and self.facts.fails_baseline and self.has_models_names:
+            return [baseline_warning(self.facts.scores).text]
+        return []
 
     @property
     def error_in_brief(self) -> str:
         """Remind whoever reads an edge's passages that the model may have made them up."""
+        if not self.has_models_names:
+            guesses = ", and the linker made some of the links" if self._has_guesses else ""
+            return f"People marked these names{guesses}."
         scores = linking(self.facts) if self.facts else {}
         for row in scores.get("rates", []):
             is_overall = (row["metric"], row["attribute"]) == ("connections_false", ALL)
@@ -80,16 +159,31 @@ class NetworkSummary:
     @property
     def cautions(self) -> list[str]:
         """What must stand beside the sentence on errors."""
-        if not self.facts:
+        built, cautions = self.built, []
+        if not self.has_models_names:
+            if self.facts and self._has_guesses:
+                cautions += link_sentences(self.facts)[:1]
+        elif not self.facts:
             return ["Use this network to explore, and cite no number from it."]
-        built, cautions = self.built, connection_cautions(self.facts)
-        if built.edges_of_proposed and "connections" in self.facts.scores.get("linking", {}):
-            cautions = [
-                *cautions,
-                f"Of the {counted(built.edges, 'pair')}, {built.edges_of_proposed:,} include a "
-                "person who is in no register. No error is measured for these.",
-            ]
+        else:
+            if self._is_other_place:
+                cautions.append(connection_sentence(self.facts))
+            cautions += connection_cautions(self.facts)
+            if not self.is_sampled and "connections" in linking(self.facts):
+                cautions.append(
+                    "The held-out texts were not drawn from those that the model read. Its error "
+                    "holds only as far as the two are alike."
+                )
+        if 0 < built.edges_outside < built.edges:
+            cautions.append(
+                f"Of the {counted(built.edges, 'pair')}, {built.edges_outside:,} include a person "
+                "who is linked to no register. No error is measured for these."
+            )
         return cautions
+
+    @property
+    def _has_guesses(self) -> bool:
+        return any(each.linked_by_model for each in self.persons)
 
     @property
     def map(self) -> str:
@@ -126,6 +220,12 @@ class NetworkSummary:
                 f"People's links point to {counted(len(unlisted), 'id')} in no register, such as "
                 f"{unlisted[0].entry.id}. They are kept, with the status `unlisted`."
             )
+        if left := self._total("left_unlinked"):
+            notes.append(
+                f"People left {counted(left, 'name')} without a link, where they linked the others "
+                "or could not tell. The linker makes no guess for these, and they are among the "
+                "proposed entries."
+            )
         notes.append(self._dates())
         if remarks := built.tei_remarks:
             if unwritten := sum(remark.startswith(NOT_WRITTEN) for *_, remark in remarks):
@@ -157,6 +257,8 @@ class NetworkSummary:
     @property
     def methods(self) -> str:
         scores = link_sentences(self.facts) if self.facts else []
+        if not self.has_models_names:  # so its score from end to end says nothing
+            scores = scores[:1] if self._total("linked_by_model") else []
         return " ".join([self._finding(), *self._linking(), self._joining(), *scores, self.error])
 
     def _total(self, name: str) -> int:
@@ -166,12 +268,18 @@ class NetworkSummary:
         model = f"a model trained on this project's annotation ({self.model})"
         if not self.facts:
             model = f"a starting model that was not trained on this project ({self.model})"
+        mentions = counted(self._total("mentions"), "mention")
+        marked = self._total("marked_by_people")
+        if marked == self._total("mentions") and not self.has_models_names:
+            return (
+                f"The {mentions} in {counted(self.built.documents, 'document')} were marked by "
+                "people, and counted with spacy-fairtrain."
+            )
         sentence = (
             f"Names in {counted(self.built.documents, 'document')} were found with "
             f"spacy-fairtrain, by {model}."
         )
-        mentions = counted(self._total("mentions"), "mention")
-        if marked := self._total("marked_by_people"):
+        if marked:
             return (
                 f"{sentence} Where people had annotated a text, their names replaced the model's: "
                 f"{marked:,} of the {mentions}."
@@ -190,6 +298,8 @@ class NetworkSummary:
                 f"kept however uncertain; for {self._total('doubtful'):,} its probability was "
                 "below one half."
             )
+        if left := self._total("left_unlinked"):
+            sentences.append(f"No entry was guessed for the {left:,} that people left unlinked.")
         if grouped := sum(each.mentions for each in entities if each.status == "proposed"):
             sentences.append(
                 f"Names without an entry ({counted(grouped, 'mention')}) were grouped by spelling "

@@ -90,7 +90,8 @@ class Network:
     @property
     def notes(self) -> list[str]:
         """What must stand beside the statement, and what the files leave out."""
-        return [*self._summary.cautions, self._summary.map, *self._summary.notes]
+        summary = self._summary
+        return [*summary.warnings, *summary.cautions, summary.map, *summary.notes]
 
     def _table(self, name: str) -> pd.DataFrame:
         table = pd.DataFrame(read_csv(self.folder / name))
@@ -157,12 +158,14 @@ def _write(
     added = decisions_of(corpus).entries(held_back=True)
     with staged(folder) as scratch:
         built = build(texts, annotated, corpus, register, added, scratch)
+        shares, is_sampled = _shares(texts, annotated, built, register, model)
         summary = NetworkSummary(
             title=title,
             built=built,
             model=model._setup.model_name if model else ", ".join(corpus.start),
             facts=_scores(model) if model else None,
-            shares=_shares(texts, annotated, built, register, model),
+            shares=shares,
+            is_sampled=is_sampled,
             unread_files=len(texts.failures),
         )
         if len(summary.shares.table):
@@ -177,7 +180,8 @@ def _write(
 
 def _shares(
     texts: Texts, annotated: Annotated, built: Built, register: Register, model: Model | None
-) -> FieldCounts:
+) -> tuple[FieldCounts, bool]:
+    """Count by the register's fields, and tell whether the held-out texts are of these texts."""
     corpus, gold = texts.corpus, []
     folds: Sequence[Sequence[Example]] = []
     if model and register:
@@ -187,7 +191,8 @@ def _shares(
     groups = {DECADE: built.dates.decade} if has_decades else {}
     documents = partial(annotated.documents, "Counting by the register's fields")
     is_random = texts.is_pool and any(drawn(each.reference) for fold in folds for each in fold)
-    return count_by_fields(corpus, register, gold, folds, documents, groups, is_random=is_random)
+    counts = count_by_fields(corpus, register, gold, folds, documents, groups, is_random=is_random)
+    return counts, is_random
 
 
 def _in_project(run: Run) -> None:

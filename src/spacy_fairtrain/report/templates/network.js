@@ -2,6 +2,7 @@
 {
   const ROWS = 15;
   const LONGEST_LABEL = 24;
+  const MAKERS = { people: "annotated by people", linker: "marked by people, linked by the model", model: "found by the model" };
   const byId = (id) => document.getElementById(id);
   const data = JSON.parse(byId("data").textContent);
   const { persons, within } = data;
@@ -58,7 +59,7 @@
   function update() {
     const { person } = view;
     const least = Number(byId("least").value);
-    const isWanted = (edge) => edge.weight >= least && !(byId("listed").checked && edge.ends.some((end) => end.isProposed));
+    const isWanted = (edge) => edge.weight >= least && !(byId("listed").checked && edge.ends.some((end) => end.isOutside));
     const wanted = edges.filter(isWanted);
     view.edges = person ? wanted.filter((edge) => edge.ends.includes(person)) : wanted;
     view.rows = ROWS;
@@ -110,7 +111,7 @@
       return [edge, group];
     }));
     const circles = [...nodes.values()].reverse().map(({ person, label, radius, x, y, isNamed }) => {
-      const look = `${person.isProposed ? "proposed" : ""} ${person === view.person ? "centre" : ""}`;
+      const look = `${person.isOutside ? "proposed" : ""} ${person === view.person ? "centre" : ""}`;
       const group = svg("g", { class: look }, svg("title", {}, `${person.name} (${person.about})`), svg("circle", { cx: x, cy: y, r: radius }));
       if (isNamed) group.append(svg("text", { x, y: y + radius + 12 }, label));
       group.onclick = () => choose(person);
@@ -123,7 +124,7 @@
       `Drawn: ${main.length.toLocaleString("en")} of the table's ${counted(view.edges.length, "pair")}, from the heaviest down to a weight of ${main.at(-1).weight}.`,
       aside.length ? "Pale lines are the heaviest among the others." : "",
       `A larger circle has more mentions, and a thicker line more ${within}s.`,
-      shown.some((each) => each.isProposed) ? "A hollow circle is in no register." : "",
+      shown.some((each) => each.isOutside) ? "A hollow circle is linked to no register." : "",
       "Distances measure nothing. Choose a person or a line.",
     ].join(" ");
   }
@@ -141,10 +142,10 @@
     byId("more").hidden = rows.length === view.edges.length;
   }
 
-  function passage([source, date, probability, pieces]) {
+  function passage([source, date, probability, maker, pieces]) {
     const doubt = probability !== null && probability < 0.9 ? `the less certain link has a probability of ${probability.toFixed(2)}` : "";
     const words = pieces.map((piece, n) => (n % 2 ? html("mark", { className: "gold" }, piece) : piece));
-    const origin = html("small", {}, html("bdi", {}, source), ...[date, doubt].filter(Boolean).map((each) => `; ${each}`));
+    const origin = html("small", {}, html("bdi", {}, source), ...[date, MAKERS[maker], doubt].filter(Boolean).map((each) => `; ${each}`));
     return html("li", {}, origin, html("p", { className: "context", dir: "auto" }, ...words));
   }
 

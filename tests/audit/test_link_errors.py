@@ -9,6 +9,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_fairtrain.config.corpus_file import CorpusFile
+from spacy_fairtrain.corpus.further_names import NESTED
 from spacy_fairtrain.corpus.shared_texts import text_key
 from spacy_fairtrain.estimation.entity_counts import TOO_FEW_LINKS, count_by_fields
 from spacy_fairtrain.estimation.estimator import TOO_FEW
@@ -167,6 +168,21 @@ def test_parts_of_documents_give_the_figure_for_passages_and_say_so(monkeypatch,
     facts = facts_of(as_examples(letters(10), **data), monkeypatch, train)
     assert "In 20 held-out passages" in link_sentences.connection_sentence(facts)
     assert "own error is not known" in link_sentences.connection_cautions(facts)[0]
+
+
+def test_the_sentence_says_how_many_may_be_false_where_gold_links_lack(monkeypatch):
+    examples = [passage(named("AB"), named("AB"), f"l{n}") for n in range(8)]
+    examples.append(passage([*named("AB"), (2, 3, "")], named("ABC"), "unlinked"))
+    sentence = link_sentences.connection_sentence(facts_of(examples, monkeypatch))
+    assert "and 0% " in sentence and sentence.endswith(f"{2 / 11:.0%} would be false.")
+    assert "would be" not in link_sentences.connection_sentence(facts_of(examples[:8], monkeypatch))
+
+
+def test_a_person_within_another_name_is_one_to_miss():
+    within = {"0:1:PER": {NESTED: '[["PER", 0, "a", "C"]]'}}
+    example = passage(named("AB"), named("AB"))
+    example.reference.user_data["span_attributes"] = within
+    assert counts_of([example])["(all)", "connections_missed"] == (2, 3)
 
 
 def test_only_fields_with_a_few_values_make_groups():

@@ -14,6 +14,8 @@ from starting import recogniser
 
 from spacy_fairtrain import api, read_corpus
 from spacy_fairtrain.corpus.registers import read_register
+from spacy_fairtrain.labelling.entries import Answer, Mark
+from spacy_fairtrain.labelling.store import Store
 from spacy_fairtrain.schema import is_unchecked
 from spacy_fairtrain.storage.files import write_csv
 
@@ -173,6 +175,34 @@ def test_the_tei_and_the_proposed_entries_are_valid(tmp_path):
         assert len(tree.findall(".//{*}persName")) == persons
 
 
+def test_peoples_part_is_told_and_their_open_names_get_no_guess(tmp_path):
+    project = letters_project(tmp_path, network={"within": "document"})
+    project.run("suggest", words=500)
+    store = Store(tmp_path / "rounds/mine")
+    passage = next(x for each in store.rounds for x in each.passages if x.document == "b")
+    marks = [
+        Mark(label="PER", start=0, end=7, link="tom"),
+        Mark(label="PER", start=17, end=27, link="ada w"),
+        Mark(label="PER", start=47, end=54, link="?"),
+    ]
+    store.add(
+        Answer(
+            by="Ann", passage=passage.id, annotations=marks, labels=["PER", "LOC"], suggested=False
+        )
+    )
+    printed = " ".join(project.run("network").split())
+    sizes = {key: len("".join(text.split())) for key, (_, text) in LETTERS.items()}
+    assert f"People annotated {sizes['b'] / sum(sizes.values()):.0%} of the text" in printed
+    assert "give 1 of the 3 connections" in printed and "left 1 name without a link" in printed
+    own = [x for x in project.read("annotations/annotations.csv") if x["annotator"] == "Ann"]
+    assert [x["entity"] for x in own] == ["tom", "ada w", ""]
+    evidence = project.read("network/evidence.csv")
+    assert {(x["document"], x["made_by"]) for x in evidence if x["target"] == "tom"} == {
+        ("a", "model"),
+        ("b", "people"),
+    }
+
+
 def test_a_task_without_names_is_refused(project):
     project.keys = {"pool": "assets/sample.jsonl", "task": "textcat"}
     assert "made of names" in project.edit().error("network")
@@ -203,9 +233,26 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
     (unlisted,) = (x for x in project.read("network/entities.csv") if x["status"] == "unlisted")
     assert (unlisted["id"], int(unlisted["mentions"])) == (lacking, links[lacking])
     assert f"1 id in no register, such as {lacking}" in printed
+    assert "1 of them linked to no register)" in printed
+    assert "the model's error does not apply" in printed and "the model missed" not in printed
+    page = (project.output / "network/network.html").read_text("utf-8")
+    assert "People marked these names." in page and "corrected, with 95%" not in page
+    assert all(x["by_people"] == x["Weight"] for x in project.read("network/edges.csv"))
+
+    new = [
+        row | {"id": f"new {row['id']}", "text": row["text"].replace(" ", " so ", 9)}
+        for row in rows
+    ]
+    write_jsonl(project.root / "assets/more.jsonl", [x | {"spans": []} for x in rows + new[:9]])
+    printed = " ".join(project.run("network", input="assets/more.jsonl").split())
+    of_register = sum(weight for pair, weight in expected.items() if lacking not in pair)
+    assert f"their names and links give {of_register} of the" in printed
+    assert "out of date" not in printed
     rates = project.read("metrics.json")["linking"]["rates"]
     missed = next(row["value"] for row in rates if row["metric"] == "connections_missed")
     assert f"the model missed {missed:.0%}" in printed
+    is_beaten = project.read("metrics.json")["baseline"]["is_beaten"]
+    assert ("Do not use its output" in printed) == ("trivial baseline" in printed) != is_beaten
     false = next(row["value"] for row in rates if row["metric"] == "connections_false")
     page = (project.output / "network/network.html").read_text("utf-8")
     assert f"In held-out documents, {false:.0%} of the model" in page
@@ -216,7 +263,7 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
         annotations = api.annotate(model, "assets/mine.jsonl", tmp_path / "annotations")
         network = api.network(annotations, tmp_path / "network", within="passage")
     assert network.graph.size("weight") == network.edges["Weight"].sum() <= expected.total()
-    assert "named in one passage" in network.statement
+    assert "named in the same passage" in network.statement
     assert network.entities["linked_by_people"].sum() == links.total()
     assert network.counts["share"].notna().any()
 

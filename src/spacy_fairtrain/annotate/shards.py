@@ -29,7 +29,7 @@ from .gold import MODEL, Placed, annotator_of, made_by, overridden
 from .gold_docs import with_gold
 
 CONTEXT = 60
-LEFT_UNLINKED = "left_unlinked"
+LEFT_UNLINKED, BY_RULE = "left_unlinked", "linked_by_rule"
 # A model's vocabulary grows with every new form that it reads, and OCR never runs out of them.
 _MOST_NEW_STRINGS = 60_000
 _OF_GOLD = ("standing", "peoples_links", "further", "read", "shown_docs")
@@ -237,8 +237,8 @@ def annotations_in(document: dict[str, Any]) -> list[Annotation]:
     for each, (link, score) in zip(annotations, document.get("links", ()), strict=False):
         if link and not each.link:
             each.link = link
-            if score < 1:  # or a person has said that these words always name the entry
-                each.attributes["entity_score"] = str(score)
+            # Only a person's rule, that these words always name the entry, is certain.
+            each.attributes |= {"entity_score": str(score)} if score < 1 else {BY_RULE: "true"}
     return annotations
 
 

@@ -49,9 +49,9 @@ def further_names(name: Annotation) -> Iterator[Annotation]:
     for link in _links(name):
         if link != name.link:
             yield replace(name, link=link)
+    maker = {key: x for key, x in name.attributes.items() if key == "annotator"}
     for label, offset, words, link in _nested(name):
-        inner = replace(name, label=label, link=link, attributes=dict(name.attributes))
-        inner.attributes.pop("entity_score", None)  # which is of the outer name's link
+        inner = replace(name, label=label, link=link, attributes=maker)
         if (name.quote or "").startswith(words, offset):  # or the text was edited since
             start = name.start + offset
             inner = replace(inner, start=start, end=start + len(words), quote=words)

@@ -13,7 +13,7 @@ from ..corpus.shared_texts import text_key
 from ..linking.docs import names_in
 from ..linking.register import Register
 from ..metrics import ALL
-from ..schema import drawn
+from ..schema import drawn, sampling_weights
 from .connections import Place, Within, connections, place_of
 from .link_rates import Row, Share, Texts
 from .linked_texts import Linked
@@ -30,6 +30,8 @@ class Company:
     """The place's first passage, which has its unit, weight and groups."""
     gold: set[str] = field(default_factory=set)
     predicted: set[str] = field(default_factory=set)
+    unjudged: set[str] = field(default_factory=set)
+    """Whom the model gave for the names that have no gold link."""
     names: int = 0
     without_link: int = 0
 
@@ -81,6 +83,9 @@ def companies(
         for name in text.predicted:
             if is_person(name.label, name.link):
                 at(doc, name.start).predicted.add(name.link)
+        for name in text.unjudged:
+            if is_person(name.label, name.link):
+                at(doc, name.start).unjudged.add(name.link)
     return list(places.values())
 
 
@@ -125,6 +130,16 @@ def _absent(
     degrees = Counter(chain.from_iterable(pairs))  # a person who is lost takes so many along
     absent = sum(not others.issuperset(pair) for pair in pairs)
     return absent, len(pairs), sum(degree**2 for degree in degrees.values()) / 2
+
+
+def false_at_worst(places: Sequence[Company]) -> float | None:
+    """Give the false share if the model is wrong on every name that has no gold link."""
+    if all(place.unjudged <= place.predicted for place in places):
+        return None
+    counts = [_absent(x.predicted | x.unjudged, x.gold, lambda pair: True)[:2] for x in places]
+    weights = sampling_weights([place.doc for place in places]) or [1] * len(places)
+    false, given = np.array(weights) @ np.array(counts)
+    return float(false / given) if given else None
 
 
 def distinct_pairs(places: Sequence[Company]) -> dict[str, int]:

@@ -18,7 +18,14 @@ from ..linking.register import Register
 from ..metrics import ALL
 from ..schema import sampling_weights, unknown_labels
 from ..tasks.spans import Spans
-from .connection_errors import Company, are_whole, companies, connection_rows, distinct_pairs
+from .connection_errors import (
+    Company,
+    are_whole,
+    companies,
+    connection_rows,
+    distinct_pairs,
+    false_at_worst,
+)
 from .connections import Within
 from .held_out import HeldOut
 from .link_rates import Row, Share, Texts
@@ -203,7 +210,8 @@ class Linking:
         facts = {"within": within, "network_within": asked, "places": len(places)}
         fields = [field for field in self._fields() if field.kind == "person"]
         rows = list(connection_rows(places, self.corpus.groups, fields, self.register))
-        return facts | {"distinct": distinct_pairs(places)}, rows
+        more = {"distinct": distinct_pairs(places), "false_at_worst": false_at_worst(places)}
+        return facts | more, rows
 
 
 def _end_to_end(texts: Sequence[Linked], labels: Collection[str]) -> dict[str, Share]:

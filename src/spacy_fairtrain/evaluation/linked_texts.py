@@ -106,6 +106,8 @@ class Linked:
 
     gold: list[Name]
     predicted: list[Name]
+    unjudged: Sequence[Name] = ()
+    """The system's links for the names that have no gold link."""
 
     @cached_property
     def hits(self) -> dict[Name, Name]:
@@ -154,13 +156,11 @@ class Judge:
             for span in self.task.spans(example.predicted)
             if span.label_ in on_offer and self._is_annotated(doc, span)
         ]
+        can_err = {x: self._can_err(x, gold) for x in predicted if x.link not in ("", NIL)}
         return Linked(
             [name for name in gold if name.link != NIL and is_answer(name.link, self.register)],
-            [
-                name
-                for name in predicted
-                if name.link not in ("", NIL) and self._can_err(name, gold)
-            ],
+            [name for name, is_judged in can_err.items() if is_judged],
+            [name for name, is_judged in can_err.items() if not is_judged],
         )
 
     def _is_annotated(self, gold: Doc, predicted: Span) -> bool:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..annotate.gold import MODEL, annotator_of
-from ..annotate.shards import LEFT_UNLINKED
+from ..annotate.shards import BY_RULE, LEFT_UNLINKED
 from ..annotate.tei_naming import link_probability
 from ..corpus.records import Annotation
 from ..fields.values import tidy
-from ..linking.proposals import propose
+from ..linking.proposals import PREFIX, propose
 from ..linking.register import Entry, Kind, Register
 from ..schema import NIL
 from ..storage.files import write_csv
@@ -22,7 +22,7 @@ Status = Literal["register", "added", "proposed", "unlisted"]
 _COLUMNS = (
     *("id", "kind", "name", "status", "mentions", "documents"),
     *("first_date", "last_date", "first_year", "last_year"),
-    *("spellings", "linked_by_people", "link_probability"),
+    *("spellings", "linked_by_people", "linked_by_rule", "link_probability"),
     *("birth", "death", "latitude", "longitude", "authorities", "note"),
 )
 _TAKEN = {*_COLUMNS, "label", "connections", "timeset", "interval", "pid", "viz"}
@@ -37,6 +37,8 @@ class Entity:
     dates: DateRange = field(default_factory=DateRange)
     marked_by_people: int = 0
     linked_by_people: int = 0
+    linked_by_rule: int = 0
+    """By a person's word on a spelling, with no look at the mention."""
     linked_by_model: int = 0
     left_unlinked: int = 0
     """The mentions that people chose not to link."""
@@ -58,7 +60,9 @@ class Entity:
         if self.status == "proposed":  # its names were grouped by their spelling
             self.left_unlinked += LEFT_UNLINKED in name.attributes
             return
-        if (probability := link_probability(name)) is None:
+        if BY_RULE in name.attributes:
+            self.linked_by_rule += 1
+        elif (probability := link_probability(name)) is None:
             self.linked_by_people += 1
         else:
             self.linked_by_model += 1
@@ -78,6 +82,7 @@ class Entity:
             **self.dates.columns(),
             "spellings": "; ".join(f"{text} ({n})" for text, n in self.spellings.most_common()),
             "linked_by_people": self.linked_by_people,
+            "linked_by_rule": self.linked_by_rule,
             "link_probability": round(self._probabilities / linked, 3) if linked else None,
             "birth": entry.birth,
             "death": entry.death,
@@ -110,6 +115,7 @@ class Entities:
         }
         self.other_labels = Counter[str]()
         """The mentions of the labels that name no person, place or organisation."""
+        self._adopted = _adopted(register)
         unlinked = Counter[tuple[Kind, str]]()
         for name in names:
             if name.link in self.by_id:
@@ -117,7 +123,8 @@ class Entities:
             if (kind := kinds.get(name.label)) is None:
                 self.other_labels[name.label] += 1
             elif name.link in ("", NIL):
-                unlinked[kind, name.quote or ""] += 1
+                if (kind, tidy(name.quote or "")) not in self._adopted:
+                    unlinked[kind, name.quote or ""] += 1
             else:
                 entry = Entry(id=name.link, kind=kind, name=tidy(name.quote or ""))
                 self.by_id[name.link] = Entity(entry, "unlisted")
@@ -128,8 +135,10 @@ class Entities:
     def linked(self, name: Annotation) -> Annotation:
         """Give a name that is in no register the id of its proposed entry."""
         if name.link in ("", NIL) and (kind := self._kinds.get(name.label)):
-            link = self._proposals.id_of(kind, name.quote or "")
             kept = {key: x for key, x in name.attributes.items() if key != "entity_score"}
+            if link := self._adopted.get((kind, tidy(name.quote or ""))):
+                return replace(name, link=link, attributes=kept | {BY_RULE: "true"})
+            link = self._proposals.id_of(kind, name.quote or "")
             return replace(name, link=link, attributes=kept)
         return name
 
@@ -150,6 +159,21 @@ class Entities:
 
     def mentioned(self, kind: Kind) -> list[Entity]:
         return [each for each in self.ranked() if each.entry.kind == kind and each.mentions]
+
+
+def _adopted(register: Register) -> dict[tuple[Kind, str], str]:
+    """Map spellings to the proposed entries that people have since put into their register.
+
+    Whoever said that such a name is not in the register said so before that.
+    """
+    pairs = {
+        ((entry.kind, tidy(spelling)), key)
+        for key, entry in register.items()
+        if key.startswith(PREFIX)
+        for spelling in (entry.name, *entry.variants)
+    }
+    holders = Counter(spelling for spelling, _ in pairs)
+    return {spelling: key for spelling, key in pairs if holders[spelling] == 1}
 
 
 def columns_of(entities: Iterable[Entity]) -> list[str]:

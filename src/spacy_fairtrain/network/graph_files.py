@@ -22,7 +22,8 @@ _EDGE_COLUMNS = (
 )
 _TYPES = {"link_probability": "double"} | dict.fromkeys(
     (
-        *("mentions", "documents", "connections", "linked_by_people", "by_people"),
+        *("mentions", "documents", "connections", "by_people"),
+        *("linked_by_people", "linked_by_rule"),
         *("first_year", "last_year", "birth", "death"),
     ),
     "integer",

@@ -1,5 +1,7 @@
 """Marking the results that come from earlier data or settings, so that none passes as current."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +14,19 @@ from .run import Run
 from .steps.base import Step, all_steps, chain_to
 
 MARKER = "OUT-OF-DATE.txt"
+
+
+_being_renewed: set[str] = set()
+
+
+@contextmanager
+def renewing(name: str) -> Iterator[None]:
+    """Do not announce that a step's results are out of date while it makes its own inputs."""
+    _being_renewed.add(name)
+    try:
+        yield
+    finally:
+        _being_renewed.discard(name)
 
 
 def mark_stale_results(run: Run) -> None:
@@ -71,7 +86,7 @@ def _write_marker(folder: Path, commands: dict[str, str]) -> None:
     lines = ["The results of these steps come from earlier data or settings. Do not cite them.", ""]
     lines += [f"{name}: {command}" for name, command in commands.items()]
     write_text(marker, "\n".join(lines) + "\n")
-    for name in commands:
+    for name in (each for each in commands if each not in _being_renewed):
         # `all` renews the steps that it can skip.
         if not all_steps()[name].is_skippable and f"\n{name}: " not in earlier:
             print(paragraph(f"The results of '{name}' in {folder} are now out of date."))

@@ -177,7 +177,17 @@ def connection_sentence(facts: Facts) -> str:
     return (
         f"{setting}, the model missed {_percent(missed)} of the annotated connections, and "
         f"{made_up} (a connection is a pair of {persons} named in one {within}, counted once for "
-        f"each such {within}; {closing})."
+        f"each such {within}; {closing}).{_at_worst(scores, false)}"
+    )
+
+
+def _at_worst(scores: Row, false: Row | None) -> str:
+    worst = scores["connections"].get("false_at_worst")
+    if not worst or (false and percent(worst) == percent(false["value"])):
+        return ""
+    return (
+        " That leaves out the names that have no gold link to score by; were the model's "
+        f"links for those all wrong, {percent(worst)} would be false."
     )
 
 

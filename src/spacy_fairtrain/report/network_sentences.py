@@ -291,6 +291,11 @@ class NetworkSummary:
         entries = Counter(each.status for each in entities)
         if by_people := self._total("linked_by_people"):
             sentences.append(f"People linked {counted(by_people, 'mention')} to an identifier.")
+        if by_rule := self._total("linked_by_rule"):
+            sentences.append(
+                "People's decisions that a spelling always names one entry linked "
+                f"{counted(by_rule, 'mention')}, which nobody checked one by one."
+            )
         if by_model := self._total("linked_by_model"):
             sentences.append(
                 f"A linker linked {counted(by_model, 'mention')} to a register of "

@@ -35,7 +35,7 @@ from ...tasks.spans import Spans
 from .. import inputs
 from ..day_one import is_day_one, run_start
 from ..run import Run
-from ..staleness import has_changed
+from ..staleness import has_changed, renewing
 from .annotate import Annotations, annotate, held_out_folds
 from .base import Step, all_steps
 from .evaluate import evaluate
@@ -49,6 +49,7 @@ _EXTRAS = (SHARES, TEI_REMARKS, *NEW_REGISTERS.values())
 _NUMBERS = (
     *("mentions", "documents", "first_year", "last_year", "linked_by_people"),
     *("link_probability", "birth", "death", "latitude", "longitude", "Id", "Weight"),
+    *("linked_by_rule", "by_people"),
 )
 _MOST_FAILURES_SHOWN = 20
 
@@ -212,7 +213,8 @@ def _in_project(run: Run) -> None:
         found = annotate(model, run.input, annotations, workers=workers, scheduler=scheduler)
         done.append((found._texts, found._annotated))
 
-    run_unless_current("annotate", annotate_quietly, run)
+    with renewing("network"):
+        run_unless_current("annotate", annotate_quietly, run)
     ((texts, annotated),) = done
     title = run.corpus.title or run.corpus_name
     print(f"\n{_write(texts, annotated, model, title, folder)}")

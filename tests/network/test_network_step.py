@@ -175,6 +175,7 @@ def test_the_tei_and_the_proposed_entries_are_valid(tmp_path):
         assert len(tree.findall(".//{*}persName")) == persons
 
 
+@pytest.mark.slow
 def test_peoples_part_is_told_and_their_open_names_get_no_guess(tmp_path):
     project = letters_project(tmp_path, network={"within": "document"})
     project.run("suggest", words=500)
@@ -246,7 +247,7 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
     write_jsonl(project.root / "assets/more.jsonl", [x | {"spans": []} for x in rows + new[:9]])
     printed = " ".join(project.run("network", input="assets/more.jsonl").split())
     of_register = sum(weight for pair, weight in expected.items() if lacking not in pair)
-    assert f"their names and links give {of_register} of the" in printed
+    assert f"their names and links give {of_register:,} of the" in printed
     assert "out of date" not in printed
     rates = project.read("metrics.json")["linking"]["rates"]
     missed = next(row["value"] for row in rates if row["metric"] == "connections_missed")

@@ -326,3 +326,17 @@ def test_init_leaves_paratext_alone_for_short_texts(write):
     rows = "".join(f"Text number {number},{'ab'[number % 2]}\n" for number in range(20))
     main(["init", "p", "--source", write("t.csv", f"text,label\n{rows}"), "--task", "textcat"])
     assert load_corpus_file(Path("p/configs/corpora/t.yml")).paratext == "keep"
+
+
+def test_a_birth_name_alone_is_a_surname_and_no_whole_name(tmp_path):
+    (tmp_path / "persons.xml").write_text(
+        """<listPerson><person xml:id="ada">
+        <persName><surname>Finch</surname><forename>Ada</forename></persName>
+        <persName type="alt" subtype="birthname"><name>Hale</name></persName>
+        <persName type="alt"><surname>Fink, Vinck</surname><forename/></persName>
+        <persName type="alt" subtype="pseudonym">Wren</persName>
+        </person></listPerson>"""
+    )
+    ada = read_register(tmp_path / "persons.xml")["ada"]
+    assert ada.variants == ("Ada Hale", "Ada Fink", "Ada Vinck", "Wren")
+    assert ada.surnames == ("Finch", "Hale", "Fink", "Vinck")

@@ -171,3 +171,18 @@ def test_without_a_register_a_surname_does_not_join_two_who_bear_it(link):
     assert link(table("one.csv", rows), register=())[0][1]["entity"] == "m"
     found, _ = link(table("two.csv", [*rows, ["c", "Karl Müller", "PER", ""]]), register=())
     assert len({row["entity"] for row in found}) == 3
+
+
+@pytest.mark.parametrize("number", [0, 5])
+def test_a_correction_in_the_column_of_names_is_not_overwritten(link, capsys, number):
+    rows, _ = link()
+    rows[number]["entity_name"] = "Benjamin Tilney"
+    assert ": Benjamin Tilney" in refusal(link, capsys, saved(rows), output="second")
+
+
+def test_a_link_follows_its_entry_to_a_new_id_or_into_the_register(link, tmp_path):
+    entries = "ben,Benjamin Tilney,person,b7\nproposed-hess-1,Hess,person,\n"
+    (tmp_path / "register.csv").write_text("id,name,kind,old id\n" + entries)
+    rows, said = link(table("names.csv", [["a", "Bear", "PER", "b7"], ["a", "Hess", "PER", "NIL"]]))
+    assert [row["entity"] for row in rows] == ["ben", "proposed-hess-1"]
+    assert "1 row(s) had NIL" in said

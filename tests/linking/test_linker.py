@@ -244,3 +244,29 @@ def test_the_component_links_nested_spans_and_survives_saving(tmp_path):
     assert [span.kb_id_ for span in doc.ents] == ["tom", "town"]
     assert all(0.5 < span._.link_score < 1 for span in doc.spans["sc"])
     assert doc.spans["sc"].attrs["scores"] == [0.1, 0.2, 0.3]
+
+
+def _persons(**names):
+    return {id: Entry(id=id, kind="person", name=name) for id, name in names.items()}
+
+
+def _said(*answers):
+    return [Document(str(n), (Mention(text, "PER", x),)) for n, (text, x) in enumerate(answers)]
+
+
+def test_nil_for_names_that_the_register_has_does_not_spoil_the_others():
+    names = [f"{a}o{b}ert {b}a{a}{a}ington".title() for a in "bdgkm" for b in "lnprs"]
+    register = _persons(**{f"p{n}": name for n, name in enumerate(names)}, ada="Ada Hale")
+    linker = Linker(register).fit(_said(*((name, NIL) for name in names)))
+    (link,) = linker.link(*_said(("Ada Hale", "")))
+    assert link.entity == "ada" and link.score > 0.9
+
+
+def test_earlier_answers_follow_the_register():
+    register = _persons(**{"proposed-hess-1": "Hess"})
+    register["ada"] = Entry(id="ada", kind="person", name="Ada Hale", other_ids=("p7",))
+    answers = _said(("Hess", NIL), ("Hess", NIL), ("Mouse", "p7"))
+    linker = Linker(register).fit(answers, {("PER", "Kitten"): "p7"})
+    asked = [*answers[1:], *_said(("Hess", ""), ("Mouse", ""), ("Kitten", ""))]
+    found = [linker.link(each)[0].entity for each in asked]
+    assert found == ["proposed-hess-1", "ada", "proposed-hess-1", "ada", "ada"]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from ..config.corpus_file import CorpusFile, Reading
 from ..fields.values import find_any_name
 from ..linking.names import parse, words_of
+from ..linking.proposals import Adopted
 from ..linking.register import PLURALS, Entry, Register, kind_of
 from ..schema import LINKS, NIL
 from .ledger import NOTED, Ledger
@@ -42,7 +43,8 @@ class LinkResolver:
         if len(pointers) > 1 and not self._are_several(pointer, pointers):
             pointers = [pointer]
         ids = (self._entry_id(each, label, file, text) or self._unknown(each) for each in pointers)
-        return list(dict.fromkeys(filter(None, ids)))
+        kind = kind_of(label, self.person_labels)
+        return list(dict.fromkeys(self._adopted.link_of(id, kind, text) for id in ids if id))
 
     def _are_several(self, whole: str, pointers: list[str]) -> bool:
         """Tell a list of pointers from a key with spaces in it."""
@@ -89,6 +91,10 @@ class LinkResolver:
             yield self._by_address.get(f"gnd:{bare.lower()}") or self._by_address.get(
                 f"viaf:{bare}", []
             )
+
+    @cached_property
+    def _adopted(self) -> Adopted:
+        return Adopted(self.register)
 
     @cached_property
     def _by_id(self) -> dict[str, list[Entry]]:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from ..schema import NIL
 from .mentions import NO_LINK, Document, Link, Mention, kind_of
 from .names import words_of
+from .proposals import Adopted
 from .ranker import Ranker
 from .register import Entry, Kind, Register
 
@@ -33,6 +34,11 @@ class Linker:
         self._kinds = self._given_kinds = dict(kinds or {})
         self._always: Rules = {}
         self._rankers: dict[Kind, Ranker] = {}
+        self._adopted = Adopted(register)
+        self._by_other_id: dict[tuple[Kind | None, str], list[str]] = {}
+        for entry in register.values():
+            for other in entry.other_ids:
+                self._by_other_id.setdefault((entry.kind, other), []).append(entry.id)
 
     def kind_of(self, label: str) -> Kind | None:
         return self._kinds.get(label) or kind_of(label, self.person_labels)
@@ -43,9 +49,10 @@ class Linker:
             documents, key=lambda x: (x.id, repr(x.mentions), sorted(x.meta.items()))
         )
         mentions = [mention for document in documents for mention in document.mentions]
-        self._always = {key: x for key, x in (always or {}).items() if self._is_entity(x)}
         self._kinds = self._learn_kinds(mentions) | self._given_kinds
-        self.known_links = sum(self._is_entity(mention.link) for mention in mentions)
+        rules = {key: self._today(Mention(key[1], key[0], x)) for key, x in (always or {}).items()}
+        self._always = {key: x.link for key, x in rules.items() if self._is_entity(x.link)}
+        self.known_links = sum(self._is_entity(self._today(each).link) for each in mentions)
         parts: dict[Kind, list[Document]] = {kind: [] for kind in self._rankers}
         for document in documents:
             for kind, (_, part) in self._by_kind(document).items():
@@ -57,7 +64,7 @@ class Linker:
     def link(self, document: Document) -> list[Link]:
         """Give each mention its likeliest entry, or NIL. A known link stays."""
         return [
-            Link(mention.link, 1.0) if mention.link else next(iter(ranked), NO_LINK)
+            Link(self._today(mention).link, 1.0) if mention.link else next(iter(ranked), NO_LINK)
             for mention, ranked in zip(document.mentions, self.candidates(document, 1), strict=True)
         ]
 
@@ -73,6 +80,15 @@ class Linker:
                 own[:] = [Link(entity, 1.0), *others][:limit]
         return ranked
 
+    def _today(self, mention: Mention) -> Mention:
+        """Follow a link to the entry that has since been adopted for it, or been given a new id."""
+        if not mention.link or mention.link in self.register:
+            return mention
+        kind = self.kind_of(mention.label)
+        link = self._adopted.link_of(mention.link, kind, mention.text)
+        heirs = self._by_other_id.get((kind, link), ())
+        return replace(mention, link=heirs[0] if len(heirs) == 1 else link)
+
     def _is_entity(self, link: str) -> bool:
         return link == NIL or link in self.register
 
@@ -85,11 +101,12 @@ class Linker:
     def _by_kind(self, document: Document) -> dict[Kind, tuple[list[int], Document]]:
         """Divide a document's mentions by their kind, and note their positions."""
         positions = defaultdict[Kind, list[int]](list)
-        for position, mention in enumerate(document.mentions):
+        mentions = list(map(self._today, document.mentions))
+        for position, mention in enumerate(mentions):
             if kind := self.kind_of(mention.label):
                 positions[kind].append(position)
         return {
-            kind: (own, replace(document, mentions=tuple(document.mentions[x] for x in own)))
+            kind: (own, replace(document, mentions=tuple(mentions[x] for x in own)))
             for kind, own in positions.items()
         }
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ..fields.values import tidy
+from ..schema import NIL
 from .names import Name, parse, words_of
 from .register import Entry, Kind, Register
 
@@ -54,6 +55,26 @@ def propose(
         entries[identifier] = Entry(id=identifier, kind=kind, name=name, variants=variants)
         ids |= {(kind, text): identifier for text in texts}
     return Proposals(entries, ids)
+
+
+class Adopted:
+    """The proposed entries that have since joined the register.
+
+    They were made of the names that people had called NIL, so those answers now mean them.
+    """
+
+    def __init__(self, register: Register) -> None:
+        self._ids = defaultdict[tuple[Kind, Name], set[str]](set)
+        for entry in register.values():
+            if entry.id.startswith(PREFIX):
+                for name in (entry.name, *entry.variants):
+                    self._ids[entry.kind, _parsed(entry.kind, name)].add(entry.id)
+
+    def link_of(self, link: str, kind: Kind | None, text: str) -> str:
+        if link != NIL or not (kind and self._ids):
+            return link
+        ids = self._ids.get((kind, _parsed(kind, text)), set())
+        return next(iter(ids)) if len(ids) == 1 else link
 
 
 def _parsed(kind: Kind, text: str) -> Name:

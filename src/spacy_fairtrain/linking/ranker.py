@@ -35,6 +35,7 @@ _MOST_PROBABLE = 0.9999
 """A score of 1 is left to people."""
 _MADE_UP_NILS = 0.25
 _OF_KNOWN = slice(len(COLUMNS) - len(OF_KNOWN_LINKS), None)
+_OF_NAMES = slice(len(OF_NAMES))
 _MISFITS = np.array([COLUMNS[feature] for feature, weight in OF_NAMES.items() if weight < 0])
 _NIL, _UNFOUND = -2, -1
 """The last two rows of every list of candidates."""
@@ -144,24 +145,27 @@ class Ranker:
 
     def _choices(self, linked: Sequence[Document]) -> Iterator[Choice]:
         """Pose each known link as a question, as if its document had none."""
-        nil = self._numbers[NIL]
-        has_nils, every = (
-            nil in self._known.linked,
-            len(self._known.entries) / _MOST_LINKS_FOR_WEIGHTS,
-        )
-        for number in range(0, len(linked), int(every) + 1):
+        nil, made_up, has_nils = self._numbers[NIL], [], False
+        every = len(self._known.entries) // _MOST_LINKS_FOR_WEIGHTS + 1
+        for number in range(0, len(linked), every):
             document = linked[number]
             cases = self._cases(document.without_links(), number)
             for mention, case in zip(document.mentions, cases, strict=True):
                 if (link := self._numbers.get(mention.link)) is None:
                     continue
+                # Such a NIL may be a slip, or older than the entry. It counts for its own words,
+                # and must not teach that a good fit is a bad sign.
+                if link == nil and _has_a_good_fit(case):
+                    continue
+                has_nils |= link == nil
                 right = int(next(iter(np.flatnonzero(case.numbers == link)), _UNFOUND))
                 yield Choice(case.features, right, 1.0)
                 # Where people link only what they find, the weights would learn that every name
                 # is in the register. So a rare entry is also posed as if it were missing.
                 if not has_nils and not (right >= 0 and case.features[right, COLUMNS["links"]]):
-                    others = case.features[case.numbers != link]
-                    yield Choice(others, _NIL, _MADE_UP_NILS)
+                    made_up.append(Choice(case.features[case.numbers != link], _NIL, _MADE_UP_NILS))
+        if not has_nils:
+            yield from made_up
 
     def _cases(self, document: Document, own: int | None = None) -> list[_Case]:
         """`own` is the document's number among the known ones, whose links are then hidden."""
@@ -277,6 +281,12 @@ class Ranker:
             for occasion, names, links in data["known"]
         ]
         self._remember({self._numbers[x]: names for x, names in data["named"].items()}, known)
+
+
+def _has_a_good_fit(case: _Case) -> bool:
+    """Tell whether the words alone would link a mention to an entry."""
+    chances = softmax(case.features[:, _OF_NAMES] @ as_array(START)[_OF_NAMES])
+    return bool(chances[:_NIL].max(initial=0) > _SURE)
 
 
 def _keys(sightings: Sequence[Sighting]) -> list[str]:

@@ -1,11 +1,14 @@
 """The column `entity` of a table of names: what people have said there, and how ids are written."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import compress
 
 from ..corpus.links import LinkResolver
 from ..errors import InputError, listing
 from ..fields.scales import is_no_value
+from ..linking.names import words_of
 from ..linking.proposals import PREFIX
 from ..linking.register import Kind, Register
 from ..schema import NIL
@@ -25,6 +28,7 @@ class LinkCells:
         self._resolver = LinkResolver(register)
         self._refuse_unmarked_guesses()
         self._guessed = list(map(self._is_guessed, names.rows))
+        self._refuse_corrected_names()
         self.known = [
             "" if is_guessed else self._known(row)
             for row, is_guessed in zip(names.rows, self._guessed, strict=True)
@@ -53,6 +57,11 @@ class LinkCells:
                 f"{guessed:,} row(s) had an earlier guess as their entity, and were linked anew. "
                 f"To keep one that you have checked, empty its `{column}`."
             )
+        cells = (self.names.cell(row, "entity").upper() for row in self.names.rows)
+        if adopted := sum(
+            x == NIL and link in self._register for x, link in zip(cells, self.known, strict=True)
+        ):
+            yield f"{adopted:,} row(s) had NIL, and now have the proposed entry of their spelling."
         if undecided := self.known.count(UNDECIDED):
             yield f"{undecided:,} row(s) have a mark such as ? for their entity, and keep it."
         others = (x for x in self._register.values() if x.given_id in self._register)
@@ -123,9 +132,40 @@ class LinkCells:
             file=names.path,
         )
 
+    def _refuse_corrected_names(self) -> None:
+        """Stop where a correction was typed into `entity_name`, which is written anew."""
+        cell, groups = self.names.cell, defaultdict[tuple[str, str], list[Row]](list)
+        for row in compress(self.names.rows, self._guessed):
+            if cell(row, GUESS):
+                groups[cell(row, GUESS), cell(row, "label")].append(row)
+        spellings = {_letters(cell(row, "text")) for row in self.names.rows} if groups else set()
+        changed = []
+        for rows in groups.values():
+            shown = Counter(_letters(cell(row, "entity_name")) for row in rows)
+            id = next(iter(self._resolver.resolve(cell(rows[0], GUESS), self._label(rows[0]))), "")
+            right = {shown.most_common(1)[0][0]}
+            if entry := self._register.get(id):
+                right = set(map(_letters, (entry.name, *entry.variants)))
+            elif id.startswith(PREFIX):
+                right &= spellings
+            changed += [x for x in rows if _letters(cell(x, "entity_name")) not in (*right, "")]
+        if changed:
+            cases = (f"{cell(row, 'text')}: {cell(row, 'entity_name')}" for row in changed)
+            raise InputError(
+                f"In {len(changed):,} row(s), `entity_name` is not the name of `entity`: "
+                f"{listing(cases, 3)}. A correction in that column would be lost.",
+                "Write the right id, or NIL, in `entity`. If it is the register that has changed, "
+                "delete the column `entity_name`.",
+                file=self.names.path,
+            )
+
     def _is_proposed(self, row: Row) -> bool:
         entity = self.names.cell(row, "entity")
         return entity.startswith(PREFIX) and entity not in self._register
+
+
+def _letters(name: str) -> str:
+    return "".join(words_of(name))
 
 
 def _as_number(id: str) -> str:

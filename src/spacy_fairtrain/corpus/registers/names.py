@@ -85,6 +85,11 @@ def other_name(heading: str) -> Name:
     return Name(text, [short] if short != text else [])
 
 
+def is_one_surname(text: str) -> bool:
+    """Tell "Hale" and "von Berg" from "Ada Hale"."""
+    return sum(_key(word) not in _PARTICLES for word in text.split()) == 1
+
+
 def peerage(title: str) -> str:
     """Return "Earl of Granard" for "6th Earl of Granard", or "" if a title is no name by itself."""
     words = _ORDINAL.sub("", title).split()

@@ -21,6 +21,7 @@ _COLUMNS = {
         *("id", "xmlid", "identifier", *(f"{thing}id" for thing in _THINGS)),
         *("kbid", "key", "ref", "nr", "no", "number", "code", "entity", "uri"),
     ),
+    "former_id": ("formerid", "oldid", "previousid", "otherid"),
     "name": (
         *("name", "fullname", "preferredname", "standardname", "canonicalname", "displayname"),
         *("persname", *(f"{thing}name" for thing in _THINGS), "ortsname", "nom", "nombre"),
@@ -155,6 +156,7 @@ class _Sheet:
             birth=year_of(cells["birth"]) if cells["birth"] else None,
             death=year_of(cells["death"]) if cells["death"] else None,
             authorities=authorities,
+            other_ids=unique(split_labels(cells["former_id"])),
             quoted=quoted_names([cells["note"]]),
             file=self.file.path.name,
             **place,

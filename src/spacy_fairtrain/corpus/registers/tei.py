@@ -12,7 +12,7 @@ from ...storage.sources import SourceFile
 from ..readers.xml import XML, local_name, parse_xml
 from .authorities import address_of
 from .facts import Listed, coordinates, entry_of, middle_year, quoted_names, sex_of, unique, year_of
-from .names import Name, other_name, peerage, person_name
+from .names import Name, is_one_surname, other_name, peerage, person_name
 
 _KINDS: dict[str, Kind] = {
     "person": "person",
@@ -32,6 +32,7 @@ _NOT_NAME = {"", "note", "idno", "date", "birth", "death", "ptr", "desc", "bibl"
 _PARTS = {"forename", "surname", "nameLink", "genName", "roleName", "addName"}
 _PREFERRED = {"pref", "preferred", "main", "reg", "regular", "standard", "primary", "index"}
 _OTHER_FORMS = ("alt", "var", "birth", "maiden", "married", "nick", "pseud", "former")
+_SURNAME_FORMS = ("birth", "maiden", "married", "geburt")
 _QUOTING = ("{*}q", "{*}quote", "{*}soCalled", "{*}mentioned", "{*}addName")
 _POINTERS = ("sameAs", "ref", "corresp", "source")
 
@@ -62,7 +63,11 @@ def _listed(element: Any, file: SourceFile) -> Listed | None:
     if kind == "place" and not any(map(_words, named)):  # the smallest area is then its name
         named = next((children[name] for name in _AREAS if name in children), [])
     named.sort(key=lambda each: not _is_preferred(each))
-    names = [name for each in named for name in _names(each, kind) if name.text]
+    names: list[Name] = []
+    for each in named:
+        read = [name for name in _names(each, kind) if name.text]
+        is_further = kind == "person" and names and names[0].forenames
+        names += _completed(read, each, names[0]) if is_further else read
     idnos = [*children.get("idno", ()), *(x for each in named for x in each.iterfind("{*}idno"))]
     authorities = _authorities(element, named, idnos)
     ids = unique(
@@ -96,6 +101,26 @@ def _listed(element: Any, file: SourceFile) -> Listed | None:
         **place,
     )
     return Listed(entry, element.sourceline, faults)
+
+
+def _completed(names: list[Name], element: Any, first: Name) -> list[Name]:
+    """Give the forenames to a further name that is only a surname, such as a birth name.
+
+    As a whole name, it would fit that word better than all who bear the surname do.
+    """
+    types = (element.get(key, "").lower() for key in ("type", "subtype"))
+    is_surname = any(each.startswith(_SURNAME_FORMS) for each in types)
+    completed = []
+    for name in names:
+        is_tagged = name.surnames == [name.text] and not name.forenames
+        if is_tagged or (is_surname and is_one_surname(name.text)):
+            completed += [
+                Name(" ".join([*first.forenames, surname]), surnames=[surname], titles=name.titles)
+                for surname in name.text.split(", ")
+            ]
+        else:
+            completed.append(name)
+    return completed
 
 
 def _is_preferred(name: Any) -> bool:

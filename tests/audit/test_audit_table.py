@@ -184,6 +184,15 @@ def test_regression_agrees_with_scikit_learn_and_students_t():
     )
 
 
+def test_a_difference_from_two_units_is_no_surer_than_their_mean():
+    errors = np.array([-55, -22, *np.linspace(-100, 110, 33)])
+    frame = pd.DataFrame({"gold": 1800, "pred": 1800 + errors, "group": [*"aa", *"b" * 33]})
+    signed = one(audit(frame, task="regression").ratios, criterion="signed_error")
+    sides = [stats.ttest_1samp(x, 0).confidence_interval() for x in (errors[:2], errors[2:])]
+    width = np.hypot(*(high - low for low, high in sides))
+    assert signed.difference_high - signed.difference_low == pytest.approx(width)
+
+
 def test_calibration_agrees_with_scikit_learn():
     from sklearn.calibration import calibration_curve
 

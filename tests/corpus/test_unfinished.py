@@ -33,7 +33,7 @@ def test_doccano_texts_that_nobody_touched_are_counted_and_left_out(tmp_path):
         write_jsonl(tmp_path / f"{member}.jsonl", rows)
     conversion = converted(tmp_path)
     assert texts(conversion) == ["Ada 0"] and conversion.summary["agreement"] is None
-    assert "3 × document left out" in said(conversion) and "empty_texts: keep" in said(conversion)
+    assert "3 documents left out" in said(conversion) and "empty_texts: keep" in said(conversion)
     kept = converted(tmp_path, empty_texts="keep")
     assert len(kept.docs) == 4 and spans_in(kept.docs) == [["Ada", "PER"]]
 
@@ -152,7 +152,7 @@ def test_yes_to_one_span_is_no_full_annotation(tmp_path):
     rows += [prodigy("Tom at York", [(0, 3, "PER")], "s", "ner", time=2)]
     path = write_jsonl(tmp_path / "a.jsonl", rows)
     assert spans_in(converted(path).docs) == [["Tom", "PER"], ["York", "LOC"]]
-    assert "1 × document left out: only single spans" in said(converted(path))
+    assert "1 document left out: only single spans" in said(converted(path))
     assert len(spans_in(converted(path, unfinished_texts="keep").docs)) == 4
 
 

@@ -17,6 +17,7 @@ from spacy_fairtrain import Audit, audit_table
 from spacy_fairtrain.metrics import CRITERIA, METRICS
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import methods
+from spacy_fairtrain.report.paper_table import markdown_table
 from spacy_fairtrain.report.screen import in_full, screen
 from spacy_fairtrain.report.summary import summarise
 
@@ -87,7 +88,7 @@ class Case:
 
     def compared(self, attribute, one, other, score, adjusted_for=""):
         """The rows that a sentence on two groups and a score can mean."""
-        words, _, label = re.sub(r"^overall | \(over .*", "", score).partition(" for ")
+        words, _, label = re.sub(r"^overall | \((over|without) .*", "", score).partition(" for ")
         return [
             row
             for row in self.rows
@@ -184,7 +185,7 @@ def check_no_gap_is_denied(case):
         assert is_quoted or row.attribute in shares or row.adjusted_for
         assert row.group in group_of(clear + shares) or " more)" in shares or row.adjusted_for
     assert all(flat(gap) in case.terminal for gap in case.summary.gaps)
-    assert ("need be no error" in case.for_whom) == bool(marked and not errors)
+    assert ("differ clearly only in" in case.for_whom) == bool(marked and not errors)
 
 
 def check_no_group_is_dropped(case):
@@ -287,7 +288,7 @@ def check_one_verdict(case):
                 verdicts = [
                     row.conclusion
                     for row in case.ratios
-                    if (row.attribute, row.group) == (header[0], group)
+                    if (row.attribute, row.group) == (header[0], group.partition(", ")[0])
                     and CRITERIA[row.criterion].words == score
                 ]
                 assert verdicts[0] == cells[-1]
@@ -320,6 +321,13 @@ def check_methods(case):
             f"We compared each group with a reference group ({'; '.join(references)})"
         ): references,
         rf"We also adjusted .* \({'; '.join(adjusted)}\)": adjusted,
+        "Mean signed errors": any(row.criterion == "signed_error" for row in case.ratios),
+        "A group's mean over the labels": any(
+            x.note != y.note and x.value >= 0
+            for x in case.rates
+            for y in case.overall
+            if x.metric == y.metric == "macro_f1"
+        ),
         "Trends along (year|period)": case.trends,
         f"We call a gap clear .* over {tested:,} comparison": tested and case.is_judged,
         "Since the model does not beat the baseline": not case.is_judged,
@@ -330,6 +338,51 @@ def check_methods(case):
     said = re.split(r"(?<=\.) (?=[A-Z])", methods(case.facts))
     assert [x for x in said if not any(re.match(pattern, x) for pattern in due)] == []
     assert [pattern for pattern in due if not any(re.match(pattern, x) for x in said)] == []
+
+
+def check_means(case):
+    """A mean takes every label that the two groups have, and a sentence names any other."""
+    recalls = {(x.attribute, x.group, x.label): x for x in case.rates if x.metric == "recall"}
+    labels = [x.label for x in case.overall if x.metric == "recall" and x.denominator]
+    rows = [row for row in case.ratios if row.criterion == "balanced_accuracy"]
+    for row in rows if case.facts.audit.task == "textcat" else ():
+        pairs = {x: [recalls[row.attribute, group, x] for group in row[2:4]] for x in labels}
+        shared = {x: pair for x, pair in pairs.items() if all(y.denominator for y in pair)}
+        for side, value in enumerate((row.value, row.reference_value) if shared else ()):
+            assert value == pytest.approx(sum(x[side].value for x in shared.values()) / len(shared))
+        for attribute, score, _, names, *_ in BOUND.findall(case.findings):
+            if attribute == row.attribute and row.group in groups_of(names):
+                assert ("(" in score) == (len(shared) < len(labels))
+                assert "over" in score or all((x in score) != (x in shared) for x in labels)
+
+
+def check_differences(case):
+    """A difference of means of separate authors is known no better than either mean."""
+    widths = {x[1:3]: x.high - x.low for x in case.rates if x.metric == "signed_error"}
+    for row in (row for row in case.ratios if row.criterion == "signed_error"):
+        for group in row[2:4]:
+            width = row.difference_high - row.difference_low
+            assert not width < widths[row.attribute, group] - 1e-6
+
+
+def check_examples_and_excuses(case):
+    """A further gap that is quoted is marked, and only the annotations can account for a share."""
+    example = (
+        rf"Among them, (.+?) is ({NUMBER}) where ([\w ×]+?) is (.+?), against ({NUMBER}) "
+        r"where it is (.+?)\."
+    )
+    found = re.findall(example, case.findings)
+    assert len(found) == case.findings.count("Among them")
+    for score, own, attribute, one, others, other in found:
+        (row,) = case.compared(attribute, group_of(one), group_of(other), score)
+        expected = pytest.approx([row.value, row.reference_value], abs=0.051)
+        assert row.clear_gap and [float(own), float(others)] == expected
+    shares = rf"({NUMBER})% against ({NUMBER})%;.*? are ({NUMBER})% and ({NUMBER})%, which (\w+)"
+    for *numbers, verb in re.findall(shares, case.findings):
+        a, b, c, d = map(float, numbers)
+        part = (c - d) / (a - b)
+        assert (verb == "accounts") == (part >= 0.5) or abs(part - 0.5) < 0.05
+    assert not any("need be no error" in text for text in case.texts)
 
 
 def check_form(case):
@@ -374,6 +427,22 @@ def test_the_first_screen_names_every_group_with_a_gap_and_calls_a_small_one_sma
     gaps = summarise(Facts(title="", audit=audit, scores={})).gaps
     assert gaps[0].endswith("accuracy is 0.55 against 0.60. The gap is small."), gaps
     assert set(re.findall(r"\b[a-f]\b", " ".join(gaps))) == set(wrong), gaps
+
+
+def test_a_class_that_a_third_group_lacks_hides_no_gap():
+    rows = [(x, "accident", "accident") for x in ("female", "male", "") for _ in range(200)]
+    rows += [(x, "suicide", "suicide") for x in ("female", "male", "") for _ in range(60)]
+    rows += [("male", "homicide", "homicide")] * 50
+    rows += [("female", "homicide", "accident")] * 40 + [("female", "homicide", "homicide")] * 10
+    frame = pd.DataFrame(rows, columns=["sex", "gold", "predicted"])
+    options = {"groups": ["sex"], "reference": {"sex": "male"}}
+    audit = audit_table(frame, gold="gold", predicted="predicted", **options)
+    facts = Facts(title="", audit=audit, scores={})
+    statement = summarise(facts).statement
+    assert "balanced accuracy is 0.73 against 1.00" in statement
+    assert "recall for homicide is 0.20" in statement
+    assert "balanced accuracy (without homicide) shows no clear gap" in statement
+    assert "(missing), without homicide" in markdown_table(audit, facts.subject)
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from spacy_fairtrain.cli import main
+from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.report import count_page, count_sentences
 
 
@@ -55,6 +56,12 @@ def check(seed, folder, summaries, capsys):
         )
     )
     assert len(summary.misleading) == outside
+    for finding in summary.comparisons:  # the estimate as printed lies in its interval
+        pattern = r"estimated ([\d.]+).*\((?:that is, (\S+); )?95% interval (\S+) to (\S+)\)"
+        for size, signed, low, high in re.findall(pattern, finding.text.replace("−", "-")):
+            assert float(low) <= float(signed or size) <= float(high)
+    assert any(each.text in summary.statement for each in summary.findings)
+    assert "WARNING" not in summary.statement
     methods, checked = summary.methods, frame["gold"].notna().sum()
     is_all_checked, withheld = checked == len(frame), counts["corrected"].isna().sum()
     assert ("Every text" if is_all_checked else f"{checked} of the {len(frame)} texts") in methods
@@ -78,6 +85,23 @@ def summaries(monkeypatch):
 def test_the_words_agree_with_the_tables(seeds, tmp_path, summaries, capsys):
     for seed in seeds:
         check(seed, tmp_path, summaries, capsys)
+
+
+def test_the_paragraphs_account_for_the_texts_left_out(tmp_path, summaries):
+    frame, _ = simulate(0, tmp_path)
+    frame.loc[:29, "sex"], frame.loc[20:39, "place"], frame.loc[50:54, "pred"] = "", "", "Pardon?"
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    options = ["--predicted=pred", "--formula=pred ~ sex + place", "--positive=yes"]
+    main(["count", f"{tmp_path}/t.csv", f"--output={tmp_path}/out", *options])
+    lost = "30 texts with no known sex and 20 texts with no known place, or 40 different texts"
+    assert lost in summaries[-1].statement and lost in summaries[-1].methods
+    assert "5 predictions fit no label" in summaries[-1].methods
+
+
+def test_a_models_counts_name_the_classes_that_it_never_saw():
+    labels = {"insane": "suicide", "felo de se": "suicide", "open": None}
+    text = count_sentences._on_label_map(CorpusFile(source="x", task="textcat", labels=labels))
+    assert "“suicide” covers “insane” and “felo de se”. Texts labelled “open” were left" in text
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import cache, partial
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ from helpers import write_jsonl
 
 from spacy_fairtrain import audit_table
 from spacy_fairtrain.active_learning.gold import add_rounds
+from spacy_fairtrain.cli import main
 from spacy_fairtrain.config.corpus_file import CorpusFile
 from spacy_fairtrain.corpus import events as recording
 from spacy_fairtrain.corpus.convert import convert
@@ -22,7 +24,9 @@ from spacy_fairtrain.report import methods as telling
 from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.report.methods import held_out, methods, sentences
 from spacy_fairtrain.report.subject import Subject
+from spacy_fairtrain.report.terminal import conversion_remarks
 from spacy_fairtrain.splitting.split import split_corpus
+from spacy_fairtrain.standalone import audit as auditing
 
 TRAINING = {
     "model": "cnn",
@@ -162,7 +166,7 @@ class Simulation:
                 self.expected |= {"split.copies_left_out": [], "split.in_no_set": [1]}
         else:
             self.expected["split.assigned"] = [0, *[1] * has_copy]
-        label = "number" if self.task == "regression" else "label"
+        label = "the true value" if self.task == "regression" else "label"
         by_gender = "gender" in self.keys["groups"]
         self.phrases[f"stratifying by {label}{' and gender' * by_gender}."] = not self.is_given
         self.phrases["stratifying"] = not self.is_given
@@ -230,6 +234,11 @@ def check(seed, folder):
     for phrase, is_true in simulation.phrases.items():
         assert (phrase in text) == bool(is_true), (phrase, text)
     assert_all_is_told(facts)
+    # The table of the data has the numbers of the methods.
+    changes = {x["reason"]: x["count"] for x in facts.conversion["changes"]}
+    noun, lost = simulation.noun, simulation.lost
+    assert changes.get("it has no label", 0) == lost[f"without a {noun}"]
+    assert changes.get("the label map leaves out its label", 0) == lost[f"whose {noun} we dropped"]
     of_training = [each.text for each in sentences(facts) if each.event.startswith("training.")]
     assert len(of_training) == 2, (
         of_training
@@ -292,6 +301,28 @@ def test_an_earlier_release_gets_a_shorter_paragraph(tmp_path):
     assert "stratif" not in text and "dropped" not in text
 
 
+def test_an_unchecked_text_that_is_left_out_is_not_said_to_train(tmp_path):
+    rows = [{"text": f"text {n}", "label": "ab"[n % 2]} for n in range(12)]
+    rows[-1]["label"] = "I cannot tell."
+    files = {"source": rows[:8], "unchecked": rows[8:]}
+    keys = {key: str(write_jsonl(tmp_path / f"{key}.jsonl", files[key])) for key in files}
+    said = conversion_remarks(convert(CorpusFile(task="textcat", **keys)).summary)
+    assert said[0].startswith("A note on 3 documents: ")
+    assert "1 document left out: its unchecked label is none of the corpus's." in said
+
+
+def test_an_audit_counts_what_it_dropped_on_either_side(tmp_path):
+    gold = [[0, 3, "PER"], [8, 12, "LOC"], [16, 19, "ORG"]]
+    for name, spans in (("gold", gold), ("found", [[0, 7, "PER"], [0, 3, "PER"]])):
+        rows = [{"text": f"Ann saw Rome at IBM {n}", "entities": spans} for n in range(4)]
+        write_jsonl(tmp_path / f"{name}.jsonl", rows)
+    with contextlib.chdir(tmp_path), mock.patch.object(auditing, "write_report") as write:
+        main(["audit", "gold.jsonl", "--predicted=found.jsonl", "--task=ner", "--labels=PER,LOC"])
+    text = methods(write.call_args.args[0])
+    assert "Only PER and LOC were scored" in text and "leaves out 4 annotations (4 ORG)" in text
+    assert "We left out 4 predicted spans that overlapped" in text
+
+
 def test_an_audit_tells_what_it_did_not_score():
     note = "WARNING: 1 of 1,241 text(s) lack a prediction, and were left out as asked."
     audit = replace(any_audit(), messages=[Message("missing_left_out", note, "warning")])
@@ -305,6 +336,7 @@ def test_an_audit_tells_what_it_did_not_score():
     [
         ({"column": "birth_year"}, "the birth year", "birth year", "1790"),
         ({"column": "birth"}, "the birth", "birth", "1790.8"),
+        ({"column": "born"}, "the value of “born”", "value of “born”", "1790.8"),
         ({"column": "gold"}, "a number", "number", "1790.8"),
         ({"outcome": "the poet's year of birth"}, "the poet's year of birth", None, "1790"),
         ({"outcome": "age (years)"}, "the age, in years,", "age (years)", "1790.8"),

@@ -131,11 +131,12 @@ def analyse(counted: Counted) -> Audit:
 
 
 def _add_groups(attribute: Attribute, part: GroupSamples, rates: RateRows, raw: RatioRows) -> None:
-    block, samples, note = part
+    block, samples, note, reports_reference = part
     estimates = dict(zip(samples, estimate_together(list(samples.values())), strict=True))
     reference = attribute.reference
     for group, sample in samples.items():
-        rates.add(attribute, group, block, estimates[group], note)
+        if group != reference or reports_reference:
+            rates.add(attribute, group, block, estimates[group], note)
         if group != reference and reference in samples:
             ratios = compare(sample, samples[reference], (estimates[group], estimates[reference]))
             raw.add(attribute, group, [block], ratios)

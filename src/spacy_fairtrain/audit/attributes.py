@@ -10,7 +10,7 @@ from ..metrics import ALL
 from ..tasks import Task
 from ..tasks.counts import Block
 from .groups import Coded, Options, reference_of
-from .stats.averages import label_means
+from .stats.averages import MEANS, LabelMeans
 from .stats.intervals import Array, Sample
 from .stats.unit_counts import Cells, Items
 
@@ -21,6 +21,8 @@ class GroupSamples(NamedTuple):
     block: Block
     samples: dict[int, Sample]
     note: str = ""
+    reports_reference: bool = True
+    """False where the reference group's sample was made only to be compared with the others."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,27 @@ class Attribute:
         for block, by_group in zip(self.blocks, by_block, strict=True):
             yield GroupSamples(block, dict(enumerate(by_group)))
         if self.averaging:
-            compared = np.flatnonzero(self.units > 1).tolist()
-            labels, means = label_means(
-                self.blocks, by_block, compared, self.averaging, self.rare_labels
+            yield from self._means(
+                LabelMeans(self.blocks, by_block, self.averaging, self.rare_labels)
             )
-            for metric, of_groups in means.items():
-                block = Block(ALL, self.blocks[0].level, {}, [metric])
-                yield GroupSamples(block, of_groups, f"over {', '.join(labels)}")
+
+    def _means(self, means: LabelMeans) -> Iterator[GroupSamples]:
+        """Compare each group over the labels that it shares with the reference group.
+
+        What a third group lacks must not hide a gap between these two.
+        """
+        of_reference = means.labels_of(self.reference)
+        if len(of_reference) < 2:
+            return
+        compared = np.flatnonzero(self.units > 1).tolist()
+        by_labels: dict[tuple[str, ...], list[int]] = {of_reference: []}
+        for group in compared:
+            by_labels.setdefault(means.labels_of(group, self.reference), []).append(group)
+        for metric in MEANS:
+            block = Block(ALL, self.blocks[0].level, {}, [metric])
+            for labels, groups in by_labels.items():
+                both = sorted({*groups, *{self.reference}.intersection(compared)})
+                if groups:
+                    samples = {group: means.sample(metric, group, labels) for group in both}
+                    note = f"over {', '.join(labels)}"
+                    yield GroupSamples(block, samples, note, labels == of_reference)

@@ -14,7 +14,7 @@ from ..tasks import Task
 from ..tasks.counts import Block, block_with
 from .examples import metadata_column, units_of
 from .groups import Coded, Options, make_groups, whole
-from .stats.averages import label_means
+from .stats.averages import MEANS, LabelMeans
 from .stats.intervals import Array, Rates, Sample, compare
 from .stats.multiple_testing import level_for
 from .stats.paired_difference import NO_NOISE, Noise, paired_noise
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 Key = tuple[str, str]
 """An attribute and one of its groups."""
-_MEANS_OF_LABELS = ("macro_f1", "balanced_accuracy")
 
 
 def _label_block(blocks: Sequence[Block], label: str | None) -> Block:
@@ -175,11 +174,13 @@ class Tallied:
         scores = Scores({}, metric)
         for name, column in {ALL: whole(len(self.items.weights)), **self.attributes}.items():
             cells = Cells(self.items, column.codes, len(column.names))
-            if metric in _MEANS_OF_LABELS and self.task.has_macro_average:
+            if metric in MEANS and self.task.has_macro_average:
                 compared = np.flatnonzero(np.diff(cells.edges) > (name != ALL)).tolist()
                 samples = list(map(cells.samples, self.blocks))
-                means = label_means(self.blocks, samples, compared, self.task, rare)[1][metric]
-                scores.samples.update({(name, column.names[n]): means[n] for n in means})
+                means = LabelMeans(self.blocks, samples, self.task, rare)
+                for n in compared:
+                    if len(labels := means.labels_of(n)) > 1:
+                        scores.samples[name, column.names[n]] = means.sample(metric, n, labels)
                 continue
             block = block_with([b for b in self.blocks if b.label == self.blocks[0].label], metric)
             errors = errors_by_item(block) * self.items.counted(column.codes)

@@ -12,7 +12,7 @@ from .conclusions import NOT_JUDGED, look_of
 from .findings.finding import Finding
 from .findings.phrases import group_notes
 from .findings.wording import findings_of
-from .headline import BALANCED, lead_rows, main_rates
+from .headline import BALANCED, WHY_LEFT_OUT, labels_left_out, lead_rows, main_rates
 
 if TYPE_CHECKING:
     from .result import Audit
@@ -61,9 +61,11 @@ def group_table(audit: "Audit", attribute: str) -> Table:
     ratios = {row.group: row for row in lead_rows(audit, of_attribute(audit.ratios)).itertuples()}
     metric = BALANCED if BALANCED in set(rates["metric"]) else rates["metric"].iloc[0]
     units = of_attribute(audit.groups).set_index("group")["units"]
-    rows = []
+    rows, left_out = [], labels_left_out(audit)
     for rate in rates.itertuples():
         cells = [rate.group, str(units[rate.group]), with_interval(rate.value, rate.low, rate.high)]
+        if rate.metric == BALANCED and (lacking := left_out.get((attribute, rate.group))):
+            cells[0] += f", {lacking}"
         if rate.metric != metric:
             cells[2:] = ["–", "–", "not estimable"]
         elif ratio := ratios.get(rate.group):
@@ -116,7 +118,8 @@ def _legend(audit: "Audit") -> str:
         "a clear gap, ? an inconclusive ratio, and – one that cannot be estimated."
     )
     per_token = ["* is counted per token."] if audit.task_kind.density_level else []
-    return " ".join([legend, *per_token, *group_notes(audit.groups["group"])])
+    means = [WHY_LEFT_OUT] if audit.lead_metric == BALANCED and labels_left_out(audit) else []
+    return " ".join([legend, *per_token, *group_notes(audit.groups["group"]), *means])
 
 
 def overall_paragraph(audit: "Audit") -> str:

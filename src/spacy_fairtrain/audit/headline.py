@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from .result import Audit
 
 BALANCED = "balanced_accuracy"
+WHY_LEFT_OUT = (
+    "A group's mean over the labels, and its ratio, leave out any label that it or its reference "
+    "group has no text of."
+)
 
 
 def main_label(audit: "Audit") -> str:
@@ -55,6 +59,27 @@ def lead_rows(audit: "Audit", table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[
         [better.get((row.attribute, row.group), row.Index) for row in rows.itertuples()]
     ]
+
+
+def labels_left_out(audit: "Audit") -> dict[tuple[str, str], str]:
+    """Say, by attribute and group, what its means lack of the labels that the overall ones have."""
+    overall, means = (x[x["metric"] == BALANCED] for x in (audit.overall, audit.rates))
+    labels = dict.fromkeys(audit.overall["label"])
+
+    def covered(note: str) -> list[str]:
+        return [x for x in labels if f", {x}, " in f", {note.removeprefix('over ')}, "]
+
+    whole = [label for note in overall["note"] for label in covered(note)]
+    words = {}
+    for row in means[means["value"].notna()].itertuples():
+        own = covered(row.note)
+        if lacking := [label for label in whole if label not in own]:
+            words[row.attribute, row.group] = (
+                f"without {' and '.join(lacking)}"
+                if len(lacking) < 3
+                else f"over {len(own)} of {len(whole)} labels"
+            )
+    return words
 
 
 def headline_rows(table: pd.DataFrame, task: Task) -> pd.DataFrame:

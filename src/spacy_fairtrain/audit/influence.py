@@ -58,7 +58,7 @@ class Influence:
             return []
         attribute = self.attributes[row.attribute]
         metric, group = CRITERIA[row.criterion].name, attribute.groups.names.index(row.group)
-        block, samples = _one_rate(attribute, row.label, row.level, metric)
+        block, samples = _one_rate(attribute, row.label, row.level, metric, group)
         suspects = _suspects([samples[group], samples[attribute.reference]])
         if row.adjusted_for:
             repeat = self._adjusted_without(attribute, group, block, row.adjusted_for)
@@ -112,9 +112,9 @@ class Influence:
 
 
 def _one_rate(
-    attribute: Attribute, label: str, level: str, metric: str
+    attribute: Attribute, label: str, level: str, metric: str, group: int = 0
 ) -> tuple[Block, dict[int, Sample]]:
-    """Return the block of one rate alone, and each group's sample of it."""
+    """Return the block of one rate alone, and the samples of it that `group` is among."""
 
     def has_it(block: Block) -> bool:
         return (block.label, block.level) == (label, level) and metric in block.metrics
@@ -122,7 +122,9 @@ def _one_rate(
     for block in filter(has_it, attribute.blocks):
         block = block._replace(metrics=[metric])
         return block, dict(enumerate(attribute.cells.samples(block)))
-    mean_over_labels = next(part for part in attribute.samples() if has_it(part.block))
+    mean_over_labels = next(
+        part for part in attribute.samples() if has_it(part.block) and group in part.samples
+    )
     return mean_over_labels.block, mean_over_labels.samples
 
 

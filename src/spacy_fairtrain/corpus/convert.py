@@ -41,7 +41,7 @@ from .prepare.metadata import (
     suggest_groups,
     values_of,
 )
-from .prepare.silver_labels import LABELLED_BY_MODEL, settle_silver_labels
+from .prepare.silver_labels import LABELLED_BY_MODEL, note_silver_labels, settle_silver_labels
 from .prepare.unfinished import finished_work, latest_revisions
 from .reading import Source
 from .records import Record
@@ -56,6 +56,13 @@ class FromPool(NamedTuple):
 
     bins: dict[str, Any]
     summary: dict[str, Any]
+
+
+_WHY_NO_LABEL: dict[Cause, str] = {
+    "label_dropped": "the label map leaves out its label",
+    "unfit_reply": "its unchecked label is none of the corpus's",
+    "unclear_date": "its date is unknown or too vague",
+}
 
 
 @dataclass
@@ -254,6 +261,7 @@ def _read_sources(source: Source, origin: object, samples_books: bool) -> list[R
     rename_labels(records, settings, ledger)
     resolve_links(records, source.resolver)
     records = gold_records(records, settings, ledger)
+    note_silver_labels(records, ledger)
     report_links(records, source.resolver, ledger)
     _record_source(as_read, records, ledger)
     return records
@@ -314,7 +322,8 @@ def gold_records(records: list[Record], settings: Reading, ledger: Ledger) -> li
         if task.is_answered(record.annotations, was_asked=record.labelled):
             labelled.append(record)
         else:
-            ledger.leave_out_record(record, "it has no label", "no_label")
+            reason = _WHY_NO_LABEL.get(ledger.events.cause_of(record), "it has no label")
+            ledger.leave_out_record(record, reason, "no_label")
     merged = merge_copies(labelled, task, ledger)
     if task.exclusive and not task.keeps_texts_whole:
         for record in merged:

@@ -39,6 +39,9 @@ class Events:
         """Say why a record is lost, should it be. The first cause counts."""
         self._causes.setdefault(id(record), cause)
 
+    def cause_of(self, record: Record) -> Cause:
+        return self._causes.get(id(record), "other")
+
     def lose(self, record: Record, cause: Cause) -> None:
         if ANNOTATORS in record.user_data:
             self.answers[cause] += 1
@@ -51,7 +54,7 @@ class Events:
         """Count the documents of which no copy is kept. `documents` are the copies as read."""
         survivors = set(map(id, kept))
         lost = Counter(
-            self._causes.get(id(copies[0]), "other")
+            self.cause_of(copies[0])
             for copies in documents
             if survivors.isdisjoint(map(id, copies))
         )

@@ -9,6 +9,7 @@ from .events import Cause, Events
 from .records import Annotation, Record
 
 REPAIRED, LEFT_OUT, NOTED = "repaired", "left out", "noted"
+OVERLAP = "it overlaps a span at least as long; the task spancat keeps both"
 
 
 class Entry(NamedTuple):

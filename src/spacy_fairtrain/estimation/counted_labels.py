@@ -85,7 +85,8 @@ def label_amounts(
         notes.append(Message("labels_never_checked", sentence))
     if new := sorted(set(checked).difference(*given)):
         sentence = (
-            f"WARNING: {listing(new)} is among the checked labels, and never predicted. A slip?"
+            f"WARNING: the system never predicts {listing(new)}, which some checked texts have. "
+            "Is that a slip in the checking?"
         )
         notes.append(Message("labels_never_predicted", sentence, "warning"))
     if task.exclusive and (empty := int(is_blank(predicted).sum())):

@@ -215,6 +215,9 @@ class Counting:
         found.notes += unlike_in_predictions(study)
         for formula in parsed:
             self._regress(formula, study, texts, found, present)
+        # Such a group is all texts again, and must not give them a second figure.
+        lacking = [name for name, each in study.groupings.items() if [*each.names] == [MISSING]]
+        found.counts = found.counts[~found.counts["attribute"].isin(lacking)].reset_index(drop=True)
         found.notes = list(dict.fromkeys(found.notes))
         return found
 

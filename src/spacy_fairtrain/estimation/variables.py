@@ -39,14 +39,17 @@ class Variables(NamedTuple):
         """Read `cells`, whose first rows are the corpus's `texts`, and whose others are sampled."""
         columns = {x: _variable(x, cells[x], decimal, notes, x in categories) for x in cells}
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(cells)))
-        for name, count in frame[:texts].isna().sum().items():
+        lacks = frame[:texts].isna()
+        cases = []
+        for name, count in lacks.sum().items():
             if count == texts:
                 raise InputError(f"No text has a value for {name!r}, which the formula names.")
             if count:
-                sentence = (
-                    f"The regression leaves out {counted(count, 'text')} with no known {name}."
-                )
-                notes.append(Message("rows_left_out", sentence, "warning"))
+                cases.append(f"{counted(count, 'text')} with no known {name}")
+        if cases:
+            in_all = f", or {lacks.any(axis=1).sum():,} different texts in all" * (len(cases) > 1)
+            sentence = f"The regression leaves out {' and '.join(cases)}{in_all}."
+            notes.append(Message("rows_left_out", sentence, "warning"))
         places = np.arange(texts), np.arange(len(sample_rows))
         return cls(frame[:texts], frame.iloc[sample_rows], *places, reference).without({})
 

@@ -23,7 +23,7 @@ from ..corpus.reading import Source
 from ..corpus.records import Record
 from ..corpus.shared_texts import text_key
 from ..corpus.tokens import blank_language
-from ..errors import InputError, listing
+from ..errors import InputError
 from ..evaluation.held_out import HeldOut
 from ..evaluation.scoring import Evaluation, evaluate
 from ..fields.values import find_name, require_name
@@ -82,11 +82,12 @@ def score_on_corpus(request: Request) -> list[Scored]:
     conversion = convert(corpus, nlp=nlp, prepare=prepare)
     unit, notes = _settle_units(conversion.docs, corpus, request)
     if only := list(request.fitting.only):
+        others = Counter[str]()
         for doc in conversion.docs:
-            wanted = [each for each in task.annotations(doc) if find_name(each.label, only)]
-            task.set_gold(doc, wanted, ())
-        sentence = f"Only {listing(only)} was scored, on both sides."
-        notes.append(Message("only_these_labels", sentence))
+            found = task.annotations(doc)
+            others.update(each.label for each in found if not find_name(each.label, only))
+            task.set_gold(doc, [each for each in found if find_name(each.label, only)], ())
+        notes.append(sentences.only_these_labels(only, others))
     kept = np.array(unseen_documents(conversion.docs, request, notes))
     gaps = [np.array([each is None for each in own])[kept] for own in systems]
     kept[kept] = texts_to_score(gaps, outputs, task, request.fitting.missing)

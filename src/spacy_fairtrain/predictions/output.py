@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..corpus.ledger import Entry, Ledger
+from ..corpus.ledger import OVERLAP, Entry, Ledger
 from ..corpus.records import Annotation, Record
 from ..errors import listing
 from ..messages import Message
@@ -65,7 +65,9 @@ class Output:
         notes = list(self.notes)
         for (kind, reason), examples in places.items():
             shown = listing(dict.fromkeys(examples), 3)
-            notes.append(Message("entries", f"{len(examples):,} {kind}(s) ({shown}): {reason}."))
+            what = "predicted annotation" if kind == "annotation" else kind
+            code = "predictions_overlap" if reason == OVERLAP else "entries"
+            notes.append(Message(code, f"{len(examples):,} {what}(s) ({shown}): {reason}."))
         return notes
 
 

@@ -122,6 +122,9 @@ def _without_a_step(facts: Facts) -> Iterator[str]:
     audit = facts.audit
     if audit.unit == "row":
         yield "If rows share an author or a source, name that column as the unit, and audit again."
+    if audit.task_kind.numeric and not facts.subject.unit:
+        how = "`outcome: price (pounds)` in the corpus file" if facts.command else "--outcome"
+        yield f"For a paper, name what is predicted and its unit, as with {how}."
     if audit.rates.empty:
         where = "under `groups` in the corpus file" if facts.command else "as groups"
         yield f"To learn for whom it works worse, name some metadata fields {where}."

@@ -16,6 +16,7 @@ from ..metrics import ALL
 from .coefficient_sentences import term
 from .count_methods import how_estimated
 from .count_wording import VERDICTS, Finding, Wording, capital, figure
+from .paper_words import as_fact
 from .subject import Subject, in_words
 
 if TYPE_CHECKING:  # `fairtrain count` does not wait for spaCy
@@ -24,6 +25,12 @@ if TYPE_CHECKING:  # `fairtrain count` does not wait for spaCy
 
 _MOST_LABELS = 12
 _MOST_STATED = 5
+_FEWEST_STATED = 2
+_CAVEATS = {
+    "tentative": "A tentative one has an interval that excludes zero, but may still be chance.",
+    "inconclusive": "An inconclusive one does not show that there is no difference.",
+}
+_ON_THE_METHOD = ("sample_unfinished", "fits_no_label", "rows_without_prediction", "rows_left_out")
 
 
 def by_turns(findings: Sequence[Finding]) -> list[Finding]:
@@ -171,7 +178,9 @@ class CountSummary(Wording):
         verdict = (
             f"{'This is' if is_own else 'Like its coefficient, this is'} {VERDICTS[row.verdict]}"
         )
-        text = f"{text} (95% interval {limits}). {verdict}.{note}"
+        signed = self.rate(row.estimate, sign=True)
+        opening = f"that is, {signed}; " * signed.startswith("−")  # as the interval has it
+        text = f"{text} ({opening}95% interval {limits}). {verdict}.{note}"
         return Finding(text, row.verdict, f"by {row.attribute}")
 
     @cached_property
@@ -204,8 +213,8 @@ class CountSummary(Wording):
                 f"{verdicts[verdict]:,} {'is' if verdicts[verdict] == 1 else 'are'} {words}"
             )
         noun = counted(total, "comparison") + " and coefficients" * bool(self.coefficients)
-        caveat = " An inconclusive one does not show that there is no difference."
-        return f"Of {noun}, {in_words(parts)}.{caveat * bool(verdicts['inconclusive'])}"
+        caveats = "".join(f" {text}" for verdict, text in _CAVEATS.items() if verdicts[verdict])
+        return f"Of {noun}, {in_words(parts)}.{caveats}"
 
     @property
     def statement(self) -> str:
@@ -214,7 +223,9 @@ class CountSummary(Wording):
         clear = [each.text for each in self.clear[:_MOST_STATED]]
         if len(clear) < len(self.clear):
             clear.append(f"The tables have {len(self.clear) - len(clear):,} more that are clear.")
-        warnings = [each.text for each in self.estimates.notes if each.severity == "warning"]
+        others = [x for name in _CAVEATS for x in self.findings if x.verdict == name]
+        clear += [each.text for each in others[: max(0, _FEWEST_STATED - len(clear))]]
+        warnings = [as_fact(each) for each in self.estimates.notes if each.severity == "warning"]
         opening = [self.what, self.sample] if levels else [self.what]
         return " ".join(filter(None, [*opening, *levels, self.tally, *clear, *warnings]))
 
@@ -260,7 +271,8 @@ class CountSummary(Wording):
     def methods(self) -> str:
         if self.overall.empty:
             return self.what
-        return " ".join([self.what, self.sample, *how_estimated(self, self.unit)])
+        notes = [as_fact(each) for each in self.estimates.notes if each.code in _ON_THE_METHOD]
+        return " ".join([self.what, self.sample, *how_estimated(self, self.unit), *notes])
 
 
 def group_name(row: Any) -> str:
@@ -283,6 +295,7 @@ def summary_of_model(
     else:
         sample += ", which are assumed to be like a random sample of the counted texts."
         more = "Annotate texts that are chosen at random, and run `crossval` before `annotate`."
+    sample += _on_label_map(settings)
     subject = Subject.named(settings.task_kind, settings.outcome, settings.label or "")
     return CountSummary(
         estimates=estimates,
@@ -297,6 +310,26 @@ def summary_of_model(
         width=settings.annotate.width,
         more=more,
     )
+
+
+def _on_label_map(settings: "CorpusFile") -> str:
+    """Say what the counted classes stand for, and which texts the correction has never seen."""
+    task, sources = settings.task_kind, dict[str, list[str]]()
+    if not task.has_classes:
+        return ""
+    for old, new in settings.labels.items():
+        if old != new:
+            sources.setdefault(new or "", []).append(f"“{old}”")
+    dropped = sources.pop("", [])
+    merged = [f"“{new}” covers {in_words(old)}" for new, old in sources.items() if old[1:]]
+    text = f" The label {in_words(merged)}." if merged else ""
+    if dropped and task.exclusive:
+        text += (
+            f" Texts labelled {' or '.join(dropped)} were left out of training and of that "
+            "measurement, so any such text is counted under another label, which the correction "
+            "does not allow for."
+        )
+    return text
 
 
 def _is_outside(value: float, low: float, high: float) -> bool:

@@ -1,5 +1,6 @@
 """Everything that a report can tell, read back from a run's files."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from ..evaluation.scoring import Evaluation
 
 _ON_DEFAULT_UNITS = ("documents_as_units", "families_as_units", "contexts_as_units")
+_ONE_OF = {"metadata": "metadata value", "words": "place", "paratext": "part", "text": "part"}
+"""What one entry of the ledger is, for the kinds whose own names cannot be counted."""
 
 
 @dataclass(kw_only=True)
@@ -186,12 +189,22 @@ def baseline_warning(scores: Mapping[str, Any]) -> Message:
     )
 
 
+def action_of(change: Mapping[str, Any]) -> str:
+    """Name what was done. The ledger counts as a repair what the user's label map asked for."""
+    is_mapped = re.fullmatch(r"the label [^;]+ was mapped to [^;]+", change["reason"])
+    return "relabelled" if is_mapped else str(change["action"])
+
+
 def change_message(change: Mapping[str, Any]) -> Message:
     """Say how often the conversion made one kind of change, and why."""
     reason = change["reason"].removesuffix(".")
+    what, action = (
+        counted(change["count"], _ONE_OF.get(change["kind"], change["kind"])),
+        action_of(change),
+    )
     return Message(
         "conversion_change",
-        f"{change['count']:,} × {change['kind']} {change['action']}: {reason}.",
+        f"A note on {what}: {reason}." if action == "noted" else f"{what} {action}: {reason}.",
         "warning" if change.get("caution") else "info",
         RERUN if change["kind"] == "setting" else None,
     )

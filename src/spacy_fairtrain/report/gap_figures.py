@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from ..audit.conclusions import LOOKS, look_of
 from ..audit.display import ratio_label
 from ..audit.groups import CROSS
-from ..audit.headline import lead_rows
+from ..audit.headline import BALANCED, labels_left_out, lead_rows
 from ..audit.result import Audit
 from ..fields.bins import MISSING
 from ..metrics import ALL, CRITERIA, METRICS
@@ -115,6 +115,7 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
     scores = scores_to_draw(audit).head(MOST_ROWS + 1)
     overall, *rows = scores.itertuples()
     lines, mentions = [_Line("all texts", overall)], mention_labels(audit)
+    left_out = labels_left_out(audit)
     for attribute in dict.fromkeys(row.attribute for row in rows):
         groups = [row for row in rows if row.attribute == attribute]
         metric = groups[0].drawn_metric
@@ -128,6 +129,8 @@ def groups_figure(audit: Audit, subject: Subject) -> Figure:
             is_told = row.look == "gap" or row.group == row.reference
             name = short(row.group, 24) + f"\n({remark})" * is_told
             name = name.replace("\n", " ") if len(name) <= 24 else name
+            if row.metric == BALANCED and (lacking := left_out.get((attribute, row.group))):
+                name += f"\n{short(f'({lacking})', 24)}"
             lines.append(_Line(name, row if row.metric == metric else row._replace(value=np.nan)))
     places, height = _places(lines)
     figure = Figure((WIDTH, 1.55 + _INCHES_A_LINE * height))

@@ -11,8 +11,9 @@ import pandas as pd
 from ..audit import conclusions
 from ..audit.findings.finding import trend_list
 from ..audit.findings.phrases import change_with_interval, scale_ends
-from ..audit.headline import main_label
+from ..audit.headline import labels_left_out, main_label
 from ..audit.result import Audit
+from ..audit.stats.averages import MEANS
 from ..display.formatting import counted, number
 from ..metrics import CRITERIA, METRICS
 from .elements import (
@@ -116,13 +117,16 @@ def _ratio_table(
 ) -> Table:
     audit, first, body = facts.audit, rows[0], list[Sequence[Cell] | Heading]()
     is_drawn = not _is_difference(first)
+    left_out = labels_left_out(audit) if any(row.criterion in MEANS for row in rows) else {}
     for heading, of_criterion in _by_criterion(rows, facts.subject):
         body.append(heading)
         for row in of_criterion:
             drawing = [Cell("", look=conclusions.look_of(row), drawn=row)] * is_drawn
             judged = [_ratio_cell(row), _verdict_cell(row, audit.unit)]
             scores = _score_cells(row, base_rates, audit.unit)
-            body.append([Cell(display_name(row.group)), *drawing, *judged, *scores])
+            lacking = left_out.get((row.attribute, row.group)) if row.criterion in MEANS else ""
+            group = f"{row.group}, {lacking}" if lacking else row.group
+            body.append([Cell(display_name(group)), *drawing, *judged, *scores])
     attribute, (measure, sum_) = facts.subject.attribute(first.attribute), _measure(first)
     name = f"{measure.title()}s by {attribute}, for {label_name(first.label, audit.task_kind)}"
     caption = (

@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from ..audit import conclusions
 from ..audit.display import ratio_label
 from ..audit.findings.phrases import group_notes
+from ..audit.headline import BALANCED, WHY_LEFT_OUT, labels_left_out
+from ..fields.bins import MISSING
 from ..metrics import ALL
 from . import figures, gap_figures
 from .elements import Data, SavedFigure, label_name
@@ -57,10 +59,11 @@ def save_figures(facts: Facts, summary: Summary, folder: Path) -> dict[str, list
 
 def _on_groups(rows: pd.DataFrame, facts: Facts, summary: Summary) -> str:
     """Say what a saved figure's reader cannot look up on the page."""
+    on_missing = f" {group_notes([MISSING])[0]}"  # the caption says it once for all
     sentences = [
         f"By {facts.subject.attribute(name)}: {caption[0].lower()}{caption[1:]}"
         for name in dict.fromkeys(rows["attribute"])
-        if (caption := summary.caption(name))
+        if (caption := summary.caption(name).removesuffix(on_missing))
     ]
     return " ".join([*sentences, conclusions.key(facts.audit.band)]) if sentences else ""
 
@@ -84,8 +87,10 @@ def _groups(facts: Facts, summary: Summary) -> Iterator[_Plot]:
         )
     if set(facts.audit.rates["attribute"]) - set(rows["attribute"]):
         caption += " Crossed groups with no clear gap in this score are left to the tables."
+    if BALANCED in set(rows["metric"]) and labels_left_out(facts.audit):
+        caption += f" {WHY_LEFT_OUT}"
     figure = gap_figures.groups_figure(facts.audit, facts.subject)
-    columns, key = f"{RATE_COLUMNS} reference conclusion", _on_groups(rows, facts, summary)
+    columns, key = f"{RATE_COLUMNS} reference conclusion note", _on_groups(rows, facts, summary)
     yield _Plot("groups", figure, caption, rows, columns, key=key)
 
 

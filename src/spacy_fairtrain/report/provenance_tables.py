@@ -9,7 +9,7 @@ import pandas as pd
 from ..audit.findings.phrases import group_notes
 from ..corpus.codebook import Entry, read_codebook
 from .elements import Data, Table
-from .facts import Facts
+from .facts import Facts, action_of
 from .terminal import balance_rows, comparison_rows, comparison_rule, rounds_rows
 
 _MOST_CHANGES = 30
@@ -66,10 +66,10 @@ def _folds_table(folds: Sequence[Mapping[str, Any]]) -> Table:
 
 def _changes_table(changes: Sequence[Mapping[str, Any]]) -> Table:
     rows = [
-        [f"{change['kind']} {change['action']}", change["count"], change["reason"]]
+        [f"{change['kind']} {action_of(change)}", change["count"], change["reason"]]
         for change in changes[:_MOST_CHANGES]
     ]
-    caption = "What reading the corpus repaired, left out or noted."
+    caption = "What reading the corpus changed, left out or noted."
     if len(rows) < len(changes):
         caption += f" These are {len(rows)} of the {len(changes):,} reasons in ledger.csv."
     return Table.plain("changes", caption, ["change", "count", "reason"], rows, (2,))

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..audit.findings.phrases import is_share, percent, rate_words
 from ..audit.headline import lead_rate, main_rates
-from ..display.formatting import number, with_interval
+from ..display.formatting import counted, number, with_interval
 from ..metrics import ALL, METRICS
 from ..text.books import PASSAGE_WORDS
 from .facts import Facts, baseline_warning, fails_baseline, lead_baseline
@@ -24,6 +24,9 @@ def overall_sentence(facts: Facts) -> str:
         setting = f"In {len(facts.folds)}-fold cross-validation over {facts.units}"
     elif facts.training:
         setting = f"On a held-out test set of {facts.units}"
+    everything = facts.audit.groups.iloc[0]
+    if facts.audit.task_kind.level == "text" and everything["items"] > everything["units"]:
+        setting += f" ({counted(everything['items'], 'text')})"
     metric = METRICS[rate.metric]
     score = with_unit(with_interval(rate.value, rate.low, rate.high, metric.digits), facts)
     return f"{setting}, its {rate_words(metric, rate.label)} is {score}."

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.headline import main_label
+from ..audit.headline import labels_left_out, main_label
 from ..audit.result import Audit
+from ..audit.stats.averages import MEANS
 from ..display.formatting import counted
 from ..metrics import ALL, METRICS
 from ..tasks.counts import NONE
@@ -18,7 +19,6 @@ from .summary import Summary
 MOST_RATES = 3600
 MOST_CONFUSED = 32
 _MOST_COLUMNS = 8
-_MEANS = ("macro_f1", "balanced_accuracy")
 _UNMATCHED_SPANS = ("missed, or wrong boundary", "false hit, or wrong boundary")
 RATE_COLUMNS = "attribute group label metric value low high numerator denominator units"
 
@@ -114,22 +114,24 @@ def _rate_tables(
         data = Data.of((rate for row in rows.values() for rate in row.values()), RATE_COLUMNS)
         header = [title, *(score_name(METRICS[metric], facts.subject) for metric in metrics)]
         is_minor = level == "token" and len(levels) > 1  # beside the counts of spans
-        means = _labels_of_means(rates[rates["level"] == level])
+        means = _labels_of_means(rates[rates["level"] == level], facts.audit)
         whole_caption = " ".join(filter(None, [f"{name}.", remark, means]))
         tables.append(Table(name, whole_caption, header, cells, data, is_minor=is_minor))
     return tables
 
 
-def _labels_of_means(rates: pd.DataFrame) -> str:
+def _labels_of_means(rates: pd.DataFrame, audit: Audit) -> str:
     """Say which labels the means cover, since those that are rare or that a group lacks are out."""
-    means = rates[rates["metric"].isin(_MEANS) & rates["value"].notna()]
-    notes = [note for note in means["note"].unique() if str(note).startswith("over ")]
-    if not notes:
+    means = rates[rates["metric"].isin(MEANS) & rates["value"].notna()]
+    notes = audit.overall.loc[audit.overall["metric"].isin(MEANS), "note"].tolist()
+    if means.empty or not notes or not str(notes[0]).startswith("over "):
         return ""
-    which = "those that are not rare"
-    if (means["attribute"] != ALL).any():
-        which += ", and that all the groups have"
-    return f"A mean over the labels takes {which}: {display_name(notes[0].removeprefix('over '))}."
+    labels = display_name(notes[0].removeprefix("over "))
+    left_out = labels_left_out(audit)
+    keys = dict.fromkeys(zip(means["attribute"], means["group"], strict=True))
+    cases = [f"for {display_name(key[1])} it is {left_out[key]}" for key in keys if key in left_out]
+    but = f" For lack of texts in it or in the reference group, {'; '.join(cases)}." * bool(cases)
+    return f"A mean over the labels takes those that are not rare: {labels}.{but}"
 
 
 def _rate_cell(rate: Any, unit: str) -> Cell:

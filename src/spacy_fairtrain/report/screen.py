@@ -2,7 +2,7 @@
 
 from ..audit.display import audit_html, audit_text, group_table, overall_paragraph
 from ..audit.findings import claims
-from ..audit.findings.phrases import group_notes
+from ..audit.findings.phrases import group_notes, joined
 from ..audit.groups import CROSS
 from ..display.console import bullets, paragraph, table
 from ..display.formatting import counted
@@ -69,16 +69,20 @@ def _groups(summary: Summary) -> list[str]:
     with_gap = [finding.attribute for _, finding in summary.worded(claims.Gap)]
     by_score: dict[str, list[list[str]]] = {}
     names: list[str] = []
+    others = []
     for attribute in dict.fromkeys([*with_gap, *audit.rates["attribute"]]):
         header, groups = group_table(audit, attribute)
         if CROSS not in attribute and len(names) + len(groups) <= _MOST_GROUPS:
             rows = [[f"{attribute} = {name}", units, score] for name, units, score, *_ in groups]
             by_score.setdefault(header[2], []).extend(rows)
             names += [name for name, *_ in groups]
+        elif CROSS not in attribute:
+            others.append(attribute)
     units, unit = counted(2, audit.unit)[2:], summary.facts.subject.unit
     tables = []
     for score, rows in by_score.items():
         title = score.replace("mean error", METRICS["mae"].words)
         title = title.replace(" [95%]", f", {unit} [95%]") if unit else title
         tables.append(table(["group", units, title], rows))
-    return [*tables, paragraph(" ".join(group_notes(names)))]
+    more = [f"The groups by {joined(others)} are in the report."] if others else []
+    return [*tables, paragraph(" ".join([*group_notes(names), *more]))]

@@ -1,6 +1,5 @@
 """The results in one paragraph that a paper can quote, and that stands alone."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -9,10 +8,10 @@ import pandas as pd
 from ..audit.findings import claims
 from ..audit.groups import CROSS
 from ..audit.messages import correlation
-from ..messages import Message
 from . import score_sentences as scores
 from .facts import Facts
 from .link_sentences import statement_sentences
+from .paper_words import as_fact
 
 if TYPE_CHECKING:
     from .summary import Summary
@@ -23,13 +22,8 @@ _CLEAR = (
     claims.Fragile,
     claims.StoredAsFragile,
     claims.Adjusted,
-    claims.UnequalShares,
     claims.FurtherGaps,
-    claims.FurtherShares,
 )
-_ADVICE = re.compile(r"`| --\w|^--|\?$|^(Annotate|Choose|Give|Merge|Name|Run|Set|Use|If|To) ")
-_FOR_A_PAPER = {"shares_missed": "The sets could not be given the sizes that were planned."}
-"""Warnings whose fact and advice are in one sentence."""
 
 
 def paragraph(summary: "Summary") -> str:
@@ -52,16 +46,6 @@ def paragraph(summary: "Summary") -> str:
     return " ".join(filter(None, [*sentences, *_conventions(summary), *map(as_fact, warnings)]))
 
 
-def as_fact(warning: Message) -> str:
-    """Keep what a warning reports, without its capitals and its advice to the user."""
-    text = _FOR_A_PAPER.get(warning.code, re.sub(r"^(WARNING|Leak): ", "", warning.text))
-    text = re.sub(r", as `\w+` says,", ",", text)
-    text = re.sub(r"\b(1 (?:\w+ )?\w+)\(s\)", r"\1", text).replace("(s)", "s")
-    first, *others = re.split(r"(?<=[.?]) (?=[A-Z-])", text)
-    text = " ".join([first, *(each for each in others if not _ADVICE.search(each))])
-    return text[:1].upper() + text[1:]
-
-
 def _correlation(facts: Facts) -> Iterator[str]:
     """Papers on pairs of texts compare by rank, and not by the size of the errors."""
     row = facts.scores.get("correlation", {})
@@ -77,12 +61,26 @@ def _on_groups(summary: "Summary") -> Iterator[str]:
         groups = claim.groups if isinstance(claim, claims.Dominated) else ()
         if any((finding.attribute, each.group) in with_gap for each in groups):
             yield finding.text
-    for kind in (claims.Bound, claims.TooFew, claims.NoClearDrift):
-        texts = [each.text for _, each in summary.worded(kind) if CROSS not in each.attribute]
-        yield from texts
-        if texts and kind is claims.Bound:
-            yield scores.beyond_a_bound(summary.facts)
+    yield from _bounds(summary)
+    for kind in (claims.TooFew, claims.NoClearDrift):
+        yield from (each.text for _, each in summary.worded(kind) if CROSS not in each.attribute)
     yield from (finding.text for claim, finding in clear if _qualifies_no_gap(claim))
+    yield from (finding.text for _, finding in summary.worded(claims.UnequalShares))
+    for claim, finding in summary.worded(claims.FurtherShares):
+        assert isinstance(claim, claims.FurtherShares)
+        if not {row.key[:2] for row in claim.rows} <= with_gap:  # or it adds nothing
+            yield finding.text
+
+
+def _bounds(summary: "Summary") -> Iterator[str]:
+    """Give each group's score for the first bound, and for any whose interval hints at a gap."""
+    bounds = [pair for pair in summary.worded(claims.Bound) if CROSS not in pair[1].attribute]
+    for place, (claim, finding) in enumerate(bounds):
+        assert isinstance(claim, claims.Bound)
+        has_hint = any(row.high < 1 or row.low > 1 for row in claim.rows)
+        yield finding.text if has_hint or not place else finding.brief
+    if bounds:
+        yield scores.beyond_a_bound(summary.facts)
 
 
 def _qualifies_no_gap(claim: claims.Claim) -> bool:

@@ -25,6 +25,7 @@ _SAYS_NOTHING = re.compile(
 )
 _OF_A_NAME = re.compile(r"(?!the ).+ of the \w+ named")
 _OPENS_A_PHRASE = re.compile(r"(?i)(the|an?|its|each|whether|how|which|what|who) ")
+_PARTICIPLE = re.compile(r"(?i)born|died|written|sent|sold|paid|\w{2,}[^e\W]ed")
 _PERSONS = ("per", "pers", "person")
 
 
@@ -70,6 +71,7 @@ class Subject:
         if not outcome and (task.has_classes or task.numeric):
             outcome = " ".join(column.replace("_", " ").split())
             outcome = "" if _SAYS_NOTHING.fullmatch(outcome) else outcome
+            outcome = f"the value of “{outcome}”" if _PARTICIPLE.fullmatch(outcome) else outcome
         outcome, unit = outcome.strip(), ""
         if task.numeric and (match := _WITH_UNIT.fullmatch(outcome)):
             outcome, unit = match["name"], match["unit"].strip()

@@ -75,10 +75,10 @@ class Summary:
         if not (self.facts.comparisons or self.worded(claims.Bound)):
             return "The data are too few to say."
         if self.worded(claims.UnequalShares, claims.FurtherShares):
-            return (
-                "Groups clearly differ only in rates that follow how common a label is, which "
-                "need be no error."
-            )
+            rates = "how often the model gives a label"
+            if audit.task_kind.density_level:
+                rates = "rates per token, which also depend on how much is annotated"
+            return f"No group is clearly served worse. Groups differ clearly only in {rates}."
         return "No comparison shows a clear gap."
 
     @cached_property

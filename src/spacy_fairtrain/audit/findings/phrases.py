@@ -48,6 +48,8 @@ def group_noun(group: str) -> str:
     """Name a group after "for"."""
     if group == MISSING:
         return "those with no known value"
+    if group.lower() in ("yes", "no", "true", "false"):
+        return f"“{group}”"
     return f"those {group_value(group)}" if _UNKNOWN.fullmatch(group) else group_value(group)
 
 
@@ -68,7 +70,8 @@ def change_with_interval(change: float, low: float, high: float, metric: Metric)
     # A straight line can run past the ends of a score's range, which no score does.
     most = metric.largest_change
     change, low, high = (100 * min(max(each, -most), most) for each in (change, low, high))
-    return f"{change:+.1f} points [{low:+.1f}, {high:+.1f}]"
+    digits = 2 if any(0 < abs(each) < 0.05 for each in (change, low, high)) else 1  # not "-0.0"
+    return f"{change:+.{digits}f} points [{low:+.{digits}f}, {high:+.{digits}f}]"
 
 
 def largest_gap(rows: Sequence[Comparison], unit: str = "") -> str:

@@ -10,7 +10,8 @@ from ...fields.bins import MISSING
 from ...metrics import ALL, CRITERIA, METRICS
 from ..conclusions import NOT_JUDGED, is_marked
 from ..groups import CROSS
-from ..headline import headline_rows, lead_rate, lead_rows
+from ..headline import headline_rows, labels_left_out, lead_rate, lead_rows
+from ..stats.averages import MEANS
 from . import claims
 from .claims import Claim
 from .finding import Comparison, Trend, Without, comparisons, trend_list
@@ -186,11 +187,20 @@ class _Selection:
         groups = {(x.attribute, x.group): x for x in self.audit.groups.itertuples()}
         within_reach = _MOST_GROWTH * groups[ALL, ALL].units
         rows = [row for row in self.leads if row.key[:4] not in marked]
+        left_out = labels_left_out(self.audit)
+
+        def kind(row: Comparison) -> Hashable:
+            """Part the groups whose reference has another score, being a mean of other labels."""
+            is_partial = row.metric in MEANS and (row.attribute, row.group) in left_out
+            return row.group == MISSING, is_partial and notes[row.attribute, row.group]
+
+        means = _where(self.audit.rates, metric=MEANS[0])
+        notes = {(row.attribute, row.group): row.note for row in means.itertuples()}
         for of_attribute in _grouped(rows, lambda row: row.attribute):
             by_size = sorted(of_attribute, key=lambda row: -groups[row.attribute, row.group].items)
             bounded = [row for row in by_size if _rules_something_out(row, groups)]
             # The texts without a value are often few, and must not blur the named groups' bound.
-            for same in _grouped(bounded, lambda row: row.group == MISSING):
+            for same in _grouped(bounded, kind):
                 yield claims.Bound(tuple(same))
             for same in _grouped((row for row in by_size if row not in bounded), _why_not):
                 yield claims.TooFew(tuple(same))

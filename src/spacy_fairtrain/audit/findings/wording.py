@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from ...display.formatting import counted, number, with_interval
 from ...metrics import ALL, METRICS
 from ..conclusions import NOT_JUDGED
-from ..headline import BALANCED, lead_rate
+from ..groups import CROSS
+from ..headline import labels_left_out
+from ..stats.averages import MEANS
 from . import claims
 from .claims import Claim
-from .finding import Comparison, Finding, Trend
+from .finding import Comparison, Finding, Trend, comparisons
 from .phrases import (
     change_with_interval,
     group_notes,
@@ -60,9 +62,7 @@ class Wording:
         of_mentions = rates[~rates["attribute"].isin(self._of_texts) & (rates["label"] != ALL)]
         labels = of_mentions.groupby("attribute")["label"].unique() if len(of_mentions) else {}
         self._only_label = {name: found[0] for name, found in labels.items() if len(found) == 1}
-        means = rates[rates["metric"] == BALANCED]
-        self._mean_over = dict(zip(means["attribute"], means["note"], strict=True))
-        self._all_classes = lead_rate(audit).note
+        self._left_out = labels_left_out(audit)
 
     def caption(self, attribute: str) -> str:
         """Name an attribute's reference group, and explain its odd groups."""
@@ -121,6 +121,7 @@ class Wording:
         row, is_ratio = claim.row, claim.row.criterion != "signed_error"
         in_full = self._contrast(row, sizes=True)
         if is_ratio:
+            in_full += self._parts_of_f(row)
             text = f"The model does {row.clear_gap} {in_full}; {self._ratio_and_band(row)}."
             worse = _swapped(row) if row.clear_gap == "better" else row
             brief = f"It works worse {self._contrast(worse)}."
@@ -128,20 +129,22 @@ class Wording:
         else:
             text = (
                 f"The model's numbers run {row.clear_gap}, compared with the truth, {in_full}; "
-                f"a difference of {_measure(row)}."
+                f"a difference of {_measure(row)}. {_pull(row)}"
             )
             brief = f"Compared with the truth, its numbers run {row.clear_gap} "
-            brief += f"{self._contrast(row)}."
+            brief += f"{self._contrast(row)}. {_pull(row)}"
         return Finding("gap", row.attribute, row.group, text, brief, cites_band=is_ratio)
 
     @finding.register
     def _(self, claim: claims.UnequalShares) -> Finding:
         row, (own, others) = claim.row, claim.annotated
+        is_likewise = (own - others) / row.difference >= 0.5
         text = (
             f"The model gives {row.label} {'more' if row.difference > 0 else 'less'} often "
             f"{self._both(row)}: {row.value:.1%} against {row.reference_value:.1%}; "
             f"{self._ratio_and_band(row)}. In the annotations the shares are {own:.1%} and "
-            f"{others:.1%}, and a difference in how often a label is given need be no error."
+            f"{others:.1%}, which {'accounts' if is_likewise else 'does not account'} for most of "
+            "that difference."
         )
         return Finding("share", row.attribute, row.group, text, cites_band=True)
 
@@ -159,15 +162,25 @@ class Wording:
     @finding.register
     def _(self, claim: claims.FurtherGaps) -> Finding:
         text = f"There are further clear gaps {self._further(claim.rows)}."
-        return Finding("more", "", "", text, text)
+        plain = [x for x in claim.rows if isinstance(x, Comparison) and not x.adjusted_for]
+        if not plain:
+            return Finding("more", "", "", text, text)
+        row = max(plain, key=lambda x: (CROSS not in x.attribute, abs(x.difference)))
+        own, other = told_apart(row.value, row.reference_value)
+        example = (
+            f"Among them, {self._score(row)} is {own}{self._unit_of(row)} "
+            f"{self._where(row.attribute, row.group)}, against {other} where it is "
+            f"{group_value(row.reference)}."
+        )
+        return Finding("more", "", "", f"{text} {example}", text)
 
     @finding.register
     def _(self, claim: claims.FurtherShares) -> Finding:
         rates = "how often a label is given"
         if self.task.density_level:
-            rates = "rates per token, which mostly follow how dense the labels are"
+            rates = "rates per token"
         text = f"In {rates}, there are clear differences {self._further(claim.rows)}."
-        return Finding("share", "", "", f"{text} That need be no error.")
+        return Finding("share", "", "", text)
 
     # What qualifies them
 
@@ -358,13 +371,13 @@ class Wording:
     def _score(self, row: Comparison | Trend) -> str:
         """Name a score so that it cannot be taken for another, or for a single label's."""
         metric = METRICS[row.metric]
-        if row.metric == BALANCED:
-            over = self._mean_over[row.attribute]
-            return metric.words if over == self._all_classes else f"{metric.words} ({over})"
+        if row.metric in MEANS and isinstance(row, Comparison):
+            lacking = self._left_out.get((row.attribute, row.group))
+            return f"{metric.words} ({lacking})" if lacking else metric.words
         if row.label == ALL and row.attribute in self._only_label:
             return rate_words(metric, self._only_label[row.attribute])
         has_labels = self.task.has_labels and not self.task.numeric
-        is_overall = has_labels and row.label == ALL and row.metric != "macro_f1"
+        is_overall = has_labels and row.label == ALL
         return f"overall {metric.words}" if is_overall else rate_words(metric, row.label)
 
     def _value(self, row: Comparison, value: float) -> str:
@@ -379,6 +392,19 @@ class Wording:
         own, other = told_apart(row.value, row.reference_value)
         rates = f"{own} against {other}{self._unit_of(row)}"
         return f"{self._both(row, sizes=sizes)}{at_equal}: {self._score(row)} is {rates}"
+
+    def _parts_of_f(self, row: Comparison) -> str:
+        """Show whether a gap in the F-score is one of misses or of false hits."""
+        if row.metric != "f1" or row.adjusted_for:
+            return ""
+        ratios = self.audit.ratios
+        same = ratios[(ratios["group"] == row.group) & (ratios["label"] == row.label)]
+        parts = [
+            f"{x.metric} {number(x.value)} against {number(x.reference_value)}"
+            for x in comparisons(same[same["attribute"] == row.attribute])
+            if x.metric in ("recall", "precision") and not math.isnan(x.difference)
+        ]
+        return f" ({', '.join(parts)})" if parts else ""
 
     def _ratio_and_band(self, row: Comparison) -> str:
         return f"a ratio of {_measure(row)}, {_AGAINST_THE_BAND[row.verdict]}"
@@ -401,6 +427,12 @@ def _swapped(row: Comparison) -> Comparison:
     """Exchange the two groups, so that a gap is worded from the side that is served worse."""
     named = row._replace(group=row.reference, reference=row.group)
     return named._replace(value=row.reference_value, reference_value=row.value)
+
+
+def _pull(row: Comparison) -> str:
+    """Name the usual cause of a gap in signed errors, which is no bias against the group."""
+    side = "lower" if row.difference > 0 else "higher"
+    return f"If the true values are {side} there, a model's pull towards the mean can cause that."
 
 
 def _measure_name(row: Comparison) -> str:

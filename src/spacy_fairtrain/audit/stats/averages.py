@@ -14,31 +14,46 @@ from ...tasks.counts import Block, Counts
 from .intervals import Array, Sample, quietly
 from .unit_counts import Items, effective_weights
 
+MEANS = ("macro_f1", "balanced_accuracy")
 
-def label_means(
-    blocks: Sequence[Block],
-    samples: Sequence[list[Sample]],
-    compared: Sequence[int],
-    task: Task,
-    rare_labels: Collection[str],
-) -> tuple[list[str], dict[str, dict[int, Sample]]]:
-    """Return the labels that all compared groups have, and by metric each group's mean."""
-    shared: dict[str, list[Sample]] = {}
-    for block, by_group in zip(blocks, samples, strict=True):
-        if block.label not in (ALL, *rare_labels) and "f1" in block.metrics:
-            rows = {metric: row for row, metric in enumerate(block.metrics)}
-            if all(by_group[group].denominators[rows["recall"]].any() for group in compared):
-                shared[block.label] = by_group
-    means: dict[str, dict[int, Sample]] = {"macro_f1": {}, "balanced_accuracy": {}}
-    for group in compared if len(shared) > 1 else ():
-        of_labels = [by_group[group] for by_group in shared.values()]
-        means["macro_f1"][group] = mean_sample([_row(each, rows["f1"]) for each in of_labels])
-        rates = [_row(each, rows["recall"]) for each in of_labels]
-        if not task.exclusive:  # each label is a question of its own, with a yes and a no
-            alarms = (_row(each, rows["false_positive_rate"]) for each in of_labels)
+
+class LabelMeans:
+    """The means over labels of each group of one attribute. `samples` are by block and group."""
+
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        samples: Sequence[list[Sample]],
+        task: Task,
+        rare_labels: Collection[str],
+    ) -> None:
+        self.task = task
+        self.by_label: dict[str, list[Sample]] = {}
+        for block, by_group in zip(blocks, samples, strict=True):
+            if block.label not in (ALL, *rare_labels) and "f1" in block.metrics:
+                self.by_label[block.label] = by_group
+                self.rows = {metric: row for row, metric in enumerate(block.metrics)}
+
+    def labels_of(self, *groups: int) -> tuple[str, ...]:
+        """List the labels that are annotated in each of these groups."""
+        return tuple(
+            label
+            for label, samples in self.by_label.items()
+            if all(samples[group].denominators[self.rows["recall"]].any() for group in groups)
+        )
+
+    def sample(self, metric: str, group: int, labels: Sequence[str]) -> Sample:
+        if not labels:
+            some = _row(next(iter(self.by_label.values()))[group], 0)
+            return replace(some, numerators=0 * some.numerators, denominators=0 * some.numerators)
+        of_labels = [self.by_label[label][group] for label in labels]
+        if metric == "macro_f1":
+            return mean_sample([_row(each, self.rows["f1"]) for each in of_labels])
+        rates = [_row(each, self.rows["recall"]) for each in of_labels]
+        if not self.task.exclusive:  # each label is a question of its own, with a yes and a no
+            alarms = (_row(each, self.rows["false_positive_rate"]) for each in of_labels)
             rates += [_opposite(each) for each in alarms if each.denominators.any()]
-        means["balanced_accuracy"][group] = mean_sample(rates)
-    return list(shared), means
+        return mean_sample(rates)
 
 
 def _row(sample: Sample, row: int) -> Sample:

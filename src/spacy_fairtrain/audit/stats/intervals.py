@@ -120,8 +120,11 @@ class Ratios(Columns):
 
     @quietly
     def difference_interval(self, level: float | Array = 0.95) -> tuple[Array, Array]:
-        t = t_quantile(self.dof, level)
-        (low1, high1), (low2, high2) = self.group.bounds(t), self.reference.bounds(t)
+        # Means are not pooled, so a large group must not lend a small one its degrees of freedom.
+        (low1, high1), (low2, high2) = (
+            side.bounds(t_quantile(np.where(side.proportion, self.dof, side.dof), level))
+            for side in (self.group, self.reference)
+        )
         p1, p2 = self.group.value, self.reference.value
 
         def joint(a: Array, b: Array) -> Array:

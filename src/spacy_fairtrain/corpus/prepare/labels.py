@@ -19,7 +19,7 @@ from ...fields.values import (
 from ...tasks import Task
 from ..codebook import respeller
 from ..events import Cause
-from ..ledger import Ledger
+from ..ledger import OVERLAP, Ledger
 from ..readers.options import LABEL_NAMES
 from ..records import Annotation, Record
 from .metadata import fields_of
@@ -182,7 +182,7 @@ def flatten(record: Record, ledger: Ledger) -> None:
 
     def check(span: Annotation) -> str:
         if taken.find(1, span.start, span.end) >= 0:
-            return "it overlaps a span at least as long; the task spancat keeps both"
+            return OVERLAP
         taken[span.start : span.end] = b"\1" * (span.end - span.start)
         return ""
 

@@ -138,19 +138,23 @@ def _digests_of(file: SourceFile) -> set[str]:
 
 
 def settle_silver_labels(records: Sequence[Record], ledger: Ledger) -> list[Record]:
-    """Leave out the unchecked copies of checked texts, and put the others in the ledger."""
+    """Leave out the unchecked copies of checked texts."""
     checked = {record.text for record in records if not record.unchecked}
     kept = []
     for record in records:
         if record.unchecked and record.text in checked:
             ledger.leave_out_record(record, "a checked copy takes its place", "replaced")
             continue
-        if record.unchecked:
-            reason = f"{record.unchecked}, so it may train a model, but never scores one"
-            ledger.cautions.add(reason)
-            ledger.note(record, "document", NOTED, record.text[:80], reason)
         kept.append(record)
     return kept
+
+
+def note_silver_labels(kept: Sequence[Record], ledger: Ledger) -> None:
+    """Put in the ledger the unchecked texts that are left when all faults have been sifted."""
+    for record in (record for record in kept if record.unchecked):
+        reason = f"{record.unchecked}, so it may train a model, but never scores one"
+        ledger.cautions.add(reason)
+        ledger.note(record, "document", NOTED, record.text[:80], reason)
 
 
 def fold_silver_labels(records: Sequence[Record], settings: Reading, ledger: Ledger) -> None:
@@ -164,7 +168,9 @@ def fold_silver_labels(records: Sequence[Record], settings: Reading, ledger: Led
     for reply, (_, others) in meanings.items():
         unfit.update(dict.fromkeys((" ".join(other.split()) for other in others), replies[reply]))
     shown = listing((f"{reply[:45]!r} ({times:,})" for reply, times in unfit.most_common()), 5, str)
-    reason = f"an unchecked label fits none of the corpus: {shown}; `labels` can map one"
+    reason = (
+        f"an unchecked label fits none of the corpus: {shown}; to use one, rename it under `labels`"
+    )
     ledger.cautions.update([reason] if unfit else [])
     for record in unchecked:
         replied, record.annotations = record.annotations, []

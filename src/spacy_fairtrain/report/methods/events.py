@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...audit.headline import labels_left_out
 from ...corpus.ledger import LEFT_OUT
 from ...display.formatting import counted
 from ...messages import Message
@@ -41,7 +42,8 @@ class Events:
             "scores": facts.scores,
             "audit": {name: getattr(facts.audit, name) for name in _TABLES}
             | _by_code(facts.audit.messages)
-            | {"comparisons": facts.comparisons, "fails_baseline": facts.fails_baseline},
+            | {"comparisons": facts.comparisons, "fails_baseline": facts.fails_baseline}
+            | {"means_lack_labels": labels_left_out(facts.audit)},
         }
         self.recorded = {
             f"{record}.{key}": value

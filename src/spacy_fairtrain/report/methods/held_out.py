@@ -16,7 +16,9 @@ _COPIES_LEFT_OUT = "Texts that repeat a held-out text were kept out of training.
 
 
 def _stratified(names: Sequence[str], events: Events) -> str:
-    label = events.subject.noun if events.task.numeric else "label"
+    label = "label"
+    if events.task.numeric:
+        label = "year" if events.subject.is_year else "the true value"
     words = [label if name == LABEL_STRATUM else events.subject.attribute(name) for name in names]
     return f", and stratifying by {in_words(words)}" if words else ""
 
@@ -31,7 +33,14 @@ def _folds(folds: Sequence[Mapping[str, Any]], events: Events) -> str:
     )
 
 
-section.says("folds.has_additions", "Pool passages and unchecked labels served only for training.")
+@section.tells("folds.has_additions")
+def _additions(_: bool, events: Events) -> str:
+    if "pool.documents" not in events:
+        return "Unchecked labels served only for training."
+    unchecked = " and unchecked labels" * ("source.unchecked" in events)
+    return f"Pool passages{unchecked} served only for training."
+
+
 section.says("folds.copies_left_out", _COPIES_LEFT_OUT)
 section.says("folds.near_copies_ignored", _COPIES_IGNORED)
 

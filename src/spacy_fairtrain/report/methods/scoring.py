@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ...audit.headline import WHY_LEFT_OUT
 from ...display.formatting import counted
 from ...fields.bins import MISSING
 from ...metrics import ALL
@@ -36,6 +37,14 @@ section.quotes(
     "audit.reviewed_texts_scored",
     "audit.chosen_passages_scored",
 )
+
+
+@section.tells("audit.predictions_overlap")
+def _overlaps(texts: Sequence[str], _: Events) -> str:
+    count = int(texts[0].split()[0].replace(",", ""))
+    return f"We left out {counted(count, 'predicted span')} that overlapped one at least as long."
+
+
 section.says(
     "audit.perhaps_trained_on_these",
     "If the system was trained on any of these texts, its scores are too high.",
@@ -79,6 +88,9 @@ def _rare_labels(labels: Sequence[str], events: Events) -> str:
         f"Means over labels leave out {quoted(labels)}, with fewer than five training "
         f"examples{where}."
     )
+
+
+section.says("audit.means_lack_labels", WHY_LEFT_OUT)
 
 
 @section.tells("audit.groups")

@@ -48,6 +48,16 @@ def _ratios(ratios: pd.DataFrame, events: Events) -> str:
     )
 
 
+@section.tells("audit.ratios")
+def _differences(ratios: pd.DataFrame, _: Events) -> str:
+    if "signed_error" not in set(ratios["criterion"]):
+        return ""
+    return (
+        "Mean signed errors (predicted less true) have no ratio, and were compared by their "
+        "difference, with the two groups' t intervals joined by MOVER."
+    )
+
+
 @section.tells("audit.adjusted")
 def _adjusted(adjusted: pd.DataFrame, events: Events) -> str:
     name = events.subject.attribute

@@ -168,9 +168,7 @@ def fold_silver_labels(records: Sequence[Record], settings: Reading, ledger: Led
     for reply, (_, others) in meanings.items():
         unfit.update(dict.fromkeys((" ".join(other.split()) for other in others), replies[reply]))
     shown = listing((f"{reply[:45]!r} ({times:,})" for reply, times in unfit.most_common()), 5, str)
-    reason = (
-        f"an unchecked label fits none of the corpus: {shown}; to use one, rename it under `labels`"
-    )
+    reason = f"an unchecked label fits none of the corpus: {shown}; rename it in `labels` to use it"
     ledger.cautions.update([reason] if unfit else [])
     for record in unchecked:
         replied, record.annotations = record.annotations, []

@@ -317,7 +317,8 @@ def test_an_audit_counts_what_it_dropped_on_either_side(tmp_path):
         rows = [{"text": f"Ann saw Rome at IBM {n}", "entities": spans} for n in range(4)]
         write_jsonl(tmp_path / f"{name}.jsonl", rows)
     with contextlib.chdir(tmp_path), mock.patch.object(auditing, "write_report") as write:
-        main(["audit", "gold.jsonl", "--predicted=found.jsonl", "--task=ner", "--labels=PER,LOC"])
+        options = ["--predicted=found.jsonl", "--task=ner", "--labels=PER,LOC", "--output=out"]
+        main(["audit", "gold.jsonl", *options])
     text = methods(write.call_args.args[0])
     assert "Only PER and LOC were scored" in text and "leaves out 4 annotations (4 ORG)" in text
     assert "We left out 4 predicted spans that overlapped" in text

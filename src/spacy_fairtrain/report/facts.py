@@ -198,10 +198,8 @@ def action_of(change: Mapping[str, Any]) -> str:
 def change_message(change: Mapping[str, Any]) -> Message:
     """Say how often the conversion made one kind of change, and why."""
     reason = change["reason"].removesuffix(".")
-    what, action = (
-        counted(change["count"], _ONE_OF.get(change["kind"], change["kind"])),
-        action_of(change),
-    )
+    what = counted(change["count"], _ONE_OF.get(change["kind"], change["kind"]))
+    action = action_of(change)
     return Message(
         "conversion_change",
         f"A note on {what}: {reason}." if action == "noted" else f"{what} {action}: {reason}.",

@@ -439,7 +439,7 @@ def test_a_class_that_a_third_group_lacks_hides_no_gap():
     audit = audit_table(frame, gold="gold", predicted="predicted", **options)
     facts = Facts(title="", audit=audit, scores={})
     statement = summarise(facts).statement
-    assert "balanced accuracy is 0.73 against 1.00" in statement
+    assert GAP.findall(statement)[0][-3:] == ("balanced accuracy", "0.73", "1.00")
     assert "recall for homicide is 0.20" in statement
     assert "balanced accuracy (without homicide) shows no clear gap" in statement
     assert "(missing), without homicide" in markdown_table(audit, facts.subject)

@@ -321,7 +321,7 @@ def test_an_audit_counts_what_it_dropped_on_either_side(tmp_path):
         main(["audit", "gold.jsonl", *options])
     text = methods(write.call_args.args[0])
     assert "Only PER and LOC were scored" in text and "leaves out 4 annotations (4 ORG)" in text
-    assert "We left out 4 predicted spans that overlapped" in text
+    assert "predictions, we left out 4 spans that overlapped" in text
 
 
 def test_an_audit_tells_what_it_did_not_score():

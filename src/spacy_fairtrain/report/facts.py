@@ -198,7 +198,8 @@ def action_of(change: Mapping[str, Any]) -> str:
 def change_message(change: Mapping[str, Any]) -> Message:
     """Say how often the conversion made one kind of change, and why."""
     reason = change["reason"].removesuffix(".")
-    what = counted(change["count"], _ONE_OF.get(change["kind"], change["kind"]))
+    count, kind = change["count"], _ONE_OF.get(change["kind"], change["kind"])
+    what = f"{count:,} {kind}{'s' * (count != 1)}"
     action = action_of(change)
     return Message(
         "conversion_change",

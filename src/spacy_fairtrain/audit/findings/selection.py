@@ -281,6 +281,11 @@ def _main_gaps(clear: Sequence[Comparison], leads: Sequence[Comparison]) -> list
         is_alarm = row.criterion == "predictive_equality"
         return _is_parity(row), is_odd, sureness, not is_overall(row), -round(size, 9), is_alarm
 
+    def comes_first(row: Comparison) -> bool:
+        """A gap in the score that the report leads with opens, unless it is known to be small."""
+        lead = lead_of.get(row.key[:2])
+        return bool(lead and lead.key == row.key and row.verdict != "within")
+
     def subject(row: Comparison) -> tuple[object, ...]:
         direction = "" if _is_parity(row) else row.clear_gap
         return row.attribute, row.group, direction, bool(row.adjusted_for)
@@ -292,6 +297,7 @@ def _main_gaps(clear: Sequence[Comparison], leads: Sequence[Comparison]) -> list
         leading = [row for row in leading if row.criterion == lead_of[row.key[:2]].criterion]
         gaps += [*(leading or overall)[:1], *([] if is_overall(same[0]) else same[:1])]
     # Each group's first gap comes before any group's second.
-    by_group = _grouped(sorted(gaps, key=rank), lambda row: (*row.key[:2], _is_parity(row)))
+    gaps.sort(key=lambda row: (not comes_first(row), rank(row)))
+    by_group = _grouped(gaps, lambda row: (*row.key[:2], _is_parity(row)))
     turn = {row.key: min(n, 1) for same in by_group for n, row in enumerate(same)}
     return sorted(gaps, key=lambda row: (*rank(row)[:2], turn[row.key], rank(row)))

@@ -42,7 +42,8 @@ section.quotes(
 @section.tells("audit.predictions_overlap")
 def _overlaps(texts: Sequence[str], _: Events) -> str:
     count = int(texts[0].split()[0].replace(",", ""))
-    return f"We left out {counted(count, 'predicted span')} that overlapped one at least as long."
+    spans = counted(count, "span")
+    return f"Of the predictions, we left out {spans} that overlapped one at least as long."
 
 
 section.says(

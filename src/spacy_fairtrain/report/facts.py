@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..evaluation.scoring import Evaluation
 
 _ON_DEFAULT_UNITS = ("documents_as_units", "families_as_units", "contexts_as_units")
-_ONE_OF = {"metadata": "metadata value", "words": "place", "paratext": "part", "text": "part"}
+_ONE_OF = {"metadata": "piece of metadata", "words": "place", "paratext": "part", "text": "part"}
 """What one entry of the ledger is, for the kinds whose own names cannot be counted."""
 
 
@@ -198,8 +198,7 @@ def action_of(change: Mapping[str, Any]) -> str:
 def change_message(change: Mapping[str, Any]) -> Message:
     """Say how often the conversion made one kind of change, and why."""
     reason = change["reason"].removesuffix(".")
-    count, kind = change["count"], _ONE_OF.get(change["kind"], change["kind"])
-    what = f"{count:,} {kind}{'s' * (count != 1)}"
+    what = counted(change["count"], _ONE_OF.get(change["kind"], change["kind"]))
     action = action_of(change)
     return Message(
         "conversion_change",

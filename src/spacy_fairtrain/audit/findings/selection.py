@@ -282,7 +282,7 @@ def _main_gaps(clear: Sequence[Comparison], leads: Sequence[Comparison]) -> list
         return _is_parity(row), is_odd, sureness, not is_overall(row), -round(size, 9), is_alarm
 
     def comes_first(row: Comparison) -> bool:
-        """A gap in the score that the report leads with opens, unless it is known to be small."""
+        """Tell a gap in the score that the report leads with, unless it is known to be small."""
         lead = lead_of.get(row.key[:2])
         return bool(lead and lead.key == row.key and row.verdict != "within")
 

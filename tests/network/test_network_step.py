@@ -16,6 +16,7 @@ from spacy_fairtrain import api, read_corpus
 from spacy_fairtrain.corpus.registers import read_register
 from spacy_fairtrain.labelling.entries import Answer, Mark
 from spacy_fairtrain.labelling.store import Store
+from spacy_fairtrain.report.facts import Facts
 from spacy_fairtrain.schema import is_unchecked
 from spacy_fairtrain.storage.files import write_csv
 
@@ -210,7 +211,7 @@ def test_a_task_without_names_is_refused(project):
 
 
 @pytest.mark.slow
-def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
+def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path, monkeypatch):
     rows, sexes = [row for row in sample_rows(120) if row["meta"]["ocr"] == "good"], {}
     expected = Counter()
     for row in rows:
@@ -244,6 +245,7 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
         row | {"id": f"new {row['id']}", "text": row["text"].replace(" ", " so ", 9)}
         for row in rows
     ]
+    monkeypatch.setattr(Facts, "fails_baseline", True)
     write_jsonl(project.root / "assets/more.jsonl", [x | {"spans": []} for x in rows + new[:9]])
     printed = " ".join(project.run("network", input="assets/more.jsonl").split())
     of_register = sum(weight for pair, weight in expected.items() if lacking not in pair)
@@ -252,11 +254,11 @@ def test_a_trained_models_network_has_peoples_links_and_its_error(tmp_path):
     rates = project.read("metrics.json")["linking"]["rates"]
     missed = next(row["value"] for row in rates if row["metric"] == "connections_missed")
     assert f"the model missed {missed:.0%}" in printed
-    is_beaten = project.read("metrics.json")["baseline"]["is_beaten"]
-    assert ("Do not use its output" in printed) == ("trivial baseline" in printed) != is_beaten
     false = next(row["value"] for row in rates if row["metric"] == "connections_false")
     page = (project.output / "network/network.html").read_text("utf-8")
     assert f"In held-out documents, {false:.0%} of the model" in page
+
+    assert "Do not use its output" in printed and "did not beat a trivial baseline" in printed
 
     with contextlib.chdir(project.root):
         corpus = api.convert(corpus_file="configs/corpora/mine.yml")

@@ -12,7 +12,7 @@ from ..network.build import ENTITIES, NEW_REGISTERS, TEI, TEI_REMARKS, Built
 from ..network.entities import Entity
 from ..network.graph_files import EDGES, EVIDENCE, GEXF, NODES
 from ..network.places import MAP, UNMAPPED, is_on_map
-from .facts import Facts, baseline_warning
+from .facts import Facts, baseline_warning, lead_baseline
 from .link_sentences import (
     connection_cautions,
     connection_sentence,
@@ -20,7 +20,6 @@ from .link_sentences import (
     linking,
     percent,
 )
-from .score_sentences import baseline_sentences
 
 SHARES = "register_counts.csv"
 _UNMEASURED = (
@@ -75,7 +74,10 @@ class NetworkSummary:
             return " ".join([self._all_read(), *self._linkers_part()])
         sentences = [*self._peoples_part(), *self._linkers_part(), self._models_error()]
         if self.facts and self.facts.fails_baseline:
-            sentences.append(baseline_sentences(self.facts, in_a_paper=True)[0])
+            baseline = lead_baseline(self.facts.scores)["description"]
+            sentences.append(
+                f"At finding names, the model did not beat a trivial baseline ({baseline})."
+            )
         return " ".join(sentences)
 
     @property
@@ -84,8 +86,12 @@ class NetworkSummary:
         is_added = any(each.marked_by_people < each.mentions for each in self.persons)
         return is_added or self.built.share_read < 1
 
+    @property
+    def _has_peoples_work(self) -> bool:
+        return bool(self.built.share_read or self._total("marked_by_people"))
+
     def _all_read(self) -> str:
-        if self.built.makers["linker"]:
+        if self.built.makers["linker"] or not self.built.makers["people"]:
             return "People marked the persons in all of the text, and the model added none."
         return (
             "People marked the persons in all of the text, and every connection between persons "
@@ -95,9 +101,10 @@ class NetworkSummary:
 
     def _peoples_part(self) -> list[str]:
         built, makers = self.built, self.built.makers
-        if not (built.share_read or makers["people"]):
+        if not self._has_peoples_work:
             return ["People annotated none of these texts."] if self.facts else []
-        sentence = f"People annotated {percent(built.share_read)} of the text"
+        part = f"{percent(built.share_read)} of the text" if built.share_read else "some names"
+        sentence = f"People annotated {part}"
         if makers.total():
             sentence += (
                 f", and their names and links give {makers['people']:,} of the "
@@ -112,12 +119,12 @@ class NetworkSummary:
             return []
         return [
             f"The linker's guesses for names that people marked give {makers['linker']:,} of the "
-            f"{counted(makers.total(), 'connection')}, and how many of those are false was not "
-            "measured."
+            f"{counted(makers.total(), 'connection')}, and how many they miss or get wrong was "
+            "not measured."
         ]
 
     def _models_error(self) -> str:
-        is_rest = self.built.share_read > 0
+        is_rest = self._has_peoples_work
         if not self.facts:
             return _UNMEASURED.format(names="The other names" if is_rest else "The names")
         if self._is_other_place:

@@ -340,3 +340,25 @@ def test_a_birth_name_alone_is_a_surname_and_no_whole_name(tmp_path):
     ada = read_register(tmp_path / "persons.xml")["ada"]
     assert ada.variants == ("Ada Hale", "Ada Fink", "Ada Vinck", "Wren")
     assert ada.surnames == ("Finch", "Hale", "Fink", "Vinck")
+
+
+@pytest.mark.parametrize(
+    ("header", "id", "variants", "place"),
+    [
+        ("geonameid,name,alternatenames,latitude,longitude", "27", '"Wien,Bec"', "48.2,16.4"),
+        ("id,title,variants,reprLat,reprLong", "27", "Wien;Bec", "48.2,16.4"),
+        ("item,itemLabel,itemAltLabel,coord", "Q17", '"Wien, Bec"', "Point(16.4 48.2)"),
+    ],
+)
+def test_gazetteers_are_read_under_their_own_headers(tmp_path, header, id, variants, place):
+    (tmp_path / "export.csv").write_text(f"{header}\n{id},Vienna,{variants},{place}\n")
+    entry = read_register(tmp_path / "export.csv")[id]
+    assert (entry.kind, entry.name, entry.variants) == ("place", "Vienna", ("Wien", "Bec"))
+    assert (entry.latitude, entry.longitude) == (48.2, 16.4)
+
+
+def test_an_entry_with_a_file_to_itself_is_found_by_that_file(tmp_path):
+    entry = '<TEI xml:id="A1"><person><persName>Ada Hale</persName></person></TEI>'
+    (tmp_path / "hale.xml").write_text(entry)
+    resolver = LinkResolver(read_register(tmp_path))
+    assert resolver.resolve("#A1") == resolver.resolve("persons/hale.xml") == ["Ada Hale"]

@@ -8,6 +8,7 @@ import spacy
 from helpers import VOCAB, Project, sample_rows, small_cnn, write_jsonl
 from starting import pool_project
 
+from spacy_fairtrain.annotate.shards import annotations_in
 from spacy_fairtrain.components.linker import read_linker
 from spacy_fairtrain.corpus.docbins import read_docs
 from spacy_fairtrain.linking.docs import link_scores, names_in
@@ -131,3 +132,15 @@ def test_names_are_linked_on_day_one(tmp_path):
     del project.keys["register"]
     project.edit().run("annotate")
     assert "entity" not in annotations(project)[0]
+
+
+def test_a_persons_link_is_read_back_as_the_linker_has_updated_it():
+    row = ["PER", 0, 4, "Hess", "Hess", 1, "Ann"]
+    stored = {
+        "standing": [row],
+        "found": [],
+        "peoples_links": ["NIL"],
+        "links": [["proposed-hess", 1]],
+    }
+    (name,) = annotations_in(stored)
+    assert name.link == "proposed-hess" and "entity_score" not in name.attributes

@@ -270,3 +270,9 @@ def test_earlier_answers_follow_the_register():
     asked = [*answers[1:], *_said(("Hess", ""), ("Mouse", ""), ("Kitten", ""))]
     found = [linker.link(each)[0].entity for each in asked]
     assert found == ["proposed-hess-1", "ada", "proposed-hess-1", "ada", "ada"]
+
+
+def test_a_town_leads_the_district_that_is_listed_under_its_name():
+    district = Entry(id="a", kind="place", name="Berlin, Steglitz", variants=("Berlin",))
+    register = {"a": district, "b": Entry(id="b", kind="place", name="Berlin")}
+    assert Linker(register).link(Document("", (Mention("Berlin", "LOC"),)))[0].entity == "b"

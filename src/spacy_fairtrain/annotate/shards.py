@@ -239,6 +239,8 @@ def annotations_in(document: dict[str, Any]) -> list[Annotation]:
             each.link = link
             # Only a person's rule, that these words always name the entry, is certain.
             each.attributes |= {"entity_score": str(score)} if score < 1 else {BY_RULE: "true"}
+        elif link:  # a person's, which the linker has followed to its entry of today
+            each.link = link
     return annotations
 
 

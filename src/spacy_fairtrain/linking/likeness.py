@@ -32,6 +32,7 @@ class Profile:
     quoted: frozenset[str]
     titles: frozenset[str]
     sex: str
+    is_person: bool
     is_married: bool
     is_fictional: bool
     detail: float
@@ -57,6 +58,10 @@ class Profile:
         words = {*surnames, *forenames, *(word for name in names for word in name.words)}
         sex = next((sex for sex in sexes if sex in (FEMALE, MALE, FAMILY)), "")
         has_two_surnames = sex == FEMALE and len(entry.surnames) > 1
+        # The short form of "Berlin, Steglitz" must not put it ahead of "Berlin".
+        forms = len(names) - sum(
+            not is_person and x.words == main[: len(x.words)] for x in names[1:]
+        )
         return cls(
             names=tuple(names),
             surname=next((x for x in reversed(main) if x in surnames), "".join(surnames[:1])),
@@ -66,9 +71,10 @@ class Profile:
             titles=titles,
             quoted=frozenset(quoted_words(entry) - words),
             sex=sex,
+            is_person=is_person,
             is_married=bool(titles & _MARRIED or {"nee", "geb"} & words or has_two_surnames),
             is_fictional=any("fict" in entry.fields.get(key, "") for key in ("list", "type")),
-            detail=math.log(len(names)) + bool(entry.birth or entry.death or entry.authorities),
+            detail=math.log(forms) + bool(entry.birth or entry.death or entry.authorities),
         )
 
 
@@ -80,7 +86,7 @@ def likeness(name: Name, entry: Profile, similar: Similar) -> dict[str, float]:
         features["same_words"] = 1
     if any(name.key == other.key for other in entry.names):
         features["same_name"] = 1
-        features["one_word"] = " " not in entry.names[0].key
+        features["one_word"] = entry.is_person and " " not in entry.names[0].key
     has_surname = features.keys() & {"surname", "other_surname", "titled_initial"}
     if set(name.titles) & _BEFORE_SURNAMES and name.words and not has_surname:
         features["title_without_surname"] = 1

@@ -14,7 +14,7 @@ OF_NAMES = {
     "unfound_no_name": 2.0,  # the same for "my mother" or "the Captain"
     "same_name": 2.0,  # with its titles
     "same_words": 0.7,
-    "one_word": -1.5,  # the same name, of an entry that has no more
+    "one_word": -1.5,  # the same name, of a person who has no more
     "nickname": 3.0,  # a word that its note quotes
     "surname": 4.0,
     "other_surname": 3.0,

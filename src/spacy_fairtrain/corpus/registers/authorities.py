@@ -23,7 +23,7 @@ _AUTHORITIES = (
         r"(?:d-nb\.info|lobid\.org|gnd\.network)/gnd/([\dx-]+)",
     ),
     Authority(("viaf",), "https://viaf.org/viaf/", r"viaf\.org/(?:\w\w/)?(?:viaf/)?(\d+)"),
-    Authority(("geonames",), "https://sws.geonames.org/", r"geonames\.org/(\d+)"),
+    Authority(("geonames", "geonameid"), "https://sws.geonames.org/", r"geonames\.org/(\d+)"),
     Authority(("pleiades",), "https://pleiades.stoa.org/places/", r"stoa\.org/places/(\d+)"),
     Authority(("tgn",), "http://vocab.getty.edu/tgn/", r"getty\.edu/(?:page/)?tgn/(\d+)"),
     Authority(("ulan",), "http://vocab.getty.edu/ulan/", r"getty\.edu/(?:page/)?ulan/(\d+)"),

@@ -19,19 +19,20 @@ _THINGS = ("person", "place", "org", "organisation", "organization", "entity", "
 _COLUMNS = {
     "id": (
         *("id", "xmlid", "identifier", *(f"{thing}id" for thing in _THINGS)),
-        *("kbid", "key", "ref", "nr", "no", "number", "code", "entity", "uri"),
+        *("kbid", "key", "ref", "nr", "no", "number", "code", "entity", "uri", "geonameid", "item"),
     ),
     "former_id": ("formerid", "oldid", "previousid", "otherid"),
     "name": (
         *("name", "fullname", "preferredname", "standardname", "canonicalname", "displayname"),
         *("persname", *(f"{thing}name" for thing in _THINGS), "ortsname", "nom", "nombre"),
         *("heading", "toponym", "person", "place", "ort", "organisation", "organization", "label"),
+        *("itemlabel", "personlabel", "placelabel"),  # as Wikidata's query service has them
     ),
     "forename": ("forename", "firstname", "givenname", "vorname", "prénom", "voornaam"),
     "surname": ("surname", "lastname", "familyname", "nachname", "familienname", "achternaam"),
     "title": ("title", "titel", "titre"),
     "kind": ("kind", "type", "entitytype", "typ", "category", "class", "label"),
-    "sex": ("sex", "gender", "geschlecht", "sexe", "sexo", "geslacht"),
+    "sex": ("sex", "gender", "geschlecht", "sexe", "sexo", "geslacht", "sexlabel", "genderlabel"),
     "birth": (
         *("birth", "born", "birthyear", "birthdate", "yearofbirth", "dateofbirth", "dob"),
         *("geboren", "geburt", "geburtsjahr", "geburtsdatum", "naissance"),
@@ -41,16 +42,19 @@ _COLUMNS = {
         *("gestorben", "tod", "todesjahr", "sterbejahr", "sterbedatum", "décès", "mort"),
     ),
     "dates": ("dates", "lifedates", "lifespan", "lebensdaten"),
-    "latitude": ("latitude", "lat", "breite", "breitengrad"),
-    "longitude": ("longitude", "lon", "long", "lng", "länge", "längengrad"),
-    "geo": ("geo", "coordinates", "coords", "latlon", "latlong", "koordinaten"),
+    "latitude": ("latitude", "lat", "reprlat", "breite", "breitengrad"),
+    "longitude": ("longitude", "lon", "long", "lng", "reprlong", "länge", "längengrad"),
+    "geo": ("geo", "coordinates", "coord", "latlon", "latlong", "koordinaten"),
     "note": ("note", "description", "comment", "remark", "anmerkung", "bemerkung"),
 }
 _VARIANTS = re.compile(
     r"(name|namens|spelling)?variant(e|en|s|names?)?|alias(es)?|aka|alsoknownas|spellings?|"
-    r"(other|alt|alternate|alternative|nick|maiden|birth)(name|label|spelling)s?|pseudonyms?"
+    r"(other|alt|alternate|alternative|nick|maiden|birth)(name|label|spelling)s?|pseudonyms?|"
+    r"(item|person|place)altlabel"
 )
-_ADDRESSES = {"authority", "authorities", "uri", "url", "sameas", "link", "links"}
+_WITH_COMMAS = re.compile(r"alternatenames|\w+altlabel")
+"""GeoNames and Wikidata divide names by commas."""
+_ADDRESSES = {"authority", "authorities", "uri", "url", "sameas", "link", "links", "item"}
 _HEADER = ("id", "name", "surname", "variants", "type")
 _NOTHING = {"", "-", "?", "na", "n/a", "nan", "null", "none", "unknown"}
 
@@ -86,11 +90,16 @@ def _columns(table: Table) -> dict[str, str]:
     for part, names in _COLUMNS.items():
         if key := next((k for name in names for k in (name, f"{name}s") if k in free), None):
             found[part] = free.pop(key)
+    if "title" in found and found.keys().isdisjoint(("name", "surname", "forename")):
+        found["name"] = found.pop("title")  # as in Pleiades and Linked Places
     return found
 
 
 def _has_names(table: Table) -> bool:
-    return not _columns(table).keys().isdisjoint(("name", "surname"))
+    columns = _columns(table)
+    if _plain(columns.get("name", "")) in _COLUMNS["title"]:  # or it is a list of books
+        return not columns.keys().isdisjoint(("latitude", "geo"))
+    return not columns.keys().isdisjoint(("name", "surname"))
 
 
 class _Sheet:
@@ -188,16 +197,18 @@ class _Sheet:
             names.append(
                 Name(tidy(f"{title} {forename} {surname}"), [], forename.split(), [surname])
             )
-        names += [read(each) for column in self.variants for each in _variants(row[column])]
+        for column in self.variants:
+            is_list = bool(_WITH_COMMAS.fullmatch(_plain(column))) and kind != "person"
+            names += map(read, _variants(row[column], is_list))
         names = [name for name in names if name.text]
         if names and cells["title"]:
             names[0].titles += split_labels(cells["title"])
         return names
 
 
-def _variants(cell: str) -> list[str]:
+def _variants(cell: str, is_list: bool) -> list[str]:
     """Divide a cell at ; and |. One comma turns a name round, so only several divide it."""
     names = split_labels(cell)
-    if len(names) == 1 and cell.count(",") > 1 and not re.search(r"\d", cell):
+    if len(names) == 1 and (is_list or (cell.count(",") > 1 and not re.search(r"\d", cell))):
         names = cell.split(",")
     return [name for name in names if name.strip().lower() not in _NOTHING]

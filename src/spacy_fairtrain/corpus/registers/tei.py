@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from lxml import etree
@@ -38,8 +39,14 @@ _POINTERS = ("sameAs", "ref", "corresp", "source")
 
 
 def listed_in(file: SourceFile) -> Iterator[Listed]:
-    for element in parse_xml(file).iter(*(f"{{*}}{name}" for name in _KINDS)):
+    root = parse_xml(file)
+    elements = list(root.iter(*(f"{{*}}{name}" for name in _KINDS)))
+    for element in elements:
         if listed := _listed(element, file):
+            entry = listed.entry
+            if len(elements) == 1 and entry.id == entry.name:  # mentions then point at its file
+                others = unique([root.get(XML + "id", ""), file.path.stem])
+                listed = listed._replace(entry=replace(entry, other_ids=others))
             yield listed
 
 

@@ -36,7 +36,7 @@ def characters_read(
     A stretch is its start, its end and the labels that were not on offer there.
     """
     read = at = 0
-    for start, end, unknown in sorted(stretches):
+    for start, end, unknown in sorted(stretches, key=lambda each: each[0]):
         if end > at and not any(label in labels for label in unknown):
             read, at = read + _size(text[max(start, at) : end]), end
     return read, _size(text)

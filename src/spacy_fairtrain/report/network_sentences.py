@@ -225,7 +225,9 @@ class NetworkSummary:
         if unlisted := [x for x in built.entities.by_id.values() if x.status == "unlisted"]:
             notes.append(
                 f"People's links point to {counted(len(unlisted), 'id')} in no register, such as "
-                f"{unlisted[0].entry.id}. They are kept, with the status `unlisted`."
+                f"{unlisted[0].entry.id}. They are kept, with the status `unlisted`. If you "
+                'changed an entry\'s id, keep the old one in it, as <idno type="former"> or in a '
+                "column `former id`."
             )
         if left := self._total("left_unlinked"):
             notes.append(

@@ -1,5 +1,6 @@
 """Links and decisions on names: what the store keeps, and what the linker may know of them."""
 
+import contextlib
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,16 +8,16 @@ from pathlib import Path
 import pytest
 from annotating import ROUNDS, save_export, work
 
-from spacy_fairtrain.corpus.decisions import MadeEntry, decisions_of
+from spacy_fairtrain.corpus.decisions import Excerpt, MadeEntry, decisions_of
 from spacy_fairtrain.errors import InputError
 from spacy_fairtrain.labelling.answers import Answers, Offer
 from spacy_fairtrain.labelling.entries import Answer, Mark, Passage, Round
 from spacy_fairtrain.labelling_app import deciding
 from spacy_fairtrain.labelling_app.deciding import Choice, decide
-from spacy_fairtrain.labelling_app.desk import Submission
+from spacy_fairtrain.labelling_app.desk import Edit, Submission
 from spacy_fairtrain.labelling_app.name_search import find_names
 from spacy_fairtrain.labelling_app.search import Index, search
-from spacy_fairtrain.labelling_app.workspace import Names
+from spacy_fairtrain.labelling_app.workspace import Name, Names
 from spacy_fairtrain.linking.register import Entry
 from spacy_fairtrain.project.people import all_gold
 from spacy_fairtrain.storage.files import write_csv
@@ -164,10 +165,7 @@ def test_names_come_from_training_units_and_always_must_be_said(letters):
     passage = drawn(desk, "train")[0]
     link(desk, passage, {MARIA: "m"})
     texts = sorted(Path("pool").rglob("*.txt"))
-    rows = [[each.stem, each.as_posix(), "PER", *FANNY, "Fanny"] for each in texts]
-    columns = ["document", "file", "label", "start", "end", "text"]
-    write_csv(desk.workspace.annotations, columns, rows)
-    find_names(desk.workspace)
+    names_on_offer(desk)
     (name,) = desk.workspace.read(Names).names
     roles = desk.store.rounds[0].design.units
     trained = [each for each in texts if roles[each.parent.name][0] == "train"]
@@ -202,3 +200,113 @@ def test_the_plain_search():
     assert found("Mr Wilson") == ["Mr. Wilson", "Anne Wilson", "Lestock Wilson"]
     assert found("Mr. L. W.") == ["Lestock Wilson"]
     assert found("Fanny") == [] and found("Fanny", "dum eti") == ["Étienne Dumont"]
+
+
+def names_on_offer(desk):
+    """Pretend that `annotate` has found every "Fanny", and return the excerpts."""
+    texts = sorted(Path("pool").rglob("*.txt"))
+    rows = [[each.stem, each.as_posix(), "PER", *FANNY, "Fanny"] for each in texts]
+    columns = ["document", "file", "label", "start", "end", "text"]
+    write_csv(desk.workspace.annotations, columns, rows)
+    find_names(desk.workspace)
+    return desk.workspace.read(Names).names[0].excerpts
+
+
+def choose(desk, **choice):
+    return decide(learnt(desk), Choice(**choice), is_tested=False)
+
+
+@contextlib.contextmanager
+def in_a_copy(tmp_path_factory):
+    """Work in a copy of the project as it is now, whose answers are copied back by `join`."""
+    copy = tmp_path_factory.mktemp("copy") / "project"
+    shutil.copytree(".", copy)
+    with contextlib.chdir(copy):
+        yield lambda: shutil.copy(copy / ROUNDS / "answers/by-ben.jsonl", ROUNDS / "answers")
+
+
+def test_colleagues_who_link_differently_overwrite_nothing(letters, tmp_path_factory):
+    ann = letters.desk("ann", passages=4)
+    link(ann, drawn(ann, "train")[0], {MARIA: "m"})
+    first, second, *_ = names_on_offer(ann)
+    wilson, always = MadeEntry(kind="person", name="Fanny Wilson"), [("PER", "Fanny")]
+    choose(ann, entry=MadeEntry(kind="person", name="Maria Day"))
+    (day,), (making,) = ann.linking.decisions.made, ann.linking.decisions.lines
+    passage = drawn(ann, "train")[0]
+    choose(ann, link="f1", excerpts=[first, second], always=always)
+    made = choose(ann, entry=wilson)
+    choose(ann, entry=wilson.model_copy(update={"id": made, "same_as": "f1"}))
+    deciding.undo(ann.linking, making.id)
+    with in_a_copy(tmp_path_factory) as join:
+        shutil.rmtree("rounds/.backup")
+        lines = (path := ROUNDS / "answers/by-ann.jsonl").read_text("utf-8").splitlines(True)
+        path.write_text("".join(lines[:-4]), "utf-8")  # he copied it before her last four
+        names_on_offer(ben := letters.desk("ben"))
+        choose(ben, link="?", excerpts=[second])
+        choose(ben, link="f2", excerpts=[first], always=always)
+        assert choose(ben, entry=wilson) == made
+        link(ben, passage, {MARIA: day})
+    join()
+    ann.refresh()
+    decided = decisions_of(ann.corpus)
+    assert [x.link for x in decided.excerpts.values()] == ["f1", "f1"] and not decided.always
+    assert decided.resolved(made) == "f1" and list(decided.entries()) == [day]
+    assert any("linked it differently" in each for each in letters.convert().ledger["reason"])
+    dispute = deciding.overview(learnt(ann))["names"][0]
+    assert any("ann: Fanny Beaufort · ben: Fanny Edge" in x["said"] for x in dispute["excerpts"])
+    choose(ann, link="f2", excerpts=[first, second], always=always)
+    decided = decisions_of(ann.corpus)
+    assert not decided.disputed and decided.always == {always[0]: "f2"}
+    assert [x.link for x in decided.excerpts.values()] == ["f2", "f2"]
+
+
+def test_an_excerpt_keeps_its_link_in_its_passage_unless_somebody_sees_it(letters):
+    ann, ben = letters.desk("ann", passages=8), letters.desk("ben")
+    passage = drawn(ann, "train")[0]
+    place = {"document": passage.document, "document_key": passage.document_key}
+    excerpt = Excerpt(start=0, end=5, label="PER", text="Fanny", **place)
+    name = Name(
+        name="Fanny", is_proposed=False, uncertain=1, mentions=[], ranked=[], excerpts=[excerpt]
+    )
+    ben.workspace.write(Names(names=[name]))
+    choose(ben, link="f2", excerpts=[excerpt])
+    ben.keep_draft(Edit(passage=passage.id, annotations=[Mark(label="PER", start=0, end=5)]))
+    (shown,) = ben.view(passage.id)["annotations"]
+    assert (shown["link"], shown.get("link_is_suggested")) == ("f2", None)
+    link(ann, passage, {FANNY: "f1"})  # her page has not heard of it
+    ann.refresh()
+    assert list(ann.waiting.links()) == [passage]
+    assert "ben has linked “Fanny” here to Fanny Edge" in ann.view(passage.id, "links")["note"]
+    link(ann, passage, {FANNY: "f1"}, "links")
+    assert not list(ann.waiting.links())
+    assert [x.link for x in decisions_of(ann.corpus).excerpts.values()] == ["f1"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "stops", "fanny"),
+    [
+        ("m,Maria Edgeworth\nf1,Fanny Anne Beaufort", False, "f1"),
+        ("f2,Fanny Edgeworth\nm,Maria", False, "f1"),
+        ("f2,Fanny Beaufort\nf1,Fanny Edgeworth\nm,Maria", True, "f2"),
+        ("fb,Fanny Beaufort\nm,Maria", True, "fb"),
+        ("f1,Tom Day\nf1,Fanny Beaufort\nm,Maria", True, "f1-2"),
+    ],
+    ids=["sorted and amended", "deleted", "swapped", "new id", "id twice"],
+)
+def test_an_edit_of_the_register_gives_no_link_to_another(letters, rows, stops, fanny):
+    desk = letters.desk("ann", passages=4)
+    passage = drawn(desk, "train")[0]
+    learnt(desk)
+    link(desk, passage, {FANNY: "f1", MARIA: "m"})
+    table = "".join(f"{row},person\n" for row in rows.splitlines())
+    Path("register.csv").write_text(f"id,name,kind\n{table}", "utf-8")
+    assert len(learnt(desk).changes) == ("Beaufort" not in rows or stops)
+    if stops:
+        link(desk, passage, {FANNY: "f1"}, "links")  # saving it again confirms nothing
+        link(desk, passage, {FANNY: "f1", MARIA: "m"}, "links")
+        with pytest.raises(InputError, match="f1 was linked as 'Fanny Beaufort'"):
+            letters.convert()
+        choose(desk, changed=[x["changed"] for x in deciding.overview(desk.linking)["changes"]])
+        assert not desk.linking.changes
+    assert converted(letters)[passage.text] == [fanny, "m"]
+    assert desk.view(passage.id)["annotations"][0]["link"] == fanny

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from served_page import Served, Tab
 
-from spacy_fairtrain.corpus.decisions import Excerpt, decisions_of
+from spacy_fairtrain.corpus.decisions import Decision, Excerpt, decisions_of
 from spacy_fairtrain.labelling_app.workspace import Name, Names
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("browser", ["chromium"], indirect=True)]
@@ -168,3 +168,39 @@ def test_a_name_is_split_by_the_keys_of_the_manual(opened_page):
     decided = decisions_of(served.page.desk.corpus)
     assert [x.link for x in decided.excerpts.values()] == ["fanny1", "fanny1", "fanny2"]
     assert not decided.rules
+
+
+def test_swapped_ids_and_a_colleagues_links_are_settled_in_the_list(opened_page):
+    served, tab = opened_page
+    served.page.background.find_names = lambda: None
+    tab.sees(".link.guessed", "Honora Sneyd?")
+    tab.press("Tab Tab p")
+    tab.page.keyboard.type("fanny1\n")
+    tab.sees("dialog mark", "Essex")
+    tab.goes_to("0 Enter", 1)
+    (excerpt,) = proposed("Fanny", 0).excerpts
+    for by, link in (("Ben", "bath"), ("Cy", "102")):
+        served.store.add(Decision(by=by, excerpts=[excerpt.with_link(link)]))
+    swapped = REGISTER.replace("fanny1", "@").replace("fanny2", "fanny1").replace("@", "fanny2")
+    Path("register.csv").write_text(swapped.replace("honora,", "sneyd0,"), "utf-8")
+    served.page.attend()
+    served.page.desk.linking._worker.join()
+    tab.press("Shift+P")
+    tab.sees("dialog", "fanny1 was linked as 'Fanny Beaufort")
+    tab.page.click("text=honora was linked")
+    tab.sees(".candidates button:first-child", "Honora Sneyd")
+    tab.press("1")
+    tab.sees(".news", "Honora Sneyd")
+    tab.press("Enter")
+    tab.sees(".news", "today's ids")
+    assert links(served, 0) == [("Honora Sneyd", "sneyd0"), ("Fanny", "fanny2"), ("Essex", "NIL")]
+    tab.press("Enter")
+    tab.sees(".said", "Ben: Bath · Cy: Émilie")
+    tab.page.keyboard.type("#102")
+    tab.sees(".candidates", "Émilie")
+    tab.press("Enter")
+    tab.sees("dialog", "No name is open")
+    assert [x.link for x in decisions_of(served.page.desk.corpus).excerpts.values()] == ["102"]
+    with tab.page.expect_navigation():
+        tab.press("Escape")
+    tab.sees("#document", "letter 1")

@@ -10,6 +10,7 @@ from ..corpus.prepare.labels import rename_answers
 from ..corpus.records import Record
 from ..errors import InputError
 from ..labelling.answers import Answers
+from ..labelling.changed_entries import require_unchanged_entries
 from ..labelling.corrections import apply_corrections
 from ..labelling.entries import Answer
 from ..labelling.importing import open_store
@@ -31,6 +32,14 @@ def add_rounds(corpus: CorpusFile, records: list[Record], ledger: Ledger) -> Fro
         key=lambda each: (each.offer.round.time, order[each.offer.passage.id]),
     )
     decisions = Decisions(store.decisions, corpus)
+    require_unchanged_entries(store, decisions, corpus)
+    for excerpt in decisions.disputed:
+        reason = (
+            "colleagues have linked it differently, so the majority decided, or in a tie the "
+            "first; `fairtrain label` lists them under Shift+P"
+        )
+        item = f"{excerpt.text!r} in {excerpt.document}"
+        ledger.caution(store.folder.as_posix(), "excerpt", item, reason)
     answers = [record for each in answered for record in _records(each, store, decisions)]
     ledger.read += sum(len(record.annotations) for record in answers)
     answers = _without_prompted_tests(answers, store, ledger)

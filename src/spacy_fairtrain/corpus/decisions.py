@@ -1,12 +1,15 @@
 """What people have decided on the page about names: the entries they made, and their links."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from ..config.corpus_file import CorpusFile
+from ..fields.values import spelling_key
 from ..linking.mentions import Document, Mention
 from ..linking.register import Entry, Kind
 from ..schema import NIL
@@ -15,6 +18,22 @@ from ..storage.journal import Journal, Line, is_journal
 
 CANNOT_TELL = "?"
 """As a link, says that a person has looked. It is neither learnt nor scored."""
+
+Place, Spelling = tuple[str, int, int], tuple[str, str]
+
+
+class Linked(BaseModel):
+    link: str = ""
+    """An entry's id, NIL or CANNOT_TELL."""
+    linked_as: str = ""
+    """Who had that id in the register's files then. An edit may give it to another."""
+
+    def with_link(self, link: str) -> Self:
+        changes = {"link": link, "linked_as": ""}
+        return self if link == self.link else self.model_copy(update=changes)
+
+
+AnyLinked = TypeVar("AnyLinked", bound=Linked)
 
 
 class MadeEntry(BaseModel):
@@ -31,13 +50,19 @@ class MadeEntry(BaseModel):
     """Only test passages use it. A linker that knew it would do better there than elsewhere."""
     same_as: str = ""
     """The entry that has taken its place."""
+    linked_as: str = ""
+    """Who that was, as in `Linked`."""
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return self.model_dump(exclude={"id", "held_back", "linked_as"})
 
     def as_entry(self) -> Entry:
-        facts = self.model_dump(exclude={"sex", "held_back", "same_as"})
+        facts = self.model_dump(exclude={"sex", "held_back", "same_as", "linked_as"})
         return Entry(**facts, fields={"sex": self.sex} if self.sex else {})
 
 
-class Excerpt(BaseModel):
+class Excerpt(Linked):
     """One mention in the pool, with its offsets in the whole document."""
 
     document: str
@@ -49,14 +74,13 @@ class Excerpt(BaseModel):
     before: str = ""
     after: str = ""
     fields: dict[str, str] = Field(default_factory=dict)
-    link: str = ""
 
     @property
-    def place(self) -> tuple[str, int, int]:
+    def place(self) -> Place:
         return self.document_key, self.start, self.end
 
     @property
-    def spelling(self) -> tuple[str, str]:
+    def spelling(self) -> Spelling:
         return self.label, " ".join(self.text.split())
 
     def as_mention(self) -> Mention:
@@ -64,12 +88,18 @@ class Excerpt(BaseModel):
         return Mention(self.text, self.label, link, self.before, self.after, self.start, self.end)
 
 
-class Rule(BaseModel):
+class Rule(Linked):
     """Says that some words always name one entry."""
 
     label: str
     text: str
-    link: str
+
+
+class Move(BaseModel):
+    """Says where the links go that were made before an edit of the register."""
+
+    old: Linked
+    new: Linked
 
 
 class Decision(Line):
@@ -81,7 +111,10 @@ class Decision(Line):
     entries: list[MadeEntry] = Field(default_factory=list)
     excerpts: list[Excerpt] = Field(default_factory=list)
     rules: list[Rule] = Field(default_factory=list)
+    moves: list[Move] = Field(default_factory=list)
     undoes: str = ""
+    settles: bool = False
+    """Whether its author saw what others had said, and meant to replace it."""
     unit: str | None = None
     fresh_start: int = 0
     """With `unit`, it tells the test set outside of which the excerpts lie."""
@@ -93,24 +126,121 @@ class Decision(Line):
 _DECISION = TypeAdapter(Decision)
 
 
+def standing(lines: Iterable[Decision]) -> list[Decision]:
+    """List the decisions that nobody has undone, in the order of time."""
+    ordered = sorted({each.id: each for each in lines}.values(), key=lambda x: (x.time, x.id))
+    undone = {each.undoes for each in ordered}
+    return [each for each in ordered if each.id not in undone]
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Brings links up to date with the register. One decision may swap two ids."""
+
+    steps: list[dict[tuple[str, str], Linked]]
+
+    @classmethod
+    def of(cls, lines: Iterable[Decision]) -> Self:
+        moving = (each.moves for each in standing(lines) if each.moves)
+        return cls([{(x.old.link, x.old.linked_as): x.new for x in own} for own in moving])
+
+    def __call__(self, linked: AnyLinked) -> AnyLinked:
+        for step in self.steps:
+            if new := step.get((linked.link, linked.linked_as)):
+                linked = linked.model_copy(update=new.model_dump())
+        return linked
+
+
+def _disagree(links: Iterable[str]) -> bool:
+    return len(set(links) - {CANNOT_TELL}) > 1
+
+
+def majority(links: Sequence[str]) -> str:
+    """Let the majority decide of those who could tell, and in a tie the first."""
+    return max(links, key=lambda link: (link != CANNOT_TELL, links.count(link)))
+
+
 class Decisions:
-    """What stands after all decisions. Of two about the same thing, the later one does."""
+    """What stands after all decisions. Colleagues may not have seen each other's."""
 
     def __init__(self, lines: Iterable[Decision], corpus: CorpusFile) -> None:
-        ordered = sorted({each.id: each for each in lines}.values(), key=lambda x: (x.time, x.id))
-        undone = {each.undoes for each in ordered}
-        self.lines = [each for each in ordered if each.id not in undone]
-        self.made = {entry.id: entry for each in self.lines for entry in each.entries}
-        rules = {(x.label, x.text): x.link for each in self.lines for x in each.rules}
-        self.rules = {spelling: self.resolved(link) for spelling, link in rules.items()}
-        self.excerpts: dict[tuple[str, int, int], Excerpt] = {}
-        self._perhaps_tested: dict[tuple[str, int, int], bool] = {}
+        self.lines = standing(lines)
+        self.moved = Moves.of(self.lines)
+        self.made = self._latest_entries()
+        self.said = defaultdict[Place, dict[str, tuple[str, Excerpt]]](dict)
+        """For each excerpt, each person's name and their version of it."""
+        self.ruled = defaultdict[Spelling, dict[str, tuple[str, Rule]]](dict)
+        self._perhaps_tested: dict[Place, bool] = {}
         for each in self.lines:
             is_stale = (each.unit, each.fresh_start) != (corpus.unit, corpus.split.fresh_start)
-            for excerpt in each.excerpts:
-                link = self.resolved(excerpt.link)
-                self.excerpts[excerpt.place] = excerpt.model_copy(update={"link": link})
-                self._perhaps_tested[excerpt.place] = is_stale
+            self._perhaps_tested |= {x.place: is_stale for x in each.excerpts}
+            self._take(each)
+        self.excerpts = {
+            place: next(iter(own.values()))[1].with_link(majority(self._links(own.values())))
+            for place, own in self.said.items()
+        }
+        # Words that two people take for different entries do not always name one.
+        self.rules = {
+            spelling: majority(links)
+            for spelling, own in self.ruled.items()
+            if (links := self._links(own.values())) and not _disagree(links)
+        }
+        self.linked = Counter(
+            (x.link, x.linked_as)
+            for own in (*self.said.values(), *self.ruled.values())
+            for _, x in own.values()
+        ) + Counter((x.same_as, x.linked_as) for x in self.made.values())
+        """How often each id is pointed at, and as whom."""
+
+    def _latest_entries(self) -> dict[str, MadeEntry]:
+        """Join each entry's versions. One that is only repeated undoes no change or merge."""
+        made: dict[str, MadeEntry] = {}
+        versions = defaultdict[str, list[object]](list)
+        for line in self.lines:
+            for entry in line.entries:
+                old = made.get(entry.id, entry)
+                new = entry if line.settles or entry.facts not in versions[entry.id] else old
+                versions[entry.id].append(entry.facts)
+                merged = new if new.same_as else old
+                target = self.moved(Linked(link=merged.same_as, linked_as=merged.linked_as))
+                changes = {"same_as": target.link, "linked_as": target.linked_as}
+                held_back = old.held_back and entry.held_back
+                made[entry.id] = new.model_copy(update=changes | {"held_back": held_back})
+        return made
+
+    def _take(self, line: Decision) -> None:
+        person = spelling_key(line.by)
+        for excerpt in line.excerpts:
+            if line.settles:
+                self.said[excerpt.place].clear()
+                if _disagree(self._links(self.ruled[excerpt.spelling].values())):
+                    self.ruled[excerpt.spelling].clear()
+            self.said[excerpt.place][person] = line.by, self.moved(excerpt)
+        for rule in line.rules:
+            if line.settles:
+                self.ruled[rule.label, rule.text].clear()
+            self.ruled[rule.label, rule.text][person] = line.by, self.moved(rule)
+
+    def _links(self, said: Iterable[tuple[str, Linked]]) -> list[str]:
+        return [self.resolved(each.link) for _, each in said]
+
+    @property
+    def disputed(self) -> list[Excerpt]:
+        """The excerpts that people have linked differently, or for whose words two rules differ."""
+        words = {x for x, own in self.ruled.items() if _disagree(self._links(own.values()))}
+        return [
+            each
+            for place, each in self.excerpts.items()
+            if each.spelling in words or _disagree(self._links(self.said[place].values()))
+        ]
+
+    def author_of(self, place: Place) -> str:
+        """Name the first who gave an excerpt the link that counts."""
+        link = self.excerpts[place].link
+        return next(by for by, x in self.said[place].values() if self.resolved(x.link) == link)
+
+    def outside_the_tests(self, place: Place) -> Excerpt | None:
+        return None if self._perhaps_tested.get(place, True) else self.excerpts[place]
 
     def resolved(self, link: str) -> str:
         """Follow a link to the entry that has taken its entry's place."""

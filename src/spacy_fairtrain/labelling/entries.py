@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, TypeAdapter
 
 from ..config.corpus_file import CorpusFile
-from ..corpus.decisions import CANNOT_TELL, Decision
+from ..corpus.decisions import CANNOT_TELL, Decision, Linked
 from ..storage.files import digest
 from ..storage.journal import Line
 from ..tasks.annotations import Annotation
@@ -15,15 +15,16 @@ from ..tasks.annotations import Annotation
 Role = Literal["train", "test", "review"]
 
 
-class Mark(BaseModel):
-    """A span, in code points of its passage, or without offsets a class."""
+class Mark(Linked):
+    """A span, in code points of its passage, or without offsets a class.
+
+    An empty link leaves standing what was said before.
+    """
 
     label: str
     start: int = -1
     end: int = -1
     attributes: dict[str, str] = Field(default_factory=dict)
-    link: str = ""
-    """An entry's id, NIL or CANNOT_TELL. An empty one leaves standing what was said before."""
 
     @classmethod
     def of(cls, annotation: Annotation) -> Self:
@@ -38,9 +39,6 @@ class Mark(BaseModel):
     def as_annotation(self) -> Annotation:
         attributes, link = dict(self.attributes), "" if self.link == CANNOT_TELL else self.link
         return Annotation(self.label, self.start, self.end, attributes=attributes, link=link)
-
-    def with_link(self, link: str) -> Self:
-        return self if link == self.link else self.model_copy(update={"link": link})
 
 
 class Passage(BaseModel):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from ..corpus.decisions import CANNOT_TELL
+from ..corpus.decisions import majority
 from .entries import Answer, Mark
 
 Key = tuple[int, int, str]
@@ -46,12 +46,8 @@ def _moved(earlier: Mapping[Key, str], keys: Sequence[Key]) -> dict[Key, str]:
 
 
 def settled(each_persons: Sequence[Mapping[Key, str]]) -> dict[Key, str]:
-    """Let the majority decide of those who could tell, and in a tie the first."""
     votes: dict[Key, list[str]] = {}
     for links in each_persons:
         for key, link in links.items():
             votes.setdefault(key, []).append(link)
-    return {
-        key: max(own, key=lambda link: (link != CANNOT_TELL, own.count(link)))
-        for key, own in votes.items()
-    }
+    return {key: majority(own) for key, own in votes.items()}

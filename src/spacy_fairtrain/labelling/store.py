@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..config.corpus_file import CorpusFile
-from ..corpus.decisions import Decision
+from ..corpus.decisions import Decision, Moves
 from ..errors import InputError
 from ..storage.files import is_hidden, write_text
 from ..storage.journal import Journal, append, is_journal
@@ -39,6 +39,8 @@ class Store:
         """By the round's id, for the batches whose folder is still there."""
         self.ids: set[str] = set()
         self._waiting: list[tuple[Path, Answer]] = []
+        self._taken: list[tuple[Path, Answer]] = []
+        self._moved = Moves([])
         self._journals: dict[Path, Journal[Entry]] = {}
         self._backup = folder.parent / ".backup" / folder.name
         self.refresh()
@@ -93,6 +95,7 @@ class Store:
         return FileLock(self._backup.with_name(f"{self._backup.name}.lock"))
 
     def _take(self, entries: Iterable[Entry], path: Path) -> None:
+        decided = len(self.decisions)
         for entry in entries:
             if entry.id in self.ids:
                 continue
@@ -112,9 +115,16 @@ class Store:
                         self.offers[passage.id] = Offer(entry, passage)
         self.rounds.sort(key=lambda each: (each.time, each.id))
         self.imports.sort(key=lambda each: each.time)
+        if len(self.decisions) > decided and (moved := Moves.of(self.decisions)) != self._moved:
+            self._moved, self.answers = moved, {}
+            self._waiting, self._taken = self._taken + self._waiting, []
         waiting, self._waiting = self._waiting, []
         for place, answer in waiting:
             if offer := self.offers.get(answer.passage):
+                self._taken.append((place, answer))
+                if self._moved.steps:
+                    marks = list(map(self._moved, answer.annotations))
+                    answer = answer.model_copy(update={"annotations": marks})
                 self.answers.setdefault(offer.passage.text, Answers(offer)).add(answer, offer)
             else:  # its round may be in a file that is read later
                 self._waiting.append((place, answer))

@@ -15,7 +15,7 @@ from ..labelling.entries import Answer, Mark, Passage, now_but_after
 from ..labelling.importing import open_store, require_fitting_settings
 from ..labelling.labels import labels_to_offer, todays_names
 from ..schema import NIL
-from .deciding import release
+from .deciding import note_links
 from .linking import Linking
 from .queues import QUEUES, Queue, Waiting
 from .workspace import Draft, Drafts, Labels, Suggestions, Workspace
@@ -102,6 +102,7 @@ class Desk:
         draft = draft if draft and self._is_up_to_date(passage, draft.seen) else None
         answers = self.store.answers_to(passage)
         marks = answers.marks_of(given[0]) if answers and given else passage.present
+        marks = list(map(self.linking.decisions.moved, draft.annotations)) if draft else marks
         suggestions: list[Mark] = []
         if passage.role == "train" and not draft and not answers:
             suggestions = self.workspace.read(Suggestions).by_passage.get(name, [])
@@ -110,7 +111,7 @@ class Desk:
             include={"id", "text", "before", "after", "document", "fields"}
         ) | {
             "is_test": passage.role == "test",
-            "annotations": self._in_todays_labels(draft.annotations if draft else marks),
+            "annotations": self._in_todays_labels(marks),
             "suggestions": [
                 each for each in self._in_todays_labels(suggestions) if each["label"] in self.labels
             ],
@@ -136,6 +137,19 @@ class Desk:
         linking.wait()
         marks = [*view["annotations"], *view["suggestions"]]
         if self.may_rank(passage.id, queue):
+            for mark in marks:
+                if not mark.get("link") and (
+                    excerpt := linking.excerpt_at(passage, mark["start"], mark["end"])
+                ):
+                    mark["link"] = excerpt.link
+            shown = map(Mark.model_validate, marks)
+            for _, excerpt in linking.contradicting(passage, shown):
+                author = linking.decisions.author_of(excerpt.place)
+                news = (
+                    f"In the list of names, {author} has linked “{excerpt.text}” here to "
+                    f"{linking.name_of(excerpt.link)}. Saving settles it."
+                )
+                view["note"] = f"{view['note']} {news}".strip()
             suggested = linking.suggestions(passage, list(map(Mark.model_validate, marks)))
             for mark, link in zip(marks, suggested, strict=True):
                 if link:
@@ -180,7 +194,7 @@ class Desk:
             self._drafts.by_passage.pop(passage.id, None)
         elif self._is_up_to_date(passage, edit.seen):
             self._drafts.by_passage[passage.id] = Draft(
-                annotations=edit.annotations,
+                annotations=self._signed(edit.annotations, passage),
                 suggested=edit.suggested or self._draft_was_suggested(passage),
                 unsure=edit.unsure,
                 seen=edit.seen,
@@ -199,8 +213,13 @@ class Desk:
                     raise AnsweredMeanwhileError
             elif not own or queue.settles or _differ(own, answer):
                 self.store.add(answer)
-                if self.may_rank(passage.id):
-                    release(self.linking, (mark.link for mark in answer.annotations))
+                note_links(
+                    self.linking,
+                    passage,
+                    answer.annotations,
+                    is_tested=not self.may_rank(passage.id),
+                    settles=self.may_rank(passage.id, submission.queue),
+                )
         self._postponed[submission.queue].add(passage.text)
         if self._drafts.by_passage.pop(passage.id, None):
             self.workspace.write(self._drafts)
@@ -223,7 +242,7 @@ class Desk:
             by=self.person,
             time=now_but_after(each.time for each in history),
             passage=passage.id,
-            annotations=[marks[key] for key in sorted(marks)],
+            annotations=self._signed([marks[key] for key in sorted(marks)], passage),
             labels=sorted({*(submission.labels or self.labels), *(label for *_, label in marks)}),
             suggested=(suggested and passage.role != "test")
             or passage.role == "review"
@@ -232,6 +251,24 @@ class Desk:
             skipped=submission.skipped,
             overrules=sorted(overruled),
         )
+
+    def _signed(self, marks: Sequence[Mark], passage: Passage) -> list[Mark]:
+        """Note who each link means. One that was there before still means the same."""
+        answers, draft = self.store.answers_to(passage), self._drafts.by_passage.get(passage.id)
+        earlier = [x for each in (answers.history if answers else ()) for x in each.annotations]
+        earlier += map(self.linking.decisions.moved, draft.annotations if draft else ())
+
+        def signed(mark: Mark) -> Mark:
+            for old in reversed(earlier):
+                overlaps = old.start < mark.end and mark.start < old.end
+                if old.linked_as and old.link == mark.link and overlaps:
+                    return mark.model_copy(update={"linked_as": old.linked_as})
+            excerpt = self.linking.excerpt_at(passage, mark.start, mark.end)
+            if excerpt and excerpt.linked_as and excerpt.link == mark.link:
+                return mark.model_copy(update={"linked_as": excerpt.linked_as})
+            return self.linking.signed(mark)
+
+        return [signed(mark) if mark.link else mark for mark in marks]
 
     def check(self, marks: Sequence[Mark], passage: Passage) -> None:
         task = self.corpus.task_kind

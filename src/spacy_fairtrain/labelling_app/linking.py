@@ -9,13 +9,15 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from ..config.corpus_file import CorpusFile
-from ..corpus.decisions import CANNOT_TELL, Decisions
+from ..corpus.decisions import CANNOT_TELL, AnyLinked, Decisions, Excerpt
 from ..corpus.registers import read_register, register_files
 from ..errors import InputError
 from ..labelling.answers import Answers
+from ..labelling.changed_entries import Change, changed_entries, description
 from ..labelling.entries import Mark, Passage
 from ..labelling.labels import todays_names
 from ..labelling.store import Store
@@ -26,11 +28,12 @@ from ..linking.register import Entry, Kind, kind_of
 from ..schema import NIL
 from .known_links import SURE_ENOUGH, documents_to_learn_from, mentions_in, training_answers
 from .search import Index, search
-from .workspace import SourceLinks, Workspace
+from .workspace import Drafts, SourceLinks, Workspace
 
 View = dict[str, Any]
 
 _RANKED, _LISTED = 9, 40
+_WITHOUT_ENTRY = {NIL: "not in the register", CANNOT_TELL: "cannot tell"}
 _LONGEST_WAIT, _UNNOTICED = 3, 0.25
 """Seconds: for the register to be read, and for the linker to learn from the last answer."""
 
@@ -48,6 +51,7 @@ class Linking:
         self._files: object = None
         self._learnt: object = None
         self._worker: threading.Thread | None = None
+        self._changes: tuple[object, list[Change]] = None, []
         self._seconds = 0.0
         self._is_read = threading.Event()
 
@@ -80,7 +84,10 @@ class Linking:
     def _state_of_files(self) -> object:
         try:
             files = [file for path in self.corpus.register_files for file in register_files(path)]
-            return [(file.name, file.size) for file in files]
+            # Sorting a file, or swapping two ids, leaves its size as it was.
+            paths = map(Path, [*self.corpus.register_files, *(file.name for file in files)])
+            times = [path.stat().st_mtime_ns for path in paths if path.is_file()]
+            return [(file.name, file.size) for file in files], times
         except (InputError, OSError) as error:  # reading it says so on the page
             return str(error)
 
@@ -134,6 +141,42 @@ class Linking:
     def entry(self, link: str) -> Entry | None:
         listed = self._listed.entries.get(link) if self._listed else None
         return listed or self._made.entries.get(link)
+
+    def name_of(self, link: str) -> str:
+        entry = self.entry(link := self.decisions.resolved(link))
+        return entry.name if entry else _WITHOUT_ENTRY.get(link, link)
+
+    def signed(self, linked: AnyLinked) -> AnyLinked:
+        """Note beside a link who has its id in the register's files today."""
+        entry = self._listed.entries.get(linked.link) if self._listed else None
+        return linked.model_copy(update={"linked_as": description(entry) if entry else ""})
+
+    @property
+    def changes(self) -> list[Change]:
+        """The ids that people have linked, and that have since left their entries."""
+        listed = self._listed
+        if listed and self._changes[0] != (state := (listed, len(self.store.ids))):
+            drafts = self.workspace.read(Drafts).by_passage.values()
+            drafted = [self.decisions.moved(x) for each in drafts for x in each.annotations]
+            found = changed_entries(self.store, self.decisions, listed.entries, drafted)
+            self._changes = state, found
+        return self._changes[1]
+
+    def excerpt_at(self, passage: Passage, start: int, end: int) -> Excerpt | None:
+        """Find a name of a passage among those that were linked in the list of names."""
+        place = passage.document_key, passage.start + start, passage.start + end
+        excerpt = self.decisions.outside_the_tests(place)
+        return excerpt if excerpt and excerpt.link != CANNOT_TELL else None
+
+    def contradicting(self, passage: Passage, marks: Iterable[Mark]) -> list[tuple[Mark, Excerpt]]:
+        """Pair the marks with the excerpts that have another link for the same words."""
+        return [
+            (mark, excerpt)
+            for mark in marks
+            if mark.link not in ("", CANNOT_TELL)
+            if (excerpt := self.excerpt_at(passage, mark.start, mark.end))
+            if excerpt.link != self.decisions.resolved(mark.link)
+        ]
 
     def described(self, links: Iterable[str]) -> dict[str, View]:
         return {link: describe(entry) for link in links if (entry := self.entry(link))}
@@ -213,11 +256,17 @@ class Linking:
         rows |= {entry.id: describe(entry) for entry in entries if entry.id not in rows}
         return {"rows": list(rows.values()), "more": total - len(entries)}
 
-    def links_given(self, label: str, text: str) -> set[str]:
+    def links_given(self, label: str, text: str, but: Iterable[Excerpt]) -> set[str]:
         """Return all that people have linked some words to, outside the test set."""
         excerpts = (each.as_mention() for each in self.decisions.excerpts.values())
         mentions = chain(excerpts, *(each.mentions for each in self._documents))
-        return {x.link for x in mentions if (x.label, x.text.split()) == (label, text.split())}
+        replaced = {(x.start, x.before, x.after) for x in but}
+        return {
+            x.link
+            for x in mentions
+            if (x.label, x.text.split()) == (label, text.split())
+            if (x.start, x.before, x.after) not in replaced
+        }
 
     def require_known(self, link: str) -> None:
         if link not in (NIL, CANNOT_TELL) and not self.entry(link):

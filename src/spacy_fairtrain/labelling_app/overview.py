@@ -35,7 +35,7 @@ def state(desk: Desk) -> View:
             "is_on": desk.linking.is_on,
             "kinds": desk.linking.kinds,
             "expected": desk.linking.expected,
-            "has_names": bool(desk.linking.kinds and corpus.pool),
+            "has_names": bool(desk.linking.kinds and (corpus.pool or desk.linking.changes)),
         },
         "queues": [
             {"name": name, "title": queue.title, "help": queue.help, "count": counts[name]}
@@ -52,6 +52,10 @@ def state(desk: Desk) -> View:
 
 
 def _advice(desk: Desk, progress: Progress, counts: dict[str, int]) -> str:
+    if desk.linking.changes:
+        return "Some links have lost their entries in the register. Shift+P lists them."
+    if desk.linking.decisions.disputed:
+        return "Colleagues have linked some names differently. Shift+P lists them."
     if counts["new_label"]:
         return (
             "The next hour is best spent on the queue New label. Its passages say nothing about "

@@ -51,7 +51,15 @@ class Waiting:
         linking = self.linking
         if not linking or not (expected := linking.expected):
             return iter(())
-        passages = self._answered(lambda each: bool(linking.open_names(each, expected)))
+
+        def waits(each: Answers) -> bool:
+            marks = (mark for answer in each.given[:1] for mark in each.marks_of(answer))
+            return bool(
+                linking.open_names(each, expected)
+                or (linking.decisions.excerpts and linking.contradicting(each.offer.passage, marks))
+            )
+
+        passages = self._answered(waits)
         drawn = (passage for passage in passages if passage.role != "review")
         return iter(sorted(drawn, key=lambda passage: passage.role != "test"))
 

@@ -70,6 +70,11 @@ class Page:
 
     def state(self) -> View:
         problem = self._problem or self.background.problem or self.desk.linking.problem
+        if any(each.misleads for each in self.desk.linking.changes):
+            problem = (
+                "The register has changed, so some links now show the wrong entry or none. "
+                "Press Shift+P, and say where they go."
+            )
         return state(self.desk) | {"activity": self.background.activity, "problem": problem}
 
     def next(self, queue: str = "") -> View:
@@ -118,7 +123,9 @@ class Page:
         naming = self.background.naming
         if "anew" in request.args:
             self.background.find_names()
-        is_busy = naming.is_busy()
+        self.desk.linking.wait()
+        # The search for names must not keep anybody from mending the links that it learns from.
+        is_busy = naming.is_busy() and not self.desk.linking.changes
         return deciding.overview(self.desk.linking) | {
             "waiting": is_busy,
             "problem": naming.problem,

@@ -13,6 +13,7 @@ from ..corpus.ledger import Ledger
 from ..corpus.prepare.labels import rename_answers
 from ..corpus.records import Annotation, Record
 from ..labelling.answers import Answers
+from ..labelling.changed_entries import require_unchanged_entries
 from ..labelling.importing import open_store
 from ..labelling.store import Store
 
@@ -28,6 +29,7 @@ def all_gold(corpus: CorpusFile, docs: Sequence[Doc]) -> Gold:
         }
         store = open_store(corpus)
         decisions = Decisions(store.decisions, corpus)
+        require_unchanged_entries(store, decisions, corpus)
         others = [
             each
             for each in store.answers.values()
@@ -73,12 +75,11 @@ def _with_decisions(
             place = gold.document_key, gold.offset + span.start, gold.offset + span.end
             excerpt = excerpts.pop(place, None)
             span.link = answered.get(place) or span.link or (excerpt.link if excerpt else "")
-    authors = {x.place: line.by for line in decisions.lines for x in line.excerpts}
     alone = [
         GoldPassage(
             text=each.text,
             annotations=[Annotation(each.label, 0, len(each.text), link=each.link)],
-            annotators=[authors[place]],
+            annotators=[decisions.author_of(place)],
             unknown=sorted({*labels, each.label}),  # the names around it were not in question
             document="",  # in an edited text, the same words nearby may name another
             document_key=each.document_key,

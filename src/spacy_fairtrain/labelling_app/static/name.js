@@ -28,7 +28,9 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
       return own.length && own.every(({ tick }) => tick.checked);
     });
   const drawExtent = () => {
-    const listed = unanimous().map(([, text, count]) => `“${text}” (${counted(count, "mention")})`);
+    const listed = unanimous().map(([, text, count]) =>
+      count ? `“${text}” (${counted(count, "mention")})` : `“${text}”`,
+    );
     always.disabled = !listed.length;
     always.checked &&= !always.disabled;
     extent.textContent = listed.length
@@ -42,11 +44,12 @@ export function showName(parent, name, names, { decide, go }, joined = []) {
 
   const excerptRow = ({ excerpt, tick }) => {
     const source = element("span", { class: "details", dir: "auto" }, provenance(excerpt));
+    const said = excerpt.said && element("div", { class: "said", dir: "auto" }, excerpt.said);
     return element(
       "label",
       {},
       tick,
-      element("span", {}, quotation(excerpt, CONTEXT_LENGTH), source),
+      element("span", {}, quotation(excerpt, CONTEXT_LENGTH), source, said),
     );
   };
   const above = element(

@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { openDialog } from "./dialog.js";
 import { counted, element, fill, keycap } from "./dom.js";
-import { kindOf, rememberEntries } from "./entries.js";
+import { NIL, kindOf, rememberEntries } from "./entries.js";
 import { entryForm } from "./entry-form.js";
 import { fold } from "./find.js";
 import { keyName } from "./key-name.js";
@@ -18,7 +18,7 @@ export async function openNames() {
   const body = element("div", { class: "linking names", keydown: undoByKey });
   const news = element("p", { role: "status", class: "news" });
   const closed = openDialog("Names", () => [body, news]);
-  let all;
+  let [all, haveIdsChanged, hasDecided] = [null, false, false];
 
   /** Fetch the lists again, and show the name that has this number or the next one. */
   async function go(number = null, query = undefined) {
@@ -28,6 +28,7 @@ export async function openNames() {
       return void (news.textContent = failure.message || "The server does not answer.");
     }
     if (!body.isConnected) return;
+    haveIdsChanged ||= all.changes.length > 0;
     if (all.waiting) {
       fill(body, element("p", { role: "status" }, "Looking through the pool for names…"));
       return void setTimeout(go, WAITING_MS);
@@ -39,6 +40,7 @@ export async function openNames() {
 
   async function decide(choice, number = null) {
     rememberEntries((await post("decisions", choice)).entries);
+    hasDecided = true;
     await go(number);
     fill(news, "Saved: ", element("bdi", {}, all.decisions[0].summary));
   }
@@ -46,6 +48,7 @@ export async function openNames() {
   async function undo({ id, summary }) {
     try {
       await post(`undo/${id}`, {});
+      hasDecided = true;
       fill(news, "Undone: ", element("bdi", {}, summary));
     } catch (failure) {
       news.textContent = `Not undone. ${failure.message || "The server does not answer."}`;
@@ -86,6 +89,21 @@ export async function openNames() {
     body.querySelector("input").focus();
   }
 
+  function showChange({ changed, sentence }) {
+    const [name] = changed.linked_as.split(" · ");
+    const label = labelNames().find((x) => kindOf(x) === "person") ?? labelNames().find(kindOf);
+    showPicker(body, {
+      above: element("p", { dir: "auto" }, `${sentence} Which entry do its links go to?`),
+      asked: { name, label },
+      query: name,
+      choose: (link) => decide({ changed: [changed], link }),
+      actions: [
+        ["0", "Not in the register", () => decide({ changed: [changed], link: NIL })],
+        ["<", "Back", showLists],
+      ],
+    });
+  }
+
   function showLists() {
     const lists = element("div", { class: "rows" });
     const row = (click, text, remark, kind) =>
@@ -99,8 +117,20 @@ export async function openNames() {
     const draw = () => {
       const fits = (text) => fold(text).includes(fold(search.value));
       const names = all.names.filter(({ mentions }) => mentions.some(([, text]) => fits(text)));
+      const following = all.changes.filter((x) => x.can_follow).map((x) => x.changed);
+      const follow = () =>
+        decide({ changed: following }).catch((failure) => (news.textContent = failure.message));
+      const changes = all.changes
+        .filter(({ sentence }) => fits(sentence))
+        .slice(0, MOST_LISTED)
+        .map((each) => row(() => showChange(each), each.sentence, counted(each.links, "link")));
+      if (following.length && !search.value) {
+        const count = counted(following.length, "id");
+        changes.unshift(row(follow, "Let the links follow their entries to the new ids", count));
+      }
       fill(
         lists,
+        section("Changed in the register since they were linked", changes),
         section(
           names.length > MOST_LISTED
             ? `The ${MOST_LISTED} most frequent of ${names.length} uncertain names`
@@ -157,11 +187,14 @@ export async function openNames() {
 
   go(null, { anew: 1 });
   await closed;
+  // The passage on screen still has the old ids.
+  if (haveIdsChanged && hasDecided) return location.reload();
   await refreshProject();
   changed();
 }
 
-function about({ is_proposed, uncertain, mentions }) {
+function about({ is_proposed, uncertain, mentions, number }) {
+  if (number < 0) return `${mentions[0][0]} · colleagues have linked it differently`;
   const spellings = mentions.length > 1 && counted(mentions.length, "spelling");
   const count = counted(uncertain, is_proposed ? "mention" : "uncertain mention");
   return [mentions[0][0], is_proposed && "proposed entry", spellings, count]

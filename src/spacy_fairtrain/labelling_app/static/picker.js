@@ -34,6 +34,7 @@ export function provenance({ document, fields }) {
  * Fill `parent` with the choice for one name.
  *   above      what is shown of the name
  *   asked      what the server needs to find its candidates
+ *   query      what is searched for while nothing is typed; optional
  *   choose     takes a link
  *   blank      gives a new entry's kind and name, and `make` takes the entry; optional
  *   actions    further [key, wording, run]
@@ -79,7 +80,7 @@ export function showPicker(parent, options) {
   };
 
   async function load() {
-    const [request, query] = [++latest, search.value];
+    const [request, query] = [++latest, search.value || (options.query ?? "")];
     try {
       const { rows, more } = await post("candidates", { ...asked, query });
       if (request !== latest) return;

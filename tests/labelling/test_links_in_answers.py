@@ -304,7 +304,7 @@ def test_an_edit_of_the_register_gives_no_link_to_another(letters, rows, stops, 
     if stops:
         link(desk, passage, {FANNY: "f1"}, "links")  # saving it again confirms nothing
         link(desk, passage, {FANNY: "f1", MARIA: "m"}, "links")
-        with pytest.raises(InputError, match="f1 was linked as 'Fanny Beaufort'"):
+        with pytest.raises(InputError, match="'Fanny Beaufort' was linked as f1"):
             letters.convert()
         choose(desk, changed=[x["changed"] for x in deciding.overview(desk.linking)["changes"]])
         assert not desk.linking.changes

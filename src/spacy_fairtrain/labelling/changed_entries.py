@@ -40,9 +40,9 @@ class Change(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        today = f"is now {description(self.holder)!r}" if self.holder else "is gone"
-        went = f", and that entry is now {self.successor.id}" if self.successor else ""
-        return f"{self.link} was linked as {self.linked_as!r}. The id {today}{went}."
+        went = f", and is now {self.successor.id}" if self.successor else ""
+        today = f"now names {description(self.holder)!r}" if self.holder else "is gone"
+        return f"{self.linked_as!r} was linked as {self.link}{went}. The id {self.link} {today}."
 
 
 def changed_entries(

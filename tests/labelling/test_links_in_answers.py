@@ -270,6 +270,9 @@ def test_an_excerpt_keeps_its_link_in_its_passage_unless_somebody_sees_it(letter
     )
     ben.workspace.write(Names(names=[name]))
     choose(ben, link="f2", excerpts=[excerpt])
+    assert ben.view(passage.id)["suggestions"] == [
+        {"label": "PER", "start": 0, "end": 5, "link": "f2"}
+    ]
     ben.keep_draft(Edit(passage=passage.id, annotations=[Mark(label="PER", start=0, end=5)]))
     (shown,) = ben.view(passage.id)["annotations"]
     assert (shown["link"], shown.get("link_is_suggested")) == ("f2", None)

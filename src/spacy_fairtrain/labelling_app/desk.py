@@ -106,6 +106,13 @@ class Desk:
         suggestions: list[Mark] = []
         if passage.role == "train" and not draft and not answers:
             suggestions = self.workspace.read(Suggestions).by_passage.get(name, [])
+            # Saving the passage without these would take their links away.
+            linked = self.linking.excerpts_in(passage)
+            suggestions = linked + [
+                each
+                for each in suggestions
+                if not any(x.start < each.end and each.start < x.end for x in linked)
+            ]
         skips = [f"Skipped by {each.by}: {each.skipped}" for each in shown if each.skipped]
         view = passage.model_dump(
             include={"id", "text", "before", "after", "document", "fields"}

@@ -168,6 +168,19 @@ class Linking:
         excerpt = self.decisions.outside_the_tests(place)
         return excerpt if excerpt and excerpt.link != CANNOT_TELL else None
 
+    def excerpts_in(self, passage: Passage) -> list[Mark]:
+        spans = (
+            (start - passage.start, end - passage.start)
+            for key, start, end in self.decisions.excerpts
+            if key == passage.document_key
+        )
+        return [
+            Mark(label=excerpt.label, start=start, end=end, link=excerpt.link)
+            for start, end in spans
+            if start >= 0 and end <= len(passage.text)
+            if (excerpt := self.excerpt_at(passage, start, end))
+        ]
+
     def contradicting(self, passage: Passage, marks: Iterable[Mark]) -> list[tuple[Mark, Excerpt]]:
         """Pair the marks with the excerpts that have another link for the same words."""
         return [

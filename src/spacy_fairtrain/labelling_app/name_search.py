@@ -179,11 +179,17 @@ def _grouped(tallies: Mapping[Spelling, _Tally], linker: Linker) -> Iterator[Nam
         )
         mentions = sum(each.mentions for each in own)
         scores = sum((each.scores for each in own), Counter[str]())
+        uncertain = sum(each.uncertain for each in own)
         yield Name(
             name=proposed.name if proposed else spellings[0][1],
             is_proposed=proposed is not None,
-            uncertain=sum(each.uncertain for each in own),
+            uncertain=uncertain,
             mentions=[(*x, tallies[x].mentions) for x in spellings[:_SPELLINGS]],
             ranked=[(entity, total / mentions) for entity, total in scores.most_common(9)],
-            excerpts=[x for each in own for x in each.sample[: max(1, _EXCERPTS // len(own))]],
+            # Each spelling is shown, and a frequent one more often: most depends on it.
+            excerpts=[
+                excerpt
+                for each in own
+                for excerpt in each.sample[: max(1, round(_EXCERPTS * each.uncertain / uncertain))]
+            ],
         )

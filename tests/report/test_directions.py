@@ -35,6 +35,17 @@ def counted(task, examples, found):
     return counting.estimates([document] * 4).counts.iloc[0]
 
 
+def test_an_attribute_that_the_texts_lack_gives_them_no_second_count():
+    examples = [span_example([(0, 1, "PER")], [(0, 1, "PER")], sex=x) for x in ("f", "", "", "")]
+    for number, example in enumerate(examples):
+        example.reference.user_data |= {"id": str(number), "unit": str(number)}
+    counting = Counting(get_task("ner"), ["sex"], [x.reference for x in examples], [examples])
+    document = {"key": "new", "words": 500, "sample": "", "meta": {}, "found": [["PER", 0, 0.9]]}
+    found = counting.estimates([document] * 4)
+    assert set(found.counts["attribute"]) == {"(all)"}
+    assert "texts_lack_attribute" in {note.code for note in found.notes}
+
+
 def test_spans_are_counted_for_each_ten_thousand_words():
     examples = [span_example([(0, 1, "PER")], [(0, 1, "PER")]) for _ in range(5)]
     row = counted("ner", examples, [["PER", 0, 0.9]] * 3)

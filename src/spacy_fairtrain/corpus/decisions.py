@@ -19,7 +19,8 @@ from ..storage.journal import Journal, Line, is_journal
 CANNOT_TELL = "?"
 """As a link, says that a person has looked. It is neither learnt nor scored."""
 
-Place, Spelling = tuple[str, int, int], tuple[str, str]
+Place = tuple[str, int, int]
+Spelling = tuple[str, str]
 
 
 class Linked(BaseModel):

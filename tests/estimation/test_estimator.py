@@ -9,6 +9,7 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from spacy_fairtrain import InputError, corrected_counts, corrected_regression
+from spacy_fairtrain.corpus.events import dropped_share
 from spacy_fairtrain.estimation.comparisons import verdicts
 from spacy_fairtrain.estimation.counts import Counting, check_formulas
 from spacy_fairtrain.estimation.formulas import Formula
@@ -267,6 +268,21 @@ def test_a_label_that_was_not_on_offer_leaves_the_stratum_its_weight():
     counting = Counting(get_task("textcat_multilabel"), [], gold, [examples])
     row = counting.estimates(new_texts([], 1000)).counts.iloc[0]
     assert (row["checked"], row["checked_only"]) == (25, pytest.approx(100))
+
+
+def test_the_interval_allows_for_texts_of_a_class_that_was_dropped():
+    """The model is never wrong on a and b, and calls the 8% of texts that are neither a."""
+    cats = [{"a": 1.0 * (n % 4 == 0), "b": 1.0 * (n % 4 > 0)} for n in range(2000)]
+    examples = numbered([cats_example(each, each) for each in cats])
+    counting = Counting(get_task("textcat"), [], [x.reference for x in examples], [examples])
+    texts = new_texts([["a", 0, 1.0]], 230 + 80) + new_texts([["b", 0, 1.0]], 690)
+
+    def holds(share):
+        counts = counting.estimates(texts, is_random=True, dropped_share=share).counts
+        return one(counts, label="a")["low"] <= 230 <= one(counts, label="a")["high"]
+
+    assert holds(dropped_share({"documents": 92, "source": {"left_out": {"label_dropped": 8}}}))
+    assert not holds(0)
 
 
 def test_a_text_for_which_a_label_was_not_on_offer_has_no_gold_count_of_it():

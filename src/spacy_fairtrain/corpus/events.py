@@ -1,7 +1,7 @@
 """What a conversion did that a paper must report, counted when it happens."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -75,3 +75,12 @@ class Events:
             "corrected_passages": self.corrected,
         }
         return {name: event for name, event in events.items() if event}
+
+
+def dropped_share(conversion: Mapping[str, Any]) -> float:
+    """Return the share of the texts that people labelled whose label the label map drops."""
+    source = conversion.get("source", {})
+    causes = (source.get("left_out", {}), conversion.get("answers_left_out", {}))
+    dropped: int = sum(each.get("label_dropped", 0) for each in causes)
+    kept: int = conversion["documents"] - source.get("unchecked", 0)
+    return dropped / (dropped + max(1, kept))

@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -188,16 +189,22 @@ class Counting:
         reference: Mapping[str, object] | None = None,
         formulas: Sequence[str] = (),
         is_random: bool = False,
+        dropped_share: float = 0,
     ) -> Estimates:
         """Return the counts, comparisons and regressions, and the warnings that go with them.
 
         `is_random` says that the held-out texts were drawn from these very documents.
+        `dropped_share` is that of the annotated texts whose class was left out, so that no held-out
+        text speaks for their like.
         """
         parsed = [Formula(text) for text in formulas]
         fields = list(dict.fromkeys(name for formula in parsed for name in formula.names))
         excerpts = Excerpts(self.vocabulary)
         texts = self._read(documents, unit, fields, excerpts)
         study = self._study(texts, unit)
+        if dropped_share:
+            growth = np.full(len(self.examples), 1 / (1 - dropped_share))
+            study = replace(study, sample=replace(study.sample, growth=growth))
         study = study if is_random else with_unlike_labels(study)
         by_text = self.task.keeps_texts_whole
         present = {

@@ -22,7 +22,7 @@ ALL_KNOWN = "every text is annotated, so this is the gold count"
 TOO_FEW = "not corrected: fewer than two checked units"
 UNREPRESENTED = "not corrected: the sample is uneven, and lacks some kind of text"
 UNLIKE = "not corrected: the held-out texts are plainly unlike these"
-OUTGROWN = "not corrected: over a tenth of the texts were added after the sample was drawn"
+OUTGROWN = "not corrected: over a tenth of the texts had no chance of being in the sample"
 
 
 class Interval(NamedTuple):
@@ -83,8 +83,11 @@ class Count:
 
     def total(self, rate: _Rate, kind: Kind) -> Interval:
         value, low, high = rate.interval(kind)
-        if kind == "share":  # none of the added texts may have the label, or all of them
+        # None of the added texts may have the label, or all of them.
+        if kind == "share" and self.added > MOST_ADDED:  # the rate is the sample's alone
             low, high = low * (1 - self.added), high * (1 - self.added) + self.added
+        elif kind == "share":  # it includes their predictions, which may all be wrong
+            low, high = max(0, low - self.added), min(1, high + self.added)
         return Interval(*(self.known + self.open_size * each for each in (value, low, high)))
 
 

@@ -209,7 +209,7 @@ class _Regression:
         if any((x.is_unrepresented * x.open_sizes)[self.rows].any() for x in self.all_amounts):
             raise NotEstimableError(f"The regression is {UNREPRESENTED}.", "Check more texts.")
         if self.study.sample.share_added(self.all_amounts[0].weights, self.picked) > MOST_ADDED:
-            remedy = "Give the table as it was, or draw a new sample."
+            remedy = "Check a new sample, drawn from all the texts."
             raise NotEstimableError(f"The regression is {OUTGROWN}.", remedy)
         # The sample need be like the corpus only within the groups that the formula holds equal.
         if all(

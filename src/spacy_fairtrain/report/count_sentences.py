@@ -326,8 +326,8 @@ def _on_label_map(settings: "CorpusFile") -> str:
     if dropped and task.exclusive:
         text += (
             f" Texts labelled {' or '.join(dropped)} were left out of training and of that "
-            "measurement, so any such text is counted under another label, which the correction "
-            "does not allow for."
+            "measurement, so any such text is counted under another label. The intervals of shares "
+            "are widened by the share of such texts among the annotated ones."
         )
     return text
 

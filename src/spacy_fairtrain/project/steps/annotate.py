@@ -18,6 +18,7 @@ from ...annotate.shards import Job
 from ...components.linker import read_linker, recogniser_digest
 from ...config.fingerprint import fingerprint
 from ...corpus.docbins import read_docs
+from ...corpus.events import dropped_share
 from ...corpus.tables.dataframes import as_path
 from ...corpus.unannotated import Texts
 from ...display.console import bullets
@@ -144,8 +145,10 @@ def _annotate(
     workers: int,
     scheduler: str,
 ) -> Annotations:
-    bins = read_json(model._setup.data / "conversion.json")["bins"]
-    texts = Texts(source or model.settings.pool, model.settings, bins, is_pool=not source)
+    conversion = read_json(model._setup.data / "conversion.json")
+    texts = Texts(
+        source or model.settings.pool, model.settings, conversion["bins"], is_pool=not source
+    )
     path, gpu_id = model.folder / "model-best", model._setup.recipe.gpu_id
     job = Job(
         model=path.resolve(),
@@ -181,7 +184,7 @@ def _annotate(
             )
 
     counting, basis = prepare_counting()
-    settings = model.settings
+    settings, task = model.settings, model.settings.task_kind
     is_random = counting.is_drawn and not source
     found = counting.estimates(
         annotated.documents(),
@@ -189,6 +192,7 @@ def _annotate(
         reference=settings.reference,
         formulas=settings.annotate.formulas,
         is_random=is_random,
+        dropped_share=dropped_share(conversion) if task.has_classes and task.exclusive else 0,
     )
     assumption = sentences.sample_is_random() if is_random else sentences.random_sample_assumed()
     found.notes[:0] = [basis, assumption]

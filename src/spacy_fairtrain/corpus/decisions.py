@@ -186,11 +186,10 @@ class Decisions:
             for spelling, own in self.ruled.items()
             if (links := self._links(own.values())) and not _disagree(links)
         }
-        self.linked = Counter(
-            (x.link, x.linked_as)
-            for own in (*self.said.values(), *self.ruled.values())
-            for _, x in own.values()
-        ) + Counter((x.same_as, x.linked_as) for x in self.made.values())
+        pointers: list[Linked] = [x for own in self.said.values() for _, x in own.values()]
+        pointers += [x for own in self.ruled.values() for _, x in own.values()]
+        self.linked = Counter((x.link, x.linked_as) for x in pointers)
+        self.linked.update((x.same_as, x.linked_as) for x in self.made.values())
         """How often each id is pointed at, and as whom."""
 
     def _latest_entries(self) -> dict[str, MadeEntry]:

@@ -23,6 +23,7 @@ from spacy.training import Example
 
 from spacy_fairtrain.config.corpus_file import load_corpus_file
 from spacy_fairtrain.corpus.convert import convert
+from spacy_fairtrain.corpus.further_names import further_names_of
 from spacy_fairtrain.corpus.registers import register_of
 from spacy_fairtrain.estimation.entity_counts import count_by_fields
 from spacy_fairtrain.evaluation.connection_errors import connection_rows
@@ -124,7 +125,9 @@ def stored(examples):
 def share_trials(corpus, register, train, examples, unseen, rng):
     documents, sexes = list(map(stored, examples.values())), defaultdict(list)
     for example in (each for own in examples.values() for each in own):
-        for sex in filter(None, (sex_of(x.kb_id_, register) for x in example.reference.ents)):
+        names = example.reference.ents
+        links = [x.kb_id_ for x in names] + [y.link for x in names for y in further_names_of(x)]
+        for sex in filter(None, (sex_of(link, register) for link in links)):
             sexes["(all)"].append(sex == "female")
             sexes[meta_of(example.reference).get(corpus.groups[0])].append(sex == "female")
     for share in TEST_SHARES:
